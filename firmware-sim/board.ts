@@ -2,7 +2,7 @@
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { OrixError } from "../host/errors.ts";
+import { OrixError } from "../host/base/errors.ts";
 import { type DeviceConfig, encodeConfig, type Geometry } from "./device.ts";
 import { SOURCES } from "./kit.ts";
 import { SerialDevice } from "./serial.ts";

@@ -1,7 +1,7 @@
 // A device as a test bench sees it: the calls of c/orix.h, whether they run on Node or at the end of a serial line.
 
 import { inputFields, type Schema, wordsOf } from "../host/axion/schema.ts";
-import { OrixError } from "../host/errors.ts";
+import { OrixError } from "../host/base/errors.ts";
 
 export const Status = { ok: 0, notOpen: -1, badConfig: -2, otherLog: -3, flashFailed: -4, refused: -5 } as const;
 export const Start = { boot: 0, wake: 1, newLog: 2 } as const;

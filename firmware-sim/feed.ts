@@ -2,12 +2,12 @@
 
 import { signingKey } from "../host/airlock/keys.ts";
 import type { EntityType, Schema } from "../host/axion/schema.ts";
-import { OrixError } from "../host/errors.ts";
+import { OrixError } from "../host/base/errors.ts";
 import { countVerdicts, noCounts } from "../host/log/tally.ts";
 import { type Verification, verify } from "../host/log/verify.ts";
 import type { Bundle } from "../host/pack/bundle.ts";
-import { startLocalHub } from "../host/site/local.ts";
-import { archive } from "../host/site/notary/archive.ts";
+import { archive } from "../host/plugins/checkpoints/archive.ts";
+import { startLocalHub } from "../host/runtime/local.ts";
 import { systemClock } from "../host/sync/link.ts";
 import { connectMqtt } from "../host/sync/mqtt.ts";
 import { Column, Input } from "../host/world/abi.ts";

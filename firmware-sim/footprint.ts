@@ -1,6 +1,6 @@
 // What a Cortex-M firmware takes, read from its ELF file.
 
-import { OrixError } from "../host/errors.ts";
+import { OrixError } from "../host/base/errors.ts";
 import type { Board } from "./board.ts";
 import { runTool } from "./tools.ts";
 

@@ -2,7 +2,7 @@
 
 import type { EntityType, InputField, Schema } from "../host/axion/schema.ts";
 import { conversion } from "../host/axion/units.ts";
-import { OrixError } from "../host/errors.ts";
+import { OrixError } from "../host/base/errors.ts";
 import { openReadings, type ReadOptions, type ReadReport } from "../host/readings/file.ts";
 import { FIRST_FIELD_SYMBOL, Input, OPERAND } from "../host/world/abi.ts";
 import { MISSING, type ReadingBatch, UNREADABLE } from "../host/world/batch.ts";

@@ -1,7 +1,7 @@
 // A device at the end of a serial line, which is a process's standard input and output. boards/main.c is the far end.
 
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { OrixError } from "../host/errors.ts";
+import { OrixError } from "../host/base/errors.ts";
 import { CELL_INTS } from "../host/world/abi.ts";
 import { entityAt, symbolAt } from "../host/world/cells.ts";
 import type { Device } from "./device.ts";

@@ -3,7 +3,7 @@
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { OrixError } from "../host/errors.ts";
+import { OrixError } from "../host/base/errors.ts";
 import { FUNCTIONS } from "./module.ts";
 import { runTool, withFolder } from "./tools.ts";
 

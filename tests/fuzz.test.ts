@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Status } from "../firmware-sim/device.ts";
 import { compile } from "../host/axion/compile.ts";
-import { OrixError } from "../host/errors.ts";
+import { OrixError } from "../host/base/errors.ts";
 import { confine } from "../host/log/confine.ts";
 import { checkpointOpening, readTree } from "../host/log/kept.ts";
 import { checkSignature } from "../host/log/proof.ts";
@@ -15,16 +15,16 @@ import { decodeBundle } from "../host/pack/bundle.ts";
 import { encodeCbor } from "../host/pack/cbor.ts";
 import { builtInNames, builtInPath } from "../host/pack/root.ts";
 import { readSources } from "../host/pack/sources.ts";
-import { Mirror } from "../host/site/mirror.ts";
-import { archive } from "../host/site/notary/archive.ts";
-import { signTree, updateTree } from "../host/site/notary/checkpoints.ts";
+import { archive } from "../host/plugins/checkpoints/archive.ts";
+import { signTree, updateTree } from "../host/plugins/checkpoints/checkpoints.ts";
+import { Replica } from "../host/runtime/replica.ts";
 import { readLeaves } from "../host/store/leaves.ts";
 import { readMessage } from "../host/sync/message.ts";
 import { readFrame } from "../host/world/frame.ts";
 import { Kernel } from "../host/world/kernel.ts";
 import { Reader } from "../host/world/reader.ts";
 import { acknowledgement, newRig, randomFrom } from "./assembly/device/rig.ts";
-import { fridge, hour, messageOf, startHub } from "./host/site/stores.ts";
+import { fridge, hour, messageOf, startHub } from "./host/runtime/stores.ts";
 import { scratchFolder, signer, trusted } from "./worlds.ts";
 
 const SCALE = Number(process.env.ORIX_FUZZ ?? 1);
@@ -72,14 +72,14 @@ test("frames from a sender that has the key are decoded and replayed, or refused
   const kernel = new Kernel(fridge);
   const passed = await fuzz(3000, (random) => {
     const target = random(frames.length);
-    const mirror = new Mirror({ frames: 0, settled: 0 }, () => kernel);
+    const replica = new Replica({ frames: 0, settled: 0 }, () => kernel);
     try {
-      for (const { bytes, head } of frames.slice(0, target)) mirror.append(readFrame(new Reader(bytes)), head);
+      for (const { bytes, head } of frames.slice(0, target)) replica.append(readFrame(new Reader(bytes)), head);
       const frame = readFrame(new Reader(damage(frames[target].bytes, random)));
       // A large world is allowed, and would only use up this machine's memory.
-      if (frame.kind === "run" || frame.parameters.capacity < 1000) mirror.append(frame, frames[target].head);
+      if (frame.kind === "run" || frame.parameters.capacity < 1000) replica.append(frame, frames[target].head);
     } finally {
-      mirror.dispose();
+      replica.dispose();
     }
   });
   // Some changes are just other readings.

@@ -3,8 +3,8 @@
 import { join } from "node:path";
 import { exportLog } from "../host/log/export.ts";
 import { verify } from "../host/log/verify.ts";
-import { archive } from "../host/site/notary/archive.ts";
-import { Site } from "../host/site/site.ts";
+import { archive } from "../host/plugins/checkpoints/archive.ts";
+import { Site } from "../host/runtime/site.ts";
 import { openSqlite } from "../host/store/sqlite.ts";
 import { Listeners } from "../host/sync/listeners.ts";
 import { EPOCH, signer, trusted } from "./worlds.ts";

@@ -6,12 +6,12 @@ import { Point } from "@influxdata/influxdb-client";
 import modbus from "jsmodbus";
 import sparkplug from "sparkplug-payload";
 import { Bench } from "tinybench";
-import { Lines } from "../../host/bridges/influxdb/lines.ts";
-import { Connection } from "../../host/bridges/modbus/connection.ts";
-import { type Point as Register, readPoint } from "../../host/bridges/modbus/points.ts";
-import { packOf, readingRecords } from "../../host/bridges/senml/records.ts";
-import { DataType, writePayload } from "../../host/bridges/sparkplug/payload.ts";
-import type { Reading, ReadingsItem } from "../../host/site/feed/items.ts";
+import { Lines } from "../../host/plugins/bridges/influxdb/lines.ts";
+import { Connection } from "../../host/plugins/bridges/modbus/connection.ts";
+import { type Point as Register, readPoint } from "../../host/plugins/bridges/modbus/points.ts";
+import { packOf, readingRecords } from "../../host/plugins/bridges/senml/records.ts";
+import { DataType, writePayload } from "../../host/plugins/bridges/sparkplug/payload.ts";
+import type { Reading, ReadingsItem } from "../../host/runtime/outbox/items.ts";
 
 const START_MS = Date.UTC(2026, 0);
 

@@ -34,7 +34,7 @@ async function feed({ site }: Server, entities: number, readings: number): Promi
 }
 
 function drained({ site }: Server): Promise<unknown> {
-  return until(() => site.feed.lags.every(({ items }) => items === 0));
+  return until(() => site.outbox.lags.every(({ items }) => items === 0));
 }
 
 async function timeIngest(withServer: With, sinkUrl: string): Promise<void> {

@@ -15,7 +15,7 @@ export interface Fleet {
 
 // The built files, as a server runs them: the loader of sources slows every closure down.
 const load = (path: string) => import(built(path).href);
-const { Site }: typeof import("../../host/site/site.ts") = await load("site/site.js");
+const { Site }: typeof import("../../host/runtime/site.ts") = await load("runtime/site.js");
 const { Follower }: typeof import("../../host/history/query/follower.ts") = await load("history/query/follower.js");
 const { openStore }: typeof import("../../host/store/open.ts") = await load("store/open.js");
 const { systemClock }: typeof import("../../host/sync/link.ts") = await load("sync/link.js");
@@ -55,7 +55,7 @@ process.once("message", async ({ pack, data, location, keys }: Fleet) => {
     stateMs: 0,
     seed: () => 0n,
   });
-  site.keeper.finishers.push(new Follower(data, location, onNotice).finisher);
+  site.committer.finishers.push(new Follower(data, location, onNotice).finisher);
   await site.start();
   const send = await senderOn(bus);
   process.on("message", (messages: Sent[]) => send(messages).then(() => process.send!("acknowledged")));

@@ -2,8 +2,8 @@
 
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
-import { hex } from "../../host/bytes.ts";
-import { OrixError, UsageError } from "../../host/errors.ts";
+import { hex } from "../../host/base/bytes.ts";
+import { OrixError, UsageError } from "../../host/base/errors.ts";
 import { FleetDevice } from "./device.ts";
 import { checkSources, type Manifest, manifestOf, readManifest, writeManifest } from "./manifest.ts";
 import { type FleetOptions, prepareFleet, type Setup } from "./plan.ts";

@@ -3,7 +3,7 @@
 import { deviceKeys } from "../../host/airlock/keys.ts";
 import { releaseKey } from "../../host/airlock/release-key.ts";
 import { verifierKey } from "../../host/airlock/verifier.ts";
-import { OrixError, UsageError } from "../../host/errors.ts";
+import { OrixError, UsageError } from "../../host/base/errors.ts";
 import { directiveTaker } from "../../host/sync/directives.ts";
 import { type Link, systemClock } from "../../host/sync/link.ts";
 import { readLetter, writeLetter } from "../../host/sync/mail.ts";

@@ -3,7 +3,7 @@
 
 import { setTimeout } from "node:timers/promises";
 import { parseVerifierKey } from "../../host/airlock/verifier.ts";
-import { OrixError, UsageError } from "../../host/errors.ts";
+import { OrixError, UsageError } from "../../host/base/errors.ts";
 import type { MqttOptions } from "../../host/sync/mqtt.ts";
 import { FleetDevice } from "./device.ts";
 import { deviceName, type FleetResult, type FleetRunOptions, openRun } from "./fleet.ts";

@@ -3,8 +3,8 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
 import { z } from "zod";
-import { hex } from "../../host/bytes.ts";
-import { OrixError } from "../../host/errors.ts";
+import { hex } from "../../host/base/bytes.ts";
+import { OrixError } from "../../host/base/errors.ts";
 import { packageVersion } from "../../host/pack/root.ts";
 import { formatDuration } from "../../host/world/values.ts";
 import { MANIFEST_BYTES_MAX } from "./limits.ts";

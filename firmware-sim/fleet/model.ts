@@ -1,7 +1,7 @@
 // A model is the plant that a pack's sensors measure. It is a JavaScript module beside the pack, and no part of it.
 
 import { pathToFileURL } from "node:url";
-import { OrixError } from "../../host/errors.ts";
+import { OrixError } from "../../host/base/errors.ts";
 import type { Random } from "./random.ts";
 
 /** Amounts are in the field's unit, and each is 0 unless it is given. */

@@ -3,7 +3,7 @@
 import { hash } from "node:crypto";
 import type { Field, Schema } from "../../host/axion/schema.ts";
 import { suggest } from "../../host/axion/syntax/place.ts";
-import { OrixError, UsageError } from "../../host/errors.ts";
+import { OrixError, UsageError } from "../../host/base/errors.ts";
 import type { Bundle } from "../../host/pack/bundle.ts";
 import { findPack, loadPack } from "../../host/pack/load.ts";
 import { instantOf, periodOf } from "../../host/readings/yaml/times.ts";

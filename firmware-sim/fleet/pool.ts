@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
-import { OrixError, UsageError } from "../../host/errors.ts";
+import { OrixError, UsageError } from "../../host/base/errors.ts";
 import { built } from "../../host/pack/root.ts";
 import type { Kernel } from "../../host/world/kernel.ts";
 import { WORKERS_MAX } from "./limits.ts";

@@ -2,7 +2,7 @@
 
 import { existsSync, statSync } from "node:fs";
 import { fail, suggest } from "../../host/axion/syntax/place.ts";
-import { OrixError } from "../../host/errors.ts";
+import { OrixError } from "../../host/base/errors.ts";
 import { type Calendar, periodOf, timeOf } from "../../host/readings/yaml/times.ts";
 import {
   keysOf,

@@ -2,7 +2,7 @@
 
 import type { InputField, ValueType } from "../../host/axion/schema.ts";
 import { suggest } from "../../host/axion/syntax/place.ts";
-import { OrixError } from "../../host/errors.ts";
+import { OrixError } from "../../host/base/errors.ts";
 import { ABSENT } from "../../host/world/abi.ts";
 import { POWERS_OF_TEN } from "../../host/world/cells.ts";
 import { HEARTBEAT_SECONDS, STUCK_SECONDS_MAX } from "./limits.ts";

@@ -4,7 +4,7 @@ import { hash } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { suggest } from "../../host/axion/syntax/place.ts";
-import { OrixError, UsageError } from "../../host/errors.ts";
+import { OrixError, UsageError } from "../../host/base/errors.ts";
 import type { SettingValues } from "../../host/world/settings.ts";
 import { type Estimate, proportion, rate, ratio, type Sample } from "./intervals.ts";
 import { SWEEP_RUNS_MAX } from "./limits.ts";

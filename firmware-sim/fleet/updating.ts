@@ -1,12 +1,12 @@
 // A simulated device as the receiver of a roll-out. It is sent the whole bundle, since it runs the fast build, and all
 // the devices that get one bundle share its kernel.
 
-import { sha256 } from "../../host/bytes.ts";
-import { OrixError } from "../../host/errors.ts";
+import { sha256 } from "../../host/base/bytes.ts";
+import { OrixError } from "../../host/base/errors.ts";
 import { decodeBundle } from "../../host/pack/bundle.ts";
 import { BUNDLE_BYTES_MAX } from "../../host/pack/limits.ts";
 import { statementOf } from "../../host/pack/release.ts";
-import { CHUNK_BYTES } from "../../host/site/rollout/limits.ts";
+import { CHUNK_BYTES } from "../../host/plugins/rollouts/limits.ts";
 import type { Clock } from "../../host/sync/link.ts";
 import { readOrder, writeReport } from "../../host/sync/orders.ts";
 import { fallBack, obey, type Progress, type Slots } from "../../host/sync/receiver.ts";

@@ -1,5 +1,5 @@
 import { parentPort } from "node:worker_threads";
-import { OrixError } from "../../host/errors.ts";
+import { OrixError } from "../../host/base/errors.ts";
 import { Kernel } from "../../host/world/kernel.ts";
 import { type Job, runShare } from "./share.ts";
 import type { Tally } from "./tally.ts";

@@ -1,9 +1,9 @@
 // The image that a device which interprets wasm is sent: the new module, how to read the firmware's numbers for it,
 // and the crossings that carry a world into it and back. docs/format.md has the layout, in 32-bit words.
 
-import { OrixError } from "../../host/errors.ts";
+import { OrixError } from "../../host/base/errors.ts";
 import type { Bundle } from "../../host/pack/bundle.ts";
-import type { Loaded } from "../../host/site/rollout/parcels.ts";
+import type { Loaded } from "../../host/plugins/rollouts/parcels.ts";
 import { words } from "../../host/sync/orders.ts";
 import { CAUSES, Header } from "../../host/world/abi.ts";
 import { defaultSide, planCarry } from "../../host/world/carry.ts";

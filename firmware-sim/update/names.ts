@@ -1,7 +1,7 @@
 // Firmware goes on naming inputs, types and columns by the numbers of the pack that it was compiled with.
 
 import { inputFields, type Schema, wordsOf } from "../../host/axion/schema.ts";
-import { OrixError } from "../../host/errors.ts";
+import { OrixError } from "../../host/base/errors.ts";
 import { CELL_INTS, Column, FIRST_FIELD_SYMBOL, Input } from "../../host/world/abi.ts";
 import { entityAt, symbolAt } from "../../host/world/cells.ts";
 import { heirOf, heirTypeOf, settingSource } from "../../host/world/matching.ts";

@@ -6,7 +6,7 @@
 import { createHash } from "node:crypto";
 import { closeSync, existsSync, openSync, readSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { syncFolder, writeAt } from "./lock.ts";
 import { format } from "./public.ts";
 

@@ -2,7 +2,7 @@
 // the identity gives.
 
 import { createHmac, hkdfSync, timingSafeEqual } from "node:crypto";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { decrypt, encrypt } from "./age.ts";
 import type { Anchor } from "./audit.ts";
 import { format } from "./public.ts";

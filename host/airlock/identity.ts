@@ -4,7 +4,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Decrypter } from "age-encryption";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { decrypt, encrypt } from "./age.ts";
 import type { VaultPaths } from "./public.ts";
 

@@ -1,8 +1,8 @@
 // The product's own keys. Each is made in the vault when it is first needed, as is the vault itself.
 
 import { randomBytes } from "node:crypto";
-import { OrixError } from "../errors.ts";
-import { orixHome } from "../home.ts";
+import { OrixError } from "../base/errors.ts";
+import { orixHome } from "../base/home.ts";
 import type { GroupKeys } from "./groups.ts";
 import { ownPrefix, release, store } from "./secrets.ts";
 import { type Vault, withVault } from "./vault.ts";

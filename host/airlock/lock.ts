@@ -9,7 +9,7 @@ import * as fs from "node:fs";
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { LOCK_HOLD_MS_MAX } from "./limits.ts";
 
 /** Replaces a file of the locked folder: atomically, durably, and for its owner's eyes only. */

@@ -4,7 +4,7 @@ import { openSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { ReadStream } from "node:tty";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { SECRET_BYTES_MAX } from "./limits.ts";
 
 function terminal(): ReadStream | undefined {

@@ -2,8 +2,8 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { OrixError } from "../errors.ts";
-import { orixHome } from "../home.ts";
+import { OrixError } from "../base/errors.ts";
+import { orixHome } from "../base/home.ts";
 
 /** The version of every file in the vault's folder. */
 export const format = 1;

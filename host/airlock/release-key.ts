@@ -1,7 +1,7 @@
 // The key that signs releases. It is not the one that signs checkpoints: that one may be rotated at any time, and this
 // one's public half is in firmware.
 
-import { orixHome } from "../home.ts";
+import { orixHome } from "../base/home.ts";
 import { ownKey } from "./keys.ts";
 import { ownPrefix } from "./secrets.ts";
 import { withVault } from "./vault.ts";

@@ -2,8 +2,8 @@
 // go on opening every later vault.
 
 import { generateX25519Identity } from "age-encryption";
-import { OrixError } from "../errors.ts";
-import { orixHome } from "../home.ts";
+import { OrixError } from "../base/errors.ts";
+import { orixHome } from "../base/home.ts";
 import { encodeIdentities } from "./identity.ts";
 import { commit, type OpenVault, withVault } from "./vault.ts";
 

@@ -1,7 +1,7 @@
 // Named secrets and their versions. No message here quotes a value, or a name that could be one pasted by mistake.
 
-import { OrixError, UsageError } from "../errors.ts";
-import { orixHome } from "../home.ts";
+import { OrixError, UsageError } from "../base/errors.ts";
+import { orixHome } from "../base/home.ts";
 import type { Secret, Version } from "./contents.ts";
 import { NAME_LENGTH_MAX, SECRET_BYTES_MAX } from "./limits.ts";
 import { type Vault, withVault } from "./vault.ts";

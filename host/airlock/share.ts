@@ -3,8 +3,8 @@
 // tell an eavesdropper nothing, and only the issuer's clock and vault decide whether a token still counts.
 
 import { hash, hkdfSync, randomBytes } from "node:crypto";
-import { OrixError, UsageError } from "../errors.ts";
-import { orixHome } from "../home.ts";
+import { OrixError, UsageError } from "../base/errors.ts";
+import { orixHome } from "../base/home.ts";
 import { decryptValue, encryptValue, overheadBytes } from "./groups.ts";
 import { keyName } from "./keys.ts";
 import { REDEEM_MS_MAX, SECRET_BYTES_MAX, SHARE_MS_MAX } from "./limits.ts";

@@ -4,8 +4,8 @@
 import { chmodSync, existsSync, mkdirSync, renameSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { generateX25519Identity } from "age-encryption";
-import { OrixError } from "../errors.ts";
-import { orixHome } from "../home.ts";
+import { OrixError } from "../base/errors.ts";
+import { orixHome } from "../base/home.ts";
 import { type AuditEntry, extend, readEntries, settle, type Use } from "./audit.ts";
 import { type Contents, openContents, sealContents } from "./contents.ts";
 import { encodeIdentities, type Keyring, readIfPresent, readKeyring } from "./identity.ts";

@@ -1,7 +1,7 @@
 // Ed25519 keys as c2sp.org/signed-note names and encodes them. node:crypto does the curve, since it loads at once.
 
 import { createHash, createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 
 export interface Signer {
   name: string;

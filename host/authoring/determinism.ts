@@ -10,7 +10,7 @@ import { writeKit } from "../../firmware-sim/kit.ts";
 import type { Call } from "../../firmware-sim/standalone.ts";
 import { isOnPath, runTool, withFolder } from "../../firmware-sim/tools.ts";
 import { VirtualDevice } from "../../firmware-sim/virtual.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import type { Bundle } from "../pack/bundle.ts";
 import { readMessage, tagOf, writeAcknowledgement } from "../sync/message.ts";
 import { TAG_BYTES } from "../world/abi.ts";

@@ -3,7 +3,7 @@
 import { structuredPatch } from "diff";
 import { type Field, type InputField, type Schema, stateBytes, type ValueType } from "../axion/schema.ts";
 import { tokenize } from "../axion/syntax/tokens.ts";
-import { hex } from "../bytes.ts";
+import { hex } from "../base/bytes.ts";
 import type { Bundle } from "../pack/bundle.ts";
 import { defaultSide, OTHER_START, startsAlike } from "../world/carry.ts";
 import { Kernel } from "../world/kernel.ts";

@@ -10,7 +10,7 @@ import { type Footprint, footprintOf } from "../../firmware-sim/footprint.ts";
 import { writeKit } from "../../firmware-sim/kit.ts";
 import { loadReadings } from "../../firmware-sim/readings.ts";
 import { requireTools } from "../../firmware-sim/tools.ts";
-import { OrixError, UsageError } from "../errors.ts";
+import { OrixError, UsageError } from "../base/errors.ts";
 import { logNameOf } from "../log/record.ts";
 import type { RunOptions } from "../log/run.ts";
 import type { Bundle } from "../pack/bundle.ts";

@@ -5,7 +5,7 @@ import { stampOf } from "../../firmware-sim/kit.ts";
 import { sizesOf } from "../../firmware-sim/module.ts";
 import { probe } from "../../firmware-sim/update/image.ts";
 import { type Field, inputFields, type Schema, type ValueType } from "../axion/schema.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import type { Bundle } from "../pack/bundle.ts";
 import { Column, FIRST_FIELD_SYMBOL } from "../world/abi.ts";
 import { GENERATED, schemaHash } from "./json-schema.ts";

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { compile, systemDeclarations } from "../axion/compile.ts";
-import { OrixError, UsageError } from "../errors.ts";
+import { OrixError, UsageError } from "../base/errors.ts";
 import { checkPack } from "../pack/check.ts";
 import { findPack, isSource, loadPack } from "../pack/load.ts";
 import { builtInPath } from "../pack/root.ts";

@@ -2,7 +2,7 @@
 
 import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { PACK_FILE } from "../pack/root.ts";
 import { EDITOR_FILES, writeEditorTypes } from "./generate.ts";
 

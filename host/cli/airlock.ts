@@ -2,7 +2,7 @@
 
 import type { Command } from "commander";
 import type { Shared, Terms } from "../airlock/share.ts";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import { type CommonOptions, define, durationOf, print, remark } from "./command.ts";
 
 /** Commander would quote a stray argument in its error, and here that is likely to be a secret. */

@@ -1,8 +1,8 @@
 // `orix verify`, `prove`, `checkpoint`, `audit`, `accept-history` and `seed`.
 
 import type { Command } from "commander";
-import { hex } from "../bytes.ts";
-import { UsageError } from "../errors.ts";
+import { hex } from "../base/bytes.ts";
+import { UsageError } from "../base/errors.ts";
 import type { AuditOptions } from "../log/audit.ts";
 import type { Kept } from "../log/kept.ts";
 import { type CommonOptions, define, print } from "./command.ts";

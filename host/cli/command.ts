@@ -2,7 +2,7 @@
 
 import type { Command } from "commander";
 import { parseDuration } from "../axion/duration.ts";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 
 export interface CommonOptions {
   json?: boolean;

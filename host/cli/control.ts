@@ -1,9 +1,9 @@
 // `orix device set`, and the other commands for settings, commands and tags. The server may be running or not.
 
 import type { Command } from "commander";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
+import type { Sheet } from "../plugins/settings/sheet.ts";
 import type { CommandDesk } from "../server/commands/control.ts";
-import type { Sheet } from "../site/control/sheet.ts";
 import type { Target } from "../store/controls.ts";
 import { type CommonOptions, define, durationOf, print } from "./command.ts";
 import { isInLine, sheetLines } from "./control-text.ts";
@@ -19,7 +19,7 @@ interface Options extends CommonOptions {
 const TARGET = "\nA target is a world, a device, or @ and a tag.";
 
 const server = (): Promise<typeof import("../server/commands/control.ts")> => import("../server/commands/control.ts");
-const desks = (): Promise<typeof import("../site/control/desk.ts")> => import("../site/control/desk.ts");
+const desks = (): Promise<typeof import("../plugins/settings/desk.ts")> => import("../plugins/settings/desk.ts");
 
 function pairsOf(words: string[]): Record<string, string> {
   const pairs = words.map((word) => {
@@ -98,7 +98,7 @@ export function registerControls(device: Command): void {
 
   aimed("show <target>", "show desired and reported settings, and commands' outcomes", "show @freezers").action(
     async (target: string, options: Options) => {
-      await withTargets(target, options, (await import("../site/control/sheet.ts")).readSheets);
+      await withTargets(target, options, (await import("../plugins/settings/sheet.ts")).readSheets);
     },
   );
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Command } from "commander";
-import type { Demo } from "../site/demo.ts";
+import type { Demo } from "../server/commands/demo-run.ts";
 import { define, print, remark } from "./command.ts";
 import { addReadingOptions, type ReadingOptions, withProgress } from "./reading-options.ts";
 import {
@@ -67,7 +67,7 @@ async function demoCommand(file: string | undefined, options: DemoOptions): Prom
   const [{ loadPack }, { packageRoot }, { demo }] = await Promise.all([
     import("../pack/load.ts"),
     import("../pack/root.ts"),
-    import("../site/demo.ts"),
+    import("../server/commands/demo-run.ts"),
   ]);
   const readings = file ?? join(packageRoot, "packs", "fridge", "fridge-day.csv");
   const result = await demo(await loadPack(options.pack), readings, withProgress(options));

@@ -5,7 +5,7 @@ import { type Command, Option } from "commander";
 import type { FleetRunOptions } from "../../firmware-sim/fleet/fleet.ts";
 import type { LiveOptions } from "../../firmware-sim/fleet/live.ts";
 import type { SweepOptions } from "../../firmware-sim/fleet/sweep.ts";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import { type CommonOptions, define, print, remark } from "./command.ts";
 import { liveLines, summaryLines } from "./fleet-text.ts";
 import { PROGRESS_MS } from "./limits.ts";

@@ -1,7 +1,7 @@
 // `orix state`, `diff`, `why`, `backtest` and `report`.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import type { History } from "../history/history.ts";
 import type { StateQuery } from "../history/seek.ts";
 import type { PrintOptions } from "../server/commands/subject.ts";

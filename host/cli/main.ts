@@ -1,7 +1,7 @@
 // Commands import what they need inside their actions, so that starting one does not load the others.
 
 import { Command, CommanderError } from "commander";
-import { OrixError, UsageError } from "../errors.ts";
+import { OrixError, UsageError } from "../base/errors.ts";
 import { packageVersion } from "../pack/root.ts";
 import * as adviser from "./adviser.ts";
 import * as airlock from "./airlock.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { stateBytes } from "../axion/schema.ts";
-import { hex } from "../bytes.ts";
+import { hex } from "../base/bytes.ts";
 import { type CommonOptions, define, print, remark } from "./command.ts";
 
 export function register(program: Command): void {

@@ -1,7 +1,7 @@
 // `orix query`.
 
 import type { Command } from "commander";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import type { Answer } from "../history/query/query.ts";
 import { type CommonOptions, define, durationOf, print, remark } from "./command.ts";
 import { counted, printable } from "./text.ts";

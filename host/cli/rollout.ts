@@ -1,9 +1,9 @@
 // `orix release …`, `orix rollout …`, and `orix diff` of two packs. A running hub notices each change within seconds.
 
 import type { Command } from "commander";
-import { hex } from "../bytes.ts";
+import { hex } from "../base/bytes.ts";
+import type { Admin, CHANGES, Status, Wishes } from "../plugins/rollouts/admin.ts";
 import { commandUser } from "../server/commands/user.ts";
-import type { Admin, CHANGES, Status, Wishes } from "../site/rollout/admin.ts";
 import { type CommonOptions, define, durationOf, print, remark } from "./command.ts";
 import { list, wholeNumber } from "./reading-options.ts";
 import { headline, packDifferenceLines, statusLines } from "./rollout-text.ts";
@@ -11,14 +11,14 @@ import { table } from "./text.ts";
 
 type Options = CommonOptions & { config: string };
 type StartOptions = Options & Wishes & { trial?: string; silence?: string };
-type Admins = typeof import("../site/rollout/admin.ts");
+type Admins = typeof import("../plugins/rollouts/admin.ts");
 
 async function administer<Result>(
   options: Options,
   job: (calls: Admins, admin: Admin) => Promise<Result>,
 ): Promise<Result> {
   const [calls, { placeOf }, { withStore }] = await Promise.all([
-    import("../site/rollout/admin.ts"),
+    import("../plugins/rollouts/admin.ts"),
     import("../server/config/place.ts"),
     import("../store/open.ts"),
   ]);

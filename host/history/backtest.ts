@@ -1,7 +1,7 @@
 // Runs a log's readings through changed rules or settings, and compares the alarms with those that were logged.
 
 import { inputFields } from "../axion/schema.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { isoTime } from "../log/timeline.ts";
 import { type Bundle, decodeBundle } from "../pack/bundle.ts";
 import type { SettingValues } from "../world/settings.ts";

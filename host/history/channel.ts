@@ -1,7 +1,7 @@
 // Calls between two threads, in both directions. Errors for users stay such on the way.
 
 import type { MessagePort, Worker } from "node:worker_threads";
-import { OrixError, UsageError } from "../errors.ts";
+import { OrixError, UsageError } from "../base/errors.ts";
 
 type Message = { id: number } & (
   | { name: string; args: unknown[] }

@@ -1,7 +1,7 @@
 // Finds what the user has named, or says what there is.
 
 import { suggest } from "../axion/syntax/place.ts";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import { encodeName, Names } from "../world/names.ts";
 import type { World } from "../world/world.ts";
 

@@ -1,6 +1,6 @@
 // An .orix file as a source. Its chain is checked and its frames are kept in memory, at about a byte for each value.
 
-import { sameBytes } from "../bytes.ts";
+import { sameBytes } from "../base/bytes.ts";
 import { Scan } from "../log/scan.ts";
 import { readFrame } from "../world/frame.ts";
 import { Reader } from "../world/reader.ts";

@@ -2,7 +2,7 @@
 // question leaves the caller's thread free to take readings.
 
 import type { Worker } from "node:worker_threads";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { CHUNK_MS_MAX } from "../log/limits.ts";
 import { startWorker } from "../log/sandbox.ts";
 import type { LogId, Store } from "../store/store.ts";

@@ -2,7 +2,7 @@
 
 import { type EntityType, type InputField, inputFields, type Schema, type Setting } from "../axion/schema.ts";
 import { canonicalUnit } from "../axion/units.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { parseSettings, type SettingValues } from "../world/settings.ts";
 
 export interface InputMatch {

@@ -1,6 +1,6 @@
 // What the surveys of a log say about a period: its events, notes, alarms, breaks and local time.
 
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import { isoTime } from "../log/timeline.ts";
 import { instantsOf, parseTime } from "../readings/time/times.ts";
 import { DAY_MS, type Offsets } from "../readings/time/zones.ts";

@@ -1,7 +1,7 @@
 // Gives a log's commands and answers to another pack, by their names. No adviser is asked again.
 
 import type { Schema } from "../axion/schema.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { CELL_INTS, Input } from "../world/abi.ts";
 import { answerOperands, askTitle, checkAnswer, describeAnswer, questionsOf } from "../world/advice.ts";
 import { symbolAt, wordAt, worldMsAt } from "../world/cells.ts";

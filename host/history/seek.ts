@@ -1,6 +1,6 @@
 // The state at any time or tick, from the state at the base record before it and the inputs since.
 
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import { isoTime, labelTime } from "../log/timeline.ts";
 import { Column, Header } from "../world/abi.ts";
 import { raisedRules } from "../world/alarms.ts";

@@ -1,7 +1,7 @@
 // A log as a list of segments, each of which can be decoded and replayed on its own.
 
-import { sameBytes } from "../bytes.ts";
-import { OrixError } from "../errors.ts";
+import { sameBytes } from "../base/bytes.ts";
+import { OrixError } from "../base/errors.ts";
 import { ConfinedKernels } from "../log/confine.ts";
 import { SegmentDecoder } from "../log/decoder.ts";
 import { LogFault } from "../log/fault.ts";

@@ -1,7 +1,7 @@
 // A field as points to plot. However long the period, each column of pixels keeps its lowest and highest value.
 
 import type { Field } from "../axion/schema.ts";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import { type Alarm, alarmsIn, overlapping } from "./alarms.ts";
 import { type Hole, holesIn, type LimitLine, limitsIn, summariesOf } from "./course.ts";
 import { chosen, unknown } from "./entities.ts";

@@ -1,7 +1,7 @@
 // Where a history's frames come from. Everything that crosses this interface is bytes and numbers.
 
 import { setImmediate } from "node:timers/promises";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { framePages, LOG, type LogId, type Store } from "../store/store.ts";
 
 export interface Extent {

@@ -1,6 +1,6 @@
 // Between UTC and places in a log. World time never goes back, but a clock can be wrong, stepped or unknown.
 
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { isoTime, type Span, spanOfInput } from "../log/timeline.ts";
 import { type Log, type Segment, spansOf } from "./segments.ts";
 

@@ -1,7 +1,7 @@
 // The thread in which a history is replayed. It answers one question at a time, and asks its owner for stored frames.
 
 import { parentPort } from "node:worker_threads";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { faultInFile, LogFault } from "../log/fault.ts";
 import { type Channel, connect } from "./channel.ts";
 import { readLogFile } from "./file-source.ts";

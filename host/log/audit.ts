@@ -1,6 +1,6 @@
 // Verifies a signer's files together, against a checkpoint that was kept: each must extend it, and none may be missing.
 
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import type { Claim } from "./claims.ts";
 import type { Kept } from "./kept.ts";
 import { PROOF_TITLE, startsWith } from "./titles.ts";

@@ -1,7 +1,7 @@
 // The hash chain, worked out by the host over the bytes as received: a bundle's wasm is not trusted for it.
 
 import { hash } from "node:crypto";
-import { sameBytes } from "../bytes.ts";
+import { sameBytes } from "../base/bytes.ts";
 import type { Frame } from "../world/frame.ts";
 import { LogFault } from "./fault.ts";
 

@@ -1,7 +1,7 @@
 // Checkpoints, as in c2sp.org/tlog-checkpoint: a signed note that states a tree's origin, size and root.
 
 import { hash } from "node:crypto";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { openNote, type Signer, signNote, strictBase64 } from "./note.ts";
 import { hashBytes, type TreeHead } from "./tree.ts";
 

@@ -1,8 +1,8 @@
 // Gives a stranger's module a memory that cannot pass a limit. WebAssembly's own `maximum` does that, so the module's
 // declaration is replaced: the engine then refuses each grow beyond it, whether the module or the host asks.
 
-import { hex } from "../bytes.ts";
-import { OrixError } from "../errors.ts";
+import { hex } from "../base/bytes.ts";
+import { OrixError } from "../base/errors.ts";
 import { Kernel, type Program } from "../world/kernel.ts";
 import { tooLarge } from "./fault.ts";
 import { TABLE_ENTRIES_MAX } from "./limits.ts";

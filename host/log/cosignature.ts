@@ -2,7 +2,7 @@
 
 import { sign, verify } from "node:crypto";
 import { asCosigner, parseVerifierKey, privateKey, verifierOf } from "../airlock/verifier.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { openNote, type Signer, signNote, splitNote } from "./note.ts";
 
 const timeBytes = 8;

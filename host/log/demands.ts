@@ -1,7 +1,7 @@
 // What an auditor can ask of a file besides its chain, signature and replay.
 
-import { hex, sameBytes } from "../bytes.ts";
-import { OrixError } from "../errors.ts";
+import { hex, sameBytes } from "../base/bytes.ts";
+import { OrixError } from "../base/errors.ts";
 import type { Bundle } from "../pack/bundle.ts";
 import { nextHead } from "./chain.ts";
 import { openCheckpoint } from "./checkpoint.ts";

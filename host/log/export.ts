@@ -1,6 +1,6 @@
 import type { GroupKeys } from "../airlock/groups.ts";
 import type { Schema } from "../axion/schema.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { groupsOf } from "../world/encrypted.ts";
 import { faultInFile, LogFault } from "./fault.ts";
 import type { RowOptions } from "./rows.ts";

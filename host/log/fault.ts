@@ -1,4 +1,4 @@
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 
 /** A log is not what it claims to be. */
 export class LogFault extends OrixError {

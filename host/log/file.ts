@@ -2,7 +2,7 @@
 // It is read as a stream, and each item has one spelling, so no byte can change unnoticed.
 
 import { closeSync, openSync, readSync } from "node:fs";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { type Frame, readFrame } from "../world/frame.ts";
 import { Major, Malformed, Reader, Truncated } from "../world/reader.ts";
 import { CHUNK_BYTES, EARLIER_MAX, ITEM_BYTES_MAX, PROOF_HASHES_MAX } from "./limits.ts";

@@ -1,8 +1,8 @@
 // What an auditor keeps, to hold a signer to it later: a checkpoint file, which has a whole tree, or any .orix file.
 
 import { readFileSync, statSync } from "node:fs";
-import { sameBytes } from "../bytes.ts";
-import { OrixError } from "../errors.ts";
+import { sameBytes } from "../base/bytes.ts";
+import { OrixError } from "../base/errors.ts";
 import { encodeCbor } from "../pack/cbor.ts";
 import { Malformed, Reader } from "../world/reader.ts";
 import { type Checkpoint, openCheckpoint } from "./checkpoint.ts";

@@ -1,6 +1,6 @@
 // The leaves of a signer's tree: statements about logs, and administrative actions.
 
-import { sameBytes } from "../bytes.ts";
+import { sameBytes } from "../base/bytes.ts";
 import { encodeCbor } from "../pack/cbor.ts";
 import { Malformed, Reader } from "../world/reader.ts";
 import type { Position } from "./chain.ts";

@@ -4,7 +4,7 @@
 import { sign, verify } from "node:crypto";
 import { NOTE_SIGNATURES_MAX } from "../airlock/limits.ts";
 import { isKeyName, parseVerifierKey, privateKey, type Signer, verifierOf } from "../airlock/verifier.ts";
-import { OrixError, UsageError } from "../errors.ts";
+import { OrixError, UsageError } from "../base/errors.ts";
 
 export { type Signer, verifierKey } from "../airlock/verifier.ts";
 

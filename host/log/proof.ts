@@ -3,8 +3,8 @@
 import { ownPublicKeys } from "../airlock/public.ts";
 import { parseVerifierKey } from "../airlock/verifier.ts";
 import type { Schema, Setting } from "../axion/schema.ts";
-import { hex, sameBytes } from "../bytes.ts";
-import { OrixError } from "../errors.ts";
+import { hex, sameBytes } from "../base/bytes.ts";
+import { OrixError } from "../base/errors.ts";
 import { type BaseFrame, readFrame } from "../world/frame.ts";
 import { Reader } from "../world/reader.ts";
 import { formatDuration, readValue, type Value } from "../world/values.ts";

@@ -2,8 +2,8 @@
 
 import { basename, extname } from "node:path";
 import { type GroupKeys, throwawayKeys } from "../airlock/groups.ts";
-import { hex } from "../bytes.ts";
-import { UsageError } from "../errors.ts";
+import { hex } from "../base/bytes.ts";
+import { UsageError } from "../base/errors.ts";
 import { leftOut, openReadings, type ReadOptions, type ReadReport, zoneOffsets } from "../readings/file.ts";
 import { TAG_BYTES } from "../world/abi.ts";
 import type { ReadingBatch } from "../world/batch.ts";

@@ -1,8 +1,8 @@
 // Runs a log's inputs through its pack again, and demands the very same frames. So a missing alarm fails like a
 // forged one. Nothing here trusts the log but its parameters and, after a gap, the state that it carries.
 
-import { sameBytes } from "../bytes.ts";
-import { OrixError } from "../errors.ts";
+import { sameBytes } from "../base/bytes.ts";
+import { OrixError } from "../base/errors.ts";
 import { carryState } from "../world/carry.ts";
 import { endAt } from "../world/cells.ts";
 import { type BaseFrame, type Frame, readFrame } from "../world/frame.ts";

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import type { Bundle } from "../pack/bundle.ts";
 import { groupsOf } from "../world/encrypted.ts";
 import { logNameOf, type Recording, type RecordOptions, record } from "./record.ts";

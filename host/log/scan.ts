@@ -1,8 +1,8 @@
 // The host's own pass over a file, which runs no wasm: it checks the order of items and the chain, and decodes the
 // inputs, in chunks for a replay to take.
 
-import { sameBytes } from "../bytes.ts";
-import { OrixError } from "../errors.ts";
+import { sameBytes } from "../base/bytes.ts";
+import { OrixError } from "../base/errors.ts";
 import { type Bundle, decodeBundle } from "../pack/bundle.ts";
 import { Cells } from "../world/cells.ts";
 import type { BaseFrame, Frame } from "../world/frame.ts";

@@ -2,7 +2,7 @@
 
 import { writeFileSync } from "node:fs";
 import { newRatchetSeed } from "../airlock/keys.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 
 /** The flash record that starts a device's ratchet, for the last page of its area. docs/device.md gives the bytes. */
 export function seedRecord(seed: Uint8Array): Uint8Array {

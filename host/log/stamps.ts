@@ -1,7 +1,7 @@
 // The auditor's side of a device's ratchet: see assembly/device/ratchet.ts.
 
 import { createHmac } from "node:crypto";
-import { sameBytes } from "../bytes.ts";
+import { sameBytes } from "../base/bytes.ts";
 import { CELL_INTS, Input, TAG_BYTES } from "../world/abi.ts";
 import { endAt, symbolAt, worldMsAt } from "../world/cells.ts";
 import { type BaseFrame, readFrame } from "../world/frame.ts";

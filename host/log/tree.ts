@@ -1,6 +1,6 @@
 // The Merkle tree of RFC 6962, section 2.1. A leaf is given as its data, not as its hash.
 
-import { sameBytes, sha256 } from "../bytes.ts";
+import { sameBytes, sha256 } from "../base/bytes.ts";
 
 export const hashBytes = 32;
 

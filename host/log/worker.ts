@@ -1,7 +1,7 @@
 // The thread in which a file's wasm runs. The wasm gets one import, which only compares frames.
 
 import { parentPort, workerData } from "node:worker_threads";
-import { sameBytes } from "../bytes.ts";
+import { sameBytes } from "../base/bytes.ts";
 import type { Kernel, Program } from "../world/kernel.ts";
 import { ConfinedKernels } from "./confine.ts";
 import { LogFault, tooLarge } from "./fault.ts";

@@ -1,7 +1,7 @@
 // Writes an .orix file as a stream. It takes its name only once it is whole and on disk.
 
 import { closeSync, fsyncSync, ftruncateSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { encodeCbor } from "../pack/cbor.ts";
 import type { Position } from "./chain.ts";
 import { originOf, signCheckpoint } from "./checkpoint.ts";

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { FILES_MAX } from "../axion/limits.ts";
 import { type EntityType, inputFields, type Schema } from "../axion/schema.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { decodeCbor, encodeCbor } from "./cbor.ts";
 import { BUNDLE_BYTES_MAX } from "./limits.ts";
 import { isSchema } from "./validate.ts";

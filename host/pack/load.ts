@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { suggest } from "../axion/syntax/place.ts";
 import type { Source } from "../axion/syntax/tree.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { type Bundle, decodeBundle } from "./bundle.ts";
 import { cacheName, ownCacheFolder, readChecked, shippedFolder, writeChecked } from "./cache.ts";
 import { BUNDLE_BYTES_MAX } from "./limits.ts";

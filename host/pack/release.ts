@@ -3,8 +3,8 @@
 
 import { sign, verify } from "node:crypto";
 import { parseVerifierKey, privateKey, type Signer, verifierKey } from "../airlock/verifier.ts";
-import { sha256 } from "../bytes.ts";
-import { OrixError, UsageError } from "../errors.ts";
+import { sha256 } from "../base/bytes.ts";
+import { OrixError, UsageError } from "../base/errors.ts";
 import { type Bundle, decodeBundle } from "./bundle.ts";
 import { decodeCbor, encodeCbor } from "./cbor.ts";
 import { BUNDLE_BYTES_MAX } from "./limits.ts";

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Source } from "../axion/syntax/tree.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import type { Bundle } from "./bundle.ts";
 import { cacheName, ownCacheFolder, readChecked, writeChecked } from "./cache.ts";
 import { findPack, isSource, loadPack } from "./load.ts";

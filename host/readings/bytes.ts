@@ -3,7 +3,7 @@
 import { closeSync, createReadStream, openSync, readSync, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { OrixError, UsageError } from "../errors.ts";
+import { OrixError, UsageError } from "../base/errors.ts";
 
 export interface Bytes {
   size: number;

@@ -1,5 +1,5 @@
 import { type EntityType, inputFields, type Schema } from "../axion/schema.ts";
-import { OrixError, UsageError } from "../errors.ts";
+import { OrixError, UsageError } from "../base/errors.ts";
 import { fold } from "./headings.ts";
 import { quote } from "./report.ts";
 

@@ -2,7 +2,7 @@
 
 import { parse } from "node:path";
 import type { EntityType, Schema } from "../axion/schema.ts";
-import { OrixError, UsageError } from "../errors.ts";
+import { OrixError, UsageError } from "../base/errors.ts";
 import { type Bytes, encodingError, head, openBytes, transcode } from "./bytes.ts";
 import { candidateTypes } from "./entity-types.ts";
 import { LINE_BYTES_MAX } from "./limits.ts";

@@ -1,7 +1,7 @@
 // Nested data, from a JSON file or a payload, as flat records of texts by dotted path.
 
-import { hex } from "../bytes.ts";
-import { OrixError } from "../errors.ts";
+import { hex } from "../base/bytes.ts";
+import { OrixError } from "../base/errors.ts";
 import { remembering } from "./dictionary.ts";
 import { leafOf, timeRank } from "./headings.ts";
 import { NESTING_MAX, PATH_LENGTH_MAX, RECORD_VALUES_MAX, SHARED_VALUES_MAX } from "./limits.ts";

@@ -2,7 +2,7 @@
 // read buffer: making a string of each cell, as CSV libraries do, would cost more than all the rest of a run.
 
 import { isUtf8 } from "node:buffer";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { type Bytes, encodingError } from "./bytes.ts";
 import { COLUMNS_MAX, LINE_BYTES_MAX } from "./limits.ts";
 

@@ -1,9 +1,9 @@
 // Who may do what on the embedded broker. An enrolled device has its own topics and no others.
 
 import { timingSafeEqual } from "node:crypto";
-import { sha256 } from "../bytes.ts";
-import { commandFinder, commandTopic, siteTopic } from "../site/feed/publisher.ts";
-import type { Site } from "../site/site.ts";
+import { sha256 } from "../base/bytes.ts";
+import { commandFinder, commandTopic, siteTopic } from "../runtime/outbox/publisher.ts";
+import type { Site } from "../runtime/site.ts";
 import { brokerPassword, enrolmentOf } from "../sync/credentials.ts";
 import type { EmbeddedOptions, Rights } from "../sync/embedded.ts";
 import { type Direction, deviceOf, matches } from "../sync/topics.ts";
@@ -33,7 +33,7 @@ export function accessOf(
     const isSync = (topic: string, ...directions: Direction[]): boolean =>
       directions.some((direction) => enrolmentOf(deviceOf(topic, direction) ?? "") === user);
     const entitiesOf = (topic: string): unknown[] =>
-      site().gateway.stations.flatMap(({ mapper }) => mapper.entitiesOf(topic));
+      site().gateway.liveWorlds.flatMap(({ mapper }) => mapper.entitiesOf(topic));
     // Firmware also reports under its name on topics that no source takes, and a refusal would disconnect it.
     const isOwn = (topic: string): boolean => {
       const entities = entitiesOf(topic);

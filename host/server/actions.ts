@@ -1,8 +1,8 @@
 // What a command can have a running server do, and how it asks. Only the server may change its worlds.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { OrixError } from "../errors.ts";
-import { switchAdviser } from "./advisers/running.ts";
+import { OrixError } from "../base/errors.ts";
+import { switchAdviser } from "../plugins/advisers/running.ts";
 import { readContact } from "./folder.ts";
 import { ANSWER_MS_MAX, COSIGN_MS_MAX, COSIGN_POLL_MS } from "./limits.ts";
 import type { Running } from "./running.ts";

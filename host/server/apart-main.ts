@@ -1,6 +1,6 @@
 // The process that apart.ts starts.
 
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import type { Call, Reply } from "./apart.ts";
 
 async function answer({ module, name, argument }: Call): Promise<Reply> {

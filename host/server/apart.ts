@@ -2,7 +2,7 @@
 // more memory than the server itself, and it needs them only now and then.
 
 import { fork } from "node:child_process";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { built } from "../pack/root.ts";
 
 export interface Call {

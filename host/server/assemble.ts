@@ -2,12 +2,12 @@
 
 import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
-import { backlogBytes } from "../bridges/backlog.ts";
-import { openBridges } from "../bridges/open.ts";
-import { Control } from "../site/control/control.ts";
-import { Notary } from "../site/notary/notary.ts";
-import type { SiteOptions } from "../site/options.ts";
-import { Site } from "../site/site.ts";
+import { backlogBytes } from "../plugins/bridges/backlog.ts";
+import { openBridges } from "../plugins/bridges/open.ts";
+import { Notary } from "../plugins/checkpoints/notary.ts";
+import { Control } from "../plugins/settings/control.ts";
+import type { SiteOptions } from "../runtime/options.ts";
+import { Site } from "../runtime/site.ts";
 import { openStore } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
 import type { Clock } from "../sync/link.ts";
@@ -129,7 +129,7 @@ export async function assemble(prepared: Prepared, clock: Clock, onStop: OnStop)
 
   const follower = await followerOf(config, onNotice);
   onStop(() => follower?.stop());
-  if (follower) site.keeper.finishers.push(follower.finisher);
+  if (follower) site.committer.finishers.push(follower.finisher);
   const notary = new Notary(site, { signer: () => keyring.own.signer, enrolled: () => keyring.enrolled });
   const control = new Control(site);
   const upstream = links.upstream?.link;

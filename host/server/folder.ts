@@ -2,8 +2,8 @@
 
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { OrixError } from "../errors.ts";
-import type { OnNotice } from "../site/notice.ts";
+import { OrixError } from "../base/errors.ts";
+import type { OnNotice } from "../runtime/notice.ts";
 import { Database } from "../store/sqlite.ts";
 import { LOCK_WAIT_MS } from "./limits.ts";
 

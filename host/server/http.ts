@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { isSameSecret } from "./access.ts";
 import type { Door } from "./api/door.ts";
 import { foreignCause } from "./api/origin.ts";

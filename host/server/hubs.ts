@@ -1,9 +1,9 @@
 // What a server does so that it can be one of several hubs on a store.
 
-import { siteTopic } from "../site/feed/publisher.ts";
-import type { Guest } from "../site/guest.ts";
-import type { Notary } from "../site/notary/notary.ts";
-import type { Site } from "../site/site.ts";
+import type { Notary } from "../plugins/checkpoints/notary.ts";
+import type { Guest } from "../runtime/guest.ts";
+import { siteTopic } from "../runtime/outbox/publisher.ts";
+import type { Site } from "../runtime/site.ts";
 import { KEYS_SIGNAL } from "../store/keys.ts";
 import type { Bus } from "../sync/link.ts";
 import type { Config } from "./config/shape.ts";

@@ -2,9 +2,9 @@
 
 import { randomBytes } from "node:crypto";
 import { pemsOf } from "../readings/yaml/pems.ts";
-import { siteTopic } from "../site/feed/publisher.ts";
-import type { Upstream } from "../site/forwarder.ts";
-import type { OnNotice } from "../site/notice.ts";
+import type { Upstream } from "../runtime/forwarder.ts";
+import type { OnNotice } from "../runtime/notice.ts";
+import { siteTopic } from "../runtime/outbox/publisher.ts";
 import { brokerPassword, readCredentials } from "../sync/credentials.ts";
 import type { EmbeddedBus, EmbeddedOptions } from "../sync/embedded.ts";
 import { connectMqtt, MqttBus, type MqttLink, type MqttOptions } from "../sync/mqtt.ts";

@@ -1,7 +1,7 @@
 // Prometheus metrics. They are read from the site's own counters at each scrape, so they cost ingest nothing.
 
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
-import type { Meter } from "../bridges/bridge.ts";
+import type { Meter } from "../plugins/bridges/bridge.ts";
 import type { Answer } from "./http.ts";
 import type { Running } from "./running.ts";
 
@@ -10,21 +10,21 @@ type Sample = [labels: Record<string, string>, value: number];
 type Define = (name: string, help: string, labelNames: string[], read: () => Sample[] | Promise<Sample[]>) => void;
 
 function defineIntake(define: Define, { site, notices, store }: Running): void {
-  const { gateway, keeper } = site;
+  const { gateway, committer } = site;
   const counts = (isRefusal: boolean): Sample[] =>
     notices.tallies
       .filter(({ sample }) => (sample.kind === "refusal") === isRefusal)
       .map(({ sample: { kind, cause }, count }): Sample => [isRefusal ? { cause } : { kind, cause }, count]);
   define("messages_total", "Sensors' messages taken.", [], () => [[{}, gateway.messages]]);
   define("readings_total", "Readings with an accepted value.", ["world"], () =>
-    gateway.stations.map(({ plan, recorder }) => [{ world: plan.name }, recorder.readings]),
+    gateway.liveWorlds.map(({ plan, recorder }) => [{ world: plan.name }, recorder.readings]),
   );
   define("entities", "Entities that have a name.", ["world"], () =>
-    gateway.stations.map(({ plan, recorder }) => [{ world: plan.name }, recorder.roster.known.size]),
+    gateway.liveWorlds.map(({ plan, recorder }) => [{ world: plan.name }, recorder.roster.known.size]),
   );
   define("refusals_total", "Input that was left out.", ["cause"], () => counts(true));
   define("notices_total", "Other notices.", ["kind", "cause"], () => counts(false));
-  define("commits_total", "Transactions, each with a sync to disk.", [], () => [[{}, keeper.commits]]);
+  define("commits_total", "Transactions, each with a sync to disk.", [], () => [[{}, committer.commits]]);
   define("alarms", "Alarms that are on.", ["rule"], async () => {
     // The others matter most when the database is away.
     const rows = await store
@@ -35,12 +35,12 @@ function defineIntake(define: Define, { site, notices, store }: Running): void {
 }
 
 function defineHealth(define: Define, { site, upstream, follower }: Running): void {
-  const { keeper, feed } = site;
+  const { committer, outbox } = site;
   define("unacknowledged_frames", "Frames that the upstream hub has yet to acknowledge.", [], () => [
     [{}, site.forwarder?.backlog.reduce((sum, { frames }) => sum + frames, 0) ?? 0],
   ]);
   define("undelivered_items", "Items that a consumer has yet to pass.", ["consumer"], () =>
-    feed.lags.map(({ name, items }) => [{ consumer: name }, items]),
+    outbox.lags.map(({ name, items }) => [{ consumer: name }, items]),
   );
   define("shards", "Shards that this hub owns, of 256.", [], () => [[{}, site.peers.shards.size]]);
   define("query_lag_seconds", "How far the query tables are behind the commits.", [], () =>
@@ -48,7 +48,7 @@ function defineHealth(define: Define, { site, upstream, follower }: Running): vo
   );
   define("up", "Whether each part works.", ["part"], () => [
     [{ part: "broker" }, Number(site.options.bus.isUp)],
-    [{ part: "store" }, Number(!keeper.failure && !site.peers.failure)],
+    [{ part: "store" }, Number(!committer.failure && !site.peers.failure)],
     ...(site.options.hasUpstream
       ? [[{ part: "upstream" }, Number(upstream?.client.connected ?? false)] as Sample]
       : []),

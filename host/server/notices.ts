@@ -2,7 +2,7 @@
 
 import { createRequire } from "node:module";
 import type { Logger } from "pino";
-import type { Notice } from "../site/notice.ts";
+import type { Notice } from "../runtime/notice.ts";
 import { NOTICE_PERIOD_MS } from "./limits.ts";
 
 const pino: typeof import("pino") = createRequire(import.meta.url)("pino");

@@ -1,13 +1,13 @@
 // The parts that a server loads only if they are configured, as each takes memory.
 
 import type { Follower } from "../history/query/follower.ts";
-import type { Consumer } from "../site/feed/feed.ts";
-import type { Watcher } from "../site/feed/watch.ts";
-import type { OnNotice } from "../site/notice.ts";
-import type { Site } from "../site/site.ts";
+import type { Advisers } from "../plugins/advisers/open.ts";
+import type { OnNotice } from "../runtime/notice.ts";
+import type { Consumer } from "../runtime/outbox/outbox.ts";
+import type { Watcher } from "../runtime/outbox/watch.ts";
+import type { Site } from "../runtime/site.ts";
 import type { Store } from "../store/store.ts";
 import type { Bus } from "../sync/link.ts";
-import type { Advisers } from "./advisers/open.ts";
 import { locationOf } from "./config/place.ts";
 import type { Prepared } from "./config/prepare.ts";
 import type { Config } from "./config/shape.ts";
@@ -29,7 +29,7 @@ export async function advisersOf(
   site: () => Site,
 ): Promise<Advisers | undefined> {
   if (!worlds.some(({ bundle }) => bundle.schema.advisers.length)) return undefined;
-  return (await import("./advisers/open.ts")).openAdvisers(config, store, site);
+  return (await import("../plugins/advisers/open.ts")).openAdvisers(config, store, site);
 }
 
 export async function webhooksOf({ name, webhooks }: Config, onNotice: OnNotice): Promise<Consumer[]> {

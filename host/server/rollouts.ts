@@ -1,7 +1,7 @@
 // Gives a running site its roll-outs.
 
-import { Rollouts } from "../site/rollout/rollouts.ts";
-import type { Site } from "../site/site.ts";
+import { Rollouts } from "../plugins/rollouts/rollouts.ts";
+import type { Site } from "../runtime/site.ts";
 
 export function serveRollouts(site: Site): Rollouts {
   const { store, clock, onNotice } = site.options;
@@ -9,7 +9,7 @@ export function serveRollouts(site: Site): Rollouts {
     store,
     clock,
     onNotice,
-    keeper: site.keeper,
+    committer: site.committer,
     packs: site.packs,
     mail: site.below,
     makeImage: async (...packs) => (await import("../../firmware-sim/update/image.ts")).makeImage(...packs),

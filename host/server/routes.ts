@@ -1,6 +1,6 @@
 // What the server answers over HTTP.
 
-import { readAlarms } from "../store/feed.ts";
+import { readAlarms } from "../store/outbox.ts";
 import { ACTIONS } from "./actions.ts";
 import type { Route, Routes } from "./http.ts";
 import { shareRoute } from "./keys/sharing.ts";
@@ -24,8 +24,8 @@ export function routesOf(running: Running): Routes {
             ? { count: site.peers.count, shards: site.peers.shards.size, isLeader: site.peers.isLeader }
             : undefined,
           messages: site.gateway.messages,
-          commits: site.keeper.commits,
-          worlds: site.gateway.stations.map(({ plan, recorder, world }) => {
+          commits: site.committer.commits,
+          worlds: site.gateway.liveWorlds.map(({ plan, recorder, world }) => {
             return {
               name: plan.name,
               entities: recorder.roster.known.size,
@@ -35,7 +35,7 @@ export function routesOf(running: Running): Routes {
           }),
           alarms: await readAlarms(site.options.store).catch(() => null),
           unacknowledged: site.forwarder?.backlog ?? [],
-          undelivered: site.feed.lags,
+          undelivered: site.outbox.lags,
           bridges: running.bridges.meters,
           notices: notices.tallies.map(({ count, sample }) => ({ ...sample, count })),
         },

@@ -1,12 +1,12 @@
 import type { Logger } from "pino";
-import type { Bridges } from "../bridges/open.ts";
 import type { Follower } from "../history/query/follower.ts";
-import type { Control } from "../site/control/control.ts";
-import type { Notary } from "../site/notary/notary.ts";
-import type { Site } from "../site/site.ts";
+import type { Advisers } from "../plugins/advisers/open.ts";
+import type { Bridges } from "../plugins/bridges/open.ts";
+import type { Notary } from "../plugins/checkpoints/notary.ts";
+import type { Control } from "../plugins/settings/control.ts";
+import type { Site } from "../runtime/site.ts";
 import type { Store } from "../store/store.ts";
 import type { MqttLink } from "../sync/mqtt.ts";
-import type { Advisers } from "./advisers/open.ts";
 import type { Config } from "./config/shape.ts";
 import type { Notices } from "./notices.ts";
 

@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { closeSync, constants, openSync } from "node:fs";
 import { ReadStream } from "node:tty";
-import type { OnNotice } from "../site/notice.ts";
+import type { OnNotice } from "../runtime/notice.ts";
 import type { Link } from "../sync/link.ts";
 import { topicOf } from "../sync/topics.ts";
 import type { Config } from "./config/shape.ts";

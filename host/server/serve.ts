@@ -1,7 +1,7 @@
 // `orix serve`: starts the parts that assemble.ts makes, and stops them in the opposite order.
 
 import { randomBytes } from "node:crypto";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { type Clock, systemClock } from "../sync/link.ts";
 import { doorOf } from "./api/door.ts";
 import { type Assembly, assemble, type OnStop } from "./assemble.ts";

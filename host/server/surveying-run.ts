@@ -2,7 +2,7 @@
 // against the server for as long as it was kept waiting.
 
 import { getPriority, setPriority } from "node:os";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { SURVEY_RUN_BYTES } from "../history/limits.ts";
 import { NICENESS } from "../history/query/limits.ts";
 import { logsBehind, missingStretches } from "../history/shelf/stored.ts";

@@ -3,8 +3,8 @@
 
 import { setImmediate } from "node:timers/promises";
 import { FRAME_WORK, SURVEY_DELAY_MS, SURVEY_RUN_WORK, SURVEY_START_MS, UNSURVEYED_WORK } from "../history/limits.ts";
-import type { Watcher } from "../site/feed/watch.ts";
-import type { OnNotice } from "../site/notice.ts";
+import type { OnNotice } from "../runtime/notice.ts";
+import type { Watcher } from "../runtime/outbox/watch.ts";
 import type { LogId, Store } from "../store/store.ts";
 import { apart } from "./apart.ts";
 import type { Order } from "./surveying-run.ts";

@@ -2,8 +2,8 @@
 // gateway's span and the hub's meet in one trace with no bytes added on the link.
 
 import { hash } from "node:crypto";
-import type { SeenFrame, Watcher } from "../site/feed/watch.ts";
-import type { OnNotice } from "../site/notice.ts";
+import type { OnNotice } from "../runtime/notice.ts";
+import type { SeenFrame, Watcher } from "../runtime/outbox/watch.ts";
 import { enrolmentOf } from "../sync/credentials.ts";
 import { worldMsAt } from "../world/cells.ts";
 import { SPANS_MAX } from "./limits.ts";

@@ -1,9 +1,9 @@
 // Posts each event to a URL, in order, until it is taken.
 
 import { hash } from "node:crypto";
-import type { Consumer } from "../site/feed/feed.ts";
-import type { EventItem } from "../site/feed/items.ts";
-import type { OnNotice } from "../site/notice.ts";
+import type { OnNotice } from "../runtime/notice.ts";
+import type { EventItem } from "../runtime/outbox/items.ts";
+import type { Consumer } from "../runtime/outbox/outbox.ts";
 import { ANSWER_MS_MAX } from "./limits.ts";
 
 /** These say that this one event is at fault, and would hold up all the others for ever. */

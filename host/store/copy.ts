@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import type Sqlite from "better-sqlite3";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import type { Parameter, Write } from "./driver.ts";
 import { COPY_ROWS } from "./limits.ts";
 import { Lock, takeLocks } from "./locks.ts";

@@ -1,7 +1,7 @@
 // All that a database must give. Statements are written once, in SQL that SQLite and PostgreSQL share, with `?` for
 // each parameter. Integers are within ±2^53 and come back as numbers.
 
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 
 export type Parameter = string | number | Uint8Array | null;
 

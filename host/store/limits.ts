@@ -19,6 +19,6 @@ export const OUTCOME_KEPT_DAYS = 30;
 /** What is copied between databases at a time. */
 export const COPY_ROWS = 500;
 
-/** A tape of changes is replaced by their sum once it is this many times as long, and longer than this. */
-export const TAPE_GROWTH_MAX = 8;
-export const TAPE_BYTES_MIN = 512 * 1024;
+/** A append log of changes is replaced by their sum once it is this many times as long, and longer than this. */
+export const APPEND_LOG_GROWTH_MAX = 8;
+export const APPEND_LOG_BYTES_MIN = 512 * 1024;

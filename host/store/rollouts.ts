@@ -1,7 +1,7 @@
 // Roll-outs and their targets. Several hubs and a command may write at once, so each change names the state that it
 // was decided on, and does nothing if that has passed.
 
-import { hex } from "../bytes.ts";
+import { hex } from "../base/bytes.ts";
 import { type Sql, type Write, write } from "./driver.ts";
 
 export const PHASES = ["canary", "all", "done", "rolling-back", "rolled-back"] as const;

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type Sqlite from "better-sqlite3";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import type { Driver, Parameter, Write } from "./driver.ts";
 import { createStore, type Store } from "./store.ts";
 import { STORE_VERSION, TABLES } from "./tables.ts";

@@ -2,7 +2,7 @@
 // forwards, which are named GATEWAY/LOG.
 
 import { createHmac } from "node:crypto";
-import { hex } from "../bytes.ts";
+import { hex } from "../base/bytes.ts";
 
 export interface Credentials {
   name: string;

@@ -2,7 +2,7 @@
 // lost, repeated, reordered or played again later. So each subject's letters are safe to repeat, or carry a nonce.
 
 import { timingSafeEqual } from "node:crypto";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { encodeCbor } from "../pack/cbor.ts";
 import { TAG_BYTES } from "../world/abi.ts";
 import { Malformed, Reader } from "../world/reader.ts";

@@ -1,4 +1,4 @@
-// Rules' open questions, and the inputs that answer them. Nothing here calls an adviser: see host/server/advisers.
+// Rules' open questions, and the inputs that answer them. Nothing here calls an adviser: see host/plugins/advisers.
 
 import type { Ask, Schema, ValueType } from "../axion/schema.ts";
 import { ABSENT } from "./abi.ts";

@@ -2,7 +2,7 @@
 
 import { type Argument, type ValueType, wordsOf } from "../axion/schema.ts";
 import { suggest } from "../axion/syntax/place.ts";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import { ABSENT } from "./abi.ts";
 import { SHOWN_CHARACTERS_MAX } from "./limits.ts";
 import { fitsType, parseQuantity, parseWord, wanted } from "./settings.ts";

@@ -2,7 +2,7 @@
 // state digest shows that they agree, so the carried state is never taken on trust.
 
 import { type EntityType, type Schema, wordsOf } from "../axion/schema.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { encodeCbor } from "../pack/cbor.ts";
 import { ABSENT, Column, Header, Input, NEVER_MS } from "./abi.ts";
 import { entityAt } from "./cells.ts";

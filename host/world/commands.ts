@@ -2,7 +2,7 @@
 
 import { type Command, OVERRIDE, RELEASE, type Schema } from "../axion/schema.ts";
 import { suggest } from "../axion/syntax/place.ts";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import { ABSENT, Input } from "./abi.ts";
 import { argumentWords, readArguments } from "./arguments.ts";
 import { Cells } from "./cells.ts";

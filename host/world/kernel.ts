@@ -1,7 +1,7 @@
 // One instance of a pack's fast module, and its memory, in which any number of worlds live.
 
 import type { Schema } from "../axion/schema.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { ABI_VERSION, type KernelExports } from "./abi.ts";
 import { MEMORY_BYTES_MAX } from "./limits.ts";
 

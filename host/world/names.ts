@@ -1,7 +1,7 @@
 // What entities are called. A name is the entity's key; a device's own may do without, and takes its log's name.
 
 import type { EntityType, Field } from "../axion/schema.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { bytesToWords, readValue } from "./values.ts";
 import type { World } from "./world.ts";
 

@@ -1,7 +1,7 @@
 // What operators write into a log: acknowledgements, calibrations and the like. No rule sees a note.
 // An input holds only a few words, so a note goes in pieces. docs/format.md gives the bytes.
 
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import { Input } from "./abi.ts";
 import { Cells } from "./cells.ts";
 import { NOTE_BYTES_MAX } from "./limits.ts";

@@ -1,7 +1,7 @@
 // Reads the subset of CBOR (RFC 8949) that logs use. A general decoder will not do: the chain needs each item's
 // exact extent, and an item must have one spelling only, so anything but the shortest form is refused.
 
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { ABSENT } from "./abi.ts";
 
 export const Major = { unsigned: 0, negative: 1, bytes: 2, text: 3, array: 4 } as const;

@@ -2,7 +2,7 @@
 
 import { encryptValue, type GroupKeys } from "../airlock/groups.ts";
 import type { EntityType, InputField } from "../axion/schema.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { CELL_INTS, FIRST_FIELD_SYMBOL, Input, OPERAND } from "./abi.ts";
 import { MISSING, type ReadingBatch, UNREADABLE, Verdict } from "./batch.ts";
 import { Cells, endAt, POWERS_OF_TEN, symbolAt, verdictAt } from "./cells.ts";

@@ -4,7 +4,7 @@ import { closest } from "fastest-levenshtein";
 import { parseDuration, parseTimeOfDay } from "../axion/duration.ts";
 import type { Schema, Setting, ValueType } from "../axion/schema.ts";
 import { canonicalUnit, conversion, unitsConvertibleTo } from "../axion/units.ts";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../base/errors.ts";
 import { formatDuration, readValue } from "./values.ts";
 
 export type SettingValues = Record<string, string | number | boolean>;

@@ -1,7 +1,7 @@
 // One world in a kernel's memory: it takes inputs and gives frames.
 
 import type { Schema } from "../axion/schema.ts";
-import { OrixError } from "../errors.ts";
+import { OrixError } from "../base/errors.ts";
 import { ABSENT, CAUSES, type Cause, Column, Header, Input, NEVER_MS } from "./abi.ts";
 import { Cells } from "./cells.ts";
 import type { Parameters } from "./frame.ts";

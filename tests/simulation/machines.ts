@@ -2,7 +2,7 @@
 
 import { Start, Status, USUAL_CONFIG } from "../../firmware-sim/device.ts";
 import { Flash, PowerCut } from "../../firmware-sim/flash.ts";
-import { Site } from "../../host/site/site.ts";
+import { Site } from "../../host/runtime/site.ts";
 import { openSqlite } from "../../host/store/sqlite.ts";
 import { pieceJoiner } from "../../host/sync/pieces.ts";
 import { topicOf } from "../../host/sync/topics.ts";

@@ -11,7 +11,7 @@ import { newTally } from "../../firmware-sim/fleet/tally.ts";
 import { deviceKeys, signingKey } from "../../host/airlock/keys.ts";
 import { extend, LOG_START } from "../../host/log/chain.ts";
 import { readKept } from "../../host/log/kept.ts";
-import { Mirror } from "../../host/site/mirror.ts";
+import { Replica } from "../../host/runtime/replica.ts";
 import { readFrame } from "../../host/world/frame.ts";
 import { Reader } from "../../host/world/reader.ts";
 import { file, folder, optionsOf, plain } from "../firmware-sim/fleet/fleets.ts";
@@ -37,13 +37,13 @@ async function replayAll(store, kernel) {
   for (const { device, bytes } of rows) logs.get(device).frames.push(readFrame(new Reader(bytes)));
   return new Map(
     [...logs].map(([device, { record, frames }]) => {
-      const mirror = new Mirror({ ...record }, () => kernel);
+      const replica = new Replica({ ...record }, () => kernel);
       let position = LOG_START;
       for (const frame of frames) {
         position = extend(position, frame);
-        mirror.append(frame, position.head);
+        replica.append(frame, position.head);
       }
-      mirror.dispose();
+      replica.dispose();
       return [device, hex(position.head)];
     }),
   );

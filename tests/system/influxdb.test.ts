@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { NAMES, start } from "../host/bridges/rig.ts";
+import { NAMES, start } from "../host/plugins/bridges/rig.ts";
 import { freePort, isListening, launch, until } from "../servers.ts";
 import { EPOCH, scratchFolder } from "../worlds.ts";
 

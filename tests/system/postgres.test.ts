@@ -4,19 +4,19 @@ import { readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
-import { emptyCommit, Keeper } from "../../host/site/feed/commit.ts";
-import { Peers } from "../../host/site/peers.ts";
-import { Site } from "../../host/site/site.ts";
+import { Committer, emptyCommit } from "../../host/runtime/committer.ts";
+import { Peers } from "../../host/runtime/peers.ts";
+import { Site } from "../../host/runtime/site.ts";
 import { copyToPostgres, copyToSqlite } from "../../host/store/copy.ts";
 import { UnknownOutcome } from "../../host/store/driver.ts";
 import { readFact, saveFact } from "../../host/store/facts.ts";
-import { addItems, readEnd } from "../../host/store/feed.ts";
 import { openStore } from "../../host/store/open.ts";
+import { addItems, readEnd } from "../../host/store/outbox.ts";
 import { TABLES } from "../../host/store/tables.ts";
 import { systemClock } from "../../host/sync/link.ts";
 import { Listeners } from "../../host/sync/listeners.ts";
 import { topicOf } from "../../host/sync/topics.ts";
-import { fridge, hour, KEY, messageOf } from "../host/site/stores.ts";
+import { fridge, hour, KEY, messageOf } from "../host/runtime/stores.ts";
 import { logOf, opened, testStore } from "../host/store/suite.ts";
 import { startPostgres } from "../postgres.ts";
 import { until } from "../servers.ts";
@@ -93,18 +93,18 @@ describe("a connection that is lost amid a commit", () => {
     const wire = await faultyWire(await postgres.database());
     const store = await opened(wire.location);
     wire.cut = "answer";
-    await new Keeper(store, systemClock).commit(commit());
+    await new Committer(store, systemClock).commit(commit());
     expect([wire.cut, await readEnd(store)]).toEqual([undefined, 1]);
   });
 
   test("before the database has all of it: the commit fails, and its locks do not hold up the next try", async () => {
     const wire = await faultyWire(await postgres.database());
     const store = await opened(wire.location);
-    const [keeper, same] = [new Keeper(store, systemClock), commit()];
+    const [committer, same] = [new Committer(store, systemClock), commit()];
     wire.cut = "request";
-    await expect(keeper.commit(same)).rejects.not.toBeInstanceOf(UnknownOutcome);
+    await expect(committer.commit(same)).rejects.not.toBeInstanceOf(UnknownOutcome);
     expect(await readEnd(store)).toBe(0);
-    await keeper.commit(same);
+    await committer.commit(same);
     expect(await readEnd(store)).toBe(1);
   });
 
@@ -112,12 +112,12 @@ describe("a connection that is lost amid a commit", () => {
     const outcomes = ["answer", "request"].map(async (cut) => {
       const wire = await faultyWire(await postgres.database());
       const store = await opened(wire.location);
-      const [keeper, same] = [new Keeper(store, systemClock), commit()];
+      const [committer, same] = [new Committer(store, systemClock), commit()];
       Object.assign(wire, { cut, staysDown: true });
-      await expect(keeper.commit(same)).rejects.toBeInstanceOf(UnknownOutcome);
+      await expect(committer.commit(same)).rejects.toBeInstanceOf(UnknownOutcome);
       wire.isDown = false;
       const before = await readEnd(store);
-      await keeper.commit(same);
+      await committer.commit(same);
       return [before, await readEnd(store)];
     });
     expect(await Promise.all(outcomes)).toEqual([
@@ -170,7 +170,7 @@ describe("servers on one store", () => {
     await until(() => peers.term !== term && peers.shards.size === 256);
     await expect(store.commit([logOf("a")], [], { term })).rejects.toThrow(/lost its shards/);
     const answer = { ...emptyCommit(), after: [() => expect.unreachable()], term };
-    await expect(new Keeper(store, clock).commit(answer)).rejects.toThrow(/lost its shards/);
+    await expect(new Committer(store, clock).commit(answer)).rejects.toThrow(/lost its shards/);
     await store.commit([logOf("b")], [], { term: peers.term });
     expect(await store.logs()).toMatchObject([{ device: "b" }]);
   });

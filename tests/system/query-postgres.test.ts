@@ -6,7 +6,7 @@ import { runQuery } from "../../host/history/query/query.ts";
 import { openTables } from "../../host/history/query/stored.ts";
 import { writing } from "../../host/history/query/tables.ts";
 import { testFilling } from "../host/history/query/filling.ts";
-import { hour } from "../host/site/stores.ts";
+import { hour } from "../host/runtime/stores.ts";
 import { startPostgres } from "../postgres.ts";
 
 const postgres = await startPostgres({ settings: ["fsync=off"] });

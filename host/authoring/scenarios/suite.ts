@@ -3,7 +3,7 @@
 import { readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, parse } from "node:path";
 import { fail, type Place } from "../../axion/syntax/place.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { findPack, loadPack } from "../../pack/load.ts";
 import { type Node, parseYaml, readText, textOf } from "../../readings/yaml/tree.ts";
 import { Kernel } from "../../world/kernel.ts";

@@ -2,7 +2,7 @@
 
 import { statSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { findPack, isSource } from "../../pack/load.ts";
 import { readSources } from "../../pack/sources.ts";
 import { WATCH_MS } from "./limits.ts";

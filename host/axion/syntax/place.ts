@@ -1,5 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 
 export interface Place {
   /** As the user would type it. */

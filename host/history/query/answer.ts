@@ -1,6 +1,6 @@
 // A question as SQL, and its rows as an answer, whatever the database.
 
-import { OrixError, UsageError } from "../../errors.ts";
+import { OrixError, UsageError } from "../../base/errors.ts";
 import { formatDuration } from "../../world/values.ts";
 import { ANSWER_BYTES_MAX, QUERY_MS_DEFAULT, ROWS_DEFAULT } from "./limits.ts";
 import type { Answer, Question } from "./query.ts";

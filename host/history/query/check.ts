@@ -1,7 +1,7 @@
 // Holds the query tables to the log. A world's rows are made again beside those that are there, under another name and
 // in a transaction that is never committed, and the database compares the two through the views that users read.
 
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import type { StoreLocation } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
 import { Filler, type Listed } from "./fill.ts";

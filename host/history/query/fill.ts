@@ -1,8 +1,8 @@
 // Brings the query tables up to date with logs. This one way serves a hub as it runs, a query that finds them behind,
 // a file, a rebuild and verification. Any number of fillers may work on the same tables: each locks a world first.
 
-import { hex, sameBytes } from "../../bytes.ts";
-import { OrixError } from "../../errors.ts";
+import { hex, sameBytes } from "../../base/bytes.ts";
+import { OrixError } from "../../base/errors.ts";
 import { LogFault } from "../../log/fault.ts";
 import { memoryBytesMax } from "../../log/limits.ts";
 import { decodeBundle } from "../../pack/bundle.ts";

@@ -4,8 +4,8 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { once } from "node:events";
 import { built } from "../../pack/root.ts";
-import type { Finisher } from "../../site/feed/commit.ts";
-import type { OnNotice } from "../../site/notice.ts";
+import type { Finisher } from "../../runtime/committer.ts";
+import type { OnNotice } from "../../runtime/notice.ts";
 import type { StoreLocation } from "../../store/open.ts";
 import type { Report, Round } from "./following.ts";
 import { FOLLOW_MS, RESTART_MS, SWEEP_MS } from "./limits.ts";

@@ -1,6 +1,6 @@
 // Where a filler's logs come from: a store, or a file.
 
-import { hex } from "../../bytes.ts";
+import { hex } from "../../base/bytes.ts";
 import type { Parameter } from "../../store/driver.ts";
 import type { Store } from "../../store/store.ts";
 import { readLogFile } from "../file-source.ts";

@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import { getPriority, setPriority } from "node:os";
 import { Worker } from "node:worker_threads";
-import { OrixError, UsageError } from "../../errors.ts";
+import { OrixError, UsageError } from "../../base/errors.ts";
 import { CHUNK_MS_MAX } from "../../log/limits.ts";
 import { built } from "../../pack/root.ts";
 import { withStore } from "../../store/open.ts";

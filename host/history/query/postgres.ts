@@ -1,7 +1,7 @@
 // The query tables as a schema beside a PostgreSQL store, which all its hubs fill.
 
 import pg from "pg";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import type { Parameter } from "../../store/driver.ts";
 import type { PostgresLocation } from "../../store/open.ts";
 import { encode, statementOf } from "../../store/postgres/dialect.ts";

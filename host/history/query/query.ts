@@ -4,7 +4,7 @@ import { fork } from "node:child_process";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { OrixError, UsageError } from "../../errors.ts";
+import { OrixError, UsageError } from "../../base/errors.ts";
 import { built } from "../../pack/root.ts";
 import type { StoreLocation } from "../../store/open.ts";
 import type { Fault } from "./tables.ts";

@@ -1,7 +1,7 @@
 // The query tables as a file of their own. Writing them never holds up the store, and losing them loses nothing.
 
 import type Sqlite from "better-sqlite3";
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../base/errors.ts";
 import type { Parameter } from "../../store/driver.ts";
 import { Database } from "../../store/sqlite.ts";
 import { ONLY_READS, type Reading } from "./answer.ts";

@@ -4,7 +4,7 @@
 
 import { once } from "node:events";
 import pg from "pg";
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../base/errors.ts";
 import type { PostgresLocation } from "../../store/open.ts";
 import { decodeText, encode } from "../../store/postgres/dialect.ts";
 import type { Reading, Statement } from "./answer.ts";

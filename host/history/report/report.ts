@@ -1,7 +1,7 @@
 // Gathers what an inspector asks of a period: figures, alarms, gaps and notes for each entity.
 
 import { inputFields } from "../../axion/schema.ts";
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../base/errors.ts";
 import { isoTime } from "../../log/timeline.ts";
 import type { Verification } from "../../log/verify.ts";
 import { DAY_MS, type Offsets, wallToUtc, zoneOffsets } from "../../readings/time/zones.ts";

@@ -2,7 +2,7 @@
 // The same frames always give the same parts, once inflated: verification makes them again and compares.
 
 import { crc32, gunzipSync, gzipSync } from "node:zlib";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { FINE_RUN, INFLATE_BYTES_MAX, SHARD_ENTITIES, SHARD_VALUES, SHORT_CHANNEL } from "../limits.ts";
 import type { Packed } from "../packing.ts";
 import { inOrder, packSamples, type Samples, type Summary, summarise, unpackSamples } from "../samples.ts";

@@ -1,7 +1,7 @@
 // A file of captured MQTT messages, one JSON object to a line, for trying a mapping without a broker.
 
 import { type EntityType, inputFields, type Schema } from "../../axion/schema.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { MISSING, type ReadingBatch, UNREADABLE } from "../../world/batch.ts";
 import type { ReadOptions } from "../options.ts";
 import { appendRow, batchFor, emptyBatch, type Pass } from "../order.ts";

@@ -2,7 +2,7 @@
 
 import { isUtf8 } from "node:buffer";
 import { Decoder } from "cbor-x";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { NESTING_MAX, PAYLOAD_BYTES_MAX } from "../limits.ts";
 import { parseJson } from "../records.ts";
 

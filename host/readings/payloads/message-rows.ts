@@ -1,6 +1,6 @@
 // The rows in one message: for each sample, its entity, its time, and the value that each field matches.
 
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { createValue, readPlainDecimal, type Value } from "../decimal.ts";
 import { best } from "../headings.ts";
 import { PATH_LENGTH_MAX } from "../limits.ts";

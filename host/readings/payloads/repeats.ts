@@ -3,7 +3,7 @@
 
 import { crc32 } from "node:zlib";
 import { inputFields, type Schema } from "../../axion/schema.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { decodeCbor, encodeCbor } from "../../pack/cbor.ts";
 import { MISSING } from "../../world/batch.ts";
 import type { Found, Row } from "./message-rows.ts";

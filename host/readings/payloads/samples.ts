@@ -1,6 +1,6 @@
 // A message as samples, and each sample's entity and time.
 
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { keyName } from "../entity-types.ts";
 import { best } from "../headings.ts";
 import { BACKLOG_MS_MAX, SKEW_MS_MAX } from "../limits.ts";

@@ -1,6 +1,6 @@
 // SenML (RFC 8428), in JSON or CBOR.
 
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { PATH_LENGTH_MAX } from "../limits.ts";
 import { type Flat, isObject, scalarText } from "../records.ts";
 import { quote } from "../report.ts";

@@ -2,7 +2,7 @@
 
 import { type EntityType, inputFields, type Schema } from "../../axion/schema.ts";
 import { canonicalUnit } from "../../axion/units.ts";
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../base/errors.ts";
 import { candidateTypes, keyName, mapped } from "../entity-types.ts";
 import { fold } from "../headings.ts";
 import { quote } from "../report.ts";

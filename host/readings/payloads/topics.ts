@@ -1,6 +1,6 @@
 // Topic templates: MQTT filters whose wildcards may have names. {id} is one level, and {id...} is one or more.
 
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../base/errors.ts";
 import { quote } from "../report.ts";
 
 export interface Topic {

@@ -1,7 +1,7 @@
 // Reads the values of one column, and keeps count of what was missing, unreadable or converted.
 
 import { canonicalUnit } from "../../axion/units.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { MISSING, UNREADABLE } from "../../world/batch.ts";
 import { createValue, type Mark, type Numeral, readPlainDecimal, type Value } from "../decimal.ts";
 import { cellDictionary } from "../dictionary.ts";

@@ -2,7 +2,7 @@
 
 import { type EntityType, inputFields } from "../../axion/schema.ts";
 import { canonicalUnit } from "../../axion/units.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { mapped } from "../entity-types.ts";
 import { bareName, best, fold, leafOf, matchRank, unitOf } from "../headings.ts";
 import type { ReadOptions } from "../options.ts";

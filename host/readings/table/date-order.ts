@@ -1,6 +1,6 @@
 // Whether "03/04/26" has the day, the month or the year first, from the other rows of the file.
 
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { quote } from "../report.ts";
 import { cellText, nextRow } from "../rows.ts";
 import { clearStamp, createStamp, type Stamp, scanStamp } from "../time/stamp.ts";

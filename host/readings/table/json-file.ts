@@ -1,7 +1,7 @@
 // JSON and JSON Lines, written out as a table with a column for each path, so that all files are read by one set of rules.
 
 import { isUtf8 } from "node:buffer";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { type Bytes, createScratch, encodingError, head } from "../bytes.ts";
 import { remembering } from "../dictionary.ts";
 import { timeRank } from "../headings.ts";

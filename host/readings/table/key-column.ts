@@ -1,7 +1,7 @@
 // Which column names the entity. Row numbers must not become devices, and devices must not be merged into one.
 
 import type { EntityType } from "../../axion/schema.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { keyName, mapped } from "../entity-types.ts";
 import { bareName, best, fold, leafOf } from "../headings.ts";
 import { DISTINCT_ROWS_MAX } from "../limits.ts";
@@ -11,7 +11,7 @@ import { cellText, nextRow } from "../rows.ts";
 import { columnsOf, mapOption, namedColumn, onlyColumn } from "./columns.ts";
 import { isNumber, type Layout, openData } from "./layout.ts";
 
-const DEVICE_HEADING = /^(?:device|sensor|entity|logger|probe|station|node|meter|serial)(?:id|name|no|number)?$/;
+const DEVICE_HEADING = /^(?:device|sensor|entity|logger|probe|liveWorld|node|meter|serial)(?:id|name|no|number)?$/;
 
 export interface KeyColumn {
   column?: number;

@@ -1,6 +1,6 @@
 // Finds the table in a text: its separator, and its header among the titles and settings above it.
 
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { best, timeRank } from "../headings.ts";
 import { SAMPLE_ROWS, TITLE_LINES_MAX } from "../limits.ts";
 import { cellTexts, nextRow, openRows, type Rows, type Text } from "../rows.ts";

@@ -1,7 +1,7 @@
 // One pass over a table's rows, in the file's order.
 
 import { inputFields } from "../../axion/schema.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { MISSING, type ReadingBatch, UNREADABLE } from "../../world/batch.ts";
 import { createValue } from "../decimal.ts";
 import { cellDictionary, nameNumbering } from "../dictionary.ts";

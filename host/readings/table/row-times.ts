@@ -1,6 +1,6 @@
 // Reads each row's time.
 
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { quote, type ReadReport } from "../report.ts";
 import { cellText, type Rows } from "../rows.ts";
 import { clearStamp, createStamp, type Stamp, scanStamp } from "../time/stamp.ts";

@@ -1,7 +1,7 @@
 // A table whose columns are parted by spaces, written out with commas. Spaces do not show an empty cell, so a row
 // is read by where its cells stand, or if it has a cell for each heading, or not at all.
 
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { createScratch } from "../bytes.ts";
 import { best, timeRank } from "../headings.ts";
 import { SAMPLE_ROWS, TITLE_LINES_MAX } from "../limits.ts";

@@ -1,7 +1,7 @@
 // Works out how a table is to be read.
 
 import { type EntityType, inputFields } from "../../axion/schema.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { keyName } from "../entity-types.ts";
 import { matchRank } from "../headings.ts";
 import type { ReadOptions } from "../options.ts";

@@ -1,7 +1,7 @@
 // Which columns hold the time, and in what zone.
 
 import { canonicalUnit } from "../../axion/units.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { mapped } from "../entity-types.ts";
 import { best, fold, statedUnit, timeRank } from "../headings.ts";
 import type { ReadOptions } from "../options.ts";

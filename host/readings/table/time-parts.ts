@@ -1,7 +1,7 @@
 // Times that are numbers with a meaning only in their column: a year beside a month, or a spreadsheet's count of days.
 // Each is spelt out as text, and then read like any other time.
 
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { bareName, fold } from "../headings.ts";
 import { quote } from "../report.ts";
 import { DAY_MS } from "../time/zones.ts";

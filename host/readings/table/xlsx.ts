@@ -3,7 +3,7 @@
 import { unzipSync } from "fflate";
 import readWorkbook from "read-excel-file/node";
 import type { EntityType } from "../../axion/schema.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { bytesOf, head } from "../bytes.ts";
 import { best, fold } from "../headings.ts";
 import { DOCUMENT_BYTES_MAX } from "../limits.ts";

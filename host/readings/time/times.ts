@@ -1,4 +1,4 @@
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../base/errors.ts";
 import { clearStamp, createStamp, isDigit, type Stamp, scanStamp } from "./stamp.ts";
 import { DAY_MS, type Offsets, wallToUtc, zoneOffsets } from "./zones.ts";
 

@@ -1,4 +1,4 @@
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../base/errors.ts";
 
 export const MINUTE_MS = 60_000;
 export const HOUR_MS = 3_600_000;

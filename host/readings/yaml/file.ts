@@ -3,7 +3,7 @@
 import { dirname, isAbsolute, join, parse } from "node:path";
 import type { EntityType, Schema } from "../../axion/schema.ts";
 import { fail } from "../../axion/syntax/place.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { createBatch, type ReadingBatch } from "../../world/batch.ts";
 import { openReadings, type ReadOptions } from "../file.ts";
 import { appendRow } from "../order.ts";

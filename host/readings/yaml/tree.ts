@@ -2,7 +2,7 @@
 
 import { isMap, isScalar, isSeq, LineCounter, type ParsedNode, parseAllDocuments } from "yaml";
 import { fail, type Place, suggest } from "../../axion/syntax/place.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { readTextFile } from "../../pack/text-file.ts";
 import { DEPTH_MAX, SCENARIO_BYTES_MAX } from "./limits.ts";
 

@@ -1,8 +1,8 @@
 // The alarms that are on, and what operators have said of them.
 
 import { setImmediate } from "node:timers/promises";
-import { emptyCommit } from "../../site/feed/commit.ts";
-import type { EventItem } from "../../site/feed/items.ts";
+import { emptyCommit } from "../../runtime/committer.ts";
+import type { EventItem } from "../../runtime/outbox/items.ts";
 import type { Sql, Write } from "../../store/driver.ts";
 import { readFacts, saveFact } from "../../store/facts.ts";
 import { recordAction } from "../../store/leaves.ts";
@@ -59,10 +59,10 @@ export async function raisedAlarms(
 export async function commitNote(call: Call, world: string, note: Note, writes: Write[] = []): Promise<void> {
   const { site, worlds, live } = call;
   if (!site.gateway.isWorking) throw new Refusal(503, "The store is failing, so nothing can be noted. Check its disk.");
-  const station = worlds.station(world);
+  const liveWorld = worlds.liveWorld(world);
   const { clock, store } = site.options;
-  if (station) {
-    writeNote(station.world, note, station.now(clock.steadyMs(), clock.utcMs()) - station.world.utcOffsetMs!);
+  if (liveWorld) {
+    writeNote(liveWorld.world, note, liveWorld.now(clock.steadyMs(), clock.utcMs()) - liveWorld.world.utcOffsetMs!);
     await new Promise<void>((resolve) => site.gateway.keep({ ...emptyCommit(), writes, after: [resolve] }));
   } else {
     const { kind: action, who, ...detail } = note;

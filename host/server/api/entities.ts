@@ -26,7 +26,7 @@ export function eachEntity(
 
 /** A roster knows only the entities that readings have made. */
 function indexOf(view: View, entity: string): number | undefined {
-  let found = view.station?.recorder.roster.find(entity);
+  let found = view.liveWorld?.recorder.roster.find(entity);
   if (found !== undefined) return found;
   eachEntity(view, (index, name) => {
     if (name === entity) found = index;
@@ -83,7 +83,7 @@ export async function entityOf(given: { world: string; entity: string }, call: C
   const alarms = await raisedAlarms(call, given.world, given.entity);
   let detail: EntityDetail | undefined;
   await call.worlds.each([given.world], (view) => {
-    const { world, station } = view;
+    const { world, liveWorld } = view;
     const index = indexOf(view, given.entity);
     if (index === undefined) return;
     const type = world.schema.entities[world.typeOf(index)];
@@ -92,7 +92,7 @@ export async function entityOf(given: { world: string; entity: string }, call: C
       ...given,
       type: type.name,
       pack: world.schema.namespace,
-      isOwn: Boolean(station),
+      isOwn: Boolean(liveWorld),
       alarms,
       ...freshnessOf(world, index, Date.now()),
       fields: showFields(world, index, fields, call.reveal),

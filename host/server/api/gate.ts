@@ -3,7 +3,7 @@
 
 import type { IncomingMessage, ServerResponse } from "node:http";
 import * as z from "zod";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { readJson } from "../http.ts";
 import type { Access } from "./accesses.ts";
 import { COST_OF_REFUSAL } from "./limits.ts";

@@ -1,7 +1,7 @@
 // The few histories that are kept open, since each is a thread.
 
 import type { Worker } from "node:worker_threads";
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../base/errors.ts";
 import { type History, openHistory, startThread } from "../../history/history.ts";
 import type { Store } from "../../store/store.ts";
 import { HISTORIES_MAX, HISTORY_IDLE_MS } from "./limits.ts";

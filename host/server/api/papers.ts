@@ -13,7 +13,7 @@ import type { ReportQuery } from "../../history/report/report.ts";
 import { csvText } from "../../log/csv.ts";
 import { exportLog } from "../../log/export.ts";
 import { verify } from "../../log/verify.ts";
-import { archive } from "../../site/notary/archive.ts";
+import { archive } from "../../plugins/checkpoints/archive.ts";
 import { openStore, type StoreLocation } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
 import { checkWorld, type StoreVerification } from "../commands/check.ts";

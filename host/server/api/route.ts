@@ -2,7 +2,7 @@
 
 import type { ServerResponse } from "node:http";
 import * as z from "zod";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import type { Running } from "../running.ts";
 import type { Accesses } from "./accesses.ts";
 import type { Histories } from "./histories.ts";

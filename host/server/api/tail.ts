@@ -1,8 +1,8 @@
 // What all the hubs on a store have committed since it was last asked.
 
-import type { Item } from "../../site/feed/items.ts";
-import { FEED_KEPT_ITEMS } from "../../site/limits.ts";
-import { readEnd, readItems } from "../../store/feed.ts";
+import { FEED_KEPT_ITEMS } from "../../runtime/limits.ts";
+import type { Item } from "../../runtime/outbox/items.ts";
+import { readEnd, readItems } from "../../store/outbox.ts";
 import type { Store } from "../../store/store.ts";
 
 export interface News {

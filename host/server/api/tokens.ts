@@ -2,7 +2,7 @@
 // counts everywhere from the next request.
 
 import { hash, randomBytes } from "node:crypto";
-import { OrixError, UsageError } from "../../errors.ts";
+import { OrixError, UsageError } from "../../base/errors.ts";
 import type { Sql } from "../../store/driver.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { recordAction } from "../../store/leaves.ts";

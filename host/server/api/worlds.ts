@@ -1,9 +1,9 @@
-// The site's worlds as they are now: its own, and those of the logs that it mirrors.
+// The site's worlds as they are now: its own, and those of the logs that it replicates.
 
 import { setImmediate } from "node:timers/promises";
-import type { Station } from "../../site/gateway/station.ts";
-import { Mirror } from "../../site/mirror.ts";
-import type { Site } from "../../site/site.ts";
+import type { LiveWorld } from "../../runtime/gateway/live-world.ts";
+import { Replica } from "../../runtime/replica.ts";
+import type { Site } from "../../runtime/site.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
 import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
@@ -14,13 +14,13 @@ export interface View {
   world: World;
   names: Names;
   /** If this site runs it. */
-  station?: Station;
+  liveWorld?: LiveWorld;
 }
 
 export class Worlds {
   private readonly site: Site;
   /** For the logs that the hub has not heard since it started, or that another hub owns. */
-  private readonly resting = new Map<string, Mirror>();
+  private readonly resting = new Map<string, Replica>();
   private readonly sealedMs = new Map<string, number>();
 
   constructor(site: Site) {
@@ -36,35 +36,35 @@ export class Worlds {
     return (await this.site.options.store.logs(name)).length > 0;
   }
 
-  station(name: string): Station | undefined {
-    return this.site.gateway.station(name);
+  liveWorld(name: string): LiveWorld | undefined {
+    return this.site.gateway.liveWorld(name);
   }
 
   /** The world's time now, if this site runs it and its log keeps up. */
   liveWorldMs(name: string): number | undefined {
-    return this.site.gateway.isWorking ? this.station(name)?.worldMs : undefined;
+    return this.site.gateway.isWorking ? this.liveWorld(name)?.worldMs : undefined;
   }
 
   private running(name: string): View | undefined {
-    const station = this.station(name);
-    if (station) return { name, station, world: station.world, names: station.recorder.roster.names };
+    const liveWorld = this.liveWorld(name);
+    if (liveWorld) return { name, liveWorld, world: liveWorld.world, names: liveWorld.recorder.roster.names };
     const world = this.site.hub.worldOf(name);
     return world && { name, world, names: new Names(name) };
   }
 
-  private async restore(name: string, record: LogRecord): Promise<Mirror> {
+  private async restore(name: string, record: LogRecord): Promise<Replica> {
     const { packs, options } = this.site;
     const kept = this.resting.get(name);
     if (kept?.record.serial === record.serial && kept.record.frames === record.frames) return kept;
     await packs.load(await options.store.packs(record));
-    const mirror = new Mirror(record, packs.kernels);
+    const replica = new Replica(record, packs.kernels);
     // A segment can be a million readings, and SQLite answers without giving ingest a turn.
     const frames: Store["frames"] = (...page) => setImmediate().then(() => options.store.frames(...page));
     // Its alarms are still listed, and verifying it names the fault.
-    await mirror.catchUp({ ...options.store, frames }, record).catch(() => mirror.dispose());
+    await replica.catchUp({ ...options.store, frames }, record).catch(() => replica.dispose());
     this.resting.get(name)?.dispose();
-    this.resting.set(name, mirror);
-    return mirror;
+    this.resting.set(name, replica);
+    return replica;
   }
 
   /** Across a network, a small log's time goes in waiting for the database, so several wait together. */
@@ -118,7 +118,7 @@ export class Worlds {
   /** Puts the world's newest readings where history can see them, unless that was done within `everyMs`. */
   async seal(name: string, everyMs = 0): Promise<void> {
     const { gateway } = this.site;
-    const world = this.station(name)?.world;
+    const world = this.liveWorld(name)?.world;
     if (!world || world.isSealed || !gateway.isWorking) return;
     if (performance.now() - (this.sealedMs.get(name) ?? Number.NEGATIVE_INFINITY) < everyMs) return;
     this.sealedMs.set(name, performance.now());

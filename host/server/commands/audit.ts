@@ -3,11 +3,11 @@
 import { closeSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { signingKey } from "../../airlock/keys.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { checkpointOpening } from "../../log/kept.ts";
 import { encodeCbor } from "../../pack/cbor.ts";
-import { issueCheckpoint, sizeOf, updateTree } from "../../site/notary/checkpoints.ts";
-import { acceptHistory } from "../../site/notary/witness.ts";
+import { issueCheckpoint, sizeOf, updateTree } from "../../plugins/checkpoints/checkpoints.ts";
+import { acceptHistory } from "../../plugins/checkpoints/witness.ts";
 import { readLeaves } from "../../store/leaves.ts";
 import { withStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";

@@ -3,14 +3,14 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { signingKey } from "../../airlock/keys.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { checkTables } from "../../history/query/check.ts";
 import { checkStretches } from "../../history/shelf/stored.ts";
 import { LogFault } from "../../log/fault.ts";
 import { Replay } from "../../log/replay.ts";
 import { type Verification, verify } from "../../log/verify.ts";
-import { archive } from "../../site/notary/archive.ts";
-import { Packs } from "../../site/packs.ts";
+import { archive } from "../../plugins/checkpoints/archive.ts";
+import { Packs } from "../../runtime/packs.ts";
 import { readBases } from "../../store/forwarding.ts";
 import { withStore } from "../../store/open.ts";
 import type { LogRecord, Store } from "../../store/store.ts";

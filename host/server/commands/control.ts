@@ -2,11 +2,11 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { suggest } from "../../axion/syntax/place.ts";
-import { OrixError, UsageError } from "../../errors.ts";
-import type { Desk } from "../../site/control/desk.ts";
-import { lookAt } from "../../site/control/look.ts";
-import { readSheets, type Sheet } from "../../site/control/sheet.ts";
-import { Packs } from "../../site/packs.ts";
+import { OrixError, UsageError } from "../../base/errors.ts";
+import type { Desk } from "../../plugins/settings/desk.ts";
+import { lookAt } from "../../plugins/settings/look.ts";
+import { readSheets, type Sheet } from "../../plugins/settings/sheet.ts";
+import { Packs } from "../../runtime/packs.ts";
 import { readTags, type Target, tagged } from "../../store/controls.ts";
 import { withStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";

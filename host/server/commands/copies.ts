@@ -3,9 +3,9 @@
 import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { syncFolder } from "../../airlock/lock.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { clearTables } from "../../history/query/stored.ts";
-import { BACKUP_FACT } from "../../site/facts.ts";
+import { BACKUP_FACT } from "../../runtime/facts.ts";
 import type { Counts } from "../../store/copy.ts";
 import { saveFact } from "../../store/facts.ts";
 import { dropKeys } from "../../store/keys.ts";

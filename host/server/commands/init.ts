@@ -5,7 +5,7 @@ import { hostname } from "node:os";
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { signingKey } from "../../airlock/keys.ts";
 import { verifierKey } from "../../airlock/verifier.ts";
-import { OrixError, UsageError } from "../../errors.ts";
+import { OrixError, UsageError } from "../../base/errors.ts";
 import { findPack } from "../../pack/load.ts";
 import { builtInNames } from "../../pack/root.ts";
 import { NAME_PATTERN } from "../limits.ts";

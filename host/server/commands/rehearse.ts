@@ -1,9 +1,9 @@
 // For `orix serve --check`: opens each stored world as a start would, and commits nothing.
 
 import { statSync } from "node:fs";
-import { emptyCommit } from "../../site/feed/commit.ts";
-import { Station } from "../../site/gateway/station.ts";
-import { Packs } from "../../site/packs.ts";
+import { emptyCommit } from "../../runtime/committer.ts";
+import { LiveWorld } from "../../runtime/gateway/live-world.ts";
+import { Packs } from "../../runtime/packs.ts";
 import { openStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
 import { systemClock } from "../../sync/link.ts";
@@ -25,7 +25,7 @@ export async function rehearse({ config, worlds, enrolments, own }: Prepared): P
   const parts = { store, groupKeys, packs: new Packs(store), clock: systemClock, watchers: [], isRestored: false };
   try {
     for (const plan of worlds) {
-      await new Station(plan, { ...parts, commit: emptyCommit, seed: () => 0n, onNotice: () => {} }).open();
+      await new LiveWorld(plan, { ...parts, commit: emptyCommit, seed: () => 0n, onNotice: () => {} }).open();
     }
     return undefined;
   } finally {

@@ -2,7 +2,7 @@
 
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { releaseKey } from "../../airlock/release-key.ts";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import type { Bundle } from "../../pack/bundle.ts";
 import { findPack, loadPack } from "../../pack/load.ts";
 import {

@@ -2,13 +2,13 @@
 
 import { signingKey } from "../../airlock/keys.ts";
 import { suggest } from "../../axion/syntax/place.ts";
-import { OrixError, UsageError } from "../../errors.ts";
+import { OrixError, UsageError } from "../../base/errors.ts";
 import { readKept } from "../../log/kept.ts";
+import { archive } from "../../plugins/checkpoints/archive.ts";
 import { parseTime } from "../../readings/time/times.ts";
-import { readWorldNames } from "../../site/facts.ts";
-import { recover } from "../../site/gateway/recover.ts";
-import { archive } from "../../site/notary/archive.ts";
-import { Packs } from "../../site/packs.ts";
+import { readWorldNames } from "../../runtime/facts.ts";
+import { recover } from "../../runtime/gateway/recover.ts";
+import { Packs } from "../../runtime/packs.ts";
 import { countServers } from "../../store/locks.ts";
 import { withStore } from "../../store/open.ts";
 import type { LogRecord, Store } from "../../store/store.ts";

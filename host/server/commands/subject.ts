@@ -4,10 +4,10 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { OrixError, UsageError } from "../../errors.ts";
+import { OrixError, UsageError } from "../../base/errors.ts";
+import { orixHome } from "../../base/home.ts";
 import { type History, type HistoryOptions, openHistory } from "../../history/history.ts";
 import type { Report, ReportQuery } from "../../history/report/report.ts";
-import { orixHome } from "../../home.ts";
 import { withStore } from "../../store/open.ts";
 
 export interface Subject {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { EntityType } from "../../axion/schema.ts";
 import { tokenize } from "../../axion/syntax/tokens.ts";
 import type { Source } from "../../axion/syntax/tree.ts";
-import { orixHome } from "../../home.ts";
+import { orixHome } from "../../base/home.ts";
 import { type Bundle, keylessTypes } from "../../pack/bundle.ts";
 import { findPack, isSource, loadSources } from "../../pack/load.ts";
 import { readSources } from "../../pack/sources.ts";

@@ -9,7 +9,7 @@ import { builtInNames, builtInPath } from "../../pack/root.ts";
 import { candidateTypes } from "../../readings/entity-types.ts";
 import { compileSource, type Source } from "../../readings/payloads/source.ts";
 import { zoneOffsets } from "../../readings/time/zones.ts";
-import type { ListedEntity, WorldPlan } from "../../site/plan.ts";
+import type { ListedEntity, WorldPlan } from "../../runtime/plan.ts";
 import { encodeName } from "../../world/names.ts";
 import { parseSettings } from "../../world/settings.ts";
 import type { ConfigFile, Path } from "./config.ts";

@@ -1,7 +1,8 @@
 // Every key of orix.yaml, with its default. docs/configuration.md describes them.
 
 import * as z from "zod";
-import { bridgesShape } from "../../bridges/list.ts";
+import { advisersShape } from "../../plugins/advisers/config.ts";
+import { bridgesShape } from "../../plugins/bridges/list.ts";
 import { PERIOD_MS_MAX } from "../../readings/yaml/limits.ts";
 import {
   address,
@@ -22,7 +23,6 @@ import {
   whole,
 } from "../../readings/yaml/shapes.ts";
 import { BATCH_MAX } from "../../world/limits.ts";
-import { advisersShape } from "../advisers/config.ts";
 import { ENTITIES_DEFAULT, NAME_PATTERN } from "../limits.ts";
 
 const name = z

@@ -3,9 +3,9 @@
 import { deviceKey, keyName, ownKey } from "../../airlock/keys.ts";
 import { offer, type Shared, type Terms } from "../../airlock/share.ts";
 import { type Vault, withVault } from "../../airlock/vault.ts";
-import { hex } from "../../bytes.ts";
-import { OrixError, UsageError } from "../../errors.ts";
-import { orixHome } from "../../home.ts";
+import { hex } from "../../base/bytes.ts";
+import { OrixError, UsageError } from "../../base/errors.ts";
+import { orixHome } from "../../base/home.ts";
 import { brokerPassword, writeCredentials } from "../../sync/credentials.ts";
 import { topicOf } from "../../sync/topics.ts";
 import { NAME_PATTERN } from "../limits.ts";

@@ -3,8 +3,8 @@
 import { statSync, unwatchFile, watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { vaultPaths } from "../../airlock/public.ts";
-import { orixHome } from "../../home.ts";
-import type { OnNotice } from "../../site/notice.ts";
+import { orixHome } from "../../base/home.ts";
+import type { OnNotice } from "../../runtime/notice.ts";
 import type { StoreLocation } from "../../store/open.ts";
 import { apart } from "../apart.ts";
 import { SHARE_RETRY_MS, VAULT_POLL_MS } from "../limits.ts";

@@ -3,8 +3,8 @@
 import type { GroupKeys } from "../../airlock/groups.ts";
 import { keyName, ownKey, signerIn, signingName } from "../../airlock/keys.ts";
 import { withVault } from "../../airlock/vault.ts";
-import { orixHome } from "../../home.ts";
-import type { SiteSigner } from "../../site/notary/checkpoints.ts";
+import { orixHome } from "../../base/home.ts";
+import type { SiteSigner } from "../../plugins/checkpoints/checkpoints.ts";
 import type { StoreLocation } from "../../store/open.ts";
 import { type Enrolments, readEnrolments } from "./enrolment.ts";
 

@@ -2,8 +2,8 @@
 
 import { hubsKey, mergeKeys } from "../../airlock/hubs.ts";
 import { withVault } from "../../airlock/vault.ts";
-import { OrixError } from "../../errors.ts";
-import { orixHome } from "../../home.ts";
+import { OrixError } from "../../base/errors.ts";
+import { orixHome } from "../../base/home.ts";
 import { KEYS_SIGNAL, offerKeys, readKeys } from "../../store/keys.ts";
 import { type StoreLocation, withStore } from "../../store/open.ts";
 import { signal } from "../../store/signals.ts";

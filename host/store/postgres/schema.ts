@@ -1,6 +1,6 @@
 // Makes the tables, in a schema of their own.
 
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import type { Sql } from "../driver.ts";
 import { LOCK_CLASS, Lock } from "../locks.ts";
 import { STORE_VERSION, TABLES } from "../tables.ts";

@@ -3,7 +3,7 @@
 import { isIPv4 } from "node:net";
 import { userInfo } from "node:os";
 import pg from "pg";
-import { OrixError } from "../../errors.ts";
+import { OrixError } from "../../base/errors.ts";
 import { CONNECT_MS } from "../limits.ts";
 import type { PostgresLocation } from "../open.ts";
 import { decodeText } from "./dialect.ts";

@@ -6,7 +6,7 @@ import { USUAL_CONFIG } from "../../../firmware-sim/device.ts";
 import { Flash } from "../../../firmware-sim/flash.ts";
 import { VirtualDevice } from "../../../firmware-sim/virtual.ts";
 import { SegmentDecoder } from "../../../host/log/decoder.ts";
-import { Mirror } from "../../../host/site/mirror.ts";
+import { Replica } from "../../../host/runtime/replica.ts";
 import { pieceJoiner } from "../../../host/sync/pieces.ts";
 import { Input } from "../../../host/world/abi.ts";
 import { Cells, endAt, numberAt, symbolAt } from "../../../host/world/cells.ts";
@@ -76,12 +76,12 @@ export function newRig(changes = {}) {
     },
     /** Replays the hub's frames on the fast build, which throws if any differs, and gives what they hold. */
     audit() {
-      const mirror = new Mirror({ frames: 0, settled: 0 }, () => kernel);
+      const replica = new Replica({ frames: 0, settled: 0 }, () => kernel);
       const found = { inputs: [], values: [], events: [], lostReadings: 0, lostEvents: 0 };
       const cells = new Cells();
       let decoder;
       for (const frame of rig.frames) {
-        mirror.append(frame, heads[frame.number + 1]);
+        replica.append(frame, heads[frame.number + 1]);
         if (frame.kind === "run") {
           decoder.decode(frame, cells);
           found.events.push(...frame.events.map(({ kind, code }) => `${bundle.schema.rules[code]?.name} ${kind}`));
@@ -91,7 +91,7 @@ export function newRig(changes = {}) {
           found.lostEvents += frame.lostEvents;
         }
       }
-      mirror.dispose();
+      replica.dispose();
       const ints = cells.view();
       for (let head = 0; head < ints.length; head = endAt(ints, head)) {
         found.inputs.push(symbolAt(ints, head));

@@ -1,7 +1,7 @@
 import mqtt from "mqtt";
 import { afterAll, expect, test } from "vitest";
 import { runLive } from "../../../firmware-sim/fleet/live.ts";
-import { Hub } from "../../../host/site/hub/hub.ts";
+import { Hub } from "../../../host/runtime/hub/hub.ts";
 import { openSqlite } from "../../../host/store/sqlite.ts";
 import { startBroker } from "../../../host/sync/broker.ts";
 import { systemClock } from "../../../host/sync/link.ts";

@@ -1,13 +1,13 @@
-// An updatable fridge on a bench, a hub's orders, and a mirror that replays every frame and refuses any fork.
+// An updatable fridge on a bench, a hub's orders, and a replica that replays every frame and refuses any fork.
 
 import { Bench } from "../../../firmware-sim/bench.ts";
 import { USUAL_CONFIG } from "../../../firmware-sim/device.ts";
 import { makeImage } from "../../../firmware-sim/update/image.ts";
 import { inputFields } from "../../../host/axion/schema.ts";
-import { sha256 } from "../../../host/bytes.ts";
+import { sha256 } from "../../../host/base/bytes.ts";
 import { nextHead } from "../../../host/log/chain.ts";
 import { SegmentDecoder } from "../../../host/log/decoder.ts";
-import { Mirror } from "../../../host/site/mirror.ts";
+import { Replica } from "../../../host/runtime/replica.ts";
 import { readLetter, writeLetter } from "../../../host/sync/mail.ts";
 import { isAuthentic, readMessage, writeAcknowledgement } from "../../../host/sync/message.ts";
 import { readReport, writeOrder } from "../../../host/sync/orders.ts";
@@ -88,11 +88,11 @@ export function rigOf(device) {
       rig.isOnline = true;
       await bench.submit(new Cells().begin(Input.seal, 0, 0).view());
       while (await device.pending()) await bench.runUntil(bench.utcMs + 60_000);
-      const mirror = new Mirror({ frames: 0, settled: 0 }, (digest) => kernels.get(hex(digest)));
+      const replica = new Replica({ frames: 0, settled: 0 }, (digest) => kernels.get(hex(digest)));
       const found = { causes: [], values: [], events: [] };
       let decoder;
       for (const frame of rig.frames) {
-        const { schema } = mirror.append(frame, heads[frame.number + 1]).world;
+        const { schema } = replica.append(frame, heads[frame.number + 1]).world;
         if (frame.kind === "base") {
           found.causes.push(frame.cause);
           decoder = new SegmentDecoder(schema.inputs, frame);
@@ -105,7 +105,7 @@ export function rigOf(device) {
         for (const { worldMs, code, kind } of frame.events)
           found.events.push(`${worldMs / 60_000} ${schema.rules[code].name} ${kind}`);
       }
-      mirror.dispose();
+      replica.dispose();
       return found;
     },
   });

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { compile } from "../../../host/axion/compile.ts";
-import { OrixError } from "../../../host/errors.ts";
+import { OrixError } from "../../../host/base/errors.ts";
 
 const source = (text, file = "x.axion") => ({ name: file, file, text, links: new Map() });
 const check = (text) => compile([source(text)]);

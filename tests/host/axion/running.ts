@@ -4,7 +4,7 @@ import { USUAL_CONFIG } from "../../../firmware-sim/device.ts";
 import { VirtualDevice } from "../../../firmware-sim/virtual.ts";
 import { inputFields } from "../../../host/axion/schema.ts";
 import { LOG_START, nextHead } from "../../../host/log/chain.ts";
-import { Mirror } from "../../../host/site/mirror.ts";
+import { Replica } from "../../../host/runtime/replica.ts";
 import { Column, FIRST_FIELD_SYMBOL, Input } from "../../../host/world/abi.ts";
 import { Cells } from "../../../host/world/cells.ts";
 import { readFrame } from "../../../host/world/frame.ts";
@@ -55,12 +55,12 @@ export async function expectBuildsToAgree(bundle, values, stepMs) {
   };
   const device = new VirtualDevice(bundle, config);
   const kernel = new Kernel(bundle);
-  const mirror = new Mirror({ frames: 0, settled: 0 }, () => kernel);
+  const replica = new Replica({ frames: 0, settled: 0 }, () => kernel);
   let { head, frames } = LOG_START;
   const hub = (message) => {
     const frame = readFrame(new Reader(message.subarray(0, -16)));
     head = nextHead(head, frame.bytes);
-    mirror.append(frame, head);
+    replica.append(frame, head);
     return [acknowledgement(message, ++frames, bench.utcMs)];
   };
   const bench = new Bench(device, hub, EPOCH);
@@ -85,11 +85,11 @@ export async function expectBuildsToAgree(bundle, values, stepMs) {
   await bench.submit(new Cells().begin(Input.seal, 0, 0).view());
   expect(device.pending()).toBe(0);
   const rows = (get) =>
-    Array.from({ length: mirror.world.used }, (_, slot) =>
+    Array.from({ length: replica.world.used }, (_, slot) =>
       Array.from({ length: bundle.schema.columns }, (_, column) => get(slot, column)),
     );
   expect(frames).toBeGreaterThan(5);
   expect(rows((slot, column) => device.get(slot, column))).toEqual(
-    rows((slot, column) => mirror.world.get(slot, column)),
+    rows((slot, column) => replica.world.get(slot, column)),
   );
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { archive } from "../../../host/site/notary/archive.ts";
+import { archive } from "../../../host/plugins/checkpoints/archive.ts";
 import { openSqlite } from "../../../host/store/sqlite.ts";
 import { writeNote } from "../../../host/world/notes.ts";
 import { MINUTE, startWorld } from "../../worlds.ts";

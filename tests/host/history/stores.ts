@@ -1,6 +1,6 @@
 // Puts frames in a store as a hub would, with no link.
 
-import { Mirror } from "../../../host/site/mirror.ts";
+import { Replica } from "../../../host/runtime/replica.ts";
 import { readFrame } from "../../../host/world/frame.ts";
 import { Kernel } from "../../../host/world/kernel.ts";
 import { Reader } from "../../../host/world/reader.ts";
@@ -9,14 +9,14 @@ import { Reader } from "../../../host/world/reader.ts";
 export function storeFrames(store, log, bundles) {
   const kernels = bundles.map((bundle) => new Kernel(bundle));
   const record = { ...log, predecessor: 0, forkedAt: null, isRestored: false, first: 0, frames: 0, settled: 0 };
-  const mirror = new Mirror(record, (digest) =>
+  const replica = new Replica(record, (digest) =>
     kernels.find(({ program }) => Buffer.compare(program.digest, digest) === 0),
   );
   return async (next) => {
     for (const { digest, bytes } of bundles) await store.saveBundle(digest, bytes);
     const bases = [];
     const frames = next.map(({ bytes, head }) => {
-      const { frame, state } = mirror.append(readFrame(new Reader(bytes)), head);
+      const { frame, state } = replica.append(readFrame(new Reader(bytes)), head);
       if (state) bases.push({ number: frame.number, pack: frame.packDigest, worldMs: frame.worldMs, state });
       return { number: frame.number, bytes, head, readings: 0 };
     });

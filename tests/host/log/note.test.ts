@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
-import { OrixError, UsageError } from "../../../host/errors.ts";
+import { OrixError, UsageError } from "../../../host/base/errors.ts";
 import { openNote, signNote, verifierKey } from "../../../host/log/note.ts";
 
 // The key pair of RFC 8032, section 7.1, test 1.

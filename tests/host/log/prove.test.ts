@@ -4,10 +4,10 @@ import { expect, test } from "vitest";
 import { signingKey } from "../../../host/airlock/keys.ts";
 import { audit } from "../../../host/log/audit.ts";
 import { checkProof, prove } from "../../../host/log/prove.ts";
-import { archive } from "../../../host/site/notary/archive.ts";
+import { archive } from "../../../host/plugins/checkpoints/archive.ts";
 import { EPOCH, HOUR, MINUTE, scratchFolder, signer, startWorld, trusted, writeLog } from "../../worlds.ts";
 import { scratch } from "../airlock/scratch.ts";
-import { fridge, startHub } from "../site/stores.ts";
+import { fridge, startHub } from "../runtime/stores.ts";
 
 const folder = scratchFolder();
 const [path, out] = ["log.orix", "proof"].map((name) => join(folder, name));

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
-import { OrixError } from "../../../host/errors.ts";
+import { OrixError } from "../../../host/base/errors.ts";
 import { decodeBundle } from "../../../host/pack/bundle.ts";
 import { decodeCbor, encodeCbor } from "../../../host/pack/cbor.ts";
 import { packNamed } from "../../packs.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { ed25519 } from "@noble/curves/ed25519.js";
 import { expect, test } from "vitest";
-import { OrixError } from "../../../host/errors.ts";
+import { OrixError } from "../../../host/base/errors.ts";
 import { decodeRelease, encodeRelease, signRelease } from "../../../host/pack/release.ts";
 import { fridgePack, signer } from "../../worlds.ts";
 

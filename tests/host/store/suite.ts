@@ -1,8 +1,12 @@
 // What every store must do, whatever its database. `create` gives the location of an empty one.
 
 import { expect, onTestFinished, test } from "vitest";
+import { AppendLog } from "../../../host/store/append-log.ts";
 import { write } from "../../../host/store/driver.ts";
 import { readFact, readFacts, saveFact } from "../../../host/store/facts.ts";
+import { dropBefore, readBases } from "../../../host/store/forwarding.ts";
+import { changedHeads, recordAction, treeSize } from "../../../host/store/leaves.ts";
+import { openStore } from "../../../host/store/open.ts";
 import {
   addItems,
   dropItems,
@@ -14,13 +18,9 @@ import {
   readRecentStart,
   readWanted,
   saveAlarm,
-} from "../../../host/store/feed.ts";
-import { dropBefore, readBases } from "../../../host/store/forwarding.ts";
-import { changedHeads, recordAction, treeSize } from "../../../host/store/leaves.ts";
-import { openStore } from "../../../host/store/open.ts";
+} from "../../../host/store/outbox.ts";
 import * as rollouts from "../../../host/store/rollouts.ts";
 import { signal } from "../../../host/store/signals.ts";
-import { Tape } from "../../../host/store/tape.ts";
 import { until } from "../../servers.ts";
 
 const bytes = (...values) => Buffer.from(values);
@@ -108,12 +108,12 @@ export function testStore(create) {
     for (const name of names) expect(await store.logs(name)).toEqual([record(name, 4)]);
   });
 
-  test("a tape keeps a part of a larger buffer, and outlives its store", async () => {
+  test("an append log keeps a part of a larger buffer, and outlives its store", async () => {
     const location = await create();
-    const tape = new Tape("t");
+    const appendLog = new AppendLog("t");
     const part = new Uint8Array([1, 2, 3, 4]).subarray(1, 3);
-    await (await opened(location)).commit([], [...tape.append(part), ...tape.append(bytes(255))]);
-    expect(await new Tape("t").read(await opened(location))).toEqual({
+    await (await opened(location)).commit([], [...appendLog.append(part), ...appendLog.append(bytes(255))]);
+    expect(await new AppendLog("t").read(await opened(location))).toEqual({
       blobs: [bytes(2, 3), bytes(255)],
       isWhole: true,
     });

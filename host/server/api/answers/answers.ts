@@ -3,7 +3,7 @@
 
 import * as z from "zod";
 import type { Answer } from "../../../history/query/query.ts";
-import type { AdviserStatus } from "../../advisers/account.ts";
+import type { AdviserStatus } from "../../../plugins/advisers/account.ts";
 import type { EntityDetail, Me } from "../shapes.ts";
 import { ROLES } from "../tokens.ts";
 import { counts, done, flag, ms, named, number, text, time } from "./basics.ts";

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import type { ValueType } from "../../../axion/schema.ts";
-import type { Sheet } from "../../../site/control/sheet.ts";
+import type { Sheet } from "../../../plugins/settings/sheet.ts";
 import type { Value } from "../../../world/values.ts";
 import { flag, ms, text } from "./basics.ts";
 

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import type { PackDifference } from "../../../authoring/diff.ts";
-import type { Status } from "../../../site/rollout/admin.ts";
+import type { Status } from "../../../plugins/rollouts/admin.ts";
 import { PHASES, TARGET_STAGES } from "../../../store/rollouts.ts";
 import { number, text } from "./basics.ts";
 

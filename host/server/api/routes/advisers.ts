@@ -1,7 +1,7 @@
 // Advisers' budgets and kill switches. An adviser serves every world, so these need a token that has them all.
 
 import * as z from "zod";
-import { listAdvisers, switchAdviser } from "../../advisers/running.ts";
+import { listAdvisers, switchAdviser } from "../../../plugins/advisers/running.ts";
 import { type Call, Refusal, type Route, route, text } from "../route.ts";
 
 function checkReach({ grant }: Call): void {

@@ -2,8 +2,8 @@
 
 import * as z from "zod";
 import { parseDuration } from "../../../axion/duration.ts";
-import { changeSettings, changeTag, type Desk, sendCommand } from "../../../site/control/desk.ts";
-import { readSheets } from "../../../site/control/sheet.ts";
+import { changeSettings, changeTag, type Desk, sendCommand } from "../../../plugins/settings/desk.ts";
+import { readSheets } from "../../../plugins/settings/sheet.ts";
 import { readTags, type Target, tagged } from "../../../store/controls.ts";
 import { type Call, entity, Refusal, type Route, route, text, world } from "../route.ts";
 

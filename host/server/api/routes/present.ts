@@ -105,7 +105,7 @@ export const PRESENT_ROUTES: Route[] = [
     },
     gives: "{ok}",
     async answer({ world: name, ...note }, call) {
-      if (!call.worlds.station(name))
+      if (!call.worlds.liveWorld(name))
         throw new Refusal(409, `Only ${name} itself can write its log. Add the note there.`);
       if (note.entity !== undefined) await entityOf({ world: name, entity: note.entity }, call);
       await commitNote(call, name, { ...note, who: call.grant.name });

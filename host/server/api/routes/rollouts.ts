@@ -3,7 +3,7 @@
 import * as z from "zod";
 import { decodeBundle } from "../../../pack/bundle.ts";
 import { decodeRelease } from "../../../pack/release.ts";
-import { type Admin, CHANGES, changeRollout, listRollouts, startRollout } from "../../../site/rollout/admin.ts";
+import { type Admin, CHANGES, changeRollout, listRollouts, startRollout } from "../../../plugins/rollouts/admin.ts";
 import { type Call, count, Refusal, type Route, route, text } from "../route.ts";
 
 const STATUS = "{id, phase, isHalted, reason, namespace, number, pack, targets, canaries, stages, troubles, …}";

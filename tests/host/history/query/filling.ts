@@ -10,7 +10,7 @@ import { runQuery, searchFor } from "../../../../host/history/query/query.ts";
 import { clearTables, openTables, tablesOf } from "../../../../host/history/query/stored.ts";
 import { columnsIn, faultsIn, writing } from "../../../../host/history/query/tables.ts";
 import { loadPack } from "../../../../host/pack/load.ts";
-import { Hub } from "../../../../host/site/hub/hub.ts";
+import { Hub } from "../../../../host/runtime/hub/hub.ts";
 import { dropBefore } from "../../../../host/store/forwarding.ts";
 import { openStore } from "../../../../host/store/open.ts";
 import { topicOf } from "../../../../host/sync/topics.ts";
@@ -23,7 +23,7 @@ import { defaultParameters, World } from "../../../../host/world/world.ts";
 import { fakeClock, fakeLink } from "../../../network.ts";
 import { packFromSource } from "../../../packs.ts";
 import { EPOCH, MINUTE, startWorld } from "../../../worlds.ts";
-import { fridge, hour, KEY, messageOf } from "../../site/stores.ts";
+import { fridge, hour, KEY, messageOf } from "../../runtime/stores.ts";
 
 const coldChain = await loadPack("cold-chain");
 const tags = await packFromSource(`namespace t

@@ -9,7 +9,7 @@ import { topicOf } from "../../../../host/sync/topics.ts";
 import { commandIn } from "../../../orix.ts";
 import { client, startServer, stopAll, until } from "../../../servers.ts";
 import { scratchFolder } from "../../../worlds.ts";
-import { fridge, hour } from "../../site/stores.ts";
+import { fridge, hour } from "../../runtime/stores.ts";
 
 const folder = scratchFolder();
 afterAll(stopAll);

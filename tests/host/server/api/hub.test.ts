@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { siteEvent } from "../../../../host/site/feed/items.ts";
+import { siteEvent } from "../../../../host/runtime/outbox/items.ts";
 import { apiOf, edit, signedIn } from "../../../api.ts";
 import { commandIn } from "../../../orix.ts";
 import { client, startServer, stopAll, until } from "../../../servers.ts";

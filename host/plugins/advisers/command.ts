@@ -1,0 +1,32 @@
+// `orix adviser`, with the server running or not.
+
+import { administer } from "../../server/actions.ts";
+import { withNewPlace } from "../../server/config/place.ts";
+import { lockFolder } from "../../server/folder.ts";
+import { type AdviserStatus, readAccount, saveSwitch, statusOf } from "./account.ts";
+import { unknownAdviser } from "./running.ts";
+
+export function advisersIn(configPath: string): Promise<AdviserStatus[]> {
+  return withNewPlace(configPath, (store, { name: site, advisers }) =>
+    Promise.all(
+      Object.entries(advisers).map(async ([name, { budget }]) =>
+        statusOf(name, await readAccount(store, site, name), budget, Date.now()),
+      ),
+    ),
+  );
+}
+
+export function switchAdviserIn(configPath: string, name: string, isOff: boolean): Promise<void> {
+  return withNewPlace(configPath, async (store, config) => {
+    const who = "command";
+    const unlock = lockFolder(config.data, 0);
+    // The server may have an adviser that has since been taken out of the file.
+    if (!unlock) return void (await administer(config.data, "switchAdviser", { name, isOff, who }));
+    try {
+      if (!Object.hasOwn(config.advisers, name)) throw unknownAdviser(name, Object.keys(config.advisers));
+      await saveSwitch(store, config.name, name, isOff, who);
+    } finally {
+      unlock();
+    }
+  });
+}

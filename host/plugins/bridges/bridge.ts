@@ -1,0 +1,72 @@
+// What a bridge is. It is a folder with two entries, and a line in each of list.ts and open.ts:
+//   config.ts exports `shape` and `plan`. It runs in the process that prepares the configuration, and may use zod.
+//   bridge.ts exports `open`, which the server loads only if the bridge is configured, and gives the plan.
+
+import type { Secret, Tls } from "../../readings/yaml/shapes.ts";
+import type { Guest } from "../../runtime/guest.ts";
+import type { Notice } from "../../runtime/notice.ts";
+import type { Consumer } from "../../runtime/outbox/outbox.ts";
+import type { WorldPlan } from "../../runtime/plan.ts";
+import type { Site } from "../../runtime/site.ts";
+import type { Clock } from "../../sync/link.ts";
+
+export type Path = PropertyKey[];
+
+/** What `plan` is given beside its own section. Each secret has its text by then. */
+export interface Planning {
+  config: {
+    name: string;
+    state: number;
+    http: { token?: Secret };
+    broker: { url?: string; username?: string; password?: Secret; tls?: Tls };
+  };
+  /** A bridge may add sources and listed entities to these. */
+  worlds: WorldPlan[];
+  /** The embedded broker listens on loopback. */
+  isBrokerLocal: boolean;
+  /** Paths start within the bridge's section. */
+  fail(path: Path, message: string): never;
+  /** Fills in the texts of the files. With no URL, they are a server's. */
+  readTls(path: Path, tls: Tls | undefined, url: string | undefined): void;
+}
+
+/** Plain data, as it crosses from one process to another. */
+export interface BridgePlan {
+  name: string;
+  plan: unknown;
+}
+
+/** How one connection or device of a bridge is doing, for /status and /metrics. */
+export interface Meter {
+  bridge: string;
+  part: string;
+  /** Why it does not work, while it does not. */
+  problem: string | null;
+  sent: number;
+  taken: number;
+  refused: number;
+}
+
+export interface Host {
+  /** The site's. */
+  name: string;
+  /** The folder of the store. */
+  data: string;
+  clock: Clock;
+  /** These two are not to be called before `start` or a delivery. */
+  site(): Site;
+  brokerUrl(): string;
+  /** Its cause is the bridge's name. */
+  notify(kind: Notice["kind"], subject: string, reason: string): void;
+  /** Makes one. */
+  meter(part: string): Meter;
+}
+
+export interface Bridge extends Guest {
+  /** It takes the bridge's name, so its position outlives a change of the bridge's settings. */
+  consumer?: Omit<Consumer, "name">;
+  /** Once the site runs. It does not wait for anything on the network. */
+  start?(): Promise<void>;
+  /** While the site still runs. */
+  stop?(): Promise<void>;
+}

@@ -1,0 +1,52 @@
+import type * as z from "zod";
+import { pemsOf } from "../../../readings/yaml/pems.ts";
+import { address, byName, list, secret, section, text, whole } from "../../../readings/yaml/shapes.ts";
+import type { Path, Planning } from "../bridge.ts";
+import { POSTS_A_SECOND, TOKEN_CHARACTERS_MIN } from "../limits.ts";
+import { tokenText } from "../planning.ts";
+
+export const shape = section({
+  listen: address,
+  token: secret.optional(),
+  senders: byName(section({ token: secret, topics: list(text) })).default({}),
+  rate: whole(1_000_000).default(POSTS_A_SECOND),
+  tls: section({ cert: secret, key: secret }).optional(),
+});
+
+export interface Sender {
+  name: string;
+  token: string;
+  /** MQTT filters. */
+  topics: string[];
+}
+
+export interface Plan {
+  listen: { host: string; port: number };
+  senders: Sender[];
+  rate: number;
+  tls: ReturnType<typeof pemsOf>;
+}
+
+const FILTER = /^(?:(?:\+|[^+#{}/]*)\/)*(?:[+#]|[^+#{}/]*)$/;
+
+export function plan({ listen, token, senders, rate, tls }: z.output<typeof shape>, planning: Planning): Plan {
+  const { config, worlds, fail } = planning;
+  if (!worlds.some(({ sources }) => sources.length))
+    fail([], 'Posts go through the "sources" of worlds, and there are none. Add one, such as "topic: sensors/{id}".');
+  const taken = [config.http.token?.text, config.broker.password?.text];
+  function senderOf(name: string, given: z.output<typeof secret>, topics: string[], path: Path): Sender {
+    const own = tokenText(given, [...path, "token"], planning);
+    if (own.length < TOKEN_CHARACTERS_MIN)
+      fail([...path, "token"], `Give at least ${TOKEN_CHARACTERS_MIN} characters, such as from: openssl rand -hex 16`);
+    if (taken.includes(own)) fail([...path, "token"], "This token has another use too. Give each its own.");
+    if (topics.length === 0 || !topics.every((filter) => FILTER.test(filter)))
+      fail([...path, "topics"], "Give the topics that it may post to, as MQTT filters such as [sensors/shed/#].");
+    taken.push(own);
+    return { name, token: own, topics };
+  }
+  const all = Object.entries(senders).map(([name, each]) => senderOf(name, each.token, each.topics, ["senders", name]));
+  if (token) all.push(senderOf("token", token, ["#"], []));
+  if (all.length === 0) fail([], 'Posting needs a token. Write: token: { secret: http-in }, or list "senders".');
+  planning.readTls(["tls"], tls, undefined);
+  return { listen, senders: all, rate, tls: pemsOf(tls) };
+}

@@ -1,0 +1,48 @@
+import * as z from "zod";
+import { pemsOf } from "../../../readings/yaml/pems.ts";
+import { login, parsed, period, section, text, url } from "../../../readings/yaml/shapes.ts";
+import type { MqttOptions } from "../../../sync/mqtt.ts";
+import type { Planning } from "../bridge.ts";
+import { shownWorlds } from "../planning.ts";
+
+const id = parsed('an id with no "/", "+" or "#"', (given) => (/^[^/+#\p{Cc}]+$/u.test(given) ? given : undefined));
+
+export const shape = section({
+  group: id.default("orix"),
+  node: id.optional(),
+  primary: id.optional(),
+  url: url("mqtt", "mqtts").optional(),
+  ...login,
+  worlds: z.array(text, "Give a list of worlds.").optional(),
+  every: period.default(1000),
+});
+
+export interface Plan {
+  group: string;
+  node: string;
+  /** The id of the host application to wait for. */
+  primary?: string;
+  /** By default, the site's broker. */
+  url?: string;
+  login: Pick<MqttOptions, "username" | "password" | "tls">;
+  worlds: string[];
+  every: number;
+}
+
+export function plan(given: z.output<typeof shape>, planning: Planning): Plan {
+  const { config, isBrokerLocal, fail } = planning;
+  const { broker } = config;
+  const { group, node = config.name, primary, url, every } = given;
+  if (group === "STATE") fail(["group"], "Host applications have the topics under STATE. Choose another group.");
+  if (!url && (given.username || given.password || given.tls))
+    fail([], 'A login here is for another broker than the site\'s. Give its "url" too.');
+  if (!url && !broker.url && (broker.tls || (!broker.username && !isBrokerLocal)))
+    fail(
+      [],
+      'The node needs its own connection. Give the embedded broker a "username", and with TLS, give "url" here.',
+    );
+  planning.readTls(["tls"], given.tls, url);
+  const { username, password, tls } = url ? given : broker;
+  const own = { username, password: password?.text, tls: pemsOf(tls) };
+  return { group, node, primary, url, login: own, worlds: shownWorlds(given.worlds, planning), every };
+}

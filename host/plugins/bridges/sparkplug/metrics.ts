@@ -1,0 +1,45 @@
+// The metrics of an entity type.
+
+import { fieldValue } from "../../../world/state.ts";
+import type { Value } from "../../../world/values.ts";
+import type { World } from "../../../world/world.ts";
+import { alarmsOf, type Member, shownFields } from "../census.ts";
+import { DataType, dataTypeOf, type Scalar } from "./payload.ts";
+
+/** Each has a space, which no field's name can. */
+export const ALARMS = "Active Alarms/";
+export const EVENT = "Last Event";
+
+export interface Metric {
+  name: string;
+  datatype: number;
+  unit?: string;
+  isFed: boolean;
+  /** Absent for one that only the feed has. */
+  read?(world: World, slot: number): Scalar;
+}
+
+export function scalarOf(value: Value): Scalar {
+  return typeof value === "object" && value !== null ? JSON.stringify(value) : value;
+}
+
+export const metricName = (field: string): string => field.replaceAll(".", "/");
+
+export function metricsOf({ schema, type }: Member): Metric[] {
+  return [
+    ...shownFields(type).map((field) => ({
+      name: metricName(field.name),
+      datatype: dataTypeOf(field.type.kind),
+      isFed: field.role === "input",
+      unit: field.type.kind === "duration" ? "ms" : field.unit,
+      read: (world: World, slot: number) => scalarOf(fieldValue(world, slot, field)),
+    })),
+    ...alarmsOf(schema, schema.entities.indexOf(type)).map(({ rule, column }) => ({
+      name: ALARMS + rule,
+      datatype: DataType.boolean,
+      isFed: true,
+      read: (world: World, slot: number) => world.get(slot, column) === 1n,
+    })),
+    { name: EVENT, datatype: DataType.string, isFed: true },
+  ];
+}

@@ -1,0 +1,104 @@
+// Brings a site's tree up to what its store holds, and signs it.
+
+import { randomBytes } from "node:crypto";
+import { OrixError } from "../../base/errors.ts";
+import { originOf, signCheckpoint } from "../../log/checkpoint.ts";
+import { followHandovers } from "../../log/cosignature.ts";
+import type { Earlier } from "../../log/file.ts";
+import type { Leaf } from "../../log/leaves.ts";
+import { EARLIER_MAX } from "../../log/limits.ts";
+import { type Signer, splitNote, verifierKey } from "../../log/note.ts";
+import { consistencyRanges } from "../../log/tree.ts";
+import { readFact, saveFact } from "../../store/facts.ts";
+import { actionLeaf, changedHeads, growTree, leafAt, subtreeRoots, treeAt } from "../../store/leaves.ts";
+import type { Store } from "../../store/store.ts";
+
+const KEY_FACT = "audit/key";
+/** The keys that it has replaced. */
+const FORMER_FACT = "audit/former-keys";
+const ENROLLED_FACT = "audit/enrolled";
+/** The sizes of the checkpoints that were last handed out in files. */
+const ISSUED_FACT = "audit/issued";
+/** The latest note that the upstream hub has cosigned. */
+export const COSIGNED_FACT = "audit/cosigned";
+
+export interface SiteSigner extends Signer {
+  /** The notes in which each former key named the next. */
+  handovers?: string[];
+}
+
+/** Adds each head that has changed, or only those of `device`, and a new key. Gives the tree's size; `more` are then its last leaves. */
+export function updateTree(
+  store: Store,
+  signer: SiteSigner,
+  utcMs: number,
+  more: Leaf[] = [],
+  device?: string,
+): Promise<number> {
+  const key = verifierKey(signer);
+  return growTree(store, async (size) => {
+    const recorded = await readFact<string>(store, KEY_FACT);
+    const isNewKey = recorded !== key;
+    const former = isNewKey ? ((await readFact<string[]>(store, FORMER_FACT)) ?? []) : [];
+    if (store.sharing && former.includes(key))
+      throw new OrixError(
+        "Another hub has replaced this vault's signing key. Start this machine's hub, which takes up the new one.",
+      );
+    const isHandedOver =
+      isNewKey && recorded !== undefined && followHandovers(recorded, signer.handovers ?? []) === key;
+    const actions = [
+      // This makes the tree's origin its own.
+      ...(size === 0 ? [{ action: "start", subject: "", detail: randomBytes(16).toString("hex") }] : []),
+      ...(isNewKey ? [{ action: "key", subject: key, detail: signer.handovers?.at(-1) ?? "" }] : []),
+    ].map((action) => actionLeaf({ ...action, who: "" }, utcMs));
+    const leaves = [...actions, ...(await changedHeads(store, utcMs, device)), ...more];
+    return {
+      leaves,
+      writes: isNewKey
+        ? [saveFact(KEY_FACT, key), saveFact(FORMER_FACT, isHandedOver ? [...former, recorded] : former)]
+        : [],
+    };
+  });
+}
+
+/** Records how the enrolments differ from those last recorded. Each name has the time at which its key was made. */
+export function recordEnrolments(store: Store, enrolled: ReadonlyMap<string, string>, utcMs: number): Promise<number> {
+  return growTree(store, async () => {
+    const former = new Map(await readFact<[string, string][]>(store, ENROLLED_FACT));
+    const leavesOf = (action: string, these: ReadonlyMap<string, string>, others: typeof these): Leaf[] =>
+      [...these]
+        .filter(([name, since]) => others.get(name) !== since)
+        .map(([subject, since]) => actionLeaf({ action, who: "", subject, detail: `the key of ${since}` }, utcMs));
+    const leaves = [...leavesOf("revoke", former, enrolled), ...leavesOf("enrol", enrolled, former)];
+    return { leaves, writes: leaves.length ? [saveFact(ENROLLED_FACT, [...enrolled])] : [] };
+  });
+}
+
+export async function signTree(store: Store, signer: Signer, size: number): Promise<string> {
+  return signCheckpoint(await treeAt(store, size), signer, originOf(signer, await leafAt(store, 0)));
+}
+
+export function sizeOf(note: string): number {
+  return Number(splitNote(note).text.split("\n")[1]);
+}
+
+/** A checkpoint of at least `size` leaves, for a file: the cosigned one if that will do. */
+export async function issueCheckpoint(store: Store, signer: Signer, size: number): Promise<string> {
+  const cosigned = await readFact<string>(store, COSIGNED_FACT);
+  const note = cosigned && sizeOf(cosigned) >= size ? cosigned : await signTree(store, signer, size);
+  const issued = new Set([...((await readFact<number[]>(store, ISSUED_FACT)) ?? []), sizeOf(note)]);
+  await store.commit([], [saveFact(ISSUED_FACT, [...issued].slice(-EARLIER_MAX))]);
+  return note;
+}
+
+/** Proofs that the tree of `size` extends those last handed out, and that of `keptSize`. */
+export async function earlierTrees(store: Store, size: number, keptSize = 0): Promise<Earlier[]> {
+  const issued = (await readFact<number[]>(store, ISSUED_FACT)) ?? [];
+  const sizes = [...new Set([keptSize, ...issued.reverse()])].filter((each) => each > 0 && each < size);
+  return Promise.all(
+    sizes.slice(0, EARLIER_MAX).map(async (each) => ({
+      ...(await treeAt(store, each)),
+      proof: await subtreeRoots(store, consistencyRanges(each, size)),
+    })),
+  );
+}

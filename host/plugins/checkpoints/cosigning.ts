@@ -1,0 +1,113 @@
+// A gateway's side of witnessing: it shows its hub each new checkpoint, and keeps the latest that was cosigned.
+
+import { readLeaf } from "../../log/leaves.ts";
+import { verifierKey } from "../../log/note.ts";
+import { consistencyRanges } from "../../log/tree.ts";
+import type { Upstream } from "../../runtime/forwarder.ts";
+import { WITNESS_WAIT_MS } from "../../runtime/limits.ts";
+import type { OnNotice } from "../../runtime/notice.ts";
+import { readFact, saveFact } from "../../store/facts.ts";
+import { readAcknowledged } from "../../store/forwarding.ts";
+import { readLeaves, subtreeRoots, treeSize } from "../../store/leaves.ts";
+import type { Store } from "../../store/store.ts";
+import { WITNESS_LEAVES_MAX } from "../../sync/limits.ts";
+import type { Clock } from "../../sync/link.ts";
+import { topicOf } from "../../sync/topics.ts";
+import { readReply, type WitnessReply, type WitnessRequest, writeRequest } from "../../sync/witnessing.ts";
+import { COSIGNED_FACT, type SiteSigner, signTree, sizeOf } from "./checkpoints.ts";
+
+export interface CosigningParts extends Pick<Upstream, "link" | "credentials"> {
+  store: Store;
+  clock: Clock;
+  signer(): SiteSigner;
+  onNotice: OnNotice;
+}
+
+export class Cosigning {
+  private readonly parts: CosigningParts;
+  /** The size that the hub has cosigned, once it has said. */
+  private hubSize: number | undefined;
+  private isStopped = false;
+  private onReply = (_payload: Uint8Array | undefined): void => {};
+
+  constructor(parts: CosigningParts, onReady: () => void) {
+    this.parts = parts;
+    parts.link.subscribe(
+      topicOf(parts.credentials.name, "cosign"),
+      (_topic, payload) => this.onReply(payload),
+      onReady,
+    );
+  }
+
+  stop(): void {
+    this.isStopped = true;
+    this.onReply(undefined);
+  }
+
+  /** The leaves whose frames the hub has acknowledged, as it can check no others. */
+  private async checkable(first: number, end: number): Promise<Uint8Array[]> {
+    const { store } = this.parts;
+    const leaves: Uint8Array[] = [];
+    for await (const bytes of readLeaves(store, first, Math.min(end, first + WITNESS_LEAVES_MAX))) {
+      const leaf = readLeaf(bytes);
+      if (leaf.kind !== "action") {
+        const log = (await store.logs(leaf.log)).find(({ serial }) => serial === leaf.serial);
+        if (log && (await readAcknowledged(store, log)) < leaf.frames) break;
+      }
+      leaves.push(bytes);
+    }
+    return leaves;
+  }
+
+  private exchange(request: WitnessRequest): Promise<WitnessReply | undefined> {
+    const { link, clock, credentials } = this.parts;
+    const sent = writeRequest(request, credentials.key);
+    return new Promise((resolve) => {
+      const cancel = clock.after(WITNESS_WAIT_MS, () => this.onReply(undefined));
+      this.onReply = (payload): void => {
+        const reply = payload && readReply(payload, credentials.key, sent);
+        if (payload && !reply) return;
+        cancel();
+        resolve(reply);
+      };
+      if (this.isStopped || !link.publish(topicOf(credentials.name, "witness"), sent)) this.onReply(undefined);
+    });
+  }
+
+  private async requestFrom(oldSize: number, wholeSize: number): Promise<WitnessRequest | undefined> {
+    const { store } = this.parts;
+    const signer = this.parts.signer();
+    const leaves = await this.checkable(oldSize, wholeSize);
+    if (leaves.length === 0 && oldSize < wholeSize) return undefined;
+    const size = Math.min(oldSize + leaves.length, wholeSize);
+    const proof = oldSize > 0 && oldSize < size ? await subtreeRoots(store, consistencyRanges(oldSize, size)) : [];
+    const note = await signTree(store, signer, size);
+    return { oldSize, note, key: verifierKey(signer), handovers: signer.handovers ?? [], proof, leaves };
+  }
+
+  /** True once the hub has cosigned or refused the whole tree; false if it must be asked again later. Calls take turns. */
+  async ask(): Promise<boolean> {
+    const { store, credentials, onNotice } = this.parts;
+    const wholeSize = await treeSize(store);
+    for (;;) {
+      const cosigned = await readFact<string>(store, COSIGNED_FACT);
+      const cosignedSize = cosigned ? sizeOf(cosigned) : 0;
+      if (this.hubSize === wholeSize && cosignedSize === wholeSize) return true;
+      const request = await this.requestFrom(this.hubSize ?? cosignedSize, wholeSize);
+      const reply = request && (await this.exchange(request));
+      if (!reply || reply.verdict === "later") return false;
+      this.hubSize = reply.size;
+      if (reply.verdict === "cosigned") await store.commit([], [saveFact(COSIGNED_FACT, request.note + reply.text)]);
+      if (reply.verdict !== "refused") continue;
+      this.hubSize = undefined;
+      const remedy = `If it was restored, run on the hub: orix accept-history orix.yaml ${credentials.name}`;
+      onNotice({
+        kind: "fork",
+        cause: "history",
+        subject: credentials.name,
+        reason: `the hub will not cosign, as ${reply.text}. ${remedy}`,
+      });
+      return true;
+    }
+  }
+}

@@ -1,0 +1,158 @@
+// Does a site's chores: it passes entries on to its hub and its gateways, and brings its worlds and devices into line.
+// The chores are in the store, so a restart or another hub goes on where this one stopped.
+
+import { OrixError } from "../../base/errors.ts";
+import { isBackup } from "../../runtime/facts.ts";
+import type { Site } from "../../runtime/site.ts";
+import { type Errand, readErrands } from "../../store/controls.ts";
+import { readFact, saveFact } from "../../store/facts.ts";
+import { enrolmentOf } from "../../sync/credentials.ts";
+import type { Letter } from "../../sync/mail.ts";
+import { Devices } from "./devices.ts";
+import { type ExchangeParts, greetHub, SUBJECT, sendOwed, takeLetter } from "./exchange.ts";
+import { errandBelow, Filing, SIGNAL, UP } from "./filing.ts";
+import { AGAIN_MS_FIRST, AGAIN_MS_MAX, COMPARE_MS, LETTERS_WAITING_MAX } from "./limits.ts";
+import { adoptPlan, attendWorld } from "./worlds.ts";
+
+/** When the store was made or last restored. It cannot know what was done with a command from before. */
+const SINCE_FACT = "control/since";
+
+export class Control {
+  private readonly site: Site;
+  private readonly parts: ExchangeParts;
+  private readonly devices: Devices;
+  /** By errand: those that wait for their turn, and those that will be tried again. */
+  private readonly queued = new Set<string>();
+  private readonly timers = new Map<string, () => void>();
+  /** By writer, those that wait for their turn. */
+  private readonly letters = new Map<string, number>();
+  private isComparisonDue = false;
+  private turn: Promise<void> = Promise.resolve();
+  private sinceMs = 0;
+  private isRunning = false;
+
+  constructor(site: Site) {
+    const { options, above, below } = site;
+    const { store, clock, upstream, hasUpstream = Boolean(upstream) } = options;
+    this.site = site;
+    this.parts = { store, clock, above, below, hasUpstream, wake: (errand) => this.wake(errand) };
+    this.devices = new Devices(site, (log) => this.wake(errandBelow(log)));
+    options.watchers = [...(options.watchers ?? []), this.devices.watcher];
+  }
+
+  /** To be called before the site starts, so that its worlds start with what is desired. */
+  async open(): Promise<void> {
+    const { store, clock, worlds } = this.site.options;
+    const filing = new Filing(store, this.parts.hasUpstream);
+    const isRestored = await isBackup(store);
+    const savedMs = isRestored ? undefined : await readFact<number>(store, SINCE_FACT);
+    // A clock that was far ahead must not bar commands until it has caught up.
+    this.sinceMs = Math.min(savedMs ?? Number.POSITIVE_INFINITY, clock.utcMs());
+    const writes = this.sinceMs === savedMs ? [] : [saveFact(SINCE_FACT, this.sinceMs)];
+    for (const plan of worlds) writes.push(...(await adoptPlan(store, plan, filing, clock.utcMs())));
+    if (writes.length) await store.commit([], [...filing.writes, ...writes]);
+  }
+
+  start(): Promise<void> {
+    const { above, below, peers, options } = this.site;
+    this.isRunning = true;
+    options.store.onSignal(SIGNAL, (subject) => (subject ? this.wake(JSON.parse(subject)) : void this.wakeAll()));
+    peers.onChange(() => {
+      const forgotten = this.enqueue("peers", async () => this.devices.forget());
+      void this.wakeAll();
+      return forgotten;
+    });
+    below.readers.set(SUBJECT, (letter) => {
+      const { party } = letter;
+      if (party === enrolmentOf(party)) this.take({ way: "down", party }, letter);
+    });
+    above?.readers.set(SUBJECT, (letter) => this.take(UP, letter));
+    above?.onReady.push(() => this.greet());
+    if (above) this.greet();
+    return this.wakeAll();
+  }
+
+  /** A world's commit may wait for ever on a store that fails. */
+  async stop(): Promise<void> {
+    this.isRunning = false;
+    for (const cancel of this.timers.values()) cancel();
+    if (this.site.gateway.isWorking) await this.turn;
+  }
+
+  /** Looks for chores that no signal has told of, and resolves once each has had a turn. */
+  async wakeAll(): Promise<void> {
+    await this.enqueue("chores", async () => {
+      for (const errand of await readErrands(this.parts.store)) this.wake(errand);
+    });
+    await this.turn;
+  }
+
+  private enqueue(subject: string, job: () => Promise<void>): Promise<void> {
+    const { onNotice } = this.site.options;
+    this.turn = this.turn
+      .then(() => (this.isRunning ? job() : undefined))
+      .catch((error) => {
+        const kind = error instanceof OrixError ? "refusal" : "failure";
+        onNotice({ kind, cause: "control", subject, reason: error.message });
+      });
+    return this.turn;
+  }
+
+  private take(errand: Errand, letter: Letter): void {
+    const { party } = errand;
+    const waiting = this.letters.get(party) ?? 0;
+    if (waiting >= LETTERS_WAITING_MAX) return;
+    this.letters.set(party, waiting + 1);
+    this.enqueue(party || "upstream", () => {
+      this.letters.set(party, this.letters.get(party)! - 1);
+      return takeLetter(this.parts, errand, letter);
+    });
+  }
+
+  private later(key: string, delayMs: number, call: () => void): void {
+    this.timers.get(key)?.();
+    if (this.isRunning) this.timers.set(key, this.site.options.clock.after(delayMs, call));
+  }
+
+  private greet(): void {
+    this.enqueue("upstream", async () => {
+      this.isComparisonDue = !(await greetHub(this.parts));
+    });
+    this.wake(UP);
+    this.later("greeting", COMPARE_MS, () => this.greet());
+  }
+
+  /** Without news, a device is only sent again what it was sent before. */
+  private wake(errand: Errand, waitedMs = 0, hasNews = true): void {
+    const key = `${errand.way} ${errand.party}`;
+    if (!this.isRunning || this.queued.has(key)) return;
+    if (hasNews) this.queued.add(key);
+    this.enqueue(errand.party || "upstream", async () => {
+      if (hasNews) this.queued.delete(key);
+      const waitMs = Math.min(Math.max(2 * waitedMs, AGAIN_MS_FIRST), AGAIN_MS_MAX);
+      // After a failure the news is still news.
+      this.later(key, waitMs, () => this.wake(errand, waitMs, hasNews));
+      const hasMore = await this.attend(errand, hasNews);
+      this.timers.get(key)?.();
+      this.timers.delete(key);
+      if (hasMore) this.later(key, waitMs, () => this.wake(errand, waitMs, false));
+    });
+  }
+
+  /** True if there is more to do. */
+  private async attend(errand: Errand, hasNews: boolean): Promise<boolean> {
+    const { site, devices, parts, sinceMs } = this;
+    const { way, party } = errand;
+    if (way !== "up" && !site.peers.owns(party)) return false;
+    if (way !== "apply") {
+      const isOwed = await sendOwed(parts, errand);
+      if (way === "up" && !isOwed && this.isComparisonDue) this.greet();
+      return isOwed;
+    }
+    const filing = new Filing(parts.store, parts.hasUpstream);
+    const liveWorld = site.gateway.liveWorld(party);
+    if (!liveWorld) return (!hasNews && devices.sendAgain(party)) || devices.attend(party, filing, sinceMs);
+    await attendWorld(site, liveWorld, filing, sinceMs);
+    return false;
+  }
+}

@@ -1,0 +1,159 @@
+// Settings and commands for the devices that this site hears itself. A directive is on disk before it is sent, and goes
+// at once, again at intervals, and ahead of each acknowledgement, for a device that listens only just then.
+
+import { type Commit, emptyCommit } from "../../runtime/committer.ts";
+import type { SeenFrame } from "../../runtime/outbox/watch.ts";
+import type { Site } from "../../runtime/site.ts";
+import { addChore, addChoreIfEdited, readChores, readEntries, readEntry, removeChore } from "../../store/controls.ts";
+import { readFact, saveFact } from "../../store/facts.ts";
+import { type Directive, instructionAt, writeDirective } from "../../sync/directives.ts";
+import { topicOf } from "../../sync/topics.ts";
+import { Column, Input } from "../../world/abi.ts";
+import { endAt, symbolAt, worldMsAt } from "../../world/cells.ts";
+import { fullName, settingText } from "../../world/settings.ts";
+import { remarkOn } from "./commands.ts";
+import { entityNamer } from "./desired.ts";
+import {
+  type Case,
+  closePast,
+  type Docket,
+  directCommand,
+  directivesToSend,
+  directSettings,
+  newDocket,
+  type Sighting,
+  takeSighting,
+} from "./docket.ts";
+import { registersOf } from "./edits.ts";
+import { type Command, type Edit, outcomeId, outcomeOf } from "./entries.ts";
+import { errandBelow, type Filing } from "./filing.ts";
+import { lookAt } from "./look.ts";
+
+const DOCKET_FACT = "control/docket/";
+/** The chore that stays for as long as a directive is open, so that a start or another hub takes it up. */
+const OPEN = "open";
+
+function sightingAt({ cells, world }: SeenFrame, head: number): Sighting {
+  const instruction = instructionAt(cells, head);
+  const [column, ...words] = instruction.kind === Input.set ? instruction.operands : [];
+  const settings = words.flatMap((word, i) => {
+    const setting = world.schema.settings[Number(column) + i - Column.firstSetting];
+    return setting ? [{ setting: fullName(setting), value: settingText(setting, BigInt(word)) }] : [];
+  });
+  const utcMs = world.utcOffsetMs === undefined ? undefined : worldMsAt(cells, head) + world.utcOffsetMs;
+  return {
+    ...instruction,
+    utcMs,
+    name: entityNamer(world)(instruction.entity),
+    remark: remarkOn(world, instruction),
+    settings,
+  };
+}
+
+interface Waiting {
+  docket: Docket;
+  /** UTC, by the device's clock, at the end of its latest committed frame. */
+  reachedMs: number;
+  sendAgain(): void;
+}
+
+export class Devices {
+  private readonly site: Site;
+  private readonly wake: (log: string) => void;
+  /** Those with an open directive. */
+  private readonly waiting = new Map<string, Waiting>();
+
+  constructor(site: Site, wake: (log: string) => void) {
+    this.site = site;
+    this.wake = wake;
+  }
+
+  forget(): void {
+    this.waiting.clear();
+  }
+
+  readonly watcher = (seen: SeenFrame, commit: Commit): void => {
+    const { frame, cells, world, log: record } = seen;
+    const log = record.device;
+    if (log.includes("/") || this.site.options.worlds.some(({ name }) => name === log)) return;
+    const { length } = commit.writes;
+    // Chores are read in the order of their ids.
+    const idOf = (at: number): string =>
+      [record.serial, frame.number, at].map((n) => `${n}`.padStart(10, "0")).join("");
+    if (frame.kind === "base" && frame.cause !== "routine") commit.writes.push(addChoreIfEdited(log, idOf(0)));
+    for (let head = 0; head < cells.length; head = endAt(cells, head)) {
+      const kind = symbolAt(cells, head);
+      if (kind === Input.spawn) commit.writes.push(addChoreIfEdited(log, idOf(head)));
+      if (kind === Input.set || kind === Input.command)
+        commit.writes.push(addChore(errandBelow(log), log, idOf(head), sightingAt(seen, head)));
+    }
+    const waiting = this.waiting.get(log);
+    if (!waiting && commit.writes.length === length) return;
+    const reachedMs = world.nowMs + (world.utcOffsetMs ?? Number.NEGATIVE_INFINITY);
+    if (waiting && commit.writes.length === length && !commit.after.includes(waiting.sendAgain))
+      commit.after.push(waiting.sendAgain);
+    commit.after.push(() => {
+      if (waiting) waiting.reachedMs = reachedMs;
+      this.wake(log);
+    });
+  };
+
+  private send(log: string, { binding }: Docket, directives: Directive[]): void {
+    const { keys, bus, deviceLink = bus } = this.site.options;
+    const key = keys.get(log);
+    if (!key) return;
+    for (const directive of directives)
+      deviceLink.publish(topicOf(log, "down"), writeDirective(directive, key, Buffer.from(binding, "hex")));
+  }
+
+  /** False if the device has no open directive that is known here. */
+  sendAgain(log: string): boolean {
+    const waiting = this.waiting.get(log);
+    if (waiting) this.send(log, waiting.docket, directivesToSend(waiting.docket, this.site.options.clock.utcMs()));
+    return waiting !== undefined;
+  }
+
+  /** True if a directive is still open. */
+  async attend(log: string, filing: Filing, sinceMs: number): Promise<boolean> {
+    const { site } = this;
+    const { store, clock } = site.options;
+    const errand = errandBelow(log);
+    const { term } = site.peers;
+    const before = this.waiting.get(log);
+    // This is read before the chores, so that they hold every input up to it.
+    const reachedMs = before?.reachedMs ?? 0;
+    const chores = await readChores<Sighting | Edit | Command>(store, errand);
+    if (!chores.length) return false;
+    const saved = await readFact<Docket>(store, DOCKET_FACT + log);
+    const docket = structuredClone(saved) ?? newDocket();
+    const registers = registersOf(await readEntries<Edit>(store, log, "edit"));
+    const [sightings, commands]: [Sighting[], Command[]] = [[], []];
+    for (const { body } of chores) {
+      if (body && "operands" in body) sightings.push(body);
+      else if (body?.kind === "command" && !(await readEntry(store, log, outcomeId(body)))) commands.push(body);
+    }
+    const at: Case = { log, docket, registers, filing, nowMs: clock.utcMs() };
+    const isHere = await lookAt(store, site.packs, log, site.hub.worldOf(log), (world) => {
+      for (const sighting of sightings) takeSighting(at, world, sighting);
+      closePast(at, world, reachedMs);
+      directSettings(at, world);
+      for (const command of commands) directCommand(at, world, command, sinceMs);
+    });
+    if (!isHere)
+      for (const command of commands) filing.put(log, outcomeOf(command, "refused", at.nowMs, "it has no log here"));
+    const isOpen = docket.directives.some(({ isFormer }) => !isFormer);
+    const done = chores.filter(({ id }) => id !== OPEN || !isOpen);
+    if (done.length || JSON.stringify(docket) !== JSON.stringify(saved)) {
+      const writes = [...filing.writes, ...done.map(({ id }) => removeChore(errand, log, id))];
+      writes.push(saveFact(DOCKET_FACT + log, docket), ...(isOpen ? [addChore(errand, log, OPEN)] : []));
+      await site.committer.commit({ ...emptyCommit(), writes, term });
+    }
+    const sent = new Set(before && directivesToSend(before.docket, at.nowMs).map(({ number }) => number));
+    const fresh = directivesToSend(docket, at.nowMs).filter(({ number }) => !sent.has(number));
+    const waiting = before ?? { docket, reachedMs, sendAgain: (): void => void this.sendAgain(log) };
+    if (isOpen) this.waiting.set(log, Object.assign(waiting, { docket }));
+    else this.waiting.delete(log);
+    this.send(log, docket, fresh);
+    return isOpen;
+  }
+}

@@ -1,0 +1,182 @@
+// Sends every log in the store to the upstream hub, unchanged: the site's own worlds, and its devices'.
+// A name has one topic, so its logs go one at a time, oldest first.
+
+import { readAcknowledged, saveAcknowledged } from "../store/forwarding.ts";
+import type { LogRecord, Store, StoredFrame } from "../store/store.ts";
+import { type Credentials, forwardingKey } from "../sync/credentials.ts";
+import type { Clock, Link } from "../sync/link.ts";
+import { type OutgoingFrame, Sender } from "../sync/sender.ts";
+import type { Committer } from "./committer.ts";
+import { ACKNOWLEDGED_SAVE_MS, FORWARD_FRAMES } from "./limits.ts";
+import type { OnNotice } from "./notice.ts";
+
+export interface Upstream {
+  link: Link;
+  credentials: Credentials;
+  heartbeatMs: number;
+  /** What a hub that has nothing gets: all that is kept, or the latest snapshot and what follows. */
+  join: "history" | "snapshot";
+}
+
+export interface ForwarderParts extends Upstream {
+  store: Store;
+  committer: Committer;
+  clock: Clock;
+  /** The site's own worlds, which heartbeat. A device must give its own signs of life. */
+  worlds: string[];
+  onNotice: OnNotice;
+}
+
+interface Progress {
+  record: LogRecord;
+  acknowledged: number;
+  /** The base record whose state goes with it. */
+  joinAt?: number;
+  /** Times in a row that the hub had some other log. */
+  mismatches: number;
+}
+
+interface Route {
+  logs: Progress[];
+  current?: { log: Progress; sender: Sender };
+}
+
+export class Forwarder {
+  private readonly parts: ForwarderParts;
+  /** By the name of the world or device. */
+  private readonly routes = new Map<string, Route>();
+  private cancelHeartbeat = (): void => {};
+  private isStopped = false;
+
+  constructor(parts: ForwarderParts) {
+    this.parts = parts;
+  }
+
+  /** To be called before any commit that could add frames. */
+  async start(): Promise<void> {
+    const { store, committer } = this.parts;
+    for (const record of await store.logs()) {
+      const log = this.note(record);
+      log.acknowledged = await readAcknowledged(store, record);
+      if (log.acknowledged <= record.first) await this.startAt(log, log.acknowledged);
+    }
+    for (const route of this.routes.values()) this.choose(route);
+    committer.finishers.push(({ changes }) => ({
+      writes: [],
+      done: (): void => {
+        for (const { record } of changes) this.note(record);
+        for (const { record } of changes) this.choose(this.routes.get(record.device)!);
+      },
+    }));
+    this.beat();
+  }
+
+  /** Frames that the hub has yet to acknowledge, by name. */
+  get backlog(): { name: string; frames: number }[] {
+    return [...this.routes].map(([name, { logs }]) => ({
+      name,
+      frames: logs.reduce((sum, { record, acknowledged }) => sum + record.frames - acknowledged, 0),
+    }));
+  }
+
+  private beat(): void {
+    const { clock, heartbeatMs, worlds } = this.parts;
+    for (const world of worlds) this.routes.get(world)?.current?.sender.heartbeat(heartbeatMs);
+    this.cancelHeartbeat = clock.after(heartbeatMs, () => this.beat());
+  }
+
+  stop(): void {
+    this.isStopped = true;
+    this.cancelHeartbeat();
+    for (const { current } of this.routes.values()) current?.sender.stop();
+  }
+
+  private note(record: LogRecord): Progress {
+    const route = this.routes.get(record.device) ?? { logs: [] };
+    this.routes.set(record.device, route);
+    const known = route.logs.find((log) => log.record.serial === record.serial);
+    const log = known ?? { record, acknowledged: record.first, joinAt: record.first || undefined, mismatches: 0 };
+    if (!known) route.logs.push(log);
+    return Object.assign(log, { record });
+  }
+
+  private choose(route: Route): void {
+    if (this.isStopped) return;
+    const isOwed = ({ record, acknowledged }: Progress): boolean => acknowledged < record.frames;
+    const { current, logs } = route;
+    const log = current && isOwed(current.log) ? current.log : (logs.find(isOwed) ?? logs.at(-1)!);
+    if (log === current?.log) current.sender.wake();
+    else {
+      current?.sender.stop();
+      route.current = { log, sender: this.senderOf(route, log) };
+    }
+  }
+
+  /** Undefined if retention has removed the first since the hub asked for it again. */
+  private async frames(log: Progress, first: number): Promise<OutgoingFrame[] | undefined> {
+    const { store } = this.parts;
+    if (first >= log.record.frames) return [];
+    const frames: (StoredFrame & OutgoingFrame)[] = await store.frames(log.record, first, FORWARD_FRAMES);
+    if (frames[0]?.number !== first || frames.at(-1)!.number !== first + frames.length - 1) return undefined;
+    if (first === log.joinAt) frames[0].state = (await store.baseBefore(log.record, first + 1))!.state;
+    return frames;
+  }
+
+  private save(log: Progress, frames: number): void {
+    const { record } = log;
+    log.acknowledged = frames;
+    this.parts.committer.later(`${record.serial} ${record.device}`, ACKNOWLEDGED_SAVE_MS, () => [
+      saveAcknowledged(record, frames),
+    ]);
+  }
+
+  /** Goes on from the hub's `frames`, or from a snapshot if those after it are no longer kept or not wanted. */
+  private async startAt(log: Progress, frames: number): Promise<void> {
+    const { store, join } = this.parts;
+    const { first } = (await store.logs(log.record.device)).find(({ serial }) => serial === log.record.serial)!;
+    const isLatest = (frames === 0 && join === "snapshot") || log.mismatches > 1;
+    const start = isLatest ? (await store.baseBefore(log.record, log.record.frames))!.number : Math.max(frames, first);
+    log.joinAt = start > 0 && (isLatest || start === first) ? start : undefined;
+    log.acknowledged = start;
+  }
+
+  private senderOf(route: Route, log: Progress): Sender {
+    const { link, clock, credentials, onNotice, worlds, heartbeatMs } = this.parts;
+    const { device: subject } = log.record;
+    const onError = (error: unknown): void =>
+      onNotice({ kind: "failure", cause: "forward", subject, reason: `${error}` });
+    const goBack = async (frames: number): Promise<void> => {
+      await this.startAt(log, frames);
+      this.save(log, log.acknowledged);
+      const reason = `the upstream hub lacks frames that it had; sending again from frame ${log.acknowledged}`;
+      onNotice({ kind: "news", cause: "hub-behind", subject, reason });
+      sender.goOnFrom(log.acknowledged);
+    };
+    const sender: Sender = new Sender({
+      link,
+      clock,
+      onError,
+      acknowledged: log.acknowledged,
+      device: `${credentials.name}/${subject}`,
+      key: forwardingKey(credentials.key, subject),
+      frames: async (first) => (await this.frames(log, first)) ?? goBack(first).then(() => []),
+      onAcknowledged: (frames): void => {
+        log.mismatches = 0;
+        this.save(log, frames);
+        this.choose(route);
+      },
+      onBehind(frames, isOtherLog): void {
+        log.mismatches += Number(isOtherLog);
+        goBack(isOtherLog ? 0 : frames).catch(onError);
+      },
+      onUnanswered(): void {
+        const reason =
+          `the upstream hub does not acknowledge "${credentials.name}/${subject}", so its frames wait here. ` +
+          "Read the hub's log, and check that the hub runs and that the pack is installed there.";
+        onNotice({ kind: "advice", cause: "unanswered", subject, reason });
+      },
+      onReady: () => worlds.includes(subject) && sender.heartbeat(heartbeatMs),
+    });
+    return sender;
+  }
+}

@@ -1,0 +1,36 @@
+// While the store fails, no reading can be accepted, so none may drive an output. Leaving the outputs as they are
+// could leave a heater on: they take the values that they have with every input absent.
+
+import { Input } from "../../world/abi.ts";
+import { entityAt } from "../../world/cells.ts";
+import type { Names } from "../../world/names.ts";
+import { fieldValue } from "../../world/state.ts";
+import { World } from "../../world/world.ts";
+import type { OutputItem } from "../outbox/items.ts";
+
+type Resting = Pick<OutputItem, "field" | "value">;
+
+/** For each entity type, the outputs of one that has had no reading. */
+export function restingOutputs({ kernel, schema, parameters }: World): Resting[][] {
+  const capacity = schema.deviceCapacity + schema.entities.length;
+  const blank = new World(kernel, { ...parameters, capacity }, () => true);
+  const outputs = schema.entities.map(({ fields }, type) => {
+    const entity = entityAt(blank.input(Input.spawn, 0, 0, type + 1), 0);
+    return fields
+      .filter(({ role }) => role === "output")
+      .map((field) => ({ field: field.name, value: fieldValue(blank, entity, field) }));
+  });
+  blank.dispose();
+  return outputs;
+}
+
+export function failSafeOutputs(world: World, names: Names, log: string, time: string): OutputItem[] {
+  const resting = restingOutputs(world);
+  const items: OutputItem[] = [];
+  for (let index = 0; index < world.used; index++) {
+    for (const output of resting[world.typeOf(index)] ?? []) {
+      items.push({ type: "output", log, entity: names.of(world, world.handleOf(index)), ...output, time });
+    }
+  }
+  return items;
+}

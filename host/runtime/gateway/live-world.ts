@@ -1,0 +1,260 @@
+// One of the site's own worlds, live: it takes sensors' messages, keeps time, and says what the next commit needs.
+
+import type { GroupKeys } from "../../airlock/groups.ts";
+import { createMapper, type Mapped, type Mapper, type Source } from "../../readings/payloads/mapper.ts";
+import { zoneOffsets } from "../../readings/time/zones.ts";
+import { AppendLog } from "../../store/append-log.ts";
+import type { LogRecord, Store } from "../../store/store.ts";
+import type { Clock, Delivery } from "../../sync/link.ts";
+import { Input } from "../../world/abi.ts";
+import { type ReadingBatch, Verdict } from "../../world/batch.ts";
+import { findLosses } from "../../world/losses.ts";
+import { Recorder } from "../../world/recorder.ts";
+import type { World } from "../../world/world.ts";
+import type { Commit } from "../committer.ts";
+import { CLOCK_STEP_MS, DOWNTIME_MS_MAX } from "../limits.ts";
+import type { Notice, OnNotice } from "../notice.ts";
+import { LogWatch, type Watcher } from "../outbox/watch.ts";
+import type { Packs } from "../packs.ts";
+import type { WorldPlan } from "../plan.ts";
+import { Admission } from "./admission.ts";
+import type { Journal } from "./journal.ts";
+import { reconcileEntities, reconcilePack, startWorld } from "./reconcile.ts";
+import { recover } from "./recover.ts";
+import { Releases } from "./releases.ts";
+import { adviceOn } from "./sensor-advice.ts";
+
+export interface LiveWorldParts {
+  store: Store;
+  clock: Clock;
+  packs: Packs;
+  watchers: readonly Watcher[];
+  onNotice: OnNotice;
+  /** The commit that is being gathered. */
+  commit(): Commit;
+  /** For a new world's random streams. It also tells one log of a name from another. */
+  seed(): bigint;
+  /** The store is a backup, which has not run before. */
+  isRestored: boolean;
+  isDiskFull?(): boolean;
+  groupKeys?: GroupKeys;
+  /** The public keys whose releases it takes from its hub. */
+  signers?: readonly string[];
+}
+
+const VERDICTS = {
+  [Verdict.outOfRange]: "out-of-range",
+  [Verdict.wrongType]: "wrong-type",
+  [Verdict.backfill]: "backfill",
+};
+
+export class LiveWorld {
+  /** A release changes its pack. */
+  plan: WorldPlan;
+  readonly releases: Releases;
+  world!: World;
+  recorder!: Recorder;
+  mapper!: Mapper;
+  private readonly parts: LiveWorldParts;
+  private readonly repeats: AppendLog;
+  private readonly advised = new Set<Source>();
+  private watch!: LogWatch;
+  private journal!: Journal;
+  private admission!: Admission;
+  /** That of the message being taken. */
+  private onRefusal: Delivery["onRefusal"];
+  /** The steady clock minus world time; and UTC minus world time, as last logged. */
+  private steadyOffsetMs = 0;
+  private utcOffsetMs = 0;
+
+  constructor(plan: WorldPlan, parts: LiveWorldParts) {
+    this.plan = plan;
+    this.parts = parts;
+    this.repeats = new AppendLog(`repeats/${plan.name}`);
+    this.releases = new Releases(this, parts);
+  }
+
+  private notify(kind: Notice["kind"], cause: string, reason: string, subject: string = this.plan.name): void {
+    this.parts.onNotice({ kind, cause, subject, reason });
+    if (kind === "refusal") this.onRefusal?.(cause, reason);
+  }
+
+  async open(): Promise<void> {
+    this.plan = await this.releases.open();
+    const { plan, parts } = this;
+    const { store, packs, clock } = parts;
+    const blank = { serial: 1, predecessor: 0, forkedAt: null, isRestored: false, first: 0, frames: 0, settled: 0 };
+    const record: LogRecord = (await store.logs(plan.name)).at(-1) ?? { device: plan.name, ...blank };
+    await packs.install(plan.bundle);
+    const saved = await this.repeats.read(store);
+    this.watch = new LogWatch(record, parts.watchers);
+    const { journal, world, rebuilt, isJournalWhole } = await recover(store, packs, record, (checked) =>
+      this.watch.addFrame(checked, clock.utcMs(), parts.commit()),
+    );
+    if (rebuilt.length) {
+      parts.commit().changes.push({ record: { ...record }, frames: [], bases: rebuilt });
+      this.notify("news", "rebuilt", "a snapshot was damaged, and has been rebuilt from the log");
+    }
+    if (!isJournalWhole) this.notify("failure", "journal", "the journal was damaged, and its last readings are lost");
+    this.journal = journal;
+    if (world) this.world = Object.assign(world, { isRehearsed: this.releases.isGuarded });
+    this.releases.guard(() => this.boot(this.world));
+    this.listen(saved.blobs);
+    if (!saved.isWhole) parts.commit().writes.push(...this.repeats.replace(this.mapper.save()));
+  }
+
+  private listen(saved: Uint8Array[]): void {
+    const { plan } = this;
+    this.admission = new Admission(plan, this.recorder, this.parts.isDiskFull);
+    this.mapper = createMapper(plan.bundle.schema, plan.sources, { saved, admit: this.admission.admit });
+  }
+
+  /** Carries the world over to the plan's pack, whatever that loses, or throws and changes nothing. `takeUp` follows. */
+  change(plan: WorldPlan): void {
+    const forget = findLosses(this.world, plan.bundle.schema).map(({ name }) => name);
+    const kernel = this.parts.packs.kernels(plan.bundle.digest)!;
+    this.world = reconcilePack(this.world, { ...plan, forget }, kernel, this.journal);
+    this.plan = plan;
+  }
+
+  /** Brings a world that has changed its pack up to the present. After a trap, the last message is no repeat. */
+  takeUp(hasTrapped: boolean): void {
+    this.run(this.world, this.worldMs + this.utcOffsetMs, this.worldMs);
+    this.listen(this.mapper && !hasTrapped ? [this.mapper.save()] : []);
+    this.parts.commit().writes.push(...this.repeats.replace(this.mapper.save()));
+    reconcileEntities(this.world, this.recorder.roster, this.plan);
+    this.world.seal();
+  }
+
+  get worldMs(): number {
+    return Math.floor(this.parts.clock.steadyMs() - this.steadyOffsetMs);
+  }
+
+  /** World time runs on through the downtime, which lies between the `boot` and the `clock` after it. */
+  private boot(before: World | undefined): void {
+    const { plan, journal } = this;
+    const { clock, packs, seed, isRestored } = this.parts;
+    const kernel = packs.kernels(plan.bundle.digest)!;
+    const [steadyMs, utcMs] = [clock.steadyMs(), clock.utcMs()];
+    const awayMs = before ? utcMs - before.nowMs - before.utcOffsetMs! : 0;
+    const isCredible = awayMs >= 0 && awayMs <= DOWNTIME_MS_MAX;
+    const worldMs = (before?.nowMs ?? 0) + (isCredible ? awayMs : 0);
+    this.steadyOffsetMs = steadyMs - worldMs;
+    before?.input(Input.boot, 0, before.nowMs);
+    if (isRestored) before?.reopen({}, "restore");
+    this.run(before ?? startWorld(plan, kernel, seed(), journal), utcMs, worldMs);
+    // The downtime has passed under the old pack and settings.
+    const world = before ? reconcilePack(before, plan, kernel, journal) : this.world;
+    if (world !== this.world) this.run(world, utcMs, worldMs);
+    reconcileEntities(world, this.recorder.roster, plan);
+    world.seal();
+    const since = isCredible ? `${awayMs / 1000} s after its last input` : "but the clock cannot tell after how long";
+    if (before) this.notify("news", "boot", `it goes on, ${since}`);
+  }
+
+  private run(world: World, utcMs: number, worldMs: number): void {
+    const zone = this.plan.zone === undefined ? undefined : zoneOffsets(this.plan.zone);
+    this.world = world;
+    // No name from the network is empty, so every entity gets a key.
+    this.recorder = new Recorder(world, {
+      logName: "",
+      zone,
+      groupKeys: this.parts.groupKeys,
+      onRefusal: this.refuseValue,
+    });
+    this.setClock(utcMs, worldMs);
+  }
+
+  private setClock(utcMs: number, worldMs: number): void {
+    this.utcOffsetMs = utcMs - worldMs;
+    this.recorder.setClock(utcMs, worldMs);
+  }
+
+  /** The present in UTC, by the world's own clock, which follows the system's only by logged steps. */
+  now(steadyMs: number, utcMs: number): number {
+    const worldMs = Math.floor(steadyMs - this.steadyOffsetMs);
+    const stepMs = utcMs - worldMs - this.utcOffsetMs;
+    if (Math.abs(stepMs) > CLOCK_STEP_MS) {
+      // Each frame then has one offset.
+      this.recorder.advance(worldMs + this.utcOffsetMs);
+      this.world.seal();
+      this.setClock(utcMs, worldMs);
+      this.notify("news", "clock", `the system's clock stepped by ${stepMs / 1000} s; timers are not affected`);
+    }
+    return worldMs + this.utcOffsetMs;
+  }
+
+  private readonly refuseValue = (input: number, verdict: Verdict, batch: ReadingBatch, row: number): void => {
+    const f = batch.fields.findIndex((field) => field.input === input);
+    const at = row * batch.fields.length + f;
+    const value = verdict === Verdict.outOfRange ? ` ${batch.mantissas[at] / 10 ** batch.places[at]}` : "";
+    const cause = VERDICTS[verdict as keyof typeof VERDICTS];
+    this.notify("refusal", cause, `${batch.fields[f].name}${value} of ${batch.names[batch.entities[row]]}`);
+  };
+
+  /** Each source gets it once. */
+  private advise(mapped: Mapped, delivery: Delivery): void {
+    if (delivery.retained || this.advised.has(mapped.source)) return;
+    for (const { cause, reason } of adviceOn(mapped, delivery)) {
+      this.notify("advice", cause, reason, delivery.topic);
+      this.advised.add(mapped.source);
+    }
+  }
+
+  take(delivery: Delivery, steadyMs: number, utcMs: number): void {
+    this.releases.guard(() => this.read(delivery, steadyMs, utcMs));
+  }
+
+  private read(delivery: Delivery, steadyMs: number, utcMs: number): void {
+    const { topic, payload, retained } = delivery;
+    const arrivalMs = this.now(steadyMs, utcMs);
+    this.admission.nextMessage(steadyMs);
+    this.onRefusal = delivery.onRefusal;
+    for (const mapped of this.mapper.read({ topic, payload, arrivalMs, retained })) {
+      const { type, batch, refusals, repeats, retimed, found } = mapped;
+      if (batch.rows) {
+        this.recorder.record(type, batch, arrivalMs);
+        if (delivery.qos === 0 || !mapped.isTimed) this.advise(mapped, delivery);
+      }
+      for (const reason of refusals) this.notify("refusal", this.admission.cause ?? "bad-payload", reason, topic);
+      if (repeats) this.notify("refusal", "repeat", "the same reading again", topic);
+      if (retimed.length)
+        this.notify("refusal", "bad-time", "its time is not credible, so it is kept at its arrival", topic);
+      if (found.length + refusals.length + repeats > 0) continue;
+      this.notify("refusal", "no-field", "no key of the payload matches a field. If one should, map it.", topic);
+    }
+    this.onRefusal = undefined;
+  }
+
+  /** Fires the timers that are due and notes the outputs. Gives the steady time at which it is next needed. */
+  settle(steadyMs: number, utcMs: number): number {
+    const trialEndMs = this.releases.settle();
+    this.releases.guard(() => this.recorder.advance(this.now(steadyMs, utcMs)));
+    this.journal.passFrames();
+    this.watch.addOutputs(this.world, utcMs, this.parts.commit());
+    return Math.min(this.world.nextWakeMs() ?? trialEndMs, trialEndMs) + this.steadyOffsetMs;
+  }
+
+  /** Logs how long it ran, so that the next boot's downtime is exact. */
+  stop(steadyMs: number, utcMs: number): void {
+    this.settle(steadyMs, utcMs);
+    this.world.input(Input.seal, 0, this.now(steadyMs, utcMs) - this.utcOffsetMs);
+  }
+
+  get hasUnsaved(): boolean {
+    return this.journal.hasUnsaved;
+  }
+
+  /** Adds to the commit all that has not been in one. */
+  cut(): void {
+    const { repeats, mapper } = this;
+    const writes = this.journal.cut();
+    writes.push(...(repeats.isLong ? repeats.replace(mapper.save()) : repeats.append(mapper.changes())));
+    this.parts.commit().writes.push(...writes);
+  }
+
+  /** Has every output published again. */
+  restate(): void {
+    this.watch.forgetOutputs();
+  }
+}

@@ -1,0 +1,106 @@
+// Publishes the state of the entities that have changed. A message for each reading would cost more than the reading,
+// so this sweeps at intervals, and a sweep that finds too many leaves the rest for the next.
+
+import { wordsOf } from "../../axion/schema.ts";
+import { isoTime } from "../../log/timeline.ts";
+import type { Bus, Clock } from "../../sync/link.ts";
+import { Column, Header } from "../../world/abi.ts";
+import { fieldValue } from "../../world/state.ts";
+import type { World } from "../../world/world.ts";
+import { STATES_A_SWEEP } from "../limits.ts";
+import { siteTopic } from "../outbox/publisher.ts";
+import type { Gateway } from "./gateway.ts";
+import type { LiveWorld } from "./live-world.ts";
+
+interface Swept {
+  liveWorld: LiveWorld;
+  /** Of what was last published, by entity. */
+  checksums: number[];
+  next: number;
+  /** The world's ticks when a sweep last found nothing more. */
+  ticks: bigint;
+}
+
+/** Gives a function that changes when any of an entity's fields does, or a column that `more` gives for its type. */
+export function checksummer(world: World, more: (type: number) => number[] = () => []): (entity: number) => number {
+  const columns = world.schema.entities.map(({ fields }, index) =>
+    fields
+      .filter(({ role }) => role !== "key")
+      .flatMap(({ column, type }) => Array.from({ length: wordsOf(type) }, (_, word) => column + word))
+      .concat(Column.generation, more(index))
+      .map((column) => world.column(column)),
+  );
+  return (entity) => {
+    let sum = 0;
+    for (const column of columns[world.typeOf(entity)]) {
+      sum = Math.imul(sum ^ (sum >>> 15) ^ column[2 * entity], 0x2c1b3c6d);
+      sum = Math.imul(sum ^ (sum >>> 13) ^ column[2 * entity + 1], 0x297a2d39);
+    }
+    return sum;
+  };
+}
+
+function describe({ world, recorder }: LiveWorld, entity: number): { name: string; payload: string } {
+  const name = recorder.roster.names.of(world, world.handleOf(entity));
+  const fields = world.schema.entities[world.typeOf(entity)].fields.filter(({ role }) => role !== "key");
+  const state = Object.fromEntries(fields.map((field) => [field.name, fieldValue(world, entity, field)]));
+  return { name, payload: JSON.stringify({ entity: name, time: isoTime(world.nowMs + world.utcOffsetMs!), state }) };
+}
+
+export interface StatesParts {
+  site: string;
+  bus: Bus;
+  clock: Clock;
+  gateway: Gateway;
+  periodMs: number;
+}
+
+export class States {
+  private readonly parts: StatesParts;
+  private swept: Swept[] = [];
+  private cancel = (): void => {};
+
+  constructor(parts: StatesParts) {
+    this.parts = parts;
+  }
+
+  /** Starts, or starts again with every entity. */
+  restate(): void {
+    this.swept = this.parts.gateway.liveWorlds.map((liveWorld) => ({ liveWorld, checksums: [], next: 0, ticks: -1n }));
+    this.stop();
+    if (this.parts.periodMs && this.swept.length) this.sweep();
+  }
+
+  stop(): void {
+    this.cancel();
+  }
+
+  private collect(swept: Swept, messages: [string, string][]): void {
+    const { liveWorld, checksums } = swept;
+    const { world } = liveWorld;
+    const ticks = world.word(Header.ticks);
+    if (ticks === swept.ticks) return;
+    const checksumOf = checksummer(world);
+    const { used } = world;
+    for (let seen = 0, found = 0; seen < used; seen++) {
+      if (found === STATES_A_SWEEP) return;
+      const entity = swept.next++ % used;
+      const checksum = world.typeOf(entity) < 0 ? checksums[entity] : checksumOf(entity);
+      if (checksum === checksums[entity]) continue;
+      checksums[entity] = checksum;
+      const { name, payload } = describe(liveWorld, entity);
+      messages.push([siteTopic(this.parts.site, liveWorld.plan.name, name, "state"), payload]);
+      found++;
+    }
+    swept.ticks = ticks;
+  }
+
+  private sweep(): void {
+    const { bus, clock, gateway, periodMs } = this.parts;
+    const messages: [string, string][] = [];
+    if (bus.isUp && gateway.isWorking) for (const swept of this.swept) this.collect(swept, messages);
+    if (messages.length)
+      gateway.afterCommit(() => void messages.forEach(([topic, text]) => void bus.post(topic, text)));
+    this.cancel = clock.after(periodMs, () => this.sweep());
+  }
+}

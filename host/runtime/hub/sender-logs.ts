@@ -1,0 +1,212 @@
+// Decides where a device's message belongs among its logs, and gathers what is new for the next commit.
+// Frames go only onto the head that their tag covers. A repeat changes nothing. A different authentic frame for a
+// slot that is filled opens another log, so that both are kept and later readings still get through.
+
+import { sameBytes } from "../../base/bytes.ts";
+import { OrixError } from "../../base/errors.ts";
+import { LOG_START, nextHead } from "../../log/chain.ts";
+import type { LogRecord, Store } from "../../store/store.ts";
+import { enrolmentOf } from "../../sync/credentials.ts";
+import type { Clock } from "../../sync/link.ts";
+import { isAuthentic, type Message } from "../../sync/message.ts";
+import { Input } from "../../world/abi.ts";
+import { endAt, symbolAt } from "../../world/cells.ts";
+import type { World } from "../../world/world.ts";
+import { type Commit, emptyCommit } from "../committer.ts";
+import { LogWatch, type Watcher } from "../outbox/watch.ts";
+import type { Packs } from "../packs.ts";
+import { Replica } from "../replica.ts";
+
+/**
+ * joined: a log starts at a snapshot. restored: a gateway started again from an older copy.
+ * early: frames before it are missing. stray: no log has the head that its tag covers.
+ */
+export type Outcome = "stored" | "repeat" | "joined" | "restored" | "fork" | "early" | "stray";
+
+interface Log {
+  record: LogRecord;
+  /** Made when it is first needed. */
+  live?: { replica: Replica; watch: LogWatch };
+}
+
+interface Placement {
+  log: Log;
+  /** The head after each of the message's frames. */
+  heads: Uint8Array[];
+  /** How many of those the log has already. */
+  shared: number;
+}
+
+export interface SenderLogsParts {
+  store: Store;
+  clock: Clock;
+  packs: Packs;
+  watchers: readonly Watcher[];
+  /** Queues these for the next commit. */
+  add(commit: Commit): void;
+  /** Commits what is queued, so that the store can be read. */
+  flush(): Promise<void>;
+}
+
+function headsAfter(head: Uint8Array, { frames }: Message): Uint8Array[] {
+  const heads: Uint8Array[] = [];
+  for (const frame of frames) heads.push(nextHead(heads.at(-1) ?? head, frame.bytes));
+  return heads;
+}
+
+/** A gateway that starts seals the frame that was open, and then logs a boot. */
+function isOfStart(cells: Int32Array): boolean {
+  for (let head = 0; head < cells.length; head = endAt(cells, head)) {
+    if (symbolAt(cells, head) === Input.boot || symbolAt(cells, head) === Input.seal) return true;
+  }
+  return false;
+}
+
+export class SenderLogs {
+  private readonly device: string;
+  private readonly key: Uint8Array;
+  private readonly parts: SenderLogsParts;
+  /** Newest first. */
+  private readonly logs: Log[];
+
+  constructor(device: string, key: Uint8Array, records: LogRecord[], parts: SenderLogsParts) {
+    this.device = device;
+    this.key = key;
+    this.parts = parts;
+    this.logs = records.map((record) => ({ record })).reverse();
+  }
+
+  /** The length of the newest log, and its world if that is running. */
+  get newest(): { frames: number; isSettled: boolean; world: World | undefined } {
+    const { frames = 0, settled = 0 } = this.logs[0]?.record ?? {};
+    return { frames, isSettled: settled === frames, world: this.logs[0]?.live?.replica.world };
+  }
+
+  /** The head before the message's first frame, and the log's heads from there on, as far as both go. */
+  private async knownHeads({ record, live }: Log, { frames }: Message): Promise<[Uint8Array?, ...Uint8Array[]]> {
+    const [frame] = frames;
+    if (live && frame.number === record.frames) return [live.replica.head];
+    await this.parts.flush();
+    const stored = await this.parts.store.frames(record, frame.number - 1, frames.length + 1);
+    const before = stored[0]?.number === frame.number - 1 ? stored.shift()!.head : undefined;
+    const heads = stored.map(({ head }) => head);
+    const length = Math.min(frames.length, record.frames - frame.number);
+    if (heads.length === length) return [before ?? (frame.kind === "base" ? frame.previousHead : undefined), ...heads];
+    if (frame.number === 0 && stored[0]?.number === 0 && sameBytes(stored[0].bytes, frame.bytes))
+      return [undefined, heads[0]];
+    return [];
+  }
+
+  /** The log that the message continues or repeats, or else the one that it parts from the latest. */
+  private async place(message: Message): Promise<Placement | "pruned" | undefined> {
+    const [{ number, kind }] = message.frames;
+    let best: Placement | "pruned" | undefined;
+    for (const log of this.logs) {
+      if (number > log.record.frames) continue;
+      const [before, ...known] = await this.knownHeads(log, message);
+      if (!before && number === 0 && known.length) best ??= "pruned";
+      const heads = before && headsAfter(before, message);
+      if (!heads || !isAuthentic(message, this.key, heads.at(-1)!)) continue;
+      const differing = known.findIndex((head, i) => !sameBytes(head, heads[i]));
+      if (differing < 0) return { log, heads, shared: known.length };
+      if (differing === 0 && kind === "base" && number <= log.record.first) continue;
+      if (typeof best !== "object" || differing > best.shared) best = { log, heads, shared: differing };
+    }
+    return best;
+  }
+
+  private async revive(record: LogRecord, source: LogRecord): Promise<NonNullable<Log["live"]>> {
+    const { store, packs, watchers, flush } = this.parts;
+    const live = { replica: new Replica(record, packs.kernels), watch: new LogWatch(record, watchers) };
+    if (source === record && record.frames === record.first) return live;
+    await flush();
+    await packs.load(await store.packs(source));
+    await live.replica.catchUp(store, source);
+    live.watch.skipOutputs(live.replica.world!);
+    return live;
+  }
+
+  private async append(log: Log, source: LogRecord, message: Message, heads: Uint8Array[]): Promise<void> {
+    const { record } = log;
+    const { frames, settled } = record;
+    const commit = emptyCommit();
+    try {
+      log.live ??= await this.revive(record, source);
+      const { replica, watch } = log.live;
+      const utcMs = this.parts.clock.utcMs();
+      for (let i = frames - message.frames[0].number; i < heads.length; i++) {
+        const frame = message.frames[i];
+        if (frame.kind === "base") await this.parts.packs.load([frame.packDigest]);
+        const wasBooting = replica.world?.utcOffsetMs === undefined;
+        const checked = replica.append(frame, heads[i], message.state);
+        // Only a gateway can be put back from a copy, and it then parts from its past as it starts.
+        if (frame.number === record.forkedAt && enrolmentOf(this.device) !== this.device) {
+          record.isRestored = wasBooting || isOfStart(checked.cells);
+        }
+        watch.addFrame(checked, utcMs, commit);
+      }
+      watch.addOutputs(replica.world!, utcMs, commit);
+      this.parts.add(commit);
+    } catch (error) {
+      log.live?.replica.dispose();
+      log.live = undefined;
+      Object.assign(record, { frames, settled });
+      throw error;
+    }
+  }
+
+  /** Opens a log at frame `frames`. It shares those before with `source`, if there is one. */
+  private async open(source: Log | undefined, frames: number, message: Message, heads: Uint8Array[]): Promise<Log> {
+    const record = {
+      device: this.device,
+      serial: (this.logs[0]?.record.serial ?? 0) + 1,
+      predecessor: (source ?? this.logs[0])?.record.serial ?? 0,
+      forkedAt: source ? frames : null,
+      isRestored: false,
+      first: source?.record.first ?? frames,
+      frames,
+      settled: frames,
+    };
+    const log = { record };
+    await this.append(log, source?.record ?? record, message, heads);
+    this.logs.unshift(log);
+    return log;
+  }
+
+  /** A base record names the head before it, so a message that starts with one can be authenticated alone. */
+  private async begin(message: Message): Promise<Outcome> {
+    const [frame] = message.frames;
+    // A device sends a frame at a time, so a gap that comes early follows frames that it can no longer send.
+    const isDeviceGap = frame.kind === "base" && frame.cause === "gap" && enrolmentOf(this.device) === this.device;
+    if (frame.kind !== "base" || (frame.number > 0 && !message.state && !isDeviceGap)) {
+      return this.logs.length && this.logs.every(({ record }) => frame.number <= record.frames) ? "stray" : "early";
+    }
+    const heads = headsAfter(frame.number ? frame.previousHead : LOG_START.head, message);
+    if (!isAuthentic(message, this.key, heads.at(-1)!)) throw new OrixError("its tag is not under the device's key");
+    await this.open(undefined, frame.number, message, heads);
+    return frame.number ? "joined" : "stored";
+  }
+
+  /** Throws OrixError for a message that is refused. */
+  async take(message: Message): Promise<Outcome> {
+    const placement = await this.place(message);
+    if (placement === "pruned") return "stray";
+    if (!placement) return this.begin(message);
+    const { log, heads, shared } = placement;
+    if (shared === heads.length) return "repeat";
+    const next = message.frames[0].number + shared;
+    if (next < log.record.frames)
+      return (await this.open(log, next, message, heads)).record.isRestored ? "restored" : "fork";
+    await this.append(log, log.record, message, heads);
+    // What was taken for a restore is a clone, if its past goes on as well.
+    const clone = this.logs.find(({ record }) => record.isRestored && record.predecessor === log.record.serial);
+    if (!clone) return "stored";
+    clone.record.isRestored = false;
+    this.parts.add({ ...emptyCommit(), changes: [{ record: { ...clone.record }, frames: [], bases: [] }] });
+    return "fork";
+  }
+
+  dispose(): void {
+    for (const { live } of this.logs) live?.replica.dispose();
+  }
+}

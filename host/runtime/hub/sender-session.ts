@@ -1,0 +1,175 @@
+// A hub's dealings with one sender: what each of its messages adds to the batch, and what it is answered.
+
+import { createHash } from "node:crypto";
+import { OrixError } from "../../base/errors.ts";
+import { UnknownOutcome } from "../../store/driver.ts";
+import { readAlarms } from "../../store/outbox.ts";
+import type { LogRecord } from "../../store/store.ts";
+import { enrolmentOf } from "../../sync/credentials.ts";
+import type { Link } from "../../sync/link.ts";
+import { Answer, type Heartbeat, type Message, readHeartbeat, readMessage, writeAnswer } from "../../sync/message.ts";
+import type { pieceJoiner } from "../../sync/pieces.ts";
+import { topicOf } from "../../sync/topics.ts";
+import { TAG_BYTES } from "../../world/abi.ts";
+import { EARLY_BYTES_MAX, EARLY_MESSAGES_MAX, STUCK_MS } from "../limits.ts";
+import type { OnNotice } from "../notice.ts";
+import { type EventItem, siteEvent } from "../outbox/items.ts";
+import type { Batch } from "./batch.ts";
+import { isJump, realign } from "./realign.ts";
+import { type Outcome, SenderLogs, type SenderLogsParts } from "./sender-logs.ts";
+
+export interface SenderSessionParts extends Omit<SenderLogsParts, "add" | "flush"> {
+  link: Link;
+  batch: Batch;
+  join: ReturnType<typeof pieceJoiner>;
+  onNotice: OnNotice;
+  /** A sign of life that is no replay, with the longest that the sender means to be quiet, or 0 if it has not said. */
+  onHeard?(sender: string, sign: { heartbeatMs: number; quietMs: number }): void;
+}
+
+function describe(outcome: Outcome, { frames }: Message): string | undefined {
+  const [first, last] = [frames[0].number, frames.at(-1)!.number];
+  if (outcome === "joined") return `its log starts here at frame ${first}; what this hub lacks before that is a gap`;
+  if (outcome === "fork") return `it sent two different frames for one slot, at or before frame ${last}; both are kept`;
+  if (outcome !== "restored") return undefined;
+  return `it was restored from an older copy, and goes on in a new log; its former log has what it lost after frame ${first}`;
+}
+
+export class SenderSession {
+  readonly logs: SenderLogs;
+  private readonly name: string;
+  private readonly key: Uint8Array;
+  private readonly parts: SenderSessionParts;
+  private readonly downTopic: string;
+  /** Messages that came ahead of their turn, oldest first. */
+  private readonly early: Uint8Array[] = [];
+  /** The hash of a message that fits none of its logs, and when that first came, if nothing has been placed since. */
+  private stuck: { hash: string; sinceMs: number } | undefined;
+  private heartbeat: Heartbeat | undefined;
+  /** Its log has jumped to another state, with which the alarms are not yet in line. */
+  private hasJumped = false;
+
+  constructor(name: string, key: Uint8Array, records: LogRecord[], parts: SenderSessionParts) {
+    const { store, clock, packs, watchers, batch } = parts;
+    this.name = name;
+    this.key = key;
+    this.parts = parts;
+    this.downTopic = topicOf(name, "down");
+    this.logs = new SenderLogs(name, key, records, {
+      store,
+      clock,
+      packs,
+      watchers,
+      add: (more) => batch.add(more, name),
+      flush: () => batch.flushFor(name),
+    });
+  }
+
+  /** One at a time. */
+  async handle(payload: Uint8Array): Promise<void> {
+    let isFurther = await this.take(payload, true);
+    while (isFurther) {
+      isFurther = false;
+      for (const early of this.early.splice(0)) if (await this.take(early, false)) isFurther = true;
+    }
+  }
+
+  private refuse(reason: string): void {
+    this.parts.onNotice({ kind: "refusal", cause: "bad-message", subject: this.name, reason });
+  }
+
+  private answer(type: number, frames: number, payload: Uint8Array): void {
+    const { link, clock, batch } = this.parts;
+    const tag = payload.subarray(-TAG_BYTES);
+    batch.commit.after.push(() =>
+      link.publish(this.downTopic, writeAnswer(type, this.key, frames, tag, clock.utcMs())),
+    );
+  }
+
+  private hear(): void {
+    const quietMs = this.logs.newest.world?.parameters.quietMs ?? 0;
+    this.parts.onHeard?.(this.name, { heartbeatMs: this.heartbeat?.periodMs ?? 0, quietMs });
+  }
+
+  private takeHeartbeat(heartbeat: Heartbeat, payload: Uint8Array): void {
+    const { frames } = this.logs.newest;
+    if (heartbeat.frames > frames) this.answer(Answer.behind, frames, payload);
+    // A sender's clock may be wrong, or may step back to the right time.
+    const isTimely = Math.abs(heartbeat.utcMs - this.parts.clock.utcMs()) < heartbeat.periodMs;
+    if (!isTimely && this.heartbeat && heartbeat.utcMs <= this.heartbeat.utcMs) return;
+    this.heartbeat = heartbeat;
+    this.hear();
+  }
+
+  /** Tells the sender of a message that has no place here what this hub has, so that it can go back. */
+  private answerUnplaced(payload: Uint8Array, message: Message): void {
+    const { frames } = this.logs.newest;
+    const isAhead = message.frames[0].number > frames;
+    this.answer(isAhead ? Answer.behind : Answer.otherLog, frames, payload);
+    if (isAhead || enrolmentOf(this.name) !== this.name) return;
+    // A device may have to give up frames to go back, and a damaged message looks like one of another log.
+    // So it is told that none of its log is here only once it has kept on sending the very same bytes.
+    const hash = createHash("sha256").update(payload).digest("hex");
+    const nowMs = this.parts.clock.steadyMs();
+    if (this.stuck?.hash !== hash) this.stuck = { hash, sinceMs: nowMs };
+    if (nowMs - this.stuck.sinceMs >= STUCK_MS) this.answer(Answer.behind, 0, payload);
+  }
+
+  private keepEarly(payload: Uint8Array): void {
+    if (payload.length <= EARLY_BYTES_MAX && this.early.push(payload) > EARLY_MESSAGES_MAX) this.early.shift();
+  }
+
+  /** True if a log grew. */
+  private async take(sent: Uint8Array, isNew: boolean): Promise<boolean> {
+    const { name, key, logs } = this;
+    try {
+      const payload = isNew ? this.parts.join(name, sent) : sent;
+      if (!payload) return false;
+      const heartbeat = readHeartbeat(payload, key);
+      if (heartbeat) this.takeHeartbeat(heartbeat, payload);
+      if (heartbeat) return false;
+      const message = readMessage(payload);
+      const isKnown = logs.newest.frames > 0;
+      const outcome = await logs.take(message);
+      if (outcome === "early" || outcome === "stray") {
+        if (isNew) this.answerUnplaced(payload, message);
+        if (outcome === "early") this.keepEarly(payload);
+        else this.refuse("its tag is not under the device's key, or follows frames that are not here");
+        return false;
+      }
+      this.answer(Answer.acknowledgement, message.frames[0].number + message.frames.length, payload);
+      this.stuck = undefined;
+      // What waited for the frames before a gap would wait for ever.
+      if (outcome === "joined") this.early.length = 0;
+      if (outcome !== "repeat") this.hear();
+      this.announce(outcome, describe(outcome, message));
+      this.hasJumped ||= isJump(outcome, message, isKnown);
+      if (this.hasJumped) await this.realign();
+      return outcome !== "repeat";
+    } catch (error) {
+      if (!(error instanceof OrixError) || error instanceof UnknownOutcome) throw error;
+      this.refuse(error.message);
+      return false;
+    }
+  }
+
+  private async realign(): Promise<void> {
+    const { store, clock, batch } = this.parts;
+    const { world, isSettled } = this.logs.newest;
+    // Until then the world is ahead of the events.
+    if (!world || !isSettled) return;
+    this.hasJumped = false;
+    const pending = batch.pendingItems;
+    const stored = await readAlarms<EventItem>(store, this.name);
+    for (const item of realign(this.name, world, stored, pending, clock.utcMs())) batch.commit.items.push(item);
+  }
+
+  private announce(cause: Outcome, reason: string | undefined): void {
+    if (!reason) return;
+    const { clock, onNotice, batch } = this.parts;
+    batch.commit.items.push(siteEvent(this.name, cause, "emitted", reason, clock.utcMs()));
+    batch.commit.after.push(() =>
+      onNotice({ kind: cause === "fork" ? "fork" : "news", cause, subject: this.name, reason }),
+    );
+  }
+}

@@ -1,0 +1,98 @@
+// The one place through which each new frame passes on its way into a commit, for a site's own worlds and for the
+// logs that it replicates alike.
+
+import { countVerdicts, noCounts } from "../../log/tally.ts";
+import { isoTime } from "../../log/timeline.ts";
+import type { LogId, LogRecord } from "../../store/store.ts";
+import type { Frame } from "../../world/frame.ts";
+import { Names } from "../../world/names.ts";
+import { describeEvent, type Event, fieldValue } from "../../world/state.ts";
+import type { World } from "../../world/world.ts";
+import type { Commit } from "../committer.ts";
+import { Outputs } from "./outputs.ts";
+import { Series } from "./series.ts";
+
+/** A checked frame. Its arrays and its world last only for the call. */
+export interface CheckedFrame {
+  frame: Frame;
+  /** The chain's head after it. */
+  head: Uint8Array;
+  /** Its inputs, with the kernel's verdicts. An accepted value is in its field's own unit and type. */
+  cells: Int32Array;
+  /** After the frame; or further on, if the frame ended amid one input's events or one message's readings. */
+  world: World;
+  /** For a base record, the canonical state there. */
+  state: Uint8Array | undefined;
+}
+
+export interface SeenFrame extends CheckedFrame {
+  log: LogId;
+  names: Names;
+  events: Event[];
+  /** UTC minus world time, at the frame's end. If the sender does not know, it is as if the frame had just been made. */
+  utcOffsetMs: number;
+}
+
+/** Adds its own writes to the commit that holds the frame. It runs in the way of ingest, so it must be quick. */
+export type Watcher = (seen: SeenFrame, commit: Commit) => void;
+
+export class LogWatch {
+  private readonly record: LogRecord;
+  private readonly watchers: readonly Watcher[];
+  private readonly names: Names;
+  private readonly outputs = new Outputs();
+
+  constructor(record: LogRecord, watchers: readonly Watcher[]) {
+    this.record = record;
+    this.watchers = watchers;
+    this.names = new Names(record.device);
+  }
+
+  /** The record must count the frame already. */
+  addFrame(checked: CheckedFrame, utcMs: number, commit: Commit): void {
+    const { frame, head, cells, world, state } = checked;
+    const { record, names } = this;
+    const { number, bytes } = frame;
+    const counts = noCounts();
+    countVerdicts(cells, counts);
+    let change = commit.changes.at(-1);
+    if (change?.record.device !== record.device || change.record.serial !== record.serial) {
+      change = { record, frames: [], bases: [] };
+      commit.changes.push(change);
+    }
+    change.record = { ...record };
+    change.frames.push({ number, bytes, head, readings: counts.readings });
+    if (frame.kind === "base")
+      change.bases.push({ number, pack: frame.packDigest, worldMs: frame.worldMs, state: state! });
+
+    const utcOffsetMs = world.utcOffsetMs ?? utcMs - world.nowMs;
+    const label = (worldMs: number): string => isoTime(worldMs + utcOffsetMs);
+    const events = frame.kind === "run" ? frame.events.map((event) => describeEvent(world, names, event, label)) : [];
+    const seen = { frame, head, cells, world, state, log: record, names, events, utcOffsetMs };
+    for (const watcher of this.watchers) watcher(seen, commit);
+  }
+
+  /** Adds an item for each output that is new or has changed since the last call. */
+  addOutputs(world: World, utcMs: number, commit: Commit): void {
+    let series: Series | undefined;
+    this.outputs.findChanges(world, (index, field) => {
+      const entity = this.names.of(world, world.handleOf(index));
+      const atMs = world.utcOffsetMs === undefined ? utcMs : world.nowMs + world.utcOffsetMs;
+      const time = isoTime(atMs);
+      const value = fieldValue(world, index, field);
+      commit.items.push({ type: "output", log: this.record.device, entity, field: field.name, value, time });
+      series ??= new Series("outputs", this.record.device, world, this.names, atMs);
+      series.add(index, field);
+    });
+    if (series?.item.readings.length) commit.items.push(series.item);
+  }
+
+  /** Takes the outputs as they are for known. */
+  skipOutputs(world: World): void {
+    this.outputs.findChanges(world, () => {});
+  }
+
+  forgetOutputs(): void {
+    this.outputs.forget();
+  }
+}

@@ -1,0 +1,49 @@
+// What a site is told to do with one of its own worlds. It is plain data, and has been checked against its pack.
+
+import type { Bundle } from "../pack/bundle.ts";
+import type { Registers } from "../plugins/settings/edits.ts";
+import type { Source } from "../readings/payloads/mapper.ts";
+import type { SettingValues } from "../world/settings.ts";
+
+/** How an output reaches a device that has a command topic of its own. */
+export interface Command {
+  /** `{id}` stands for the entity's name. */
+  topic: string;
+  /** Sends a JSON object with the value under this key, in place of the bare value. */
+  key?: string;
+  /** What to send for each value, such as `{ true: "ON" }`. */
+  values?: Record<string, string | number | boolean>;
+}
+
+export interface ListedEntity {
+  name: string;
+  /** Its index in `schema.entities`. */
+  type: number;
+  set: SettingValues;
+  /** By output field. */
+  outputs: Record<string, Command>;
+  isRetired: boolean;
+}
+
+export interface WorldPlan {
+  name: string;
+  bundle: Bundle;
+  set: SettingValues;
+  /** The edits that stand, of which those of `set`, here and in `entities`, are some. It takes their place. */
+  desired?: Registers;
+  /** A listed entity's sources have its name. */
+  sources: Source[];
+  entities: ListedEntity[];
+  outputs: Record<string, Command>;
+  entitiesMax: number;
+  /** Messages a second for one entity, past which they are refused. */
+  rate?: number;
+  /** The reporting tiers, and the readings in a frame. */
+  quietMs: number;
+  nearMs: number;
+  batch: number;
+  /** For calendar rules. */
+  zone?: string;
+  /** What a change of pack may lose. */
+  forget: string[];
+}

@@ -1,0 +1,110 @@
+// A copy of one log that runs: each frame is decoded and replayed before it is kept.
+
+import { hex, sameBytes } from "../base/bytes.ts";
+import { OrixError } from "../base/errors.ts";
+import { LOG_START } from "../log/chain.ts";
+import { SegmentDecoder } from "../log/decoder.ts";
+import { LogFault } from "../log/fault.ts";
+import { type Kernels, Replay } from "../log/replay.ts";
+import { framePages, type LogId, type LogRecord, type Store, type StoredBase } from "../store/store.ts";
+import { Cells } from "../world/cells.ts";
+import { type BaseFrame, type Frame, readFrame } from "../world/frame.ts";
+import { Reader } from "../world/reader.ts";
+import type { World } from "../world/world.ts";
+import type { CheckedFrame } from "./outbox/watch.ts";
+
+const cells = new Cells();
+
+export class Replica {
+  readonly record: LogRecord;
+  head: Uint8Array = LOG_START.head;
+  /** The stored states that `catchUp` found damaged, as they should be. */
+  readonly rebuilt: StoredBase[] = [];
+  private readonly kernels: Kernels;
+  private replay: Replay | undefined;
+  private decoder: SegmentDecoder | undefined;
+
+  constructor(record: LogRecord, kernels: Kernels) {
+    this.record = record;
+    this.kernels = kernels;
+  }
+
+  /** Replays the stored log `source` up to this one's length, from the last base record whose state is sound. */
+  async catchUp(store: Store, source: LogId): Promise<void> {
+    const end = this.record.frames;
+    let fault: unknown = new LogFault(end, "the store has no base record before it");
+    for (let base = await store.baseBefore(source, end); base; base = await store.baseBefore(source, base.number)) {
+      try {
+        return await this.replayFrom(store, source, base);
+      } catch (error) {
+        if (!(error instanceof LogFault) || error.frame !== base.number) throw error;
+        fault = error;
+        this.dispose();
+      }
+    }
+    throw fault;
+  }
+
+  private async replayFrom(store: Store, source: LogId, base: StoredBase): Promise<void> {
+    let next = base.number;
+    for await (const page of framePages(store, source, base.number, this.record.frames)) {
+      for (const { bytes, head } of page) {
+        const frame = readFrame(new Reader(bytes));
+        this.check(frame, base.state);
+        if (frame.kind === "base" && next > base.number) {
+          this.rebuilt.push({
+            number: next,
+            pack: frame.packDigest,
+            worldMs: frame.worldMs,
+            state: this.world!.state(),
+          });
+        }
+        this.head = head;
+        next++;
+      }
+    }
+    if (next !== this.record.frames) throw new LogFault(next, "the store has lost it");
+  }
+
+  get world(): World | undefined {
+    return this.replay?.world;
+  }
+
+  private openSegment(base: BaseFrame, state: Uint8Array | undefined): void {
+    const kernel = this.kernels(base.packDigest);
+    if (!kernel) {
+      throw new OrixError(`its pack, ${hex(base.packDigest)}, is not installed on this hub`);
+    }
+    this.replay ??= new Replay(this.kernels, base.cause === "start" ? undefined : state);
+    this.decoder = new SegmentDecoder(kernel.program.schema.inputs, base);
+  }
+
+  private check(frame: Frame, state: Uint8Array | undefined): void {
+    cells.length = 0;
+    if (frame.kind === "base") this.openSegment(frame, state);
+    else if (this.decoder) this.decoder.decode(frame, cells);
+    else throw new LogFault(frame.number, "no base record comes before it");
+    this.replay!.push(frame.number, frame.bytes, cells.view());
+    if (this.replay!.isSettled) this.record.settled = frame.number + 1;
+  }
+
+  /**
+   * Takes the next frame. `state` is for a first frame that is not its log's first.
+   * If it throws, the replica is spoilt, and a new one must catch up.
+   */
+  append(frame: Frame, head: Uint8Array, state?: Uint8Array): CheckedFrame {
+    if (frame.kind === "base" && this.replay && !sameBytes(frame.previousHead, this.head)) {
+      throw new LogFault(frame.number, "the frames before it are not those that it names");
+    }
+    this.check(frame, state);
+    this.head = head;
+    this.record.frames = frame.number + 1;
+    const world = this.world!;
+    return { frame, head, cells: cells.view(), world, state: frame.kind === "base" ? world.state() : undefined };
+  }
+
+  dispose(): void {
+    this.world?.dispose();
+    this.replay = undefined;
+  }
+}

@@ -1,0 +1,66 @@
+// Sites with their Control, on a network that loses, repeats and delays letters and directives.
+
+import { Control } from "../../../../host/plugins/settings/control.ts";
+import { changeSettings, sendCommand } from "../../../../host/plugins/settings/desk.ts";
+import { lookAt } from "../../../../host/plugins/settings/look.ts";
+import { readSheets } from "../../../../host/plugins/settings/sheet.ts";
+import { randomFrom } from "../../../assembly/device/rig.ts";
+import { startSite, uplinks } from "../../../sites.ts";
+
+export function unreliable(clock, seed) {
+  const [plain, random] = [uplinks(clock), randomFrom(seed)];
+  const network = {
+    isCut: false,
+    lossPercent: 0,
+    /** All that it has been given, for playing again. */
+    recorded: [],
+    replay() {
+      const link = plain.join();
+      for (const [topic, payload] of network.recorded.toReversed()) link.publish(topic, payload);
+    },
+    join() {
+      const link = plain.join();
+      function publish(topic, payload) {
+        if (network.isCut) return false;
+        if (!/(ask|tell)$/.test(topic) && !(topic.endsWith("down") && payload.length > 32))
+          return link.publish(topic, payload);
+        network.recorded.push([topic, payload]);
+        if (!network.lossPercent) return link.publish(topic, payload);
+        for (let copies = 1 + random(2); copies; copies--)
+          if (random(100) >= network.lossPercent) clock.after(random(20_000), () => link.publish(topic, payload));
+        return true;
+      }
+      return { ...link, publish };
+    },
+  };
+  return network;
+}
+
+export async function startControlled(clock, who, options) {
+  let control;
+  const beforeStart = (site) => {
+    control = new Control(site);
+    return control.open();
+  };
+  const started = await startSite(clock, { ...options, beforeStart });
+  await clock.run(control.start());
+  const { store, site } = started;
+  const look = (log, take) => lookAt(store, site.packs, log, undefined, take);
+  const desk = { store, who, look, utcMs: clock.utcMs, hasUpstream: Boolean(options.upstream) };
+  const sheet = async (log, entity = "") => (await readSheets(desk, [{ log, entity }]))[0];
+  const done = async (request) => {
+    await request;
+    await clock.pass();
+  };
+  return {
+    ...started,
+    sheet,
+    high: async (log, entity) => (await sheet(log, entity)).settings[0],
+    states: async (log) => (await sheet(log)).commands.map(({ state }) => state).reverse(),
+    set: (log, entity, values) => done(changeSettings(desk, [{ log, entity }], values)),
+    hold: (log, entity, { expiryMs = undefined, ...args } = {}) => {
+      const command = { name: "override", args: { output: "buzzer", value: true, for: "1m", force: true, ...args } };
+      return done(sendCommand(desk, [{ log, entity }], command, expiryMs));
+    },
+  };
+}

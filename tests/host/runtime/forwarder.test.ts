@@ -1,0 +1,350 @@
+import { expect, test } from "vitest";
+import { Notary } from "../../../host/plugins/checkpoints/notary.ts";
+import { BACKUP_FACT } from "../../../host/runtime/facts.ts";
+import { saveFact } from "../../../host/store/facts.ts";
+import { readAlarms } from "../../../host/store/outbox.ts";
+import { openSqlite } from "../../../host/store/sqlite.ts";
+import { TABLES } from "../../../host/store/tables.ts";
+import { Sender } from "../../../host/sync/sender.ts";
+import { audit, KEY, siteClock, startSite, uplinks, worldPlan } from "../../sites.ts";
+import { fridgePack, MINUTE, scratchFolder, signer, startWorld } from "../../worlds.ts";
+
+const fridge = await fridgePack();
+const folder = scratchFolder();
+
+async function copyOf(store) {
+  const copy = openSqlite(":memory:");
+  for (const table of Object.keys(TABLES)) {
+    const rows = (await store.query(`select * from ${table}`)).map(Object.values);
+    if (rows.length) await copy.commit([], [{ sql: `insert into ${table} values (${rows[0].map(() => "?")})`, rows }]);
+  }
+  return copy;
+}
+
+function setUp() {
+  const clock = siteClock();
+  const network = uplinks(clock);
+  return {
+    clock,
+    network,
+    hub: (options = {}) => startSite(clock, { network, bundles: [fridge], ...options }),
+    async gateway(options = {}) {
+      const gateway = await startSite(clock, { network, upstream: {}, worlds: [worldPlan(fridge)], ...options });
+      async function read(...values) {
+        for (const temperature of values) {
+          gateway.take("s/a", { temperature });
+          await clock.pass(MINUTE);
+        }
+      }
+      return { ...gateway, read };
+    },
+  };
+}
+
+const valuesIn = async (...log) => (await audit(folder, ...log)).rows.map((row) => Number(row.split(",")[1]));
+
+test("the hub raises an alarm for a gateway that falls silent, once, and clears it; its own downtime is no cause", async () => {
+  const { clock, hub: startHub, gateway: startGateway } = setUp();
+  const first = await startHub();
+  const gateway = await startGateway();
+  await clock.pass(10 * MINUTE);
+  const commits = [first.disk.commits, gateway.disk.commits];
+  await clock.pass(20 * MINUTE);
+  expect([first.disk.commits, gateway.disk.commits]).toEqual(commits);
+  first.crash();
+  await clock.pass(30 * MINUTE);
+  const second = await startHub({ store: first.store });
+  await clock.pass(MINUTE);
+  gateway.crash();
+  await clock.pass(9 * MINUTE);
+  second.crash();
+  const third = await startHub({ store: first.store });
+  await clock.pass(10 * MINUTE);
+  await startGateway({ store: gateway.store });
+  expect([first, second, third].map(({ events }) => events())).toEqual([
+    [],
+    ["64 g/w overdue raised"],
+    ["80 g/w overdue cleared"],
+  ]);
+});
+
+test("a hub that is restored gets what it lost, even from an idle gateway, and alarms keep their ids", async () => {
+  const { clock, hub: startHub, gateway: startGateway } = setUp();
+  const [hub, gateway] = [
+    await startHub(),
+    await startGateway({ worlds: [worldPlan(fridge, { set: { delay: "0" } })] }),
+  ];
+  await gateway.read(1, 2);
+  const backup = await copyOf(hub.store);
+  await gateway.read(9, 4);
+  hub.crash();
+  const restored = await startHub({ store: backup });
+  await clock.pass(2 * MINUTE);
+  expect(await valuesIn(backup, "g/w")).toEqual([1, 2, 9, 4]);
+  expect([(await backup.logs()).length, restored.causes("fork")]).toEqual([1, []]);
+  expect(restored.eventsOf().map(({ id }) => id)).toEqual(gateway.eventsOf().map(({ id }) => id));
+});
+
+test.each(["orix backup", "a plain copy"])(
+  "a gateway restored from %s goes on in a new log, and is no fork",
+  async (how) => {
+    const { clock, hub: startHub, gateway: startGateway } = setUp();
+    const [hub, gateway] = [await startHub(), await startGateway()];
+    await gateway.read(1);
+    gateway.take("s/a", { temperature: 2 });
+    await clock.pass(1000);
+    const backup = await copyOf(gateway.store);
+    if (how === "orix backup") await backup.commit([], [saveFact(BACKUP_FACT, 0)]);
+    await gateway.read(3, 4);
+    gateway.crash();
+    await (await startGateway({ store: backup })).read(5);
+    expect(await hub.store.logs()).toMatchObject([{ serial: 1 }, { serial: 2, predecessor: 1, isRestored: true }]);
+    expect([hub.causes("fork"), hub.eventsOf().map(({ rule }) => rule)]).toEqual([[], ["restored"]]);
+    expect([await valuesIn(hub.store, "g/w", 1), await valuesIn(hub.store, "g/w", 2)]).toEqual([
+      [1, 2, 3, 4],
+      [1, 2, 5],
+    ]);
+    const gap = { cause: "restore", from: "2026-01-01T00:01:00.000Z", to: "2026-01-01T00:03:01.000Z" };
+    expect((await audit(folder, hub.store, "g/w", 2)).gaps).toMatchObject(how === "orix backup" ? [gap] : []);
+  },
+);
+
+test.each([
+  ["orix backup", [4, 9], ["raised", "cleared"]],
+  ["a plain copy", [4, 9], ["raised", "cleared"]],
+  ["orix backup", [9, 4], ["raised", "cleared", "raised"]],
+  ["orix backup", [9, 9], ["raised"]],
+])(
+  "after a restore from %s, made between readings of %j, the hub's alarm is the gateway's",
+  async (how, [before, after], kinds) => {
+    const { clock, hub: startHub, gateway: startGateway } = setUp();
+    const worlds = [worldPlan(fridge, { set: { delay: "0" } })];
+    const [hub, gateway] = [await startHub(), await startGateway({ worlds })];
+    await gateway.read(before);
+    const backup = await copyOf(gateway.store);
+    if (how === "orix backup") await backup.commit([], [saveFact(BACKUP_FACT, 0)]);
+    await gateway.read(after);
+    gateway.crash();
+    await startGateway({ store: backup, worlds });
+    await clock.pass(MINUTE);
+    expect(hub.eventsOf().filter(({ rule }) => rule === "too_warm")).toMatchObject(
+      kinds.map((kind) => ({ kind, entity: "a" })),
+    );
+    const on = async (store) => (await readAlarms(store)).map(({ entity, rule }) => `${entity} ${rule}`);
+    expect([await on(hub.store), await on(backup)]).toEqual(Array(2).fill(before === 9 ? ["a too_warm"] : []));
+  },
+);
+
+test("a gateway that sends frames but stops asking to be witnessed raises an alarm, until it asks again", async () => {
+  const { clock, hub: startHub, gateway: startGateway } = setUp();
+  const notarise = async ({ site }) => {
+    const notary = new Notary(site, { signer: () => signer, enrolled: () => new Map() });
+    await clock.run(notary.start());
+    return notary;
+  };
+  const [hub, gateway] = [
+    await startHub(),
+    await startGateway({ upstream: { heartbeatMs: 20 * MINUTE }, keys: new Map() }),
+  ];
+  async function readFor(hours) {
+    for (let half = 0; half < 2 * hours; half++) {
+      await gateway.read(half % 5);
+      await clock.pass(29 * MINUTE);
+    }
+  }
+  await notarise(hub);
+  await clock.pass(10 * MINUTE);
+  const honest = await notarise(gateway);
+  await readFor(5);
+  await clock.run(honest.stop());
+  await readFor(5);
+  const last = await notarise(gateway);
+  await clock.pass(MINUTE);
+  // The hub notes the frames at hour 6, and has waited three more at hour 9.
+  expect(hub.events()).toEqual(["540 g unwitnessed raised", "610 g unwitnessed cleared"]);
+
+  await gateway.read(1);
+  await clock.run(last.stop());
+  gateway.crash();
+  await clock.pass(6 * 60 * MINUTE);
+  expect(hub.eventsOf().slice(2)).toMatchObject([{ rule: "overdue" }]);
+});
+
+test("a copy that runs beside its original is flagged as a fork", async () => {
+  const { hub: startHub, gateway: startGateway } = setUp();
+  const [hub, gateway] = [await startHub(), await startGateway()];
+  await gateway.read(1);
+  const backup = await copyOf(gateway.store);
+  await gateway.read(2);
+  await (await startGateway({ store: backup })).read(3);
+  await gateway.read(4);
+  expect([hub.causes("fork"), (await hub.store.logs())[1].isRestored]).toEqual([["fork"], false]);
+});
+
+test("a hub that holds only a wiped gateway's former log gets the new one from its start", async () => {
+  const { clock, hub: startHub, gateway: startGateway } = setUp();
+  const [hub, former] = [await startHub(), await startGateway()];
+  await former.read(1, 1, 1, 1, 1, 1);
+  former.crash();
+  const backup = await copyOf(hub.store);
+  const gateway = await startGateway();
+  await gateway.read(2);
+  hub.crash();
+  await startHub({ store: backup });
+  await gateway.read(3);
+  await clock.pass(MINUTE);
+  expect(await valuesIn(backup, "g/w", 2)).toEqual([2, 3]);
+});
+
+test("retention keeps what is unacknowledged, what remains verifies, and a new hub joins from its snapshot", async () => {
+  const { clock, network, hub: startHub, gateway: startGateway } = setUp();
+  const [hub, gateway] = [await startHub(), await startGateway({ retentionMs: 10 * MINUTE })];
+  const values = Array.from({ length: 60 }, (_, minute) => minute / 10);
+  network.isCut = true;
+  await gateway.read(...values);
+  expect(await valuesIn(gateway.store, "w")).toEqual(values);
+  network.isCut = false;
+  await clock.pass(8 * MINUTE);
+  const kept = await valuesIn(gateway.store, "w");
+  expect([await valuesIn(hub.store, "g/w"), kept]).toEqual([values, values.slice(-kept.length)]);
+  expect([kept.length >= 2, kept.length <= 20]).toEqual([true, true]);
+  hub.crash();
+  const fresh = await startHub();
+  await gateway.read(7, 7);
+  const joined = await audit(folder, fresh.store, "g/w");
+  expect([joined.ok, joined.firstFrame > 0, joined.rows.slice(-3), fresh.causes("news")]).toEqual([
+    true,
+    true,
+    ["a,5.9", "a,7", "a,7"],
+    ["joined"],
+  ]);
+});
+
+test("with join: snapshot, a new hub gets only the latest segment", async () => {
+  const { hub: startHub, gateway: startGateway } = setUp();
+  const [hub, gateway] = [await startHub(), await startGateway({ upstream: { join: "snapshot" } })];
+  await gateway.read(1);
+  gateway.site.gateway.liveWorlds[0].world.reopen();
+  await gateway.read(2);
+  hub.crash();
+  const fresh = await startHub();
+  await gateway.read(3);
+  expect([await valuesIn(hub.store, "g/w"), await valuesIn(fresh.store, "g/w")]).toEqual([
+    [1, 2],
+    [2, 3],
+  ]);
+});
+
+test("a gateway forwards its device's frames unchanged", async () => {
+  const { clock, hub: startHub, gateway: startGateway } = setUp();
+  const local = uplinks(clock);
+  const device = startWorld(fridge, { batch: 1 });
+  for (let minute = 0; minute < 5; minute++) device.read(minute * MINUTE, { temperature: minute });
+  const options = { worlds: [], bundles: [fridge], keys: new Map([["d", KEY]]), deviceLink: local.join() };
+  const hub = await startHub();
+  await startGateway(options);
+  const frames = async (first) => device.frames.slice(first, first + 1);
+  new Sender({
+    device: "d",
+    key: KEY,
+    link: local.join(),
+    clock,
+    frames,
+    onAcknowledged() {},
+    onError: expect.fail,
+  });
+  await clock.pass(1000);
+  const stored = await hub.store.frames({ device: "g/d", serial: 1 }, 0, 99);
+  expect(stored.map(({ bytes }) => new Uint8Array(bytes))).toEqual(device.frames.map(({ bytes }) => bytes));
+});
+
+test("a restore corrects the broker's retained alarms, and a plain restart publishes none", async () => {
+  const { clock, gateway: startGateway } = setUp();
+  const retained = new Map([["orix/site/w/junk/alarm/too_warm", "null"]]);
+  const first = await startGateway({ retained });
+  async function read(site, temperatures) {
+    for (const [id, temperature] of Object.entries(temperatures)) site.take(`s/${id}`, { temperature });
+    await clock.pass(16 * MINUTE);
+  }
+  await read(first, { warmed: 4, cooled: 12, warm: 12 });
+  const backup = await copyOf(first.store);
+  await backup.commit([], [saveFact(BACKUP_FACT, 0)]);
+  await read(first, { warmed: 12, cooled: 4, unknown: 12 });
+  await first.stop();
+  const restarted = await startGateway({ store: first.store, retained });
+  await restarted.stop();
+  expect(restarted.events()).toEqual([]);
+
+  const told = [];
+  const webhook = { name: "webhook", wants: ["event"], batch: 9, deliver: async (items) => void told.push(...items) };
+  const restored = await startGateway({ store: backup, retained, consumers: [webhook] });
+  expect(told.map(({ entity, kind }) => `${entity} ${kind}`).sort()).toEqual([
+    "cooled raised",
+    "unknown cleared",
+    "warmed cleared",
+  ]);
+  expect(restored.events().sort()).toEqual([
+    "15 cooled too_warm raised",
+    "32 unknown too_warm cleared",
+    "32 warmed too_warm cleared",
+  ]);
+  expect(restored.eventsOf().map(({ restated }) => restated)).toEqual([true, true, true]);
+  await read(restored, { cooled: 4 });
+  const on = [...retained].filter(([, text]) => text.includes('"raised"')).map(([topic]) => topic);
+  expect(on).toEqual(["orix/site/w/warm/alarm/too_warm"]);
+});
+
+test("a gateway warns once of a hub that does not answer, but not of a link that is down", async () => {
+  const { clock, network, hub: startHub, gateway: startGateway } = setUp();
+  const hub = await startHub({ bundles: [] });
+  const gateway = await startGateway();
+  const warnings = () => gateway.notices.filter(({ cause }) => cause === "unanswered");
+  await clock.pass(10_000);
+  expect(warnings()).toEqual([]);
+  await clock.pass(30 * MINUTE);
+  expect(warnings()).toMatchObject([{ subject: "w", reason: expect.stringMatching(/"g\/w".*hub's log.*pack/) }]);
+  hub.crash();
+  await startHub();
+  await clock.pass(10 * MINUTE);
+  network.isCut = true;
+  await gateway.read(1);
+  await clock.pass(30 * MINUTE);
+  expect(warnings().length).toBe(1);
+});
+
+test("with a broker that remembers nothing, a restore tells the webhooks how each alarm stands", async () => {
+  const { clock, gateway: startGateway } = setUp();
+  const first = await startGateway();
+  for (const [id, temperature] of Object.entries({ cold: 4, warm: 12 })) first.take(`s/${id}`, { temperature });
+  await clock.pass(16 * MINUTE);
+  await first.stop();
+  await first.store.commit([], [saveFact(BACKUP_FACT, 0)]);
+  const told = [];
+  const webhook = { name: "webhook", wants: ["event"], batch: 9, deliver: async (items) => void told.push(...items) };
+  const restored = await startGateway({ store: first.store, consumers: [webhook], isFresh: true });
+  restored.reconnect(true);
+  await clock.pass(1000);
+  expect(told.map(({ entity, rule, kind, restated }) => `${entity} ${rule} ${kind} ${restated}`).sort()).toEqual([
+    "cold no_data cleared true",
+    "cold too_warm cleared true",
+    "warm no_data cleared true",
+    "warm too_warm raised true",
+  ]);
+});
+
+test("a gateway with a full disk removes the history that its hub has, and no other", async () => {
+  const { clock, network, hub: startHub, gateway: startGateway } = setUp();
+  const [hub, gateway] = [await startHub(), await startGateway({ disk: () => ({ bytes: 2 ** 33, freeBytes: 0 }) })];
+  network.isCut = true;
+  for (const value of [1, 2, 3, 4]) {
+    gateway.site.gateway.liveWorlds[0].world.reopen();
+    await gateway.read(value);
+  }
+  expect(await valuesIn(gateway.store, "w")).toEqual([1, 2, 3, 4]);
+  network.isCut = false;
+  await clock.pass(8 * MINUTE);
+  expect([await valuesIn(hub.store, "g/w"), await valuesIn(gateway.store, "w")]).toEqual([
+    [1, 2, 3, 4],
+    [3, 4],
+  ]);
+});
