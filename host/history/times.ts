@@ -1,13 +1,10 @@
 // Between UTC and places in a log. World time never goes back, but a clock can be wrong, stepped or unknown.
 
 import { OrixError } from "../base/errors.ts";
-import { isoTime, type Span, spanOfInput } from "../log/timeline.ts";
+import { isoTime, offsetOf, type Span, spanOfInput } from "../log/timeline.ts";
 import { type Log, type Segment, spansOf } from "./segments.ts";
 
-/** UTC minus world time; for a boot that never learned the time, the nearest bound. */
-export function offsetOf(span: Span): number {
-  return span.offsetMs ?? span.lowestMs ?? span.highestMs ?? 0;
-}
+export { offsetOf };
 
 export async function startOf(log: Log, segment: Segment): Promise<number> {
   const { number, worldMs, utcOffsetMs } = segment.base;

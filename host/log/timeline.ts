@@ -2,9 +2,12 @@
 // A boot that never learned the time gets bounds: the power was off for no less than nothing, before it and after.
 
 import { isoTime } from "../readings/time/iso-time.ts";
-import { CELL_INTS, Input } from "../world/abi.ts";
-import { endAt, numberAt, symbolAt, worldMsAt } from "../world/cells.ts";
-import type { BaseFrame } from "../world/frame.ts";
+import { Input } from "../world/abi.ts";
+import type { BaseFrame, FrameEvent } from "../world/frame.ts";
+import { InputView } from "../world/inputs.ts";
+import type { Names } from "../world/names.ts";
+import { describeEvent, type Event } from "../world/state.ts";
+import type { World } from "../world/world.ts";
 
 export { isoTime };
 
@@ -35,14 +38,17 @@ export function noteBase(spans: Span[], base: BaseFrame): void {
   addSpan(spans, { frame: base.number, cell: -1, worldMs: base.worldMs, offsetMs: base.utcOffsetMs }, false);
 }
 
-/** Notes the boots and clocks among a frame's cells, from `start` to `end`. */
-export function noteInputs(spans: Span[], frame: number, ints: Int32Array, start: number, end: number): void {
-  for (let head = start; head < end; head = endAt(ints, head)) {
-    const kind = symbolAt(ints, head);
-    if (kind !== Input.clock && kind !== Input.boot) continue;
-    const offsetMs = kind === Input.clock ? numberAt(ints, head + CELL_INTS) : undefined;
-    addSpan(spans, { frame, cell: head - start, worldMs: worldMsAt(ints, head), offsetMs }, true);
+/** Notes the boots and clocks among a frame's inputs. */
+export function noteClocks(spans: Span[], input: InputView): void {
+  for (input.rewind(); input.next(); ) {
+    if (input.kind !== Input.clock && input.kind !== Input.boot) continue;
+    const offsetMs = input.kind === Input.clock ? input.operand(0) : undefined;
+    addSpan(spans, { frame: input.frame, cell: input.position, worldMs: input.worldMs, offsetMs }, true);
   }
+}
+
+export function noteInputs(spans: Span[], frame: number, ints: Int32Array, start: number, end: number): void {
+  noteClocks(spans, new InputView().over(ints.subarray(start, end), frame));
 }
 
 function lastSpan(spans: Span[], frame: number, isBefore: (span: Span) => boolean): Span {
@@ -57,8 +63,18 @@ function lastSpan(spans: Span[], frame: number, isBefore: (span: Span) => boolea
   return spans[low];
 }
 
-export function spanOfInput(spans: Span[], frame: number, cell: number): Span {
+function searchInput(spans: Span[], frame: number, cell: number): Span {
   return lastSpan(spans, frame, (span) => span.cell < cell);
+}
+
+/** The span in force just before this position in a frame. */
+export function spanOfInput(spans: Span[], frame: number, cell: number): Span {
+  const last = spans[spans.length - 1];
+  return last.frame < frame ? last : searchInput(spans, frame, cell);
+}
+
+export function spanOf(spans: Span[], input: InputView): Span {
+  return spanOfInput(spans, input.frame, input.position);
 }
 
 /** A boot takes the world time of the last input before it, so an event at that very time is the older boot's. */
@@ -74,4 +90,28 @@ export function spanOfEvent(spans: Span[], frame: number, worldMs: number): Span
 export function labelTime(span: Span, worldMs: number): string {
   if (span.offsetMs !== undefined) return isoTime(worldMs + span.offsetMs);
   return [span.lowestMs, span.highestMs].map((ms) => (ms === undefined ? ".." : isoTime(worldMs + ms))).join("/");
+}
+
+/** UTC minus world time, where one number is needed; for a boot that never learned the time, the nearest bound. */
+export function offsetOf(span: Span): number {
+  return span.offsetMs ?? span.lowestMs ?? span.highestMs ?? 0;
+}
+
+/** When a reading was made, or another input was taken. */
+export function utcMsOf(spans: Span[], input: InputView): number {
+  return input.worldMs - input.lagMs + offsetOf(spanOf(spans, input));
+}
+
+/** An event, with when it happened and when it was found, in UTC ms. They differ if readings came late. */
+export interface TimedEvent {
+  event: Event;
+  atMs: number;
+  foundMs: number;
+}
+
+export function labelEvent(spans: Span[], frame: number, logged: FrameEvent, world: World, names: Names): TimedEvent {
+  const span = spanOfEvent(spans, frame, logged.worldMs);
+  const foundMs = logged.worldMs + offsetOf(span);
+  const event = describeEvent(world, names, logged, (worldMs) => labelTime(span, worldMs));
+  return { event, atMs: foundMs - logged.lagMs, foundMs };
 }

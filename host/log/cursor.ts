@@ -1,0 +1,171 @@
+// The log cursor: the one way to read a log, from a file or a store. Give it frames in order, from a base record or a
+// snapshot. It decodes their inputs, follows the log's clock, and if asked replays them, which checks each frame.
+
+import type { Schema } from "../axion/schema.ts";
+import { Cells } from "../world/cells.ts";
+import type { BaseFrame, Frame, FrameEvent } from "../world/frame.ts";
+import { InputView } from "../world/inputs.ts";
+import type { Names } from "../world/names.ts";
+import type { World } from "../world/world.ts";
+import { SegmentDecoder } from "./decoder.ts";
+import { LogFault } from "./fault.ts";
+import { CHANGES_MAX } from "./limits.ts";
+import { type Kernels, Replay } from "./replay.ts";
+import { labelEvent, noteBase, noteClocks, type Span, spanOf, type TimedEvent, utcMsOf } from "./timeline.ts";
+
+/** A place inside a segment from which a cursor can go on. */
+export interface Snapshot {
+  /** The segment's base record, with the number of the next frame, and the world time and UTC offset there. */
+  base: BaseFrame;
+  /** As `LogCursor.snapshot()` gave them. */
+  bytes: Uint8Array;
+}
+
+export interface CursorOptions {
+  /** The kernel of a pack, by its digest. Only `replay` needs it, if there is `schemaOf`. */
+  kernelOf?: Kernels;
+  schemaOf?(digest: Uint8Array): Schema | undefined;
+  /** The state at the first base record, unless the log starts there. */
+  state?: Uint8Array;
+  snapshot?: Snapshot;
+  /**
+   * The clock's spans, from an earlier pass. Without them the cursor finds them as it goes, and the inputs between a
+   * boot and its first `clock` get their time only when that is read.
+   */
+  spans?: Span[];
+  /** The most memory that a segment's decoder may take. */
+  bytesMax?: number;
+  /** Room for the inputs, to be shared by many cursors that are never read at once. */
+  buffer?: Cells;
+}
+
+export class LogCursor {
+  /** The frame in hand. */
+  frame!: Frame;
+  /** The number of the frame that must come next, once that is known. */
+  next: number | undefined;
+  readonly spans: Span[];
+  private readonly options: CursorOptions;
+  private readonly buffer: Cells;
+  private readonly view = new InputView();
+  private decoder: SegmentDecoder | undefined;
+  private replayer: Replay | undefined;
+
+  constructor(options: CursorOptions) {
+    this.options = options;
+    this.spans = options.spans ?? [];
+    this.buffer = options.buffer ?? new Cells();
+    const { snapshot } = options;
+    if (!snapshot) return;
+    this.next = snapshot.base.number;
+    this.openSegment(snapshot.base).resume(snapshot.bytes);
+    if (!options.spans) noteBase(this.spans, snapshot.base);
+  }
+
+  private openSegment(base: BaseFrame): SegmentDecoder {
+    const { schemaOf, kernelOf, bytesMax } = this.options;
+    const schema = schemaOf ? schemaOf(base.packDigest) : kernelOf?.(base.packDigest)?.program.schema;
+    if (!schema) throw new LogFault(base.number, "its pack is missing");
+    this.decoder = new SegmentDecoder(schema.inputs, base, bytesMax);
+    return this.decoder;
+  }
+
+  /** Takes the next frame, and gives its inputs as they were logged. They last until the next frame. */
+  decode(frame: Frame): InputView {
+    if (frame.number !== (this.next ?? frame.number)) throw new LogFault(this.next!, "the store has lost it");
+    this.buffer.length = 0;
+    if (frame.kind === "base") this.openSegment(frame);
+    else if (this.decoder) this.decoder.decode(frame, this.buffer);
+    else throw new LogFault(frame.number, "no base record comes before it");
+    return this.load(frame, this.buffer.view());
+  }
+
+  /** As `decode`, for a frame that another cursor has decoded: `cells` is a copy of its inputs' `cells`. */
+  load(frame: Frame, cells: Int32Array): InputView {
+    this.frame = frame;
+    this.next = frame.number + 1;
+    this.view.over(cells, frame.number);
+    if (this.options.spans) return this.view;
+    if (frame.kind === "base") noteBase(this.spans, frame);
+    else noteClocks(this.spans, this.view);
+    if (this.spans.length > CHANGES_MAX)
+      throw new LogFault(frame.number, `the log sets its clock over ${CHANGES_MAX} times`);
+    return this.inputs();
+  }
+
+  private get replaying(): Replay {
+    if (this.replayer) return this.replayer;
+    const { kernelOf, state, snapshot } = this.options;
+    const replay = new Replay(kernelOf!, state);
+    if (snapshot) {
+      const { capacity, frameBytes } = snapshot.base.parameters;
+      const worldBytes = kernelOf!(snapshot.base.packDigest)!.exports.worldBytes(capacity, frameBytes);
+      replay.resume(snapshot.base, snapshot.bytes.subarray(-worldBytes));
+    }
+    this.replayer = replay;
+    return replay;
+  }
+
+  /**
+   * Runs the frame in hand through its pack, and throws a LogFault unless the pack makes that very frame. It gives the
+   * inputs with the kernel's verdicts. With `afterInput`, which sees the world after each input, it is several times slower.
+   */
+  replay(afterInput?: (input: InputView, world: World) => void): InputView {
+    const { frame, view } = this;
+    view.rewind();
+    this.replaying.push(
+      frame.number,
+      frame.bytes,
+      view.cells,
+      afterInput && ((world, _frame, _cells, head) => view.rewind(head).next() && afterInput(view, world)),
+    );
+    return this.inputs();
+  }
+
+  /** The inputs of the frame in hand, from the first. */
+  inputs(): InputView {
+    return this.view.rewind();
+  }
+
+  /** The events of the frame in hand, once it is replayed. */
+  events(names: Names): TimedEvent[] {
+    const { frame, spans, world } = this;
+    return frame.kind === "run"
+      ? frame.events.map((event: FrameEvent) => labelEvent(spans, frame.number, event, world, names))
+      : [];
+  }
+
+  /** The span whose clock labels this input. */
+  spanOf(input: InputView): Span {
+    return spanOf(this.spans, input);
+  }
+
+  /** When a reading was made, or another input was taken. */
+  utcMsOf(input: InputView): number {
+    return utcMsOf(this.spans, input);
+  }
+
+  /** The world after the last frame that was replayed. It exists from the first base record or the snapshot on. */
+  get world(): World {
+    return this.replaying.world;
+  }
+
+  /** Whether the frames so far hold all that their inputs cause: one input's events can fill several. */
+  get isSettled(): boolean {
+    return this.replayer?.isSettled ?? true;
+  }
+
+  /** The decoder's memory and then the world's. The cursor must be settled, and its world sealed. */
+  snapshot(): Uint8Array {
+    const [decoder, world] = [this.decoder!.image(), this.world.image()];
+    const bytes = new Uint8Array(decoder.length + world.length);
+    bytes.set(decoder);
+    bytes.set(world, decoder.length);
+    return bytes;
+  }
+
+  /** Gives the world's memory back to its kernel. */
+  dispose(): void {
+    this.replayer?.world?.dispose();
+  }
+}
