@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import { brotliCompressSync } from "node:zlib";
-import { record } from "../host/log/record.ts";
+import { record } from "../host/log/node/record.ts";
 import { openBytes } from "../host/readings/bytes.ts";
 import { findLayout, isNumber } from "../host/readings/table/layout.ts";
 import { TAG_BYTES } from "../host/world/abi.ts";

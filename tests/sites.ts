@@ -1,8 +1,8 @@
 // A site over a clock, a broker and an uplink that do only what a test tells them to.
 
 import { join } from "node:path";
-import { exportLog } from "../host/log/export.ts";
-import { verify } from "../host/log/verify.ts";
+import { exportLog } from "../host/log/node/export.ts";
+import { verify } from "../host/log/node/verify.ts";
 import { archive } from "../host/plugins/checkpoints/archive.ts";
 import { Site } from "../host/runtime/site.ts";
 import { openSqlite } from "../host/store/sqlite.ts";

@@ -7,7 +7,7 @@ import { afterAll } from "vitest";
 import { verifierKey } from "../host/airlock/verifier.ts";
 import { inputFields } from "../host/axion/schema.ts";
 import { LOG_START, nextHead } from "../host/log/chain.ts";
-import { LogWriter, signLog } from "../host/log/writer.ts";
+import { LogWriter, signLog } from "../host/log/node/writer.ts";
 import { createBatch } from "../host/world/batch.ts";
 import { readFrame } from "../host/world/frame.ts";
 import { Kernel } from "../host/world/kernel.ts";

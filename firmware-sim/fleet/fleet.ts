@@ -90,7 +90,7 @@ export async function runFleetDevice(
     throw new UsageError(`A log's name ends in .orix. Name it ${out}.orix.`);
   const [{ signingKey }, { LogWriter, signLog }] = await Promise.all([
     import("../../host/airlock/keys.ts"),
-    import("../../host/log/writer.ts"),
+    import("../../host/log/node/writer.ts"),
   ]);
   const rig = await createRig(plan, kernel, newTally(plan));
   const writer = out === undefined ? undefined : new LogWriter(out, deviceName(index), [bundle.bytes]);

@@ -3,8 +3,8 @@
 import type { Command } from "commander";
 import { hex } from "../base/bytes.ts";
 import { UsageError } from "../base/errors.ts";
-import type { AuditOptions } from "../log/audit.ts";
-import type { Kept } from "../log/kept.ts";
+import type { Kept } from "../log/checkpoint/baseline.ts";
+import type { AuditOptions } from "../log/node/audit.ts";
 import { type CommonOptions, define, print } from "./command.ts";
 import { list } from "./reading-options.ts";
 import { counted, printable, table, verificationLines } from "./text.ts";
@@ -31,7 +31,7 @@ async function verifyStoreCommand([path, ...worlds]: string[], options: CommonOp
 async function verifyCommand(files: string[], given: TrustOptions & AuditOptions & { pack?: string[] }): Promise<void> {
   if (/\.ya?ml$/i.test(files[0])) return verifyStoreCommand(files, given);
   const options = { ...given, keys: given.key, packs: given.pack };
-  const { logs, ...verdict } = await (await import("../log/audit.ts")).audit(files, options);
+  const { logs, ...verdict } = await (await import("../log/node/audit.ts")).audit(files, options);
   const failure = verdict.ok || logs.some(({ ok }) => !ok) ? [] : [`FAILED: ${printable(verdict.reason)}.`];
   const lines = logs.flatMap((result, i) => [
     ...(logs.length > 1 ? [`${printable(files[i])}:`] : []),
@@ -48,7 +48,7 @@ async function proveCommand(
   options: CommonOptions & { at: string; entity?: string; alarm?: string; out: string },
 ): Promise<void> {
   const [{ prove }, { parseTime }] = await Promise.all([
-    import("../log/prove.ts"),
+    import("../log/node/prove.ts"),
     import("../readings/time/times.ts"),
   ]);
   const { entity, alarm, out } = options;
@@ -74,7 +74,7 @@ function treeLines({ origin, size, key, heads, actions, breaches }: Kept): strin
 }
 
 async function auditCommand(file: string, options: TrustOptions): Promise<void> {
-  const kept = (await import("../log/kept.ts")).readKept(file, options.key);
+  const kept = (await import("../log/checkpoint/baseline.ts")).readKept(file, options.key);
   const { origin, size, key, note, actions, breaches } = kept;
   const heads = kept.heads.map(({ log, serial, frames, head, signedAtMs }) => {
     return { time: new Date(signedAtMs), log, serial, frames, head: hex(head) };
@@ -157,7 +157,7 @@ export function register(program: Command): void {
   )
     .requiredOption("--out <file>", "the image for the last page of its flash area")
     .action(async (device: string, options: CommonOptions & { out: string }) => {
-      await (await import("../log/seed.ts")).writeSeed(device, options.out);
+      await (await import("../log/node/seed.ts")).writeSeed(device, options.out);
       const text = `Wrote ${options.out}. Program it at the start of the last page of the blank flash area, and delete it.`;
       print(options, { ok: true, file: options.out }, () => text);
     });

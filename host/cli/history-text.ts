@@ -1,9 +1,9 @@
 // Answers about history, as people read them.
 
 import type { Schema } from "../axion/schema.ts";
-import type { Backtest, Episode } from "../history/backtest.ts";
-import type { Clauses, Explanation, SeenPart } from "../history/explanation.ts";
-import type { Difference, Moment } from "../history/seek.ts";
+import type { Backtest, Episode } from "../history/backtest/backtest.ts";
+import type { Difference, Moment } from "../history/state/seek.ts";
+import type { Clauses, Explanation, SeenPart } from "../history/why/explanation.ts";
 import type { Event } from "../world/state.ts";
 import type { Value } from "../world/values.ts";
 import { spelledEvents, spelledField, spelledState } from "./durations.ts";

@@ -3,7 +3,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { UsageError } from "../base/errors.ts";
 import type { History } from "../history/history.ts";
-import type { StateQuery } from "../history/seek.ts";
+import type { StateQuery } from "../history/state/seek.ts";
 import type { PrintOptions } from "../server/commands/subject.ts";
 import { type CommonOptions, define, print, remark } from "./command.ts";
 import {

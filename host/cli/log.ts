@@ -6,7 +6,7 @@ import { addReadingOptions, type ReadingOptions, withProgress } from "./reading-
 import { counted, eventLines, leftOutLines, sourceLines, stateLines } from "./text.ts";
 
 async function runCommand(pack: string, file: string, options: ReadingOptions): Promise<void> {
-  const [{ loadPack }, { run }] = await Promise.all([import("../pack/load.ts"), import("../log/run.ts")]);
+  const [{ loadPack }, { run }] = await Promise.all([import("../pack/load.ts"), import("../log/node/run.ts")]);
   const bundle = await loadPack(pack);
   const result = await run(bundle, file, withProgress(options));
   remark((await sourceLines(result)).join("\n"));
@@ -31,7 +31,7 @@ async function exportCommand(
   file: string,
   { json, format, derived, decrypt }: CommonOptions & { format: "csv" | "jsonl"; derived?: boolean; decrypt?: boolean },
 ): Promise<void> {
-  const { exportLog } = await import("../log/export.ts");
+  const { exportLog } = await import("../log/node/export.ts");
   const text = exportLog(file, { format: json ? "jsonl" : format, derived, decrypt });
   for await (const piece of text) if (!process.stdout.write(piece)) await once(process.stdout, "drain");
 }

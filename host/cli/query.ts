@@ -34,7 +34,7 @@ async function queryCommand(path: string, sql: string | undefined, options: Quer
   const [{ query }, { searchFor }, { csvText }] = await Promise.all([
     import("../server/commands/query.ts"),
     import("../history/query/query.ts"),
-    import("../log/csv.ts"),
+    import("../log/export/csv.ts"),
   ]);
   const limits = {
     timeMs: options.time === undefined ? undefined : durationOf("--time", options.time),

@@ -1,7 +1,7 @@
 // The options of every command that reads a file of readings.
 
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { RunOptions } from "../log/run.ts";
+import type { RunOptions } from "../log/node/run.ts";
 import { type CommonOptions, remark } from "./command.ts";
 import { PROGRESS_MS } from "./limits.ts";
 

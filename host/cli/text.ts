@@ -1,8 +1,8 @@
 // Results as people read them.
 
-import type { Gap } from "../log/proof.ts";
-import type { Recording } from "../log/record.ts";
-import type { Verification } from "../log/verify.ts";
+import type { Recording } from "../log/node/record.ts";
+import type { Verification } from "../log/node/verify.ts";
+import type { Gap } from "../log/verify/summary.ts";
 import type { EntityState, Event } from "../world/state.ts";
 
 /** More than this scrolls the summary away; --json has them all. */

@@ -1,7 +1,7 @@
 // One entity, now or at any moment: its alarms, plots, values, rules and events.
 
-import type { Explanation } from "../history/explanation.ts";
-import type { Moment } from "../history/seek.ts";
+import type { Moment } from "../history/state/seek.ts";
+import type { Explanation } from "../history/why/explanation.ts";
 import type { EntityDetail, Me, Plan } from "../server/api/shapes.ts";
 import { alarmList, askForNote } from "./alarms.ts";
 import { coalesced, get, post } from "./client.ts";

@@ -1,7 +1,7 @@
 // One field through time, with its limits, alarms and gaps.
 
 import uPlot from "uplot";
-import type { Series } from "../history/series.ts";
+import type { Series } from "../history/period/series.ts";
 import type { Shown } from "../server/api/shapes.ts";
 import { h, problem, render } from "./dom.ts";
 import { label, number, valueText, when } from "./words.ts";

@@ -1,6 +1,6 @@
 // An entity's plots, over one period.
 
-import type { Series } from "../history/series.ts";
+import type { Series } from "../history/period/series.ts";
 import type { EntityDetail, Shown } from "../server/api/shapes.ts";
 import { get } from "./client.ts";
 import { h } from "./dom.ts";

@@ -1,6 +1,6 @@
 // What an inspector asks for: the check of the log, its downloads, and what happened in it.
 
-import type { LoggedNote } from "../history/period.ts";
+import type { LoggedNote } from "../history/period/period.ts";
 import type { StoreVerification } from "../server/commands/check.ts";
 import type { Event } from "../world/state.ts";
 import { type Given, get, post, request } from "./client.ts";

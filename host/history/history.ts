@@ -4,12 +4,12 @@
 import type { Worker } from "node:worker_threads";
 import { OrixError } from "../base/errors.ts";
 import { CHUNK_MS_MAX } from "../log/limits.ts";
-import { startWorker } from "../log/sandbox.ts";
+import { startWorker } from "../log/node/sandbox.ts";
 import type { LogId, Store } from "../store/store.ts";
 import { connect } from "./channel.ts";
 import type { QUESTIONS } from "./questions.ts";
-import type { Log } from "./segments.ts";
-import { type Source, storeSource } from "./source.ts";
+import type { Log } from "./source/segments.ts";
+import { type Source, storeSource } from "./source/source.ts";
 import type { Opening } from "./worker.ts";
 
 type Questions = typeof QUESTIONS;

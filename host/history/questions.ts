@@ -2,17 +2,17 @@
 
 import type { Schema } from "../axion/schema.ts";
 import { isoTime } from "../log/timeline.ts";
-import { type Alarm, alarmsIn, overlapping } from "./alarms.ts";
-import type { backtest } from "./backtest.ts";
-import { events, notes, type Period, surveyPeriod } from "./period.ts";
-import { reach } from "./reach.ts";
+import type { backtest } from "./backtest/backtest.ts";
+import { type Alarm, alarmsIn, overlapping } from "./period/alarms.ts";
+import { reach } from "./period/frame-range.ts";
+import { events, notes, type Period, surveyPeriod } from "./period/period.ts";
+import { series } from "./period/series.ts";
 import type { report } from "./report/report.ts";
-import { diff, state, stateWithEvents, visit } from "./seek.ts";
-import type { Log } from "./segments.ts";
-import { series } from "./series.ts";
 import { eventsFocus } from "./shelf/read.ts";
-import { offsetOf, startOf } from "./times.ts";
-import { why } from "./why.ts";
+import { offsetOf, startOf } from "./source/locate.ts";
+import type { Log } from "./source/segments.ts";
+import { diff, state, stateWithEvents, visit } from "./state/seek.ts";
+import { why } from "./why/why.ts";
 
 export interface Outline {
   log: string;
@@ -52,6 +52,6 @@ export const QUESTIONS = {
   notes,
   reach,
   // A plot that is waiting for its thread need not wait for these to load.
-  backtest: (async (...args) => (await import("./backtest.ts")).backtest(...args)) as typeof backtest,
+  backtest: (async (...args) => (await import("./backtest/backtest.ts")).backtest(...args)) as typeof backtest,
   report: (async (...args) => (await import("./report/report.ts")).report(...args)) as typeof report,
 };

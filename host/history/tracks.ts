@@ -7,8 +7,8 @@ import { Verdict } from "../world/batch.ts";
 import { endAt, entityAt, numberAt, symbolAt, verdictAt, worldMsAt } from "../world/cells.ts";
 import type { Names } from "../world/names.ts";
 import type { World } from "../world/world.ts";
-import { findByKey } from "./entities.ts";
 import { fromFixed, isPlottable, numberOf, type Samples } from "./samples.ts";
+import { findByKey } from "./state/entities.ts";
 
 export interface Track<Channel extends Samples = Samples> {
   type: EntityType;

@@ -4,13 +4,13 @@ import { parentPort } from "node:worker_threads";
 import { OrixError } from "../base/errors.ts";
 import { faultInFile, LogFault } from "../log/fault.ts";
 import { type Channel, connect } from "./channel.ts";
-import { readLogFile } from "./file-source.ts";
 import { sharePulse } from "./pulse.ts";
 import { QUESTIONS } from "./questions.ts";
-import { type Log, refresh } from "./segments.ts";
 import { surveyFile } from "./shelf/file.ts";
 import { adoptStretches } from "./shelf/stretches.ts";
-import type { Source } from "./source.ts";
+import { readLogFile } from "./source/file-source.ts";
+import { type Log, refresh } from "./source/segments.ts";
+import type { Source } from "./source/source.ts";
 
 /** A file, or the name of a log whose source the owner has. */
 export type Opening = { pulse: Int32Array } & ({ path: string; cacheFolder?: string } | { name: string });

@@ -7,10 +7,10 @@ import type { BaseFrame, Frame, FrameEvent } from "../world/frame.ts";
 import { InputView } from "../world/inputs.ts";
 import type { Names } from "../world/names.ts";
 import type { World } from "../world/world.ts";
-import { SegmentDecoder } from "./decoder.ts";
 import { LogFault } from "./fault.ts";
 import { CHANGES_MAX } from "./limits.ts";
-import { type Kernels, Replay } from "./replay.ts";
+import { SegmentDecoder } from "./replay/decoder.ts";
+import { type Kernels, Replay } from "./replay/replay.ts";
 import { labelEvent, noteBase, noteClocks, type Span, spanOf, type TimedEvent, utcMsOf } from "./timeline.ts";
 
 /** A place inside a segment from which a cursor can go on. */

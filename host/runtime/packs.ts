@@ -1,7 +1,7 @@
 // The packs that a site may run: those that its admin has installed, now or in an earlier run.
 
 import { hex } from "../base/bytes.ts";
-import type { Kernels } from "../log/replay.ts";
+import type { Kernels } from "../log/replay/replay.ts";
 import { type Bundle, decodeBundle } from "../pack/bundle.ts";
 import { type Write, write } from "../store/driver.ts";
 import type { Store } from "../store/store.ts";

@@ -3,9 +3,9 @@
 import { hex, sameBytes } from "../base/bytes.ts";
 import { OrixError } from "../base/errors.ts";
 import { LOG_START } from "../log/chain.ts";
-import { SegmentDecoder } from "../log/decoder.ts";
 import { LogFault } from "../log/fault.ts";
-import { type Kernels, Replay } from "../log/replay.ts";
+import { SegmentDecoder } from "../log/replay/decoder.ts";
+import { type Kernels, Replay } from "../log/replay/replay.ts";
 import { framePages, type LogId, type LogRecord, type Store, type StoredBase } from "../store/store.ts";
 import { Cells } from "../world/cells.ts";
 import { type BaseFrame, type Frame, readFrame } from "../world/frame.ts";

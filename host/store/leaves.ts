@@ -1,8 +1,8 @@
 // A site's Merkle tree. Beside each leaf are the roots of the whole subtrees that end with it, so any root or proof
 // takes a few rows. A command may add leaves while the server does: of two that take one position, one tries again.
 
-import { type Action, encodeLeaf, type Leaf, type Statement } from "../log/leaves.ts";
-import { addLeaf, hashBytes, type Range, rootOfPeaks, split, type TreeHead } from "../log/tree.ts";
+import { type Action, encodeLeaf, type Leaf, type Statement } from "../log/checkpoint/leaves.ts";
+import { addLeaf, hashBytes, type Range, rootOfPeaks, split, type TreeHead } from "../log/checkpoint/merkle.ts";
 import { type Sql, UnknownOutcome, type Write } from "./driver.ts";
 import type { Store } from "./store.ts";
 

@@ -2,7 +2,7 @@
 // leaves, so that the witness can check each head as well as the tree.
 
 import { timingSafeEqual } from "node:crypto";
-import { readProof } from "../log/file.ts";
+import { readProof } from "../log/file/items.ts";
 import { encodeCbor } from "../pack/cbor.ts";
 import { TAG_BYTES } from "../world/abi.ts";
 import { Malformed, Reader } from "../world/reader.ts";

@@ -1,4 +1,4 @@
-// Frames, taken apart. docs/format.md gives the bytes; host/log/decoder.ts unpacks the coded inputs.
+// Frames, taken apart. docs/format.md gives the bytes; host/log/replay/decoder.ts unpacks the coded inputs.
 
 import { COLUMNS_MAX } from "../axion/limits.ts";
 import { ABSENT, CAUSES, type Cause, EVENT_KINDS, NEVER_MS } from "./abi.ts";

@@ -1,6 +1,6 @@
 // What must hold, judged from the wire and from the hub's store alone.
 
-import { SegmentDecoder } from "../../host/log/decoder.ts";
+import { SegmentDecoder } from "../../host/log/replay/decoder.ts";
 import { readMessage } from "../../host/sync/message.ts";
 import { CELL_INTS, FIRST_FIELD_SYMBOL } from "../../host/world/abi.ts";
 import { Cells, numberAt, symbolAt } from "../../host/world/cells.ts";

@@ -10,7 +10,7 @@ import { createRig, withModel } from "../../firmware-sim/fleet/rig.ts";
 import { newTally } from "../../firmware-sim/fleet/tally.ts";
 import { deviceKeys, signingKey } from "../../host/airlock/keys.ts";
 import { extend, LOG_START } from "../../host/log/chain.ts";
-import { readKept } from "../../host/log/kept.ts";
+import { readKept } from "../../host/log/checkpoint/baseline.ts";
 import { Replica } from "../../host/runtime/replica.ts";
 import { readFrame } from "../../host/world/frame.ts";
 import { Reader } from "../../host/world/reader.ts";

@@ -5,11 +5,11 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { openCheckpoint, signCheckpoint } from "../../host/log/checkpoint.ts";
-import { cosign } from "../../host/log/cosignature.ts";
-import { encodeLeaf } from "../../host/log/leaves.ts";
-import { verifierKey } from "../../host/log/note.ts";
-import { consistencyRanges, siblings } from "../../host/log/tree.ts";
+import { openCheckpoint, signCheckpoint } from "../../host/log/checkpoint/checkpoint.ts";
+import { cosign } from "../../host/log/checkpoint/cosignature.ts";
+import { encodeLeaf } from "../../host/log/checkpoint/leaves.ts";
+import { consistencyRanges, siblings } from "../../host/log/checkpoint/merkle.ts";
+import { verifierKey } from "../../host/log/checkpoint/note.ts";
 import { actionLeaf, growTree, subtreeRoots, treeAt } from "../../host/store/leaves.ts";
 import { openSqlite } from "../../host/store/sqlite.ts";
 

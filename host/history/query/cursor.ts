@@ -1,10 +1,10 @@
 // A replay of one log that makes its rows, and can go on when the log has grown.
 // The rows are the same wherever it started and however often it paused.
 
-import { SegmentDecoder } from "../../log/decoder.ts";
 import { LogFault } from "../../log/fault.ts";
 import { memoryBytesMax } from "../../log/limits.ts";
-import { Replay } from "../../log/replay.ts";
+import { SegmentDecoder } from "../../log/replay/decoder.ts";
+import { Replay } from "../../log/replay/replay.ts";
 import { noteBase, noteInputs, type Span, spanOfEvent, spanOfInput } from "../../log/timeline.ts";
 import { CELL_INTS, Input } from "../../world/abi.ts";
 import { Cells, endAt, entityAt, symbolAt, wordAt, worldMsAt } from "../../world/cells.ts";
@@ -12,7 +12,7 @@ import type { BaseFrame, Frame } from "../../world/frame.ts";
 import type { Kernel } from "../../world/kernel.ts";
 import { noteReader } from "../../world/notes.ts";
 import type { World } from "../../world/world.ts";
-import { offsetOf } from "../times.ts";
+import { offsetOf } from "../source/locate.ts";
 import type { Layout } from "./layout.ts";
 import type { Rows } from "./rows.ts";
 

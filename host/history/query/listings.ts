@@ -3,8 +3,8 @@
 import { hex } from "../../base/bytes.ts";
 import type { Parameter } from "../../store/driver.ts";
 import type { Store } from "../../store/store.ts";
-import { readLogFile } from "../file-source.ts";
-import { storeSource } from "../source.ts";
+import { readLogFile } from "../source/file-source.ts";
+import { storeSource } from "../source/source.ts";
 import { type Listed, type Listing, listOf, WORLD_LIST } from "./fill.ts";
 import { WORLDS_A_BATCH } from "./limits.ts";
 

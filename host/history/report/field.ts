@@ -1,12 +1,12 @@
 // What a report says of one field of one entity.
 
 import type { Field, Part, ValueType } from "../../axion/schema.ts";
-import { type Hole, holesIn, type LimitLine, limitsIn, summariesOf } from "../course.ts";
 import { BUCKETS_DEFAULT } from "../limits.ts";
+import { type Hole, holesIn, type LimitLine, limitsIn, summariesOf } from "../period/field-history.ts";
+import { type Points, pointsOf } from "../period/series.ts";
 import { beat } from "../pulse.ts";
 import { type Interval, joined, touches } from "../samples.ts";
-import type { Log } from "../segments.ts";
-import { type Points, pointsOf } from "../series.ts";
+import type { Log } from "../source/segments.ts";
 import type { Survey } from "../survey.ts";
 import { type Excursion, excursionsOf, type Figures, figuresOf, sharesOf, timeIn } from "./figures.ts";
 

@@ -2,17 +2,17 @@
 
 import { inputFields } from "../../axion/schema.ts";
 import { UsageError } from "../../base/errors.ts";
+import type { Verification } from "../../log/node/verify.ts";
 import { isoTime } from "../../log/timeline.ts";
-import type { Verification } from "../../log/verify.ts";
 import { DAY_MS, type Offsets, wallToUtc, zoneOffsets } from "../../readings/time/zones.ts";
 import { ADVICE_NOTE } from "../../world/advice.ts";
-import { type Alarm, alarmsIn, overlapping } from "../alarms.ts";
-import { unknown } from "../entities.ts";
 import { REPORT_DAYS_MAX, REPORT_ENTITIES_MAX } from "../limits.ts";
-import { extentOf, type LoggedNote, notesIn, offsetsIn, type Period, surveyPeriod } from "../period.ts";
+import { type Alarm, alarmsIn, overlapping } from "../period/alarms.ts";
+import { extentOf, type LoggedNote, notesIn, offsetsIn, type Period, surveyPeriod } from "../period/period.ts";
 import { type Interval, isPlottable } from "../samples.ts";
-import type { Log } from "../segments.ts";
 import { latestTracks, surveysOf } from "../shelf/read.ts";
+import type { Log } from "../source/segments.ts";
+import { unknown } from "../state/entities.ts";
 import { type FieldReport, fieldReport, type Scope } from "./field.ts";
 import { page } from "./page.ts";
 

@@ -6,9 +6,9 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, uti
 import { dirname, join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { sha256 } from "../../base/bytes.ts";
-import { Replay } from "../../log/replay.ts";
+import { Replay } from "../../log/replay/replay.ts";
 import { CACHE_BYTES_MAX, CACHED_SEGMENTS_MIN } from "../limits.ts";
-import { kernelOf, type Log, type Segment, stateOf } from "../segments.ts";
+import { kernelOf, type Log, type Segment, stateOf } from "../source/segments.ts";
 import { follow } from "../survey.ts";
 import { partsOf, SURVEY_VERSION } from "./parts.ts";
 

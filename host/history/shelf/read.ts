@@ -2,7 +2,7 @@
 
 import { READ_STEP_MAX, VALUES_PARTS_A_READ } from "../limits.ts";
 import { inOrder, type Samples, type Summary, summarise, unpackSamples } from "../samples.ts";
-import type { Log, Segment } from "../segments.ts";
+import type { Log, Segment } from "../source/segments.ts";
 import { type Survey, surveyOf } from "../survey.ts";
 import { holdOf, type Track } from "../tracks.ts";
 import {

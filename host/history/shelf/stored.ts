@@ -3,8 +3,8 @@
 import { type Sql, type Write, write } from "../../store/driver.ts";
 import { LOG, type LogId, type Store } from "../../store/store.ts";
 import { FRAME_WORK, UNSURVEYED_WORK } from "../limits.ts";
-import { type Log, refresh } from "../segments.ts";
-import { storeSource } from "../source.ts";
+import { type Log, refresh } from "../source/segments.ts";
+import { storeSource } from "../source/source.ts";
 import { damaged, inflated } from "./parts.ts";
 import { adoptStretches, type Stretch, stretchesOf, surveyable } from "./stretches.ts";
 

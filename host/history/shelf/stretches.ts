@@ -5,7 +5,7 @@ import type { Span } from "../../log/timeline.ts";
 import { Header } from "../../world/abi.ts";
 import { Names } from "../../world/names.ts";
 import { FRAME_WORK, STRETCH_WORK_MIN, STRETCH_WORK_PER_ENTITY } from "../limits.ts";
-import { decoderOf, framesOf, type Log, type Segment, spansOf } from "../segments.ts";
+import { decoderOf, framesOf, type Log, type Segment, spansOf } from "../source/segments.ts";
 import { replayOf, Surveyor } from "../survey.ts";
 import { allInflated, type Cover, coverFrom, deflated, type Parts, partsOf } from "./parts.ts";
 

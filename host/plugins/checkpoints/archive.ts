@@ -1,11 +1,11 @@
 // Writes a stored log, or a period of it, as an .orix file under a checkpoint of the site's tree.
 
 import { OrixError } from "../../base/errors.ts";
-import type { Kept } from "../../log/kept.ts";
-import { type Leaf, readStatement } from "../../log/leaves.ts";
+import type { Kept } from "../../log/checkpoint/baseline.ts";
+import { type Leaf, readStatement } from "../../log/checkpoint/leaves.ts";
+import { siblings } from "../../log/checkpoint/merkle.ts";
 import { BUNDLES_MAX } from "../../log/limits.ts";
-import { siblings } from "../../log/tree.ts";
-import { LogWriter } from "../../log/writer.ts";
+import { LogWriter } from "../../log/node/writer.ts";
 import { leafAt, signedPosition, subtreeRoots } from "../../store/leaves.ts";
 import { framePages, type LogRecord, type Store, type StoredFrame } from "../../store/store.ts";
 import { earlierTrees, issueCheckpoint, type SiteSigner, sizeOf, updateTree } from "./checkpoints.ts";

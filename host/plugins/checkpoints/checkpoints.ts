@@ -2,13 +2,13 @@
 
 import { randomBytes } from "node:crypto";
 import { OrixError } from "../../base/errors.ts";
-import { originOf, signCheckpoint } from "../../log/checkpoint.ts";
-import { followHandovers } from "../../log/cosignature.ts";
-import type { Earlier } from "../../log/file.ts";
-import type { Leaf } from "../../log/leaves.ts";
+import { originOf, signCheckpoint } from "../../log/checkpoint/checkpoint.ts";
+import { followHandovers } from "../../log/checkpoint/cosignature.ts";
+import type { Leaf } from "../../log/checkpoint/leaves.ts";
+import { consistencyRanges } from "../../log/checkpoint/merkle.ts";
+import { type Signer, splitNote, verifierKey } from "../../log/checkpoint/note.ts";
+import type { Earlier } from "../../log/file/items.ts";
 import { EARLIER_MAX } from "../../log/limits.ts";
-import { type Signer, splitNote, verifierKey } from "../../log/note.ts";
-import { consistencyRanges } from "../../log/tree.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { actionLeaf, changedHeads, growTree, leafAt, subtreeRoots, treeAt } from "../../store/leaves.ts";
 import type { Store } from "../../store/store.ts";

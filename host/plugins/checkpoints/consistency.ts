@@ -3,10 +3,10 @@
 import { sameBytes } from "../../base/bytes.ts";
 import { OrixError } from "../../base/errors.ts";
 import type { Position } from "../../log/chain.ts";
-import { openCheckpoint } from "../../log/checkpoint.ts";
-import { followHandovers } from "../../log/cosignature.ts";
-import { breachOf, logKeyOf, readLeaf, type Statement } from "../../log/leaves.ts";
-import { addLeaf, isConsistent, rootOfPeaks } from "../../log/tree.ts";
+import { openCheckpoint } from "../../log/checkpoint/checkpoint.ts";
+import { followHandovers } from "../../log/checkpoint/cosignature.ts";
+import { breachOf, logKeyOf, readLeaf, type Statement } from "../../log/checkpoint/leaves.ts";
+import { addLeaf, isConsistent, rootOfPeaks } from "../../log/checkpoint/merkle.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
 import type { WitnessRequest } from "../../sync/witnessing.ts";
 

@@ -1,6 +1,6 @@
 // Finds the frames of a stored log that cover a period. They start at a base record, and end where a replay settles.
 
-import { SegmentDecoder } from "../../log/decoder.ts";
+import { SegmentDecoder } from "../../log/replay/decoder.ts";
 import { decodeBundle } from "../../pack/bundle.ts";
 import { readBases } from "../../store/forwarding.ts";
 import { framePages, type LogRecord, type Store } from "../../store/store.ts";

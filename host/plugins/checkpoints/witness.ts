@@ -1,9 +1,9 @@
 // The hub as its gateways' witness. It cosigns a checkpoint that extends the last, and raises an alarm at any other.
 
 import { OrixError } from "../../base/errors.ts";
-import { cosign } from "../../log/cosignature.ts";
-import type { Action } from "../../log/leaves.ts";
-import type { Signer } from "../../log/note.ts";
+import { cosign } from "../../log/checkpoint/cosignature.ts";
+import type { Action } from "../../log/checkpoint/leaves.ts";
+import type { Signer } from "../../log/checkpoint/note.ts";
 import { type Commit, emptyCommit } from "../../runtime/committer.ts";
 import { CHECKPOINT_MS } from "../../runtime/limits.ts";
 import type { OnNotice } from "../../runtime/notice.ts";

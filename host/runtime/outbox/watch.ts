@@ -1,8 +1,8 @@
 // The one place through which each new frame passes on its way into a commit, for a site's own worlds and for the
 // logs that it replicates alike.
 
-import { countVerdicts, noCounts } from "../../log/tally.ts";
 import { isoTime } from "../../log/timeline.ts";
+import { countVerdicts, noCounts } from "../../log/verify/counts.ts";
 import type { LogId, LogRecord } from "../../store/store.ts";
 import type { Frame } from "../../world/frame.ts";
 import { Names } from "../../world/names.ts";

@@ -2,9 +2,9 @@
 
 import { deviceKey, groupKeys, signingKey } from "../../airlock/keys.ts";
 import { OrixError } from "../../base/errors.ts";
-import { logNameOf, type Recording, record } from "../../log/record.ts";
-import { type RunOptions, refuseOverwrite } from "../../log/run.ts";
-import { type Verification, verify } from "../../log/verify.ts";
+import { logNameOf, type Recording, record } from "../../log/node/record.ts";
+import { type RunOptions, refuseOverwrite } from "../../log/node/run.ts";
+import { type Verification, verify } from "../../log/node/verify.ts";
 import type { Bundle } from "../../pack/bundle.ts";
 import { archive } from "../../plugins/checkpoints/archive.ts";
 import { startLocalHub } from "../../runtime/local.ts";

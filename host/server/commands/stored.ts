@@ -3,7 +3,7 @@
 import { signingKey } from "../../airlock/keys.ts";
 import { suggest } from "../../axion/syntax/place.ts";
 import { OrixError, UsageError } from "../../base/errors.ts";
-import { readKept } from "../../log/kept.ts";
+import { readKept } from "../../log/checkpoint/baseline.ts";
 import { archive } from "../../plugins/checkpoints/archive.ts";
 import { parseTime } from "../../readings/time/times.ts";
 import { readWorldNames } from "../../runtime/facts.ts";

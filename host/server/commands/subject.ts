@@ -79,8 +79,8 @@ export async function printReport(
   { out, keys, ...query }: PrintOptions,
 ): Promise<Report & { html: string }> {
   const [{ refuseOverwrite }, { verify }] = await Promise.all([
-    import("../../log/run.ts"),
-    import("../../log/verify.ts"),
+    import("../../log/node/run.ts"),
+    import("../../log/node/verify.ts"),
   ]);
   if (out !== undefined) refuseOverwrite(subject.path, out);
   const report = await withFile(subject, async (file) => {

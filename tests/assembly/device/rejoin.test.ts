@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Start } from "../../../firmware-sim/device.ts";
 import { PowerCut } from "../../../firmware-sim/flash.ts";
-import { verify } from "../../../host/log/verify.ts";
+import { verify } from "../../../host/log/node/verify.ts";
 import { archive } from "../../../host/plugins/checkpoints/archive.ts";
 import { Hub } from "../../../host/runtime/hub/hub.ts";
 import { openSqlite } from "../../../host/store/sqlite.ts";

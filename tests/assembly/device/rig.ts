@@ -5,7 +5,7 @@ import { Bench } from "../../../firmware-sim/bench.ts";
 import { USUAL_CONFIG } from "../../../firmware-sim/device.ts";
 import { Flash } from "../../../firmware-sim/flash.ts";
 import { VirtualDevice } from "../../../firmware-sim/virtual.ts";
-import { SegmentDecoder } from "../../../host/log/decoder.ts";
+import { SegmentDecoder } from "../../../host/log/replay/decoder.ts";
 import { Replica } from "../../../host/runtime/replica.ts";
 import { pieceJoiner } from "../../../host/sync/pieces.ts";
 import { Input } from "../../../host/world/abi.ts";

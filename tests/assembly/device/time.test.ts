@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Start, Status } from "../../../firmware-sim/device.ts";
-import { exportLog } from "../../../host/log/export.ts";
-import { verify } from "../../../host/log/verify.ts";
+import { exportLog } from "../../../host/log/node/export.ts";
+import { verify } from "../../../host/log/node/verify.ts";
 import { Input } from "../../../host/world/abi.ts";
 import { EPOCH, HOUR, MINUTE, scratchFolder, trusted, writeLog } from "../../worlds.ts";
 import { bundle, newRig, reading } from "./rig.ts";

@@ -3,8 +3,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { runFleet, runFleetDevice } from "../../../firmware-sim/fleet/fleet.ts";
-import { exportLog } from "../../../host/log/export.ts";
-import { verify } from "../../../host/log/verify.ts";
+import { exportLog } from "../../../host/log/node/export.ts";
+import { verify } from "../../../host/log/node/verify.ts";
 import { cacheFolder } from "../../packs.ts";
 import { file, fleet, folder, fridgeWith, optionsOf, plain } from "./fleets.ts";
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { UpdatableDevice } from "../../../firmware-sim/update/device.ts";
-import { seedRecord } from "../../../host/log/seed.ts";
-import { verify } from "../../../host/log/verify.ts";
+import { seedRecord } from "../../../host/log/node/seed.ts";
+import { verify } from "../../../host/log/node/verify.ts";
 import { encodeBundle } from "../../../host/pack/bundle.ts";
 import { parcelPack } from "../../host/world/parcels.ts";
 import { packNamed } from "../../packs.ts";

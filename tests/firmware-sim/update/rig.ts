@@ -6,7 +6,7 @@ import { makeImage } from "../../../firmware-sim/update/image.ts";
 import { inputFields } from "../../../host/axion/schema.ts";
 import { sha256 } from "../../../host/base/bytes.ts";
 import { nextHead } from "../../../host/log/chain.ts";
-import { SegmentDecoder } from "../../../host/log/decoder.ts";
+import { SegmentDecoder } from "../../../host/log/replay/decoder.ts";
 import { Replica } from "../../../host/runtime/replica.ts";
 import { readLetter, writeLetter } from "../../../host/sync/mail.ts";
 import { isAuthentic, readMessage, writeAcknowledgement } from "../../../host/sync/message.ts";

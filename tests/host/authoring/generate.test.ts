@@ -11,7 +11,7 @@ import { generateJsonSchema } from "../../../host/authoring/json-schema.ts";
 import { newPack } from "../../../host/authoring/new.ts";
 import { generateScenarioSchema } from "../../../host/authoring/scenarios/editor-schema.ts";
 import { testPack } from "../../../host/authoring/scenarios/suite.ts";
-import { record } from "../../../host/log/record.ts";
+import { record } from "../../../host/log/node/record.ts";
 import { checkPack } from "../../../host/pack/check.ts";
 import { cacheFolder, packNamed } from "../../packs.ts";
 import { scratchFolder } from "../../worlds.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { verify } from "../../../host/log/verify.ts";
+import { verify } from "../../../host/log/node/verify.ts";
 import { zoneOffsets } from "../../../host/readings/time/zones.ts";
 import { writeNote } from "../../../host/world/notes.ts";
 import { HOUR, MINUTE, startWorld, trusted } from "../../worlds.ts";

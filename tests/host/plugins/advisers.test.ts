@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, expect, test } from "vitest";
-import { readLeaf } from "../../../host/log/leaves.ts";
+import { readLeaf } from "../../../host/log/checkpoint/leaves.ts";
 import { charged, spentAt } from "../../../host/plugins/advisers/account.ts";
 import { fillAddress } from "../../../host/plugins/advisers/address.ts";
 import { advisersShape, checkAdvisers } from "../../../host/plugins/advisers/config.ts";

@@ -2,8 +2,8 @@
 
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { record } from "../../../host/log/record.ts";
-import { verify } from "../../../host/log/verify.ts";
+import { record } from "../../../host/log/node/record.ts";
+import { verify } from "../../../host/log/node/verify.ts";
 import { describeReport } from "../../../host/readings/file.ts";
 import { createMapper, type Source } from "../../../host/readings/payloads/mapper.ts";
 import { packFromSource } from "../../packs.ts";

@@ -1,11 +1,11 @@
 // Answers about the past.
 
 import * as z from "zod";
-import type { Alarm } from "../../../history/alarms.ts";
-import type { Explanation, SeenPart } from "../../../history/explanation.ts";
-import type { LoggedNote } from "../../../history/period.ts";
-import type { Difference, Moment } from "../../../history/seek.ts";
-import type { Series } from "../../../history/series.ts";
+import type { Alarm } from "../../../history/period/alarms.ts";
+import type { LoggedNote } from "../../../history/period/period.ts";
+import type { Series } from "../../../history/period/series.ts";
+import type { Difference, Moment } from "../../../history/state/seek.ts";
+import type { Explanation, SeenPart } from "../../../history/why/explanation.ts";
 import { counts, fields, flag, ms, named, number, text, time, value } from "./basics.ts";
 import { event } from "./present.ts";
 

@@ -3,7 +3,7 @@
 import * as z from "zod";
 import type { History } from "../../../history/history.ts";
 import { BUCKETS_MAX } from "../../../history/limits.ts";
-import type { Moment } from "../../../history/seek.ts";
+import type { Moment } from "../../../history/state/seek.ts";
 import { PLOT_SEAL_MS } from "../limits.ts";
 import { type Call, count, entity, period, type Route, route, text, time, world } from "../route.ts";
 

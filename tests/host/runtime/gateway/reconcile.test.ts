@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { decode } from "cbor-x";
 import { expect, test } from "vitest";
-import { verify } from "../../../../host/log/verify.ts";
+import { verify } from "../../../../host/log/node/verify.ts";
 import { carryState } from "../../../../host/world/carry.ts";
 import { Kernel } from "../../../../host/world/kernel.ts";
 import { describeState } from "../../../../host/world/state.ts";

@@ -4,7 +4,7 @@ import { decode } from "cbor-x";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { nextHead } from "../../../../host/log/chain.ts";
-import { verify } from "../../../../host/log/verify.ts";
+import { verify } from "../../../../host/log/node/verify.ts";
 import { encodeCbor } from "../../../../host/pack/cbor.ts";
 import { archive } from "../../../../host/plugins/checkpoints/archive.ts";
 import { Hub } from "../../../../host/runtime/hub/hub.ts";

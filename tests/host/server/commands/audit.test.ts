@@ -3,9 +3,9 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { audit } from "../../../../host/log/audit.ts";
-import { exportLog } from "../../../../host/log/export.ts";
-import { readKept } from "../../../../host/log/kept.ts";
+import { readKept } from "../../../../host/log/checkpoint/baseline.ts";
+import { audit } from "../../../../host/log/node/audit.ts";
+import { exportLog } from "../../../../host/log/node/export.ts";
 import { commandIn } from "../../../orix.ts";
 import { client, startServer, stopAll, until } from "../../../servers.ts";
 import { scratchFolder } from "../../../worlds.ts";

@@ -1,0 +1,61 @@
+// Pairs the events that raise and clear each alarm.
+
+import type { Logged, Survey } from "../survey.ts";
+
+export interface Alarm {
+  entity: string;
+  rule: string;
+  message?: string;
+  /** UTC ms. Where the event is not among those looked at, as in a gap, the bound on it. */
+  raisedMs: number;
+  /** Null while it is raised. */
+  clearedMs: number | null;
+}
+
+export class AlarmList {
+  readonly alarms: Alarm[] = [];
+  readonly open = new Map<string, Alarm>();
+
+  raise(alarm: Omit<Alarm, "clearedMs">): void {
+    const key = JSON.stringify([alarm.entity, alarm.rule]);
+    if (this.open.has(key)) return;
+    this.alarms.push({ ...alarm, clearedMs: null });
+    this.open.set(key, this.alarms.at(-1)!);
+  }
+
+  clear(entity: string, rule: string, atMs: number): void {
+    const key = JSON.stringify([entity, rule]);
+    const alarm = this.open.get(key);
+    if (alarm) alarm.clearedMs = Math.max(atMs, alarm.raisedMs);
+    this.open.delete(key);
+  }
+
+  take({ event: { kind, entity, rule, message }, atMs }: Pick<Logged, "event" | "atMs">): void {
+    if (kind === "raised") this.raise({ entity, rule: rule ?? "", message, raisedMs: atMs });
+    else if (kind === "cleared") this.clear(entity, rule ?? "", atMs);
+  }
+}
+
+/** In the order that they were found; with `only`, those of one entity. */
+export function alarmsIn(surveys: Survey[], only?: string): Alarm[] {
+  const list = new AlarmList();
+  for (const { segment, startMs, raised, events } of surveys) {
+    // The state at a base record tells of what a gap or an upgrade hid.
+    const { rules } = segment.bundle.schema;
+    const raisedOf = (entity: string): typeof rules => raised.get(entity)?.map((index) => rules[index]) ?? [];
+    for (const { entity, rule } of list.open.values()) {
+      if (!raisedOf(entity).some(({ name }) => name === rule)) list.clear(entity, rule, startMs);
+    }
+    for (const entity of only === undefined ? raised.keys() : [only]) {
+      for (const { name, message } of raisedOf(entity)) list.raise({ entity, rule: name, message, raisedMs: startMs });
+    }
+    for (const logged of events) if (logged.event.entity === (only ?? logged.event.entity)) list.take(logged);
+  }
+  return list.alarms;
+}
+
+export function overlapping<Each extends Alarm>(alarms: Each[], fromMs: number, toMs: number): Each[] {
+  return alarms.filter(
+    ({ raisedMs, clearedMs }) => raisedMs <= toMs && (raisedMs >= fromMs || (clearedMs ?? Infinity) > fromMs),
+  );
+}

@@ -1,0 +1,163 @@
+// The course of one field of one entity over a period: its values, the gaps in them and the limits on them.
+
+import type { Field, Limit } from "../../axion/schema.ts";
+import { Column } from "../../world/abi.ts";
+import {
+  type Interval,
+  numberOf,
+  packSamples,
+  type Samples,
+  type Summary,
+  summarise,
+  uncovered,
+  unpackSamples,
+} from "../samples.ts";
+import { offsetOf } from "../source/locate.ts";
+import type { Log, Segment } from "../source/segments.ts";
+import { play } from "../source/stepper.ts";
+import { findEntity } from "../state/entities.ts";
+import type { Survey } from "../survey.ts";
+import { holdOf } from "../tracks.ts";
+import { type Break, breaksIn, extentOf } from "./period.ts";
+
+export interface Hole {
+  fromMs: number;
+  toMs: number;
+  cause: "no value" | "outside the log" | Break["cause"];
+}
+
+export interface LimitLine extends Pick<Limit, "clause" | "text"> {
+  rule: string;
+  isAlarm: boolean;
+  test: "<" | "<=" | ">" | ">=";
+  value: number;
+  fromMs: number;
+  toMs: number;
+}
+
+/** Each change of a field that readings do not carry. Timers change it too, so this goes step by step. */
+function traced(log: Log, segment: Segment, entity: string, fieldName: string, sinceMs: number): Promise<Samples> {
+  return play(log, segment, (player) => {
+    const { world } = player;
+    const samples: Samples = { times: [], values: [] };
+    const nowMs = (): number => world.nowMs + offsetOf(player.span);
+    let index = findEntity(world, log.name, entity);
+    // It is made and named by inputs at `sinceMs`.
+    while (index === undefined && player.step()) if (nowMs() >= sinceMs) index = findEntity(world, log.name, entity);
+    const field = world.schema.entities[world.typeOf(index ?? 0)]?.fields.find(({ name }) => name === fieldName);
+    if (index === undefined || !field) return samples;
+    const handle = world.handleOf(index);
+    let last: bigint | undefined;
+    do {
+      const isGone = world.handleOf(index) !== handle || world.typeOf(index) < 0;
+      if (!isGone && world.get(index, field.column) === last) continue;
+      last = world.get(index, field.column);
+      samples.times.push(Math.max(nowMs() - Number(world.get(index, Column.lag)), samples.times.at(-1) ?? -Infinity));
+      samples.values.push(isGone ? Number.NaN : numberOf(field.type, last));
+      if (isGone) break;
+    } while (player.step());
+    return samples;
+  });
+}
+
+function packedAway(samples: Samples): () => Promise<Samples> {
+  const packed = packSamples(samples, 0);
+  return async () => unpackSamples(packed, 0);
+}
+
+/** It is made once. At `endMs`, the next segment starts with the value again. */
+async function tracedSummary(
+  log: Log,
+  { segment, tracks }: Survey,
+  entity: string,
+  field: string,
+  endMs: number,
+): Promise<Summary> {
+  const key = `${field} ${entity}`;
+  segment.traced ??= new Map();
+  if (!segment.traced.has(key)) {
+    const samples = await traced(log, segment, entity, field, tracks.get(entity)!.sinceMs);
+    const { peaks, fine, whole, ...summary } = summarise(samples, () => Infinity);
+    for (const interval of summary.covered) interval[1] = Math.min(interval[1], endMs);
+    segment.traced.set(key, { ...summary, fine: packedAway(await fine()), whole: packedAway(await whole()) });
+  }
+  return segment.traced.get(key)!;
+}
+
+/** One for each survey, and one for each value that is known only from the state at a base record. */
+export async function summariesOf(
+  log: Log,
+  surveys: Survey[],
+  entity: string,
+  field: Field,
+  toMs: number,
+): Promise<Summary[]> {
+  const summaries: Summary[] = [];
+  for (const [i, survey] of surveys.entries()) {
+    const track = survey.tracks.get(entity);
+    // Before an upgrade, the name may have meant something else.
+    const isSame = ({ name, unit }: Field): boolean => name === field.name && unit === field.unit;
+    if (!track?.type.fields.some(isSame)) continue;
+    const held = track.held.find(([name]) => name === field.name);
+    // It was read before these surveys, or in a gap.
+    if (held && (i === 0 || held[1] > surveys[i - 1].endMs))
+      summaries.push(summarise({ times: [held[1]], values: [held[2]] }, holdOf(track, field.name)));
+    const isTraced = field.role !== "input" && !track.channels.has(field.name) && survey.startMs <= toMs;
+    const summary = isTraced
+      ? await tracedSummary(log, survey, entity, field.name, surveys[i + 1]?.startMs ?? survey.endMs)
+      : track.channels.get(field.name);
+    if (summary) summaries.push(summary);
+  }
+  return summaries;
+}
+
+/** When in the period the field had no value, in order. */
+export function holesIn(surveys: Survey[], summaries: Summary[], [fromMs, toMs]: Interval): Hole[] {
+  const covered = summaries.flatMap((summary) => summary.covered);
+  const startMs = covered.reduce((least, [startMs]) => Math.min(least, startMs), surveys[0].startMs);
+  const outside = (fromMs: number, toMs: number): Hole => ({ fromMs, toMs, cause: "outside the log" });
+  const breaks = breaksIn(surveys);
+  // A value that has its own time to live holds through a restart, as it would through any silence.
+  const holdsForEver = covered.some(([, endMs]) => endMs === Infinity);
+  const losses = breaks.filter(({ cause }) => cause !== "restart" || holdsForEver);
+  const named = [outside(fromMs, startMs), ...losses, outside(extentOf(surveys)[1], toMs)]
+    .map((hole) => ({ ...hole, fromMs: Math.max(hole.fromMs, fromMs), toMs: Math.min(hole.toMs, toMs) }))
+    .filter((hole) => hole.toMs > hole.fromMs);
+  const others = uncovered([...covered, ...named.map((hole): Interval => [hole.fromMs, hole.toMs])], [fromMs, toMs]);
+  const unnamed = others.map(([fromMs, toMs]): Hole => {
+    const wasOff = breaks.some((each) => each.cause === "restart" && each.fromMs <= fromMs && each.toMs > fromMs);
+    return { fromMs, toMs, cause: wasOff ? "restart" : "no value" };
+  });
+  return [...named, ...unnamed].sort((a, b) => a.fromMs - b.fromMs);
+}
+
+/** Each value that a rule compared the field with, for as long as it did. */
+export function limitsIn(surveys: Survey[], entity: string, field: string, [fromMs, toMs]: Interval): LimitLine[] {
+  const lines: LimitLine[] = [];
+  let current = new Map<string, LimitLine>();
+  let last: [Limit, number][] = [];
+  const isAsLast = ([limit, value]: [Limit, number], i: number): boolean =>
+    limit === last[i][0] && value === last[i][1];
+  for (const { segment, tracks } of surveys) {
+    const { rules, conditions } = segment.bundle.schema;
+    for (const change of tracks.get(entity)?.limits ?? []) {
+      if (change.fromMs > toMs) break;
+      // Each survey starts with them again.
+      if (change.values.length === last.length && change.values.every(isAsLast)) continue;
+      last = change.values;
+      const startMs = lines.length === 0 ? fromMs : Math.max(fromMs, change.fromMs);
+      const next = new Map<string, LimitLine>();
+      for (const [{ rule = 0, clause, test, text, field: own }, value] of change.values) {
+        if (own !== field || test === "silent" || test === "stale" || Number.isNaN(value)) continue;
+        const key = [rules[rule].name, clause, test, value].join();
+        const isAlarm = conditions.some((condition) => condition.rule === rule && condition.isAlarm);
+        const line = next.get(key) ?? current.get(key);
+        if (!line) lines.push({ rule: rules[rule].name, isAlarm, clause, test, text, value, fromMs: startMs, toMs });
+        next.set(key, line ?? lines.at(-1)!);
+      }
+      for (const [key, line] of current) if (!next.has(key)) line.toMs = startMs;
+      current = next;
+    }
+  }
+  return lines.filter((line) => line.toMs > line.fromMs || line.toMs === toMs);
+}

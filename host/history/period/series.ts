@@ -1,0 +1,132 @@
+// A field as points to plot. However long the period, each column of pixels keeps its lowest and highest value.
+
+import type { Field } from "../../axion/schema.ts";
+import { UsageError } from "../../base/errors.ts";
+import { BUCKETS_DEFAULT, BUCKETS_MAX, COARSE_RUN, FINE_RUN, RUNS_PER_BUCKET_MIN } from "../limits.ts";
+import {
+  type Interval,
+  isPlottable,
+  joined,
+  keepPeaks,
+  runMsOf,
+  type Samples,
+  type Summary,
+  touches,
+} from "../samples.ts";
+import { latestTracks } from "../shelf/read.ts";
+import type { Log } from "../source/segments.ts";
+import { chosen, unknown } from "../state/entities.ts";
+import type { Survey } from "../survey.ts";
+import { type Alarm, alarmsIn, overlapping } from "./alarms.ts";
+import { type Hole, holesIn, type LimitLine, limitsIn, summariesOf } from "./field-history.ts";
+import { type Period, surveyPeriod } from "./period.ts";
+
+export interface SeriesQuery extends Period {
+  entity?: string;
+  field: string;
+  /** The plot's width in pixels. */
+  buckets?: number;
+}
+
+export interface Points {
+  /** UTC ms, in order. A value holds until the next point, and null starts a gap. */
+  times: number[];
+  values: (number | null)[];
+}
+
+export interface Series extends Points {
+  entity: string;
+  field: string;
+  unit?: string;
+  fromMs: number;
+  toMs: number;
+  gaps: Hole[];
+  limits: LimitLine[];
+  alarms: Alarm[];
+}
+
+/** The time before the first value takes no buckets, so a young log can be drawn larger than it was asked for. */
+function bucketMsOf(firstMs: number | undefined, [fromMs, toMs]: Interval, buckets: number): number {
+  return Math.max(1, (toMs - Math.max(fromMs, firstMs ?? fromMs)) / buckets);
+}
+
+/** Up to four points for each bucket, and both ends of each gap that can be seen. */
+export function pointsOf(samples: Samples, holes: Hole[], [fromMs, toMs]: Interval, buckets: number): Points {
+  const { times, values } = samples;
+  const points: Samples = { times: [], values: [] };
+  const add = (timeMs: number, value: number): void => {
+    points.times.push(timeMs);
+    points.values.push(value);
+  };
+  const bucketMs = bucketMsOf(times[0], [fromMs, toMs], buckets);
+  const visible = holes.filter((hole) => hole.toMs - hole.fromMs >= bucketMs / 2 || hole.fromMs === fromMs);
+  let [next, startMs] = [0, fromMs];
+  for (const hole of [...visible, undefined]) {
+    const endMs = hole?.fromMs ?? toMs;
+    while (times[next] < startMs) next++;
+    if (next > 0 && times[next] !== startMs && endMs > startMs) add(startMs, values[next - 1]);
+    while (times[next] <= endMs) {
+      const first = next++;
+      const edgeMs = toMs - (Math.ceil((toMs - times[first]) / bucketMs) - 1) * bucketMs;
+      while (times[next] < edgeMs && times[next] <= endMs) next++;
+      keepPeaks(samples, first, next, true, points);
+    }
+    if (points.times.at(-1)! < endMs && endMs > startMs) add(endMs, points.values.at(-1)!);
+    if (hole) add(endMs, Number.NaN);
+    startMs = hole?.toMs ?? toMs;
+  }
+  return { times: points.times, values: points.values.map((value) => (Number.isNaN(value) ? null : value)) };
+}
+
+async function fieldOf(log: Log, surveys: Survey[], query: SeriesQuery): Promise<[string, Field]> {
+  const found = new Map(surveys.flatMap(({ tracks }) => [...tracks]));
+  const [entity] = chosen(found.size > 0 ? found : await latestTracks(log), query.entity, "in this period");
+  const types = new Set(surveys.map(({ tracks }) => tracks.get(entity)?.type));
+  const fields = [...types].flatMap((type) => type?.fields.filter((field) => isPlottable(field.type)) ?? []);
+  const field = fields.findLast(({ name }) => name === query.field);
+  if (field) return [entity, field];
+  throw unknown(
+    "field of numbers",
+    query.field,
+    fields.map(({ name }) => name),
+  );
+}
+
+/** Peaks will do where their runs are short beside a bucket. At the period's ends, a run's peak may lie outside it. */
+async function samplesOf(summaries: Summary[], period: Interval, buckets: number): Promise<Samples> {
+  const firstMs = summaries.reduce((least, { times }) => Math.min(least, times[0] ?? least), period[1]);
+  const runMsMax = bucketMsOf(firstMs, period, buckets) / RUNS_PER_BUCKET_MIN;
+  function enough(summary: Summary): Samples | Promise<Samples> {
+    const { times, count } = summary;
+    if (!touches(summary, period)) return summary;
+    if (times[0] < period[0] || times.at(-1)! > period[1]) return summary.whole();
+    const willDo = (run: number): boolean => runMsOf(times.at(-1)! - times[0], count, run) <= runMsMax;
+    return willDo(COARSE_RUN) ? summary : willDo(FINE_RUN) ? summary.fine() : summary.whole();
+  }
+  return joined(await Promise.all(summaries.map(enough)));
+}
+
+export async function series(log: Log, query: SeriesQuery): Promise<Series> {
+  const { buckets = BUCKETS_DEFAULT } = query;
+  if (!Number.isInteger(buckets) || buckets < 1 || buckets > BUCKETS_MAX) {
+    throw new UsageError(`A plot cannot have ${buckets} buckets. Give a whole number from 1 to ${BUCKETS_MAX}.`);
+  }
+  const isCrowded = query.entity === undefined && (await latestTracks(log)).size > 1;
+  const focus = query.entity === undefined ? (isCrowded ? "times" : "all") : [query.entity];
+  const [period, surveys] = await surveyPeriod(log, query, focus);
+  const [fromMs, toMs] = period;
+  const [entity, field] = await fieldOf(log, surveys, query);
+  const summaries = await summariesOf(log, surveys, entity, field, toMs);
+  const gaps = holesIn(surveys, summaries, period);
+  return {
+    entity,
+    field: field.name,
+    unit: field.unit,
+    fromMs,
+    toMs,
+    ...pointsOf(await samplesOf(summaries, period, buckets), gaps, period, buckets),
+    gaps,
+    limits: limitsIn(surveys, entity, field.name, period),
+    alarms: overlapping(alarmsIn(surveys, entity), fromMs, toMs),
+  };
+}

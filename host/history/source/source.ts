@@ -1,0 +1,51 @@
+// Where a history's frames come from. Everything that crosses this interface is bytes and numbers.
+
+import { setImmediate } from "node:timers/promises";
+import { OrixError } from "../../base/errors.ts";
+import { framePages, LOG, type LogId, type Store } from "../../store/store.ts";
+
+export interface Extent {
+  /** The base records from the given frame on, in order. */
+  bases: Uint8Array[];
+  /** The first frame that is still kept, and the one after the last. */
+  start: number;
+  end: number;
+}
+
+export interface Source {
+  extent(first: number): Promise<Extent>;
+  /** The frames from `first` to before `end`, joined. */
+  frames(first: number, end: number): Promise<Uint8Array>;
+  /** The state at a base record, if the source keeps it. */
+  state(frame: number): Promise<Uint8Array | undefined>;
+  bundle(digest: Uint8Array): Promise<Uint8Array | undefined>;
+  /** One part of each stored stretch that starts from `first` to before `end`. */
+  parts(part: string, first: number, end: number): Promise<{ first: number; bytes: Uint8Array }[]>;
+}
+
+const BASES = `select bytes from bases join frames using (log, number)
+  where log = ${LOG} and number >= ? and number < ? order by number`;
+const PARTS = `select first, bytes from surveys where log = ${LOG} and part = ? and first >= ? and first < ?`;
+
+/** One log of a store, which may still grow. Each read is short, and others get their turn between them. */
+export function storeSource(store: Store, log: LogId): Source {
+  return {
+    async extent(first: number): Promise<Extent> {
+      const record = (await store.logs(log.device)).find(({ serial }) => serial === log.serial);
+      if (!record) throw new OrixError(`The store has no log ${log.serial} of "${log.device}". Check the name.`);
+      const rows = await store.query<{ bytes: Uint8Array }>(BASES, log.device, log.serial, first, record.settled);
+      return { bases: rows.map(({ bytes }) => bytes), start: record.first, end: record.settled };
+    },
+    async frames(first: number, end: number): Promise<Uint8Array> {
+      const pages: Uint8Array[] = [];
+      for await (const page of framePages(store, log, first, end)) {
+        pages.push(Buffer.concat(page.map(({ bytes }) => bytes)));
+        await setImmediate();
+      }
+      return Buffer.concat(pages);
+    },
+    state: async (frame) => (await store.baseBefore(log, frame + 1))?.state,
+    bundle: (digest) => store.bundle(digest),
+    parts: (part, first, end) => store.query(PARTS, log.device, log.serial, part, first, end),
+  };
+}

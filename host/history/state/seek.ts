@@ -1,0 +1,225 @@
+// The state at any time or tick, from the state at the base record before it and the inputs since.
+
+import { UsageError } from "../../base/errors.ts";
+import { isoTime, labelTime } from "../../log/timeline.ts";
+import { Column, Header } from "../../world/abi.ts";
+import { raisedRules } from "../../world/alarms.ts";
+import { Names } from "../../world/names.ts";
+import { Major, Reader } from "../../world/reader.ts";
+import { describeGlobals, type EntityState, type Event, fieldValue } from "../../world/state.ts";
+import type { Value } from "../../world/values.ts";
+import { type Time, utcOf } from "../period/period.ts";
+import { eventsFocus, surveysOf } from "../shelf/read.ts";
+import { offsetOf, placeOf, segmentAt } from "../source/locate.ts";
+import { type Log, type Segment, stateOf } from "../source/segments.ts";
+import { type Player, play, ticksOf } from "../source/stepper.ts";
+import { chosen, entitiesFor } from "./entities.ts";
+
+/** By default, the end of the log. */
+export interface When {
+  at?: Time;
+  zone?: string;
+  /** Just after the input or timer that gave the world this tick. */
+  tick?: number;
+}
+
+export interface StateQuery extends When {
+  entity?: string;
+  /** Then go so many ticks on, or back. With `entity`, only its own count. */
+  step?: number;
+}
+
+export interface Moment {
+  time: string;
+  /** The later time that was asked for, if the log has ended by then or has a break there. */
+  unreached?: string;
+  timeMs: number;
+  tick: number;
+  state: Record<string, EntityState>;
+  globals: EntityState;
+  /** Those that are raised. */
+  alarms: { entity: string; rule: string; message?: string }[];
+}
+
+async function firstTickOf(log: Log, segment: Segment): Promise<number> {
+  if (segment.mark) return segment.mark.tick;
+  const reader = new Reader((await stateOf(log, segment))!);
+  reader.count(Major.array);
+  reader.count(Major.array);
+  for (let offset: number = Header.now; offset < Header.ticks; offset += 8) reader.word();
+  return Number(reader.word());
+}
+
+async function segmentOfTick(log: Log, tick: number): Promise<Segment> {
+  let [low, high] = [0, log.segments.length];
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if ((await firstTickOf(log, log.segments[middle])) < tick) low = middle;
+    else high = middle;
+  }
+  return log.segments[low];
+}
+
+/** Gives `job` a player that has stopped at the moment. */
+export async function visit<Result>(
+  log: Log,
+  { at, zone, tick }: When,
+  job: (player: Player, segment: Segment, unreached: string | undefined) => Result,
+): Promise<Result> {
+  if (tick !== undefined && at !== undefined) throw new UsageError("Give a time or a tick, not both.");
+  const place = at === undefined ? undefined : await placeOf(log, await utcOf(log, at, zone));
+  const segment = place?.segment ?? (tick === undefined ? log.segments.at(-1)! : await segmentOfTick(log, tick));
+  return play(log, segment, (player) => {
+    if (place) player.playTo(place);
+    else if (tick === undefined) player.playUntil(() => false);
+    else player.playToTick(tick);
+    const isShort = place && player.world.nowMs < place.worldMs;
+    return job(player, segment, isShort ? isoTime(place.worldMs + offsetOf(place.span)) : undefined);
+  });
+}
+
+/** The world's tick after each step of the segment that ticks it, or that changes the entity with this handle. */
+function stopsIn(log: Log, segment: Segment, handle: number | undefined, name?: string): Promise<number[]> {
+  return play(log, segment, (player) => {
+    const { world } = player;
+    const index = (handle ?? 0) >>> 8;
+    const names = new Names(log.name);
+    const row = new BigInt64Array(world.schema.columns);
+    const hasChanged = (): boolean => {
+      if (index >= world.used || world.handleOf(index) !== handle) return false;
+      let isChanged = false;
+      for (let column = Column.wake; column < row.length; column++) {
+        isChanged ||= row[column] !== world.get(index, column);
+        row[column] = world.get(index, column);
+      }
+      // It is made a tick before it is named.
+      return isChanged && names.of(world, handle) === name;
+    };
+    hasChanged();
+    const stops: number[] = [];
+    for (let ticks = ticksOf(world); player.step(); ticks = ticksOf(world)) {
+      if (ticksOf(world) > ticks && (handle === undefined || hasChanged())) stops.push(ticksOf(world));
+    }
+    return stops;
+  });
+}
+
+/** The tick that lies `step` stops from a moment, or the furthest that there is. */
+async function stepped(log: Log, query: StateQuery, step: number): Promise<number> {
+  const { entity } = query;
+  let [index, tick, handle] = await visit(log, query, ({ world }, segment) => {
+    const own = entity === undefined ? undefined : chosen(entitiesFor(world, log.name, entity), entity, "then")[1];
+    return [segment.index, ticksOf(world), own === undefined ? undefined : world.handleOf(own)] as const;
+  });
+  const start = tick;
+  // Going back, the first stop is the one whose state still holds.
+  for (let left = step > 0 ? step : 1 - step; left > 0 && log.segments[index]; index += Math.sign(step)) {
+    const stops = (await stopsIn(log, log.segments[index], handle, entity)).filter((stop) => stop > start === step > 0);
+    const passed = (step > 0 ? stops : stops.reverse()).slice(0, left);
+    tick = passed.at(-1) ?? tick;
+    left -= passed.length;
+  }
+  return tick;
+}
+
+function describe({ world, span }: Player, entities: [name: string, index: number][]): Moment {
+  const { schema, nowMs } = world;
+  const time = labelTime(span, nowMs);
+  const fieldsOf = (name: string, entity: number): [string, Value][] =>
+    schema.entities[world.typeOf(entity)].fields.map((field) => [
+      field.name,
+      field.role === "key" ? name : fieldValue(world, entity, field),
+    ]);
+  return {
+    time,
+    timeMs: nowMs + offsetOf(span),
+    tick: ticksOf(world),
+    state: Object.fromEntries(entities.map(([name, entity]) => [name, Object.fromEntries(fieldsOf(name, entity))])),
+    globals: describeGlobals(world),
+    alarms: entities.flatMap(([entity, index]) =>
+      raisedRules(world, index).map((rule) => ({
+        entity,
+        rule: schema.rules[rule].name,
+        message: schema.rules[rule].message,
+      })),
+    ),
+  };
+}
+
+export async function state(log: Log, query: StateQuery = {}): Promise<Moment> {
+  const when = query.step ? { tick: await stepped(log, query, query.step) } : query;
+  return visit(log, when, (player, _, unreached) => {
+    const all = entitiesFor(player.world, log.name, query.entity);
+    const time = labelTime(player.span, player.world.nowMs);
+    return {
+      ...describe(player, query.entity === undefined ? [...all] : [chosen(all, query.entity, `at ${time}`)]),
+      unreached,
+    };
+  });
+}
+
+/** The events that had been found after `fromMs` and by `toMs`. */
+async function foundBetween(log: Log, fromMs: number, toMs: number, only?: string): Promise<Event[]> {
+  const [first, last] = [await segmentAt(log, fromMs), await segmentAt(log, toMs)];
+  return (await surveysOf(log, eventsFocus(only), first.index, last.index + 1))
+    .flatMap(({ events }) => events.filter(({ foundMs }) => foundMs > fromMs && foundMs <= toMs))
+    .map(({ event }) => event)
+    .filter(({ entity }) => entity === (only ?? entity));
+}
+
+/** A moment with every event up to it, which takes a survey of the whole log. */
+export async function stateWithEvents(log: Log, query: StateQuery = {}): Promise<Moment & { events: Event[] }> {
+  const moment = await state(log, query);
+  const isEnd = query.at === undefined && query.tick === undefined && !query.step;
+  return { ...moment, events: await foundBetween(log, -Infinity, isEnd ? Infinity : moment.timeMs, query.entity) };
+}
+
+export interface Difference {
+  from: string;
+  to: string;
+  /** The times that were asked for, at which the log has ended or has a break. */
+  unreached?: string[];
+  added: string[];
+  removed: string[];
+  /** A global has no entity. */
+  changes: { entity: string | null; field: string; before: Value; after: Value }[];
+  events: Event[];
+}
+
+export async function diff(log: Log, from: When, to: When, entity?: string): Promise<Difference> {
+  const known = new Map<string, number>();
+  const momentAt = (when: When): Promise<Moment> =>
+    visit(log, when, (player, _, unreached) => {
+      const all = [...entitiesFor(player.world, log.name, entity)];
+      for (const [name, index] of all) known.set(name, index);
+      return {
+        ...describe(
+          player,
+          all.filter(([name]) => name === (entity ?? name)),
+        ),
+        unreached,
+      };
+    });
+  const [before, after] = [await momentAt(from), await momentAt(to)];
+  const unreached = [before, after].flatMap((moment) => moment.unreached ?? []);
+  const [was, is] = [before, after].map((moment) => new Map(Object.entries(moment.state)));
+  if (entity !== undefined) chosen(known, entity, "at either time");
+  const names = [...new Set([...was.keys(), ...is.keys()])];
+  const compare = (name: string | null, a: EntityState = {}, b: EntityState = {}): Difference["changes"] =>
+    Object.keys({ ...a, ...b })
+      .map((field) => ({ entity: name, field, before: a[field] ?? null, after: b[field] ?? null }))
+      .filter((change) => JSON.stringify(change.before) !== JSON.stringify(change.after));
+  const [firstMs, lastMs] = [before.timeMs, after.timeMs].sort((a, b) => a - b);
+  return {
+    from: before.time,
+    to: after.time,
+    unreached: unreached.length > 0 ? unreached : undefined,
+    added: names.filter((name) => !was.has(name)),
+    removed: names.filter((name) => !is.has(name)),
+    changes: [
+      ...names.flatMap((name) => compare(name, was.get(name), is.get(name))),
+      ...(entity === undefined ? compare(null, before.globals, after.globals) : []),
+    ],
+    events: await foundBetween(log, firstMs, lastMs, entity),
+  };
+}

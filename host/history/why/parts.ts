@@ -1,0 +1,73 @@
+// Reads what a rule reported of its parts. Nothing is worked out here: every value and every truth is the rule's own.
+
+import type { Part } from "../../axion/schema.ts";
+import { ABSENT } from "../../world/abi.ts";
+import { formatDuration, readValue, type Value } from "../../world/values.ts";
+
+export interface Wait {
+  heldMs: number;
+  neededMs: number;
+}
+
+/** A rule's record, and the moment from which waits are measured. */
+export interface View {
+  words: BigInt64Array;
+  worldMs: number;
+  label(worldMs: number): string;
+}
+
+export function wordOf({ words }: View, slot: number | undefined): bigint {
+  return words[slot ?? -1] ?? ABSENT;
+}
+
+export function valueIn(view: View, { type, slot }: Part): Value | undefined {
+  return slot === undefined ? undefined : readValue(type, (word) => wordOf(view, slot + word));
+}
+
+export function shown(view: View, part: Part, unit: string | undefined = part.unit): string {
+  const value = valueIn(view, part);
+  if (value === undefined) return "(too long to show)";
+  if (value === null) return part.type.kind === "bool" && part.role !== "input" ? "unknown" : "absent";
+  if (part.type.kind === "duration") return formatDuration(Number(value));
+  if (typeof value === "object" || part.type.kind === "string") return JSON.stringify(value);
+  return unit ? `${value} ${unit}` : String(value);
+}
+
+/** For `held`, `for` and `silent`, from the start of the wait until it is over. */
+export function waitOf(view: View, { operator, clock, parts }: Part): Wait | undefined {
+  const sinceMs = wordOf(view, clock);
+  const neededMs = wordOf(view, parts[1]?.slot);
+  // The kernel marks a wait that is over with a time long before any other.
+  if (!["held", "silent"].includes(operator) || sinceMs <= -(2n ** 48n) || neededMs === ABSENT) return undefined;
+  return { heldMs: Math.max(0, view.worldMs - Number(sinceMs)), neededMs: Number(neededMs) };
+}
+
+/** Time that has passed. Milliseconds after a longer unit are noise to a reader. */
+export function elapsed(ms: number): string {
+  return formatDuration(ms < 1000 ? ms : ms - (ms % 1000));
+}
+
+export function ago(view: View, sinceMs: number): string {
+  return sinceMs >= view.worldMs ? "just then" : `${elapsed(view.worldMs - sinceMs)} earlier`;
+}
+
+/** As "11 of 15 minutes", or "10m30s of 1h". */
+export function progress({ heldMs, neededMs }: Wait): string {
+  const [held, needed] = [heldMs, neededMs].map((ms) => ms / 60_000);
+  const isWhole = Number.isInteger(held) && Number.isInteger(needed) && needed > 1 && needed <= 120;
+  return isWhole ? `${held} of ${needed} minutes` : `${elapsed(heldMs)} of ${formatDuration(neededMs)}`;
+}
+
+export function readMsOf(view: View, { role, clock }: Part): number | undefined {
+  return role === "input" && wordOf(view, clock) !== ABSENT ? Number(wordOf(view, clock)) : undefined;
+}
+
+export function remarkOn(view: View, part: Part): string | undefined {
+  const wait = waitOf(view, part);
+  if (wait) return `for ${progress(wait)}`;
+  if (part.role !== "input" || part.clock === undefined) return undefined;
+  const readMs = readMsOf(view, part);
+  if (readMs === undefined) return "no value has come";
+  const read = `read ${ago(view, readMs)}`;
+  return valueIn(view, part) === null ? `stale: last ${read}` : read;
+}

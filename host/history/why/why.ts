@@ -1,0 +1,206 @@
+// Replays an entity's ticks up to a moment while its compiled rules report their parts (assembly/kernel/probes.ts).
+// What is shown is what a rule saw at its latest tick, which may lie segments back.
+
+import { type Condition, inputFields, type Schema, wordsOf } from "../../axion/schema.ts";
+import { labelTime } from "../../log/timeline.ts";
+import { ABSENT, CELL_INTS, Input, OPERAND } from "../../world/abi.ts";
+import { conditionsOf } from "../../world/alarms.ts";
+import { entityAt, numberAt, symbolAt, worldMsAt } from "../../world/cells.ts";
+import { type Override, overridesOf } from "../../world/commands.ts";
+import type { World } from "../../world/world.ts";
+import { surveysOf } from "../shelf/read.ts";
+import { kernelOf, type Log, type Segment } from "../source/segments.ts";
+import { type Player, play } from "../source/stepper.ts";
+import { chosen, entitiesFor, unknown } from "../state/entities.ts";
+import { visit, type When } from "../state/seek.ts";
+import { type Explanation, explain, type Probes } from "./explanation.ts";
+import { explainOverride } from "./overridden.ts";
+
+export interface WhyQuery extends When {
+  /** It can be left out if there is only one. */
+  entity?: string;
+  /** By default, each of the entity's rules. */
+  rule?: string;
+  /** The world time now, from the host that runs the world and has sealed it. The log's end then lasts until this. */
+  liveWorldMs?: number;
+}
+
+interface Subject {
+  segment: Segment;
+  entity: string;
+  handle: number;
+  conditions: Condition[];
+  /** Those that wait for a reading of a field which has never had one. */
+  neverDue: Condition[];
+  worldMs: number;
+  overrides: [title: string, Override][];
+  unreached?: string;
+  label(worldMs: number): string;
+}
+
+function conditionsNamed(schema: Schema, own: Condition[], entity: string, name: string | undefined): Condition[] {
+  const nameOf = ({ rule }: Condition): string => schema.rules[rule].name;
+  // A rule on a component is one for each field of that type, as `ajar.front` and `ajar.back`.
+  const found = own.filter((each) => name === undefined || `${nameOf(each)}.`.startsWith(`${name}.`));
+  if (found.length === 0 && name !== undefined) throw unknown(`rule on ${entity} called`, name, own.map(nameOf));
+  return found;
+}
+
+function isNeverDue(world: World, entity: number, { trigger }: Condition): boolean {
+  const field = inputFields(world.schema.entities[world.typeOf(entity)]).find(
+    ({ name }) => trigger === `reading ${name}`,
+  );
+  // The word after an input is the time of its latest value.
+  return field !== undefined && world.get(entity, field.column + wordsOf(field.type)) === ABSENT;
+}
+
+/** A quiet world logs nothing, but its waits run on: as far as its next timer, whose effect only the log can tell. */
+function momentOf(world: World, { at, tick, liveWorldMs }: WhyQuery): number {
+  if (liveWorldMs === undefined || at !== undefined || tick !== undefined) return world.nowMs;
+  return Math.max(world.nowMs, Math.min(liveWorldMs, (world.nextWakeMs() ?? Infinity) - 1));
+}
+
+function subjectOf(log: Log, query: WhyQuery): Promise<Subject> {
+  return visit(log, query, ({ world, span }, segment, unreached) => {
+    const label = (worldMs: number): string => labelTime(span, worldMs);
+    const all = entitiesFor(world, log.name, query.entity);
+    const hasRule = ([, index]: [string, number]): boolean =>
+      conditionsOf(world, index).some(({ rule }) => world.schema.rules[rule].name === query.rule);
+    const fitting = query.entity === undefined ? [...all].filter(hasRule) : [];
+    const [entity, index] = chosen(fitting.length ? new Map(fitting) : all, query.entity, `at ${label(world.nowMs)}`);
+    const overrides = overridesOf(world, index).filter(([title]) => (query.rule ?? title) === title);
+    const isOverride = query.rule !== undefined && overrides.length > 0;
+    const conditions = isOverride ? [] : conditionsNamed(world.schema, conditionsOf(world, index), entity, query.rule);
+    return {
+      segment,
+      entity,
+      handle: world.handleOf(index),
+      conditions,
+      overrides,
+      neverDue: conditions.filter((condition) => isNeverDue(world, index, condition)),
+      worldMs: momentOf(world, query),
+      unreached,
+      label,
+    };
+  });
+}
+
+/** Plays on through readings that came after the moment but are from before it. True if the segment ends first. */
+function playBacklog(player: Player, { handle, worldMs }: Subject): boolean {
+  let isPast = false;
+  const isStopped = player.playUntil((cells, head) => {
+    if (isPast) return true;
+    if (symbolAt(cells, head) !== Input.reading || entityAt(cells, head) !== handle >>> 8) return false;
+    const lagMs = symbolAt(cells, head + CELL_INTS) === OPERAND ? numberAt(cells, head + CELL_INTS) : 0;
+    // This one is still taken, since the deadlines before it pass as it comes.
+    isPast = worldMsAt(cells, head) - lagMs > worldMs;
+    return false;
+  });
+  return !isStopped && !isPast;
+}
+
+interface Watched {
+  /** As the world knew it at the moment, and with the readings that came late. */
+  known: Probes;
+  since: Probes;
+  /** Whether the entity is younger than the segments watched. */
+  isWhole: boolean;
+}
+
+async function watch(log: Log, subject: Subject, tick: number | undefined, segments: Segment[]): Promise<Watched> {
+  const { handle, worldMs, segment: own } = subject;
+  const kernel = kernelOf(own.bundle);
+  const { probeWords } = own.bundle.schema;
+  const bytes = 16 * probeWords + 8;
+  const address = kernel.allocate(bytes);
+  const probes = (): Probes => {
+    const words = kernel.words.slice(address / 8, (address + bytes) / 8);
+    return { latest: words.subarray(0, probeWords), changed: words.subarray(probeWords) };
+  };
+  let known = probes();
+  let isWhole = false;
+  const follow = (player: Player, segment: Segment): boolean => {
+    const { world } = player;
+    isWhole ||= segment === segments[0] && (handle >>> 8 >= world.used || world.handleOf(handle >>> 8) !== handle);
+    if (segment.index < own.index) return !player.playUntil(() => false);
+    if (segment === own) {
+      if (tick === undefined) player.playTo({ worldMs });
+      else player.playToTick(tick);
+      known = probes();
+    }
+    return tick === undefined && playBacklog(player, subject);
+  };
+  try {
+    kernel.exports.watch(handle, BigInt(worldMs), address, probeWords);
+    for (const segment of segments) if (!(await play(log, segment, (player) => follow(player, segment)))) break;
+    return { known, since: probes(), isWhole };
+  } finally {
+    kernel.exports.watch(0, 0n, 0, 0);
+    kernel.free(address, bytes);
+  }
+}
+
+/** The segment, from `earliest` to `last`, in which an alarm that is raised at the start of `last` was not. */
+async function lastLowered(log: Log, entity: string, rule: number, earliest: number, last: number): Promise<number> {
+  const { name } = log.segments[last].bundle.schema.rules[rule];
+  for (let end = last + 1, count = 2; end > earliest; end -= count, count *= 4) {
+    const found = (await surveysOf(log, [entity], Math.max(earliest, end - count), end)).findLast(
+      ({ segment, raised, events }) =>
+        !raised.get(entity)?.includes(rule) ||
+        (segment.index < last &&
+          events.some(({ event }) => event.entity === entity && event.rule === name && event.kind === "raised")),
+    );
+    if (found) return found.segment.index;
+  }
+  return earliest;
+}
+
+/** What an alarm saw as it was raised, if that was before the segment `first`. Its events say where to look. */
+async function raisingOf(
+  log: Log,
+  subject: Subject,
+  { rule, slot }: Condition,
+  earliest: number,
+  first: number,
+): Promise<Probes["changed"] | undefined> {
+  // If it was raised in a gap, a later segment is the first to show it.
+  for (let index = await lastLowered(log, subject.entity, rule, earliest, first); index < first; index++) {
+    const { since } = await watch(log, subject, undefined, [log.segments[index]]);
+    if (since.latest[slot + 1] === 1n) return since.changed;
+  }
+  return undefined;
+}
+
+export async function why(log: Log, query: WhyQuery = {}): Promise<Explanation[]> {
+  const subject = await subjectOf(log, query);
+  const { segment, conditions } = subject;
+  const { index, bundle } = segment;
+  const earliest = log.segments.findLastIndex((other) => other.index < index && other.bundle !== bundle) + 1;
+  // A backlog is looked for as far as the end of the log's next segment, wherever marks have cut those.
+  const [next, afterNext] = log.segments.filter((other) => other.index > index && !other.mark);
+  const end = (next?.bundle === bundle ? afterNext : next)?.index ?? log.segments.length;
+  for (let back = 0; ; back = 2 * back || 1) {
+    const first = Math.max(earliest, index - back);
+    const { known, since, isWhole } = await watch(log, subject, query.tick, log.segments.slice(first, end));
+    // A backlog can show that a rule fired, but takes back nothing that had.
+    const probesOf = ({ slot }: Condition): Probes => (known.latest[slot + 1] === 1n ? known : since);
+    const isTested = (condition: Condition): boolean => probesOf(condition).latest[condition.slot + 2] > 0n;
+    // A rule that is on must be followed back to where it came on.
+    const isOnThroughout = (condition: Condition): boolean => {
+      const [, isOn, changes] = probesOf(condition).latest.subarray(condition.slot);
+      return condition.when !== undefined && !condition.trigger && isOn === 1n && changes === 1n;
+    };
+    const isKnown = (condition: Condition): boolean =>
+      isTested(condition) ? condition.isAlarm || !isOnThroughout(condition) : subject.neverDue.includes(condition);
+    const hasPast = first > earliest && !isWhole;
+    if (hasPast && !conditions.every(isKnown)) continue;
+    const rules: Explanation[] = [];
+    for (const condition of conditions) {
+      const { latest, changed } = probesOf(condition);
+      const raising =
+        hasPast && isOnThroughout(condition) && (await raisingOf(log, subject, condition, earliest, first));
+      rules.push(explain(bundle.schema, condition, { latest, changed: raising || changed }, subject));
+    }
+    return [...subject.overrides.map((override) => explainOverride(override, subject)), ...rules];
+  }
+}

@@ -1,0 +1,56 @@
+// Verifies a signer's files together, against a checkpoint that was kept: each must extend it, and none may be missing.
+
+import { UsageError } from "../../base/errors.ts";
+import type { Kept } from "../checkpoint/baseline.ts";
+import type { Claim } from "../verify/claims.ts";
+import { PROOF_TITLE, startsWith } from "./files.ts";
+import { type Verification, type VerifyOptions, verify } from "./verify.ts";
+
+export interface AuditOptions extends Omit<VerifyOptions, "kept" | "seedsOf"> {
+  /** The path of a checkpoint file or an earlier .orix file. */
+  since?: string;
+  /** Logs that the kept checkpoint names may be left out. */
+  partial?: boolean;
+  /** Checks each device's stamps, with its seed from the vault. */
+  ratchet?: boolean;
+}
+
+export type Audit = { logs: (Verification & { claim?: Claim })[] } & (
+  | { ok: true }
+  | { ok: false; frame: number; reason: string }
+);
+
+/** A sender's earlier logs have ended, so only its newest must be shown again. */
+function missingFrom({ heads }: Kept, logs: Verification[]): string[] {
+  const newest = new Map<string, number>();
+  for (const { log, serial } of heads) newest.set(log, Math.max(serial, newest.get(log) ?? 0));
+  for (const result of logs) if (result.ok && newest.get(result.log) === result.serial) newest.delete(result.log);
+  return [...newest].map(([log, serial]) => `${JSON.stringify(log)}${serial > 1 ? ` (log ${serial})` : ""}`);
+}
+
+/** A gateway puts its own name before those of its devices. */
+async function seedsOf(log: string): Promise<Uint8Array[]> {
+  return (await import("../../airlock/keys.ts")).ratchetSeeds(log.split("/").at(-1)!);
+}
+
+/** Each path is an .orix file or a proof. This loads little before the first worker starts, as `verify` does. */
+export async function audit(paths: string[], options: AuditOptions = {}): Promise<Audit> {
+  const { since, partial, ratchet, keys } = options;
+  const packs = options.packs?.map((digest) => digest.toLowerCase());
+  if (packs?.some((digest) => !/^[0-9a-f]{64}$/.test(digest))) {
+    throw new UsageError('A pack\'s digest has 64 hexadecimal digits. "orix build" prints it.');
+  }
+  const kept = since === undefined ? undefined : (await import("../checkpoint/baseline.ts")).readKept(since, keys);
+  const logs: Audit["logs"] = [];
+  for (const path of paths) {
+    const check = startsWith(path, PROOF_TITLE) ? (await import("./prove.ts")).checkProof : verify;
+    logs.push(await check(path, { ...options, packs, kept, seedsOf: ratchet ? seedsOf : undefined }));
+  }
+  const failure = logs.find((result) => !result.ok);
+  if (failure) return { ...failure, logs };
+  const missing = kept && !partial ? missingFrom(kept, logs) : [];
+  if (missing.length === 0) return { ok: true, logs };
+  const names = `${missing.slice(0, 20).join(", ")}${missing.length > 20 ? ` and ${missing.length - 20} more` : ""}`;
+  const reason = `no file continues ${names}, which the checkpoint that you kept has. Give their archives too, or pass --partial`;
+  return { ok: false, frame: 0, reason, logs };
+}

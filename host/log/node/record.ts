@@ -1,0 +1,148 @@
+// Runs a file of readings through a pack, up to its last reading, and hands out the frames.
+
+import { basename, extname } from "node:path";
+import { type GroupKeys, throwawayKeys } from "../../airlock/groups.ts";
+import { hex } from "../../base/bytes.ts";
+import { UsageError } from "../../base/errors.ts";
+import { leftOut, openReadings, type ReadOptions, type ReadReport, zoneOffsets } from "../../readings/file.ts";
+import { TAG_BYTES } from "../../world/abi.ts";
+import type { ReadingBatch } from "../../world/batch.ts";
+import { groupsOf } from "../../world/encrypted.ts";
+import { isQuiet, readFrame } from "../../world/frame.ts";
+import { Kernel, type Program } from "../../world/kernel.ts";
+import { BATCH_DEFAULT, BATCH_MAX } from "../../world/limits.ts";
+import { Reader } from "../../world/reader.ts";
+import { Recorder } from "../../world/recorder.ts";
+import { type SettingValues, settingWords } from "../../world/settings.ts";
+import { describeEvent, describeGlobals, describeState, type EntityState, type Event } from "../../world/state.ts";
+import { defaultParameters, World } from "../../world/world.ts";
+import { isoTime } from "../timeline.ts";
+import { type Refusal, Refusals } from "./refusals.ts";
+
+export interface RecordOptions extends ReadOptions {
+  set?: SettingValues;
+  /** Readings in a message. */
+  batch?: number;
+  seed?: bigint;
+  /** For `@encrypted` inputs. They are needed only if the frames are kept. */
+  groupKeys?: GroupKeys;
+}
+
+export interface FrameOutput {
+  /** The arrays last only for the call. */
+  frame(bytes: Uint8Array, head: Uint8Array, readings: number): void;
+  batch?(batch: ReadingBatch): void;
+  /** The file proved to be out of order: forget every frame so far. */
+  restart(): void;
+}
+
+export interface Recording {
+  /** Rows with an accepted value. */
+  readings: number;
+  /** Values. */
+  refused: number;
+  /** Rows that are not in the log, having no readable time or no entity. `source.remarks` has their lines. */
+  leftOut: number;
+  /** The MQTT payloads, tags included. */
+  wireBytes: number;
+  frames: number;
+  head: string;
+  events: Event[];
+  state: Record<string, EntityState>;
+  globals: EntityState;
+  refusals: Refusal[];
+  source: ReadReport;
+}
+
+export function logNameOf(path: string): string {
+  return path === "-" ? "stdin" : basename(path, extname(path));
+}
+
+interface Pass {
+  recorder: Recorder;
+  finish(source: ReadReport): Recording;
+}
+
+function startPass(kernel: Kernel, logName: string, options: RecordOptions, output: FrameOutput | undefined): Pass {
+  const { schema } = kernel.program;
+  const { batch = BATCH_DEFAULT, seed = 0n } = options;
+  const events: Event[] = [];
+  const refusals = new Refusals(schema);
+  let recorder: Recorder | undefined;
+  let wireBytes = TAG_BYTES;
+  let inMessage = 0;
+  const unlabelled: Uint8Array[] = [];
+
+  // Until the first reading there is no clock to label events with.
+  function noteEvents(): void {
+    const offsetMs = recorder?.world.utcOffsetMs;
+    if (offsetMs === undefined) return;
+    const label = (worldMs: number): string => isoTime(worldMs + offsetMs);
+    for (const bytes of unlabelled.splice(0)) {
+      const frame = readFrame(new Reader(bytes));
+      if (frame.kind === "base") continue;
+      for (const event of frame.events) events.push(describeEvent(world, recorder!.roster.names, event, label));
+    }
+  }
+
+  const parameters = { ...defaultParameters(schema), batch, seed, settings: settingWords(schema, options.set) };
+  const world = new World(kernel, parameters, (bytes, head, readings) => {
+    if (inMessage + readings > batch) {
+      wireBytes += TAG_BYTES;
+      inMessage = 0;
+    }
+    inMessage += readings;
+    wireBytes += bytes.length;
+    output?.frame(bytes, head, readings);
+    if (!isQuiet(bytes)) {
+      unlabelled.push(bytes.slice());
+      noteEvents();
+    }
+    return true;
+  });
+  recorder = new Recorder(world, {
+    logName,
+    groupKeys: options.groupKeys ?? (output ? undefined : throwawayKeys(groupsOf(schema))),
+    zone: options.zone === undefined ? undefined : zoneOffsets(options.zone),
+    onRefusal: (input, verdict, { lines }, row) => refusals.add(input, verdict, lines[row]),
+  });
+
+  function finish(source: ReadReport): Recording {
+    recorder!.advance();
+    world.seal();
+    noteEvents();
+    const refused = refusals.list().reduce((sum, { count }) => sum + count, 0);
+    const head = hex(world.head);
+    const state = describeState(world, recorder!.roster.names);
+    const counts = { readings: recorder!.readings, refused, leftOut: leftOut(source), wireBytes, frames: world.frames };
+    return { ...counts, head, events, state, globals: describeGlobals(world), refusals: refusals.list(), source };
+  }
+  return { recorder, finish };
+}
+
+export async function record(
+  program: Program,
+  path: string,
+  options: RecordOptions = {},
+  output?: FrameOutput,
+): Promise<Recording> {
+  const { batch = BATCH_DEFAULT } = options;
+  if (!Number.isInteger(batch) || batch < 1 || batch > BATCH_MAX) {
+    throw new UsageError(`A batch cannot be ${batch} readings. Give a whole number from 1 to ${BATCH_MAX}.`);
+  }
+  const kernel = new Kernel(program);
+  let pass = startPass(kernel, logNameOf(path), options, output);
+  const source = await openReadings(path, program.schema, options);
+  const report = await source.feed({
+    take(readings: ReadingBatch): void {
+      output?.batch?.(readings);
+      pass.recorder.record(source.type, readings);
+    },
+    restart(): void {
+      output?.restart();
+      pass.recorder.world.dispose();
+      pass = startPass(kernel, logNameOf(path), options, output);
+    },
+  });
+  return pass.finish(report);
+}

@@ -1,0 +1,44 @@
+// Counts the values that the kernel did not accept, by field and cause, with the first few of their lines.
+
+import { inputFields, type Schema } from "../../axion/schema.ts";
+import { Verdict } from "../../world/batch.ts";
+import { REFUSED_LINES_MAX } from "../limits.ts";
+
+const CAUSES = {
+  [Verdict.outOfRange]: "out of range",
+  [Verdict.wrongType]: "wrong type",
+  [Verdict.backfill]: "backfill",
+};
+
+export interface Refusal {
+  field: string;
+  cause: string;
+  /** The field's `@valid`, where that is the cause. */
+  valid?: [string, string];
+  count: number;
+  lines: number[];
+}
+
+export class Refusals {
+  private readonly schema: Schema;
+  private readonly found = new Map<number, Refusal>();
+
+  constructor(schema: Schema) {
+    this.schema = schema;
+  }
+
+  add(input: number, verdict: Verdict, line: number): void {
+    let refusal = this.found.get(4 * input + verdict);
+    if (!refusal) {
+      const field = this.schema.entities.flatMap(inputFields).find((field) => field.input === input)!;
+      const valid = verdict === Verdict.outOfRange ? field.valid : undefined;
+      refusal = { field: field.name, cause: CAUSES[verdict as keyof typeof CAUSES], valid, count: 0, lines: [] };
+      this.found.set(4 * input + verdict, refusal);
+    }
+    if (refusal.count++ < REFUSED_LINES_MAX) refusal.lines.push(line);
+  }
+
+  list(): Refusal[] {
+    return [...this.found.values()];
+  }
+}

@@ -1,0 +1,105 @@
+// Writes an .orix file as a stream. It takes its name only once it is whole and on disk.
+
+import { closeSync, fsyncSync, ftruncateSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
+import { OrixError } from "../../base/errors.ts";
+import { encodeCbor } from "../../pack/cbor.ts";
+import type { Position } from "../chain.ts";
+import { originOf, signCheckpoint } from "../checkpoint/checkpoint.ts";
+import { encodeLeaf } from "../checkpoint/leaves.ts";
+import { leafHash } from "../checkpoint/merkle.ts";
+import type { Signer } from "../checkpoint/note.ts";
+import { type CheckpointItem, FILE_VERSION } from "../file/items.ts";
+
+const BUFFER_BYTES = 256 * 1024;
+
+/** A checkpoint over a tree of this one log, with an origin of its own. */
+export function signLog(
+  log: string,
+  position: Position,
+  signer: Signer,
+  signedAtMs: number,
+  isPart = false,
+): CheckpointItem {
+  const leaf = encodeLeaf({ kind: isPart ? "part" : "log", log, serial: 1, ...position, signedAtMs });
+  const note = signCheckpoint({ size: 1, root: leafHash(leaf) }, signer, originOf(signer, leaf));
+  return { kind: "checkpoint", leaf, index: 0, proof: [], note, earlier: [] };
+}
+
+export class LogWriter {
+  private readonly path: string;
+  private readonly draft: string;
+  private readonly file: number;
+  private readonly opening: Uint8Array;
+  private readonly buffer = new Uint8Array(BUFFER_BYTES);
+  private buffered = 0;
+  private written = 0;
+  private isOpen = true;
+
+  /** `state` is that of the first frame, for a file that does not start with its log. */
+  constructor(path: string, log: string, bundles: Uint8Array[], state?: Uint8Array) {
+    this.path = path;
+    this.draft = `${path}.${process.pid}.part`;
+    this.file = this.attempt(() => openSync(this.draft, "wx"));
+    const items = [encodeCbor(["orix", FILE_VERSION, log]), ...bundles.map((bundle) => encodeCbor(["bundle", bundle]))];
+    // A state is CBOR already, so it takes the place of a null.
+    if (state) items.push(encodeCbor(["state", null]).subarray(0, -1), state);
+    this.opening = Buffer.concat(items);
+    this.add(this.opening);
+  }
+
+  private attempt<Result>(job: () => Result): Result {
+    try {
+      return job();
+    } catch (error) {
+      const cause = (error as Error).message.replace(/,.*/s, "");
+      throw new OrixError(`${this.path} cannot be written (${cause}). Name a file in a folder with room for it.`);
+    }
+  }
+
+  private write(bytes: Uint8Array): void {
+    for (let done = 0; done < bytes.length; ) {
+      done += this.attempt(() => writeSync(this.file, bytes, done, bytes.length - done, this.written + done));
+    }
+    this.written += bytes.length;
+  }
+
+  private flush(): void {
+    this.write(this.buffer.subarray(0, this.buffered));
+    this.buffered = 0;
+  }
+
+  add(frame: Uint8Array): void {
+    if (this.buffered + frame.length > BUFFER_BYTES) this.flush();
+    if (frame.length > BUFFER_BYTES) this.write(frame);
+    else {
+      this.buffer.set(frame, this.buffered);
+      this.buffered += frame.length;
+    }
+  }
+
+  /** Forgets every frame. */
+  restart(): void {
+    ftruncateSync(this.file);
+    this.buffered = 0;
+    this.written = 0;
+    this.add(this.opening);
+  }
+
+  finish({ leaf, index, proof, note, earlier }: CheckpointItem): void {
+    const proofs = earlier.map((tree) => [tree.size, tree.root, tree.proof]);
+    this.add(encodeCbor(["checkpoint", leaf, index, proof, note, proofs]));
+    this.flush();
+    this.attempt(() => {
+      fsyncSync(this.file);
+      renameSync(this.draft, this.path);
+    });
+    this.close();
+  }
+
+  /** Unless the file was finished, nothing of it is left. */
+  close(): void {
+    if (this.isOpen) closeSync(this.file);
+    this.isOpen = false;
+    rmSync(this.draft, { force: true });
+  }
+}

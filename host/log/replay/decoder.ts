@@ -1,0 +1,157 @@
+// Unpacks a segment's coded inputs into cells: the inverse of assembly/log/coder.ts.
+
+import { CELL_INTS, FIRST_FIELD_SYMBOL, Input, OPERAND } from "../../world/abi.ts";
+import { Cells, worldMsAt } from "../../world/cells.ts";
+import type { BaseFrame, RunFrame } from "../../world/frame.ts";
+import { CELLS_PER_BYTE_MAX, STATE_BYTES_MAX } from "../../world/limits.ts";
+import { LogFault, tooLarge } from "../fault.ts";
+import { isBelow, MODEL_CONTEXTS, RangeDecoder, SPARE_CONTEXT } from "./range-decoder.ts";
+
+/** What an entity remembers of a channel: its last value's halves, and its form. */
+const CHANNEL_INTS = 3;
+
+function addWord(target: Int32Array, index: number, low: number, high: number): void {
+  const sum = (target[index] + low) | 0;
+  target[index + 1] += high + Number(isBelow(sum, low));
+  target[index] = sum;
+}
+
+export class SegmentDecoder {
+  private readonly inputs: number;
+  private readonly capacity: number;
+  private readonly coder: RangeDecoder;
+  private readonly symbolBits: number;
+  private readonly successors: Uint16Array;
+  /** For each entity: its fields, its time step, and the time of its last reading. */
+  private readonly entityInts: number;
+  private readonly channels: Int32Array;
+  private symbol = 0;
+  private entity = 0;
+  /** The latest input's head cell, for its time. */
+  private readonly latest: Int32Array;
+
+  constructor(inputs: number, base: BaseFrame, bytesMax: number = STATE_BYTES_MAX) {
+    this.inputs = inputs;
+    this.capacity = base.parameters.capacity;
+    this.latest = new Cells(1).begin(Input.advance, 0, base.worldMs).ints;
+    this.coder = new RangeDecoder(inputs + 3);
+    this.symbolBits = 32 - Math.clz32(FIRST_FIELD_SYMBOL + inputs - 1);
+    this.successors = new Uint16Array(FIRST_FIELD_SYMBOL + inputs);
+    this.entityInts = (inputs + 2) * CHANNEL_INTS;
+    if (4 * this.capacity * this.entityInts > bytesMax) throw new LogFault(base.number, tooLarge(bytesMax));
+    this.channels = new Int32Array(this.capacity * this.entityInts);
+  }
+
+  private memory(place: Int32Array): Uint8Array[] {
+    const arrays = [place, this.latest, this.channels, this.successors, this.coder.contexts];
+    return arrays.map(({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength));
+  }
+
+  /** All that it has learnt from the frames so far. */
+  image(): Uint8Array {
+    return Buffer.concat(this.memory(Int32Array.of(this.symbol, this.entity)));
+  }
+
+  /** Goes on from the `image()` with which `bytes` starts. */
+  resume(bytes: Uint8Array): void {
+    const place = new Int32Array(2);
+    let at = 0;
+    for (const array of this.memory(place)) {
+      array.set(bytes.subarray(at, at + array.length));
+      at += array.length;
+    }
+    [this.symbol, this.entity] = place;
+  }
+
+  /** Appends the frame's inputs to `cells`. */
+  decode(frame: RunFrame, cells: Cells): void {
+    const { coder } = this;
+    const operands = (this.inputs + 1) * MODEL_CONTEXTS;
+    if (frame.cells > CELLS_PER_BYTE_MAX * (frame.coded.length + 1)) {
+      throw new LogFault(frame.number, "its inputs do not decode");
+    }
+    cells.reserve(frame.cells);
+    const { ints } = cells;
+    const end = cells.length + frame.cells * CELL_INTS;
+    let head = -1;
+    coder.start(frame.coded);
+    for (let cell = cells.length; cell < end; cell += CELL_INTS) {
+      const before = this.symbol;
+      const symbol = coder.bit(operands + SPARE_CONTEXT) ? coder.raw(this.symbolBits) : this.successors[before];
+      const isHead = symbol !== OPERAND && symbol < FIRST_FIELD_SYMBOL;
+      if (symbol >= this.successors.length || (head < 0 && !isHead) || coder.isPastEnd) {
+        throw new LogFault(frame.number, "its inputs do not decode");
+      }
+      this.successors[before] = symbol;
+      this.symbol = symbol;
+      ints[cell] = symbol;
+      if (isHead) {
+        if (this.capacity > 1) this.decodeEntity(frame);
+        if (symbol === Input.reading) this.decodeReadingTime(ints, cell);
+        else this.decodeTime(ints, cell, head);
+        head = cell;
+        continue;
+      }
+      ints[head] += 1 << 16;
+      if (symbol === OPERAND) {
+        coder.integer(operands);
+        ints[cell + 1] = 0;
+        ints[cell + 2] = coder.low;
+        ints[cell + 3] = coder.high;
+      } else this.decodeChannel(symbol - FIRST_FIELD_SYMBOL, ints, cell);
+    }
+    if (head >= 0) for (let i = 0; i < CELL_INTS; i++) this.latest[i] = ints[head + i];
+    cells.length = end;
+  }
+
+  private decodeEntity(frame: RunFrame): void {
+    this.coder.integer((this.inputs + 2) * MODEL_CONTEXTS);
+    this.entity = (this.entity + this.coder.low) | 0;
+    if (!isBelow(this.entity, this.capacity)) throw new LogFault(frame.number, "an input is for no entity");
+  }
+
+  private decodeReadingTime(ints: Int32Array, cell: number): void {
+    const { channels, inputs } = this;
+    this.decodeChannel(inputs, ints, cell);
+    const lastTime = this.entity * this.entityInts + (inputs + 1) * CHANNEL_INTS;
+    addWord(channels, lastTime, ints[cell + 2], ints[cell + 3]);
+    ints[cell + 1] |= this.entity << 8;
+    ints[cell + 2] = channels[lastTime];
+    ints[cell + 3] = channels[lastTime + 1];
+  }
+
+  /** `previous` is the head before it in this frame, or -1. */
+  private decodeTime(ints: Int32Array, cell: number, previous: number): void {
+    const { coder } = this;
+    const nowMs = previous < 0 ? worldMsAt(this.latest, 0) : worldMsAt(ints, previous);
+    coder.integer((this.inputs + 1) * MODEL_CONTEXTS);
+    ints[cell + 1] = this.entity << 8;
+    ints[cell + 2] = nowMs % 2 ** 32;
+    ints[cell + 3] = nowMs / 2 ** 32;
+    addWord(ints, cell + 2, coder.low, coder.high);
+  }
+
+  private changeForm(last: number): void {
+    const { coder, channels } = this;
+    coder.integer((this.inputs + 1) * MODEL_CONTEXTS);
+    const form = (channels[last + 2] + coder.low) & 255;
+    if (form < channels[last + 2]) channels.fill(0, last, last + 2);
+    for (let places = channels[last + 2]; places < form; places++) {
+      channels[last + 1] = 10 * channels[last + 1] + Math.floor((10 * (channels[last] >>> 0)) / 2 ** 32);
+      channels[last] *= 10;
+    }
+    channels[last + 2] = form;
+  }
+
+  private decodeChannel(channel: number, ints: Int32Array, cell: number): void {
+    const { coder, channels } = this;
+    const model = channel * MODEL_CONTEXTS;
+    const last = this.entity * this.entityInts + channel * CHANNEL_INTS;
+    if (coder.bit(model + SPARE_CONTEXT)) this.changeForm(last);
+    coder.integer(model);
+    addWord(channels, last, coder.low, coder.high);
+    ints[cell + 1] = channels[last + 2];
+    ints[cell + 2] = channels[last];
+    ints[cell + 3] = channels[last + 1];
+  }
+}
