@@ -40,7 +40,7 @@ export function admitter(membership: Membership): (session: Session) => Promise<
   let hasJoined = false;
   return async (session) => {
     await endSilentSessions(session);
-    await waitForLock(session, Lock.door);
+    await waitForLock(session, Lock.admission);
     const last = await readFact<Member>(session, FACT);
     // Its worlds are in its memory, as they were before the other ran them.
     if (own.aloneFor && hasJoined && last?.id !== own.id)
@@ -52,6 +52,6 @@ export function admitter(membership: Membership): (session: Session) => Promise<
     const { sql, rows } = saveFact(FACT, own);
     await session.query(sql, ...rows[0]);
     hasJoined = true;
-    await releaseLocks(session, [Lock.door]);
+    await releaseLocks(session, [Lock.admission]);
   };
 }

@@ -54,7 +54,7 @@ async function openGround({ config, enrolments, own }: Prepared, onStop: OnStop)
   onStop(() => notices.close());
   onStop(claimFolder(config.data));
   refuseUnmoved(config);
-  const store = await openStore(locationOf(config));
+  const store = await openStore(locationOf(config), { mustMigrate: true });
   onStop(store.close);
   const keyring = new Keyring(enrolments, own);
   if (isOneOfSeveral(config)) await keyring.share(locationOf(config));

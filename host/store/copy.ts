@@ -5,12 +5,14 @@ import type Sqlite from "better-sqlite3";
 import { OrixError } from "../base/errors.ts";
 import type { Parameter, Write } from "./driver.ts";
 import { COPY_ROWS } from "./limits.ts";
+import type { PostgresLocation } from "./location.ts";
 import { Lock, takeLocks } from "./locks.ts";
-import type { PostgresLocation } from "./open.ts";
+import { MIGRATIONS } from "./migrations/all.ts";
+import { refuseNewer } from "./migrations/migration.ts";
 import { openSession } from "./postgres/driver.ts";
+import { readFormat } from "./postgres/schema.ts";
 import type { PostgresSession } from "./postgres/session.ts";
-import { Database, openSqlite } from "./sqlite.ts";
-import { TABLES } from "./tables.ts";
+import { connect, readCurrent, tablesIn } from "./sqlite/file.ts";
 
 type Row = Parameter[];
 
@@ -68,9 +70,9 @@ async function digestOf(pages: AsyncIterable<Row[]>, use?: (page: Row[]) => Prom
   return [count, sum];
 }
 
-async function copyTables(from: Side, to: Side): Promise<Counts> {
+async function copyTables(tables: string[], from: Side, to: Side): Promise<Counts> {
   const counts: Counts = {};
-  for (const table of Object.keys(TABLES)) {
+  for (const table of tables) {
     const insert = (rows: Row[]): Promise<void> =>
       to.run([{ sql: `insert into ${table} values (${rows[0].map(() => "?")})`, rows }]);
     const sent = await digestOf(from.pages(table), insert);
@@ -81,38 +83,30 @@ async function copyTables(from: Side, to: Side): Promise<Counts> {
   return counts;
 }
 
-async function withBoth(
-  path: string,
-  location: PostgresLocation,
-  job: (database: Sqlite.Database, session: PostgresSession) => Promise<Counts>,
-): Promise<Counts> {
-  // This makes the tables of a new file, and checks the format of an old one.
-  await openSqlite(path).close();
-  const session = await openSession(location);
-  const database = new Database(path);
+/** The store as it is at one instant, while its servers go on. The file has the same format, and neither is migrated. */
+export async function copyToSqlite(from: PostgresLocation, path: string): Promise<Counts> {
+  const session = await openSession(from, async ({ query }) => {
+    await query("begin isolation level repeatable read, read only");
+  });
+  let database: Sqlite.Database | undefined;
   try {
-    database.exec("begin");
-    return await job(database, session);
+    const format = await readFormat(session);
+    if (format === 0) throw new OrixError(`${from.url} has no store yet. Check the URL, or run "orix serve" first.`);
+    refuseNewer(from.url, format, MIGRATIONS.length);
+    database = connect(path, MIGRATIONS.slice(0, format)).exec("begin");
+    const counts = await copyTables(tablesIn(database), postgresSide(session), sqliteSide(database));
+    database.exec("commit");
+    return counts;
   } finally {
-    database.close();
+    database?.close();
     await session.close();
   }
 }
 
-/** The store as it is at one instant, while its servers go on. */
-export function copyToSqlite(from: PostgresLocation, path: string): Promise<Counts> {
-  return withBoth(path, from, async (database, session) => {
-    await session.query("begin isolation level repeatable read, read only");
-    const counts = await copyTables(postgresSide(session), sqliteSide(database));
-    database.exec("commit");
-    return counts;
-  });
-}
-
 /** The rows, if the database has just those of the file, as it has after a move. Undefined if it has none. */
-async function alreadyThere(from: Side, to: Side, url: string): Promise<Counts | undefined> {
+async function alreadyThere(tables: string[], from: Side, to: Side, url: string): Promise<Counts | undefined> {
   const found = new Map<string, [number, bigint]>();
-  for (const table of Object.keys(TABLES)) found.set(table, await digestOf(to.pages(table)));
+  for (const table of tables) found.set(table, await digestOf(to.pages(table)));
   if ([...found.values()].every(([count]) => count === 0)) return undefined;
   for (const [table, digest] of found) {
     if (`${await digestOf(from.pages(table))}` === `${digest}`) continue;
@@ -129,15 +123,22 @@ async function continueNumbering({ query }: PostgresSession): Promise<void> {
   }
 }
 
-export function copyToPostgres(path: string, to: PostgresLocation): Promise<Counts> {
-  return withBoth(path, to, async (database, session) => {
+/** The file is left as it is, even if its format is older. */
+export async function copyToPostgres(path: string, to: PostgresLocation): Promise<Counts> {
+  const database = readCurrent(path, MIGRATIONS);
+  let session: PostgresSession | undefined;
+  try {
+    session = await openSession(to);
     if ((await takeLocks(session, [Lock.member])).length === 0)
       throw new OrixError(`A server or another move is using ${to.url}. Stop it first.`);
     await session.query("begin");
-    const sides = [sqliteSide(database), postgresSide(session)] as const;
-    const counts = (await alreadyThere(...sides, to.url)) ?? (await copyTables(...sides));
+    const job = [tablesIn(database), sqliteSide(database), postgresSide(session)] as const;
+    const counts = (await alreadyThere(...job, to.url)) ?? (await copyTables(...job));
     await continueNumbering(session);
     await session.query("commit");
     return counts;
-  });
+  } finally {
+    database.close();
+    await session?.close();
+  }
 }

@@ -41,6 +41,9 @@ export interface Terms {
 /** A commit that fails with any other error has left no trace. */
 export class UnknownOutcome extends OrixError {}
 
+/** The database has found its own pages corrupt, or a stored value fails its checksum. Trying again will not help. */
+export class StoreDamaged extends OrixError {}
+
 export interface Driver extends Sql {
   /** In order, all or nothing, and on disk when it resolves. */
   transaction(writes: Write[], terms?: Terms): Promise<void>;

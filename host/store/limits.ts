@@ -16,9 +16,12 @@ export const OUTCOME_WAIT_MS = 500;
 /** No process waits this long to learn what became of a commit. */
 export const OUTCOME_KEPT_DAYS = 30;
 
+/** A migration waits this long for other processes to close the store, or to release a table. */
+export const MIGRATION_WAIT_MS = 2000;
+
 /** What is copied between databases at a time. */
 export const COPY_ROWS = 500;
 
-/** A append log of changes is replaced by their sum once it is this many times as long, and longer than this. */
+/** An append log of changes is replaced by their sum once it is this many times as long, and longer than this. */
 export const APPEND_LOG_GROWTH_MAX = 8;
 export const APPEND_LOG_BYTES_MIN = 512 * 1024;

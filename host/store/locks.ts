@@ -12,8 +12,8 @@ export const Lock = {
   lead: 256,
   /** Every server holds it: shared by hubs, and whole by a server that must be alone. */
   member: 257,
-  /** Held for a moment, to make the tables or to join. */
-  door: 258,
+  /** Held for a moment, to migrate the store or to join it. */
+  admission: 258,
 } as const;
 
 const HELD = `from pg_locks where locktype = 'advisory' and classid = ${LOCK_CLASS} and objsubid = 2 and granted

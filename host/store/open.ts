@@ -1,22 +1,9 @@
-// Where a store is, and opening it. Each database's library is loaded only for a store of its own.
+// Opens a store. Each database's library is loaded only for a store of its own.
 
+import type { OpenOptions, StoreLocation } from "./location.ts";
 import type { Store } from "./store.ts";
 
-export interface PostgresLocation {
-  /** It has no password, so it may be shown. */
-  url: string;
-  password?: string;
-  /** PEM texts. */
-  tls?: { ca?: string; cert?: string; key?: string };
-}
-
-/** Plain data, so it can go to another thread or process. It may hold a password: never log it. */
-export type StoreLocation = { path: string } | PostgresLocation;
-
-export interface OpenOptions {
-  /** A snapshot cannot be written, and does not see what a running server commits meanwhile. */
-  isSnapshot?: boolean;
-}
+export type { PostgresLocation, StoreLocation } from "./location.ts";
 
 export async function openStore(location: StoreLocation, options: OpenOptions = {}): Promise<Store> {
   if ("path" in location) return (await import("./sqlite.ts")).openSqlite(location.path, options);

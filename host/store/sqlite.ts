@@ -1,38 +1,17 @@
-import { createRequire } from "node:module";
+// The driver for a SQLite file.
+
 import type Sqlite from "better-sqlite3";
 import { OrixError } from "../base/errors.ts";
 import type { Driver, Parameter, Write } from "./driver.ts";
+import type { OpenOptions } from "./location.ts";
+import { MIGRATIONS } from "./migrations/all.ts";
+import { MigrationFailed } from "./migrations/migration.ts";
+import { asDamage, codeOf, connectCurrent, readCurrent } from "./sqlite/file.ts";
 import { createStore, type Store } from "./store.ts";
-import { STORE_VERSION, TABLES } from "./tables.ts";
 
-// Importing a CommonJS package has Node scan it first, which costs a gateway megabytes for good.
-export const Database: typeof Sqlite = createRequire(import.meta.url)("better-sqlite3");
+export { Database } from "./sqlite/file.ts";
 
-/** Writes go to the ends of tables, so a small cache is as fast as a large one. */
-const CACHE_KIB = 1024;
-
-function createTables(database: Sqlite.Database): void {
-  for (const [name, columns] of Object.entries(TABLES)) {
-    database.exec(`create table if not exists ${name} (${columns.replace(" serial ", " integer ")}) strict`);
-  }
-  database.pragma(`user_version = ${STORE_VERSION}`);
-}
-
-function open(path: string): Sqlite.Database {
-  const database = new Database(path);
-  database.pragma("journal_mode = wal");
-  // An acknowledgement lets the sender forget, so each commit must reach the disk.
-  database.pragma("synchronous = full");
-  database.pragma(`cache_size = -${CACHE_KIB}`);
-  const version = (): number => database.pragma("user_version", { simple: true }) as number;
-  if (version() === 0) database.transaction(() => createTables(database)).immediate();
-  if (version() === STORE_VERSION) return database;
-  const found = version();
-  database.close();
-  throw new OrixError(`${path} is a store of format ${found}, and this orix reads ${STORE_VERSION}. Upgrade orix.`);
-}
-
-function driverOf(database: Sqlite.Database): Driver {
+export function driverOf(database: Sqlite.Database, path: string): Driver {
   const statements = new Map<string, Sqlite.Statement>();
   function prepare(sql: string): Sqlite.Statement {
     if (!statements.has(sql)) statements.set(sql, database.prepare(sql));
@@ -45,12 +24,18 @@ function driverOf(database: Sqlite.Database): Driver {
     }
   }).immediate;
   return {
-    query: async <Row>(sql: string, ...parameters: Parameter[]) => prepare(sql).all(parameters) as Row[],
+    async query<Row>(sql: string, ...parameters: Parameter[]): Promise<Row[]> {
+      try {
+        return prepare(sql).all(parameters) as Row[];
+      } catch (error) {
+        throw asDamage(path, error);
+      }
+    },
     async transaction(writes): Promise<void> {
       try {
         run(writes);
       } catch (error) {
-        if ((error as { code?: string }).code !== "SQLITE_FULL") throw error;
+        if (codeOf(error) !== "SQLITE_FULL") throw asDamage(path, error);
         // The write-ahead log cannot grow, but after this it is used again from its start.
         database.pragma("wal_checkpoint(passive)");
         run(writes);
@@ -60,14 +45,28 @@ function driverOf(database: Sqlite.Database): Driver {
   };
 }
 
-/** A snapshot cannot be written, and does not see what a running server commits meanwhile. */
-export function openSqlite(path: string, { isSnapshot = false }: { isSnapshot?: boolean } = {}): Store {
+/** Reads see the store as it is at the first of them, and writes are refused. */
+function readOnlyDriver(open: () => Driver, refusal: Error): Driver {
+  let driver: Driver | undefined;
+  return {
+    query: async (sql, ...parameters) => {
+      driver ??= open();
+      return driver.query(sql, ...parameters);
+    },
+    transaction: () => Promise.reject(refusal),
+    close: async () => driver?.close(),
+  };
+}
+
+export function openSqlite(path: string, options: OpenOptions = {}): Store {
+  const { isSnapshot, mustMigrate, migrations = MIGRATIONS } = options;
+  const snapshot = (): Driver => driverOf(readCurrent(path, migrations), path);
   try {
-    const database = open(path);
-    if (isSnapshot) database.exec("pragma query_only = on; begin");
-    return createStore(driverOf(database));
+    return createStore(isSnapshot ? snapshot() : driverOf(connectCurrent(path, migrations), path));
   } catch (error) {
-    if (!(error instanceof Database.SqliteError)) throw error;
-    throw new OrixError(`${path} does not open: ${error.message}. Check its folder and disk, or restore a backup.`);
+    if (error instanceof MigrationFailed && !mustMigrate) return createStore(readOnlyDriver(snapshot, error));
+    if (!codeOf(error)) throw error;
+    const cause = (error as Error).message;
+    throw new OrixError(`${path} does not open: ${cause}. Check its folder and disk, or restore a backup.`);
   }
 }

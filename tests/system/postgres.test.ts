@@ -12,12 +12,12 @@ import { UnknownOutcome } from "../../host/store/driver.ts";
 import { readFact, saveFact } from "../../host/store/facts.ts";
 import { openStore } from "../../host/store/open.ts";
 import { addItems, readEnd } from "../../host/store/outbox.ts";
-import { TABLES } from "../../host/store/tables.ts";
+
 import { systemClock } from "../../host/sync/link.ts";
 import { Listeners } from "../../host/sync/listeners.ts";
 import { topicOf } from "../../host/sync/topics.ts";
 import { fridge, hour, KEY, messageOf } from "../host/runtime/stores.ts";
-import { logOf, opened, testStore } from "../host/store/suite.ts";
+import { logOf, NEXT_FORMAT, opened, TABLES, testStore } from "../host/store/suite.ts";
 import { startPostgres } from "../postgres.ts";
 import { until } from "../servers.ts";
 import { scratchFolder } from "../worlds.ts";
@@ -38,6 +38,16 @@ const postgres = await startPostgres({
 afterAll(postgres.stop);
 
 testStore(postgres.database);
+
+test("a process that opened a store before it was migrated commits nothing afterwards", async () => {
+  const location = await postgres.database();
+  const [connected, unconnected] = [await opened(location), await opened(location)];
+  await connected.commit([], [saveFact("f", 1)]);
+  const current = await opened(location, { migrations: NEXT_FORMAT });
+  await expect(connected.commit([logOf("a")])).rejects.toThrow(/outcomes/);
+  await expect(unconnected.commit([logOf("a")])).rejects.toThrow("Upgrade orix");
+  expect(await current.logs()).toEqual([]);
+});
 
 test("a database's owner signs in with a password over TLS, and each refusal has its remedy and no password", async () => {
   await postgres.sql("create role owner login password 'p@ss wörd'");
@@ -258,7 +268,7 @@ test("every table is copied there and back; a copy that is cut off leaves nothin
   expect(await copyToPostgres(path, wire.location)).toEqual(counts);
   await copyToSqlite(wire.location, back);
   const copy = await opened({ path: back });
-  for (const table of Object.keys(TABLES))
+  for (const table of TABLES)
     expect(await copy.query(`select * from ${table}`)).toEqual(await source.query(`select * from ${table}`));
   await store.commit([logOf("c")]);
   await expect(copyToPostgres(path, wire.location)).rejects.toThrow(/already holds a store that differs/);

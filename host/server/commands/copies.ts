@@ -9,8 +9,10 @@ import { BACKUP_FACT } from "../../runtime/facts.ts";
 import type { Counts } from "../../store/copy.ts";
 import { saveFact } from "../../store/facts.ts";
 import { dropKeys } from "../../store/keys.ts";
-import { type StoreLocation, withStore } from "../../store/open.ts";
-import { Database } from "../../store/sqlite.ts";
+import { MIGRATIONS } from "../../store/migrations/all.ts";
+import type { StoreLocation } from "../../store/open.ts";
+import { connect, copyFile } from "../../store/sqlite/file.ts";
+import { driverOf } from "../../store/sqlite.ts";
 import { dropTokens } from "../../store/tokens.ts";
 import { placeOf, readPlace } from "../config/place.ts";
 import { lockFolder, MOVED_FILE, STORE_FILE } from "../folder.ts";
@@ -22,22 +24,13 @@ export interface Moved {
   tables: Counts;
 }
 
-function copyFile(from: string, to: string): void {
-  const database = new Database(from, { readonly: true });
-  try {
-    database.prepare("vacuum into ?").run(to);
-  } finally {
-    database.close();
-  }
-}
-
 async function copyStore(from: StoreLocation, path: string): Promise<void> {
   if ("path" in from) copyFile(from.path, path);
   else await (await import("../../store/copy.ts")).copyToSqlite(from, path);
   // A restore must not bring back a token that has since been revoked, and keys are the vault's to keep.
-  await withStore({ path }, (copy) =>
-    copy.commit([], [saveFact(BACKUP_FACT, Date.now()), ...dropTokens(), dropKeys()]),
-  );
+  // The copy is not migrated, so the orix that wrote the store can still restore it.
+  const copy = driverOf(connect(path, MIGRATIONS), path);
+  await copy.transaction([saveFact(BACKUP_FACT, Date.now()), ...dropTokens(), dropKeys()]).finally(copy.close);
   const file = openSync(path, "r+");
   fsyncSync(file);
   closeSync(file);

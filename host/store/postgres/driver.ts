@@ -1,19 +1,23 @@
 import type pg from "pg";
 import type { Driver } from "../driver.ts";
-import type { OpenOptions, PostgresLocation } from "../open.ts";
+import type { OpenOptions, PostgresLocation } from "../location.ts";
+import { MIGRATIONS } from "../migrations/all.ts";
 import { createStore, type Store } from "../store.ts";
 import { Readers } from "./readers.ts";
-import { ensureTables } from "./schema.ts";
+import { beginSnapshot, migrate } from "./schema.ts";
 import { PostgresSession } from "./session.ts";
 import { refusalOf, settingsOf, storeSettingsOf } from "./settings.ts";
 import { Writer } from "./writer.ts";
 
-/** One connection to a database that has the tables. */
-export async function openSession(location: PostgresLocation): Promise<PostgresSession> {
+/** One connection. Unless `prepare` does otherwise, the store is brought to the current format. */
+export async function openSession(
+  location: PostgresLocation,
+  prepare: (session: PostgresSession, url: string) => Promise<unknown> = migrate,
+): Promise<PostgresSession> {
   const session = new PostgresSession(settingsOf(location));
   try {
     await session.connect();
-    await ensureTables(session, location.url);
+    await prepare(session, location.url);
     return session;
   } catch (error) {
     session.abandon();
@@ -21,16 +25,9 @@ export async function openSession(location: PostgresLocation): Promise<PostgresS
   }
 }
 
-async function snapshotOf(session: PostgresSession): Promise<Driver> {
-  await session.query("begin isolation level repeatable read, read only");
-  // The first query fixes the instant.
-  await session.query("select 1");
-  return { query: session.query, transaction: (writes) => session.run(writes), close: () => session.close() };
-}
-
-function driverOf(settings: pg.ClientConfig): Driver {
+function driverOf(settings: pg.ClientConfig, format: number): Driver {
   const readers = new Readers(settings);
-  const writer = new Writer(settings);
+  const writer = new Writer(settings, format);
   let turn: Promise<unknown> = Promise.resolve();
   return {
     sharing: writer,
@@ -44,9 +41,11 @@ function driverOf(settings: pg.ClientConfig): Driver {
   };
 }
 
-export async function openPostgres(location: PostgresLocation, { isSnapshot }: OpenOptions): Promise<Store> {
-  const session = await openSession(location);
-  if (isSnapshot) return createStore(await snapshotOf(session));
-  await session.close();
-  return createStore(driverOf(storeSettingsOf(location)));
+export async function openPostgres(location: PostgresLocation, options: OpenOptions): Promise<Store> {
+  const { isSnapshot, migrations = MIGRATIONS } = options;
+  const session = await openSession(location, (...to) => (isSnapshot ? beginSnapshot : migrate)(...to, migrations));
+  const close = (): Promise<void> => session.close();
+  if (isSnapshot) return createStore({ query: session.query, transaction: (writes) => session.run(writes), close });
+  await close();
+  return createStore(driverOf(storeSettingsOf(location), migrations.length));
 }

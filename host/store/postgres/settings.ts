@@ -5,7 +5,7 @@ import { userInfo } from "node:os";
 import pg from "pg";
 import { OrixError } from "../../base/errors.ts";
 import { CONNECT_MS } from "../limits.ts";
-import type { PostgresLocation } from "../open.ts";
+import type { PostgresLocation } from "../location.ts";
 import { decodeText } from "./dialect.ts";
 
 export const SCHEMA = "orix";

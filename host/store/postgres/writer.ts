@@ -6,12 +6,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { type Session, type Terms, UnknownOutcome, type Write, write } from "../driver.ts";
 import { CONNECT_MS, OUTCOME_KEPT_DAYS, OUTCOME_TRIES, OUTCOME_WAIT_MS } from "../limits.ts";
+import { refuseNewer } from "../migrations/migration.ts";
 import { CHANNEL } from "../signals.ts";
 import { decodeText } from "./dialect.ts";
+import { outcomesTable, readFormat } from "./schema.ts";
 import { PostgresSession } from "./session.ts";
 
-const NOTE = "insert into outcomes values (?, ?, now()) on conflict (session) do update set commits = ?, made = now()";
-const FORGET = `delete from outcomes where session = ? or made < now() - interval '${OUTCOME_KEPT_DAYS} days'`;
+const NOTE = "values (?, ?, now()) on conflict (session) do update set commits = ?, made = now()";
+const EXPIRED = `made < now() - interval '${OUTCOME_KEPT_DAYS} days'`;
 const END = `select pg_terminate_backend(pid, ${CONNECT_MS}) as "isEnded" from pg_stat_activity
   where application_name = ?`;
 
@@ -23,6 +25,8 @@ interface Attempt {
 export class Writer {
   onSignal = (_payload: string): void => {};
   private readonly settings: pg.ClientConfig;
+  private readonly format: number;
+  private readonly outcomes: string;
   private current: PostgresSession | undefined;
   private opening: Promise<PostgresSession> | undefined;
   private admit: ((session: Session) => Promise<void>) | undefined;
@@ -30,8 +34,10 @@ export class Writer {
   private isClosed = false;
   private readonly doubts = new WeakMap<object, Attempt>();
 
-  constructor(settings: pg.ClientConfig) {
+  constructor(settings: pg.ClientConfig, format: number) {
     this.settings = settings;
+    this.format = format;
+    this.outcomes = outcomesTable(format);
   }
 
   private async enter(session: PostgresSession): Promise<void> {
@@ -46,6 +52,7 @@ export class Writer {
     const session = new PostgresSession(this.settings);
     try {
       await session.connect();
+      refuseNewer("The database", await readFormat(session), this.format);
       // The database may not have noticed that the last one is lost, and could yet commit what that had sent.
       const ended = await session.query<{ isEnded: boolean }>(END, this.current?.id ?? "orix none");
       if (ended.some(({ isEnded }) => !isEnded)) throw new Error("the last connection to the database has yet to end");
@@ -77,7 +84,9 @@ export class Writer {
 
   private async wasCommitted({ session, number }: Attempt): Promise<boolean> {
     const { query } = await this.session();
-    return (await query("select 1 from outcomes where session = ? and commits = ?", session, number)).length > 0;
+    return (
+      (await query(`select 1 from ${this.outcomes} where session = ? and commits = ?`, session, number)).length > 0
+    );
   }
 
   private async settle(attempt: Attempt, cause: Error, key: object | undefined): Promise<void> {
@@ -100,7 +109,7 @@ export class Writer {
     if (term !== undefined && term !== session.id) throw new Error("this hub has lost its shards");
     const number = ++this.commits;
     try {
-      await session.run([write(NOTE, session.id, number, number), ...writes]);
+      await session.run([write(`insert into ${this.outcomes} ${NOTE}`, session.id, number, number), ...writes]);
     } catch (error) {
       // A session that still answers has refused the commit.
       await session.query("select 1").catch(() => session.abandon());
@@ -112,7 +121,8 @@ export class Writer {
   async close(): Promise<void> {
     this.isClosed = true;
     await this.opening?.catch(() => {});
-    if (this.commits) await this.current?.query(FORGET, this.current.id).catch(() => {});
+    const forget = `delete from ${this.outcomes} where session = ? or ${EXPIRED}`;
+    if (this.commits) await this.current?.query(forget, this.current.id).catch(() => {});
     await this.current?.close();
   }
 }

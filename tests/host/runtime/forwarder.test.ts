@@ -4,17 +4,17 @@ import { BACKUP_FACT } from "../../../host/runtime/facts.ts";
 import { saveFact } from "../../../host/store/facts.ts";
 import { readAlarms } from "../../../host/store/outbox.ts";
 import { openSqlite } from "../../../host/store/sqlite.ts";
-import { TABLES } from "../../../host/store/tables.ts";
 import { Sender } from "../../../host/sync/sender.ts";
 import { audit, KEY, siteClock, startSite, uplinks, worldPlan } from "../../sites.ts";
 import { fridgePack, MINUTE, scratchFolder, signer, startWorld } from "../../worlds.ts";
+import { TABLES } from "../store/suite.ts";
 
 const fridge = await fridgePack();
 const folder = scratchFolder();
 
 async function copyOf(store) {
   const copy = openSqlite(":memory:");
-  for (const table of Object.keys(TABLES)) {
+  for (const table of TABLES) {
     const rows = (await store.query(`select * from ${table}`)).map(Object.values);
     if (rows.length) await copy.commit([], [{ sql: `insert into ${table} values (${rows[0].map(() => "?")})`, rows }]);
   }

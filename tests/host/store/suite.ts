@@ -6,7 +6,9 @@ import { write } from "../../../host/store/driver.ts";
 import { readFact, readFacts, saveFact } from "../../../host/store/facts.ts";
 import { dropBefore, readBases } from "../../../host/store/forwarding.ts";
 import { changedHeads, recordAction, treeSize } from "../../../host/store/leaves.ts";
-import { openStore } from "../../../host/store/open.ts";
+import { Lock, takeLocks } from "../../../host/store/locks.ts";
+import { MIGRATIONS } from "../../../host/store/migrations/all.ts";
+import { openStore, withStore } from "../../../host/store/open.ts";
 import {
   addItems,
   dropItems,
@@ -21,7 +23,10 @@ import {
 } from "../../../host/store/outbox.ts";
 import * as rollouts from "../../../host/store/rollouts.ts";
 import { signal } from "../../../host/store/signals.ts";
+import { connect, tablesIn } from "../../../host/store/sqlite/file.ts";
 import { until } from "../../servers.ts";
+
+export const TABLES = tablesIn(connect(":memory:", MIGRATIONS));
 
 const bytes = (...values) => Buffer.from(values);
 const frame = (number, mark = 0) => ({ number, bytes: bytes(number, mark), head: bytes(mark, number), readings: 2 });
@@ -44,7 +49,66 @@ export async function opened(location, options = undefined) {
   return store;
 }
 
+/** Adds a column and a table, and fills them from what is there. It fails if it is run twice. */
+export const NEXT_FORMAT = [
+  ...MIGRATIONS,
+  [
+    "alter table facts add column size integer not null default 0",
+    "create table names (id serial primary key, name text not null, bytes blob)",
+    function* () {
+      for (const { name } of yield ["select name from facts where name <> ?", "skipped"]) {
+        yield ["insert into names (name, bytes) values (?, ?)", name, bytes(1)];
+        yield ["update facts set size = ? where name = ?", 2 ** 40, name];
+      }
+    },
+  ],
+];
+
+function testMigrations(create) {
+  const next = { migrations: NEXT_FORMAT };
+  const migrated = (store) => store.query("select name, size, bytes from facts join names using (name)");
+  const MIGRATED = [{ name: "f", size: 2 ** 40, bytes: bytes(1) }];
+  async function older() {
+    const location = await create();
+    await withStore(location, (store) => store.commit([logOf("a")], [saveFact("f", 1), saveFact("skipped", 2)]));
+    return location;
+  }
+
+  test("an older store is migrated once by those that open it together, and is then refused by an older orix", async () => {
+    const location = await older();
+    const stores = await Promise.all([0, 1, 2].map(() => opened(location, next)));
+    await stores[0].commit([logOf("b")]);
+    expect([await migrated(stores[1]), await stores[2].logs()]).toEqual([MIGRATED, [record("a", 4), record("b", 4)]]);
+    const refusal = `format ${NEXT_FORMAT.length}, and this orix reads up to ${MIGRATIONS.length}. Upgrade orix.`;
+    await expect(openStore(location)).rejects.toThrow(refusal);
+    await expect(openStore(location, { isSnapshot: true })).rejects.toThrow(refusal);
+  });
+
+  test("migrations are all made or none is", async () => {
+    const location = await older();
+    const failing = { migrations: [...NEXT_FORMAT, ["delete from nowhere"]], mustMigrate: true };
+    await expect(openStore(location, failing)).rejects.toThrow(/cannot be migrated .* is unchanged: .*nowhere/);
+    expect(await withStore(location, (store) => readFact(store, "f"))).toBe(1);
+    expect(await migrated(await opened(location, next))).toEqual(MIGRATED);
+  });
+
+  test("a store is not migrated under an older server, but a snapshot of it has the new format", async () => {
+    const location = await older();
+    const server = await opened(location);
+    await server.sharing?.join((session) => takeLocks(session, [Lock.member], true));
+    await expect(openStore(location, { ...next, mustMigrate: true })).rejects.toThrow(
+      /an older orix is using it. Stop/,
+    );
+    const snapshot = await openStore(location, { ...next, isSnapshot: true });
+    expect(await migrated(snapshot).finally(snapshot.close)).toEqual(MIGRATED);
+    await server.commit([], [saveFact("f", 3)]);
+    expect(await withStore(location, (store) => readFact(store, "f"))).toBe(3);
+  });
+}
+
 export function testStore(create) {
+  testMigrations(create);
+
   test("logs come back as they were stored, in the order of their names' bytes", async () => {
     const store = await opened(await create());
     await store.commit(["b", "é", "B", "a"].map(logOf));

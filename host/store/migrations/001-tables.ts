@@ -1,9 +1,8 @@
-// Every table. The types are `integer` (64 bits), `text`, `blob`, and `serial` for a key that the database numbers.
+// The tables of orix 0.1.0.
 
-export const STORE_VERSION = 1;
+import type { Migration } from "./migration.ts";
 
-/** Each table's columns, by its name. */
-export const TABLES: Record<string, string> = {
+const TABLES: Record<string, string> = {
   bundles: "digest blob primary key, bytes blob not null",
   logs: `id serial primary key, device text not null, number integer not null, predecessor integer not null,
     forked_at integer, is_restored integer not null, first integer not null, frames integer not null,
@@ -42,3 +41,7 @@ export const TABLES: Record<string, string> = {
     unique (log, entity, tag)`,
   facts: "name text primary key, value text not null",
 };
+
+export const createTables: Migration = Object.entries(TABLES).map(
+  ([name, columns]) => `create table ${name} (${columns})`,
+);

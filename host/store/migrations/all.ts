@@ -1,0 +1,9 @@
+// Every migration, in order. To change the schema, add a file with the next number and append it here.
+
+import { createTables } from "./001-tables.ts";
+import type { Migration } from "./migration.ts";
+
+export const MIGRATIONS: Migration[] = [
+  // Format 1
+  createTables,
+];
