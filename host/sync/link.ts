@@ -1,9 +1,20 @@
 // What senders and hubs are given, so that a test can give them a network and a clock of its own.
 
+/** Is told what becomes of a link. */
+export interface LinkObserver {
+  onConnected?(): void;
+  /** The connection has ended, or could not be made. `isTakeover`: the broker says that another client has its id. */
+  onLost?(reason: string, isTakeover: boolean): void;
+  /** All the filters that the broker refuses now, each with its reason. They are asked for again until none is. */
+  onRefused?(refused: ReadonlyMap<string, string>): void;
+  /** The broker has dropped at least this many messages that were for this client. */
+  onDropped?(count: number): void;
+}
+
 /** May lose, repeat and reorder messages. */
 export interface Link {
-  /** False if the link is down, in which case nothing is queued. */
-  publish(topic: string, payload: Uint8Array): boolean;
+  /** False if the link is down, in which case nothing is queued. `pieceBytes` asks for pieces no longer than that. */
+  publish(topic: string, payload: Uint8Array, pieceBytes?: number): boolean;
   /**
    * `onReady` is called each time that the subscription is in place, so after every reconnection too.
    * It takes the place of an earlier subscription to the same filter.
@@ -11,6 +22,7 @@ export interface Link {
   subscribe(filter: string, onMessage: (topic: string, payload: Uint8Array) => void, onReady?: () => void): void;
   /** For a subscription to `filter`, made or to come, the broker is asked only for these parts of it. */
   narrow?(filter: string, parts: string[]): void;
+  observe?(observer: LinkObserver): void;
 }
 
 /** A sensor's message. */
@@ -22,6 +34,10 @@ export interface Delivery {
   /** The sender says that it may have delivered this before, under the same `packetId`. */
   isDuplicate: boolean;
   packetId: number;
+  /** It comes from the sensor's own connection, so its `packetId` is the sensor's and not a broker's. */
+  isDirect?: boolean;
+  /** Which of several overlapping filters this copy is for, if the broker says. */
+  subscriptionId?: number;
   /** The sender reads nothing more until this is acknowledged. */
   isBlocking?: boolean;
   /** For a sender that can be told what was left out. It is called before `take` returns. */
@@ -29,8 +45,10 @@ export interface Delivery {
 }
 
 export interface Intake {
-  /** MQTT filters, of which no two overlap. */
+  /** MQTT filters. A broker may deliver a message once for each that it matches. */
   filters: string[];
+  /** The one of `filters` on which the site must also get what it sends itself. */
+  markerTopic?: string;
   /** Those of the last run, which the broker may still hold. */
   formerFilters: string[];
   /** `acknowledge` is called once the message is on disk, in the order of arrival. */
