@@ -1,7 +1,7 @@
 // A hub's process whose link is a function call. It is sent its fleet, and then each batch of messages.
 
+import { built } from "../../host/base/paths.ts";
 import { loadPack } from "../../host/pack/load.ts";
-import { built } from "../../host/pack/root.ts";
 import type { StoreLocation } from "../../host/store/open.ts";
 import type { Bus } from "../../host/sync/link.ts";
 import { type Sent, senderOn } from "./traffic.ts";

@@ -7,6 +7,9 @@ export const DURATION_MS_MAX = 3653 * 86_400_000;
 /** Each is a thread with a kernel of its own. */
 export const WORKERS_MAX = 256;
 
+/** A thread that finishes no device in this long is stopped. Ten years of one device take minutes. */
+export const DEVICE_RUN_MS_MAX = 3_600_000;
+
 /** The most at which a device seals a frame for its size: see assembly/world/limits.ts. */
 export const FRAME_BYTES = 192;
 

@@ -1,29 +1,28 @@
 // Runs plans of one pack on the calling thread and as many more as are asked for.
 
-import { once } from "node:events";
 import { availableParallelism } from "node:os";
-import { Worker } from "node:worker_threads";
-import { OrixError, UsageError } from "../../host/base/errors.ts";
-import { built } from "../../host/pack/root.ts";
+import { UsageError } from "../../host/base/errors.ts";
+import { type IsolatedWorker, startThread } from "../../host/base/worker.ts";
 import type { Kernel } from "../../host/world/kernel.ts";
-import { WORKERS_MAX } from "./limits.ts";
+import { DEVICE_RUN_MS_MAX, WORKERS_MAX } from "./limits.ts";
 import type { Plan } from "./plan.ts";
 import { HEAD_BYTES, type Job, runShare } from "./share.ts";
 import { type Summary, summarise } from "./summary.ts";
 import { addTally } from "./tally.ts";
-import type { Reply } from "./worker.ts";
+import type { FleetApi } from "./worker.ts";
 
 export class Pool {
   private readonly kernel: Kernel;
-  private readonly workers: Worker[];
+  private readonly workers: IsolatedWorker<FleetApi>[];
 
   constructor(kernel: Kernel, devices: number, threads: number = Math.min(availableParallelism(), WORKERS_MAX)) {
     if (!Number.isInteger(threads) || threads < 1 || threads > WORKERS_MAX) {
       throw new UsageError(`There cannot be ${threads} workers. Give a whole number from 1 to ${WORKERS_MAX}.`);
     }
     this.kernel = kernel;
-    const script = built("../firmware-sim/fleet/worker.js");
-    this.workers = Array.from({ length: Math.min(threads, devices) - 1 }, () => new Worker(script, { execArgv: [] }));
+    this.workers = Array.from({ length: Math.min(threads, devices) - 1 }, () =>
+      startThread<FleetApi>("../firmware-sim/fleet/worker.js", { timeoutMs: DEVICE_RUN_MS_MAX }),
+    );
   }
 
   /** `onProgress` is given the number of devices begun. */
@@ -31,12 +30,7 @@ export class Pool {
     const taken = new Int32Array(new SharedArrayBuffer(4));
     const heads = new Uint8Array(new SharedArrayBuffer(HEAD_BYTES * plan.devices));
     const job: Job = { plan, taken, heads };
-    const answers = this.workers.map(async (worker) => {
-      worker.postMessage(job);
-      const [reply]: Reply[] = await once(worker, "message");
-      if ("reason" in reply) throw new OrixError(reply.reason);
-      return reply.tally;
-    });
+    const answers = this.workers.map((worker) => worker.call("run", job));
     const own = runShare(job, this.kernel, () => onProgress?.(Math.min(Atomics.load(taken, 0), plan.devices)));
     const [tally, ...others] = await Promise.all([own, ...answers]);
     for (const other of others) addTally(tally, other);
@@ -44,6 +38,6 @@ export class Pool {
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.workers.map((worker) => worker.terminate()));
+    await Promise.all(this.workers.map((worker) => worker.close()));
   }
 }

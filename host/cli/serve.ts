@@ -6,6 +6,7 @@ import type { InitOptions } from "../server/commands/init.ts";
 import type { Extent } from "../server/commands/stored.ts";
 import type { LogRecord } from "../store/store.ts";
 import { type CommonOptions, define, print, remark } from "./command.ts";
+import { PREPARE_MS_MAX } from "./limits.ts";
 import { counted } from "./text.ts";
 
 async function initCommand(path = "orix.yaml", options: CommonOptions & InitOptions): Promise<void> {
@@ -15,9 +16,14 @@ async function initCommand(path = "orix.yaml", options: CommonOptions & InitOpti
 }
 
 async function serveCommand(path = "orix.yaml", options: CommonOptions & { check?: boolean }): Promise<void> {
-  const { apart } = await import("../server/apart.ts");
+  const { startSubprocess } = await import("../base/subprocess.ts");
   type Module = typeof import("../server/config/prepare.ts");
-  const preparing = apart<Module, "prepare">("server/config/prepare.js", "prepare", path, true);
+  // The compiler and the vault's ciphers take more memory than the server itself, so their process ends.
+  const worker = startSubprocess<Module>("server/config/prepare.js", {
+    isInteractive: true,
+    timeoutMs: PREPARE_MS_MAX,
+  });
+  const preparing = worker.callOnce("prepare", path);
   const [prepared, { serve }] = await Promise.all([preparing, import("../server/serve.ts")]);
   if (options.check) {
     const unchecked = await (await import("../server/commands/rehearse.ts")).rehearse(prepared);

@@ -1,10 +1,8 @@
 // The thread in which a history is replayed. It answers one question at a time, and asks its owner for stored frames.
 
-import { parentPort } from "node:worker_threads";
 import { OrixError } from "../base/errors.ts";
+import { serveCalls } from "../base/rpc.ts";
 import { faultInFile, LogFault } from "../log/fault.ts";
-import { type Channel, connect } from "./channel.ts";
-import { sharePulse } from "./pulse.ts";
 import { QUESTIONS } from "./questions.ts";
 import { surveyFile } from "./shelf/file.ts";
 import { adoptStretches } from "./shelf/stretches.ts";
@@ -13,52 +11,58 @@ import { type Log, refresh } from "./source/segments.ts";
 import type { Source } from "./source/source.ts";
 
 /** A file, or the name of a log whose source the owner has. */
-export type Opening = { pulse: Int32Array } & ({ path: string; cacheFolder?: string } | { name: string });
+type Origin = { path: string; cacheFolder?: string } | { name: string };
 
-let opening: Opening;
+let origin: Origin;
 let log: Log;
 
-async function open(given: Opening): Promise<void> {
-  opening = given;
-  sharePulse(opening.pulse);
-  if ("path" in opening) {
-    const { head, ...file } = readLogFile(opening.path);
+/** Says that the log is at fault, and what to do, if it is. A programming error stays what it is. */
+function explain(error: unknown, isPackAtFault: boolean): unknown {
+  if (error instanceof LogFault) {
+    if ("path" in origin) return faultInFile(origin.path, error);
+    return new OrixError(`The stored log of "${origin.name}" is damaged. ${error.message} Restore a backup.`);
+  }
+  if (error instanceof OrixError || !isPackAtFault) return error;
+  return new OrixError(`The log cannot be replayed: ${error}. Check it with orix verify.`);
+}
+
+/** Gives the names of the questions. */
+async function open(given: Origin): Promise<string[]> {
+  origin = given;
+  if ("name" in given) {
+    const forward = (_: Source, name: keyof Source): unknown => owner.call.bind(owner, name);
+    log = { name: given.name, source: new Proxy({} as Source, { get: forward }), segments: [] };
+    await refresh(log).catch((error) => Promise.reject(explain(error, false)));
+    return Object.keys(QUESTIONS);
+  }
+  try {
+    const { head, ...file } = readLogFile(given.path);
     log = { ...file, segments: [] };
     await refresh(log);
-    await surveyFile(log, head, opening.cacheFolder);
-    return;
+    await surveyFile(log, head, given.cacheFolder);
+    return Object.keys(QUESTIONS);
+  } catch (error) {
+    // A stranger's wasm first runs here. It may not compile, may lack exports, or may lie about its memory.
+    throw explain(error, true);
   }
-  const source = new Proxy({} as Source, {
-    get:
-      (_, name: string) =>
-      (...args: unknown[]) =>
-        owner.call(name, args),
-  });
-  log = { name: opening.name, source, segments: [] };
-  await refresh(log);
 }
 
 async function answer(name: string, args: unknown[]): Promise<unknown> {
   try {
-    if (name === "open") return await open(args[0] as Opening);
     await refresh(log);
-    if ("name" in opening) await adoptStretches(log);
-    return await (QUESTIONS[name as keyof typeof QUESTIONS] as (log: Log, ...rest: unknown[]) => unknown)(log, ...args);
+    if ("name" in origin) await adoptStretches(log);
+    return await Reflect.get(QUESTIONS, name)(log, ...args);
   } catch (error) {
-    if (error instanceof LogFault) {
-      if ("path" in opening) throw faultInFile(opening.path, error);
-      throw new OrixError(`The stored log of "${opening.name}" is damaged. ${error.message} Restore a backup.`);
-    }
-    // Anything can go wrong with a stranger's wasm: it may not compile, or may lie about its memory.
-    throw error instanceof OrixError
-      ? error
-      : new OrixError(`The log cannot be replayed: ${error}. Check it with orix verify.`, { cause: error });
+    throw explain(error, error instanceof WebAssembly.RuntimeError);
   }
 }
 
 let queue: Promise<unknown> = Promise.resolve();
-const owner: Channel = connect(parentPort!, (name, args) => {
+function ask(name: string, args: unknown[]): Promise<unknown> {
   const turn = queue.then(() => answer(name, args));
   queue = turn.catch(() => {});
   return turn;
-});
+}
+
+export type HistoryApi = { open: typeof open; ask: typeof ask };
+const owner = serveCalls<Source>({ open, ask });

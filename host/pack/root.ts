@@ -1,12 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { join } from "node:path";
+import { packageRoot } from "../base/paths.ts";
 
-/** The folder of this package, whether it runs from source or from dist. */
-export const packageRoot = resolve(
-  fileURLToPath(import.meta.url),
-  import.meta.url.endsWith(".ts") ? "../../.." : "../../../..",
-);
+export { packageRoot };
 
 /** Such as `orix-edge 0.1.0`. */
 export function packageVersion(): string {
@@ -22,9 +18,4 @@ export function builtInPath(name: string): string {
 
 export function builtInNames(): string[] {
   return readdirSync(join(packageRoot, "packs")).filter((name) => existsSync(builtInPath(name)));
-}
-
-/** Workers and child processes run the built files, even where this runs from source. */
-export function built(path: string): URL {
-  return pathToFileURL(join(packageRoot, "dist", "host", path));
 }

@@ -1,10 +1,8 @@
 // One run of the process that surveying.ts starts. It only reads: a writer of low priority would hold SQLite's lock
 // against the server for as long as it was kept waiting.
 
-import { getPriority, setPriority } from "node:os";
 import { OrixError } from "../base/errors.ts";
 import { SURVEY_RUN_BYTES } from "../history/limits.ts";
-import { NICENESS } from "../history/query/limits.ts";
 import { logsBehind, missingStretches } from "../history/shelf/stored.ts";
 import type { Write } from "../store/driver.ts";
 import { openStore, type StoreLocation } from "../store/open.ts";
@@ -24,7 +22,6 @@ export interface Made {
 }
 
 export async function survey({ location, logs }: Order): Promise<Made> {
-  setPriority(Math.max(getPriority(), NICENESS));
   const store = await openStore(location);
   try {
     const made: Made = { stretches: [], failures: [], left: [] };

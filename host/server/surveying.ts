@@ -2,11 +2,11 @@
 // has made of them, so neither ingest nor an idle server pays for it.
 
 import { setImmediate } from "node:timers/promises";
+import { startSubprocess } from "../base/subprocess.ts";
 import { FRAME_WORK, SURVEY_DELAY_MS, SURVEY_RUN_WORK, SURVEY_START_MS, UNSURVEYED_WORK } from "../history/limits.ts";
 import type { OnNotice } from "../runtime/notice.ts";
 import type { Watcher } from "../runtime/outbox/watch.ts";
 import type { LogId, Store } from "../store/store.ts";
-import { apart } from "./apart.ts";
 import type { Order } from "./surveying-run.ts";
 
 export class Surveying {
@@ -73,11 +73,10 @@ export class Surveying {
     try {
       for (let logs = first; logs?.length !== 0 && !this.isStopped; ) {
         const order = { location: this.location, logs };
-        const made = await apart<typeof import("./surveying-run.ts"), "survey">(
-          "server/surveying-run.js",
-          "survey",
-          order,
-        );
+        const worker = startSubprocess<typeof import("./surveying-run.ts")>("server/surveying-run.js", {
+          isBackground: true,
+        });
+        const made = await worker.callOnce("survey", order);
         for (const stretch of made.stretches) {
           if (!this.isStopped) await this.store.commit([], [stretch]);
           await setImmediate();

@@ -3,12 +3,12 @@
 
 import { hex, sameBytes } from "../../base/bytes.ts";
 import { OrixError } from "../../base/errors.ts";
+import { heartbeat } from "../../base/rpc.ts";
 import { LogFault } from "../../log/fault.ts";
 import { memoryBytesMax } from "../../log/limits.ts";
 import { decodeBundle } from "../../pack/bundle.ts";
 import { type BaseFrame, readFrame } from "../../world/frame.ts";
 import { Reader } from "../../world/reader.ts";
-import { beat } from "../pulse.ts";
 import { kernelOf } from "../source/segments.ts";
 import type { Source } from "../source/source.ts";
 import { Batch, EVERY_VIEW } from "./batch.ts";
@@ -221,7 +221,7 @@ export class Filler {
         if (reader.source.length === 0) throw new LogFault(cursor.next, "the store has lost it");
       }
       const frame = readFrame(reader);
-      beat();
+      heartbeat();
       if (cursor.push(frame, frame.kind === "base" ? await this.packOf(log, frame) : undefined)) {
         if (cursor.canPause && batch.size >= BATCH_CELLS) break;
         continue;

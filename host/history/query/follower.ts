@@ -1,9 +1,8 @@
 // Keeps a hub's query tables current, from a process of its own that follows the commits. Rows cost more than checking
 // and storing their frames does, so they get another core, and no fault in them can hold up or fail a commit.
 
-import { type ChildProcess, fork } from "node:child_process";
-import { once } from "node:events";
-import { built } from "../../pack/root.ts";
+import { startSubprocess } from "../../base/subprocess.ts";
+import type { IsolatedWorker } from "../../base/worker.ts";
 import type { Finisher } from "../../runtime/committer.ts";
 import type { OnNotice } from "../../runtime/notice.ts";
 import type { StoreLocation } from "../../store/open.ts";
@@ -16,7 +15,7 @@ export class Follower {
   private readonly grown = new Set<string>();
   /** Those who wait for the next round. */
   private readonly waiting: ((isCurrent: boolean) => void)[] = [];
-  private child: ChildProcess | undefined;
+  private child: IsolatedWorker<typeof import("./following.ts")> | undefined;
   private timer: NodeJS.Timeout | undefined;
   private sweepMs = 0;
   /** When the oldest commit came that is not in the tables, and the oldest that the round in hand lacks. */
@@ -58,18 +57,8 @@ export class Follower {
   }
 
   private async ask(round: Round): Promise<Report> {
-    this.child ??= fork(built("history/query/following.js"), {
-      execArgv: [],
-      serialization: "advanced",
-      stdio: ["ignore", "ignore", "inherit", "ipc"],
-    }).on("error", () => {});
-    const { child } = this;
-    const done = new AbortController();
-    const sent = new Promise<never>((_, reject) => child.send(round, (error) => error && reject(error)));
-    const ended = once(child, "exit", done).then(([code, signal]) => [{ failure: `it ended with ${signal ?? code}` }]);
-    const [report] = await Promise.race([once(child, "message", done), ended, sent])
-      .catch((error: Error) => [{ failure: error.message }])
-      .finally(() => done.abort());
+    this.child ??= startSubprocess("history/query/following.js");
+    const report = await this.child.call("follow", round).catch((error: Error): Report => ({ failure: error.message }));
     if (!report.faults) this.end();
     return report.faults || report.failure ? report : this.ask({ ...round, isSweep: true });
   }
@@ -97,7 +86,7 @@ export class Follower {
   }
 
   private end(): void {
-    this.child?.kill("SIGKILL");
+    void this.child?.close();
     this.child = undefined;
   }
 

@@ -34,10 +34,10 @@ async function start({ data, location }: Round): Promise<(round: Round) => Promi
 }
 
 let started: ReturnType<typeof start> | undefined;
-process.on("message", async (round: Round) => {
+export async function follow(round: Round): Promise<Report> {
   started ??= start(round);
-  process.send!(await started.then((follow) => follow(round)).catch((error) => ({ failure: error.message })));
-});
-process.on("disconnect", () => process.exit());
+  return (await started)(round);
+}
+
 // A terminal's Ctrl-C reaches this process too, and it is the server that decides when to stop.
 process.on("SIGINT", () => {});

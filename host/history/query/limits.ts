@@ -8,11 +8,8 @@ export const ANSWER_BYTES_MAX = 64 * 1024 * 1024;
 /** What SQL may add to its process's memory. SQLite sorts on disk, so only huge single values come near it. */
 export const QUERY_BYTES_MAX = 512 * 1024 * 1024;
 
-/** How often the guard looks at time and memory. */
-export const GUARD_MS = 25;
-
-/** Ingest goes first. */
-export const NICENESS = 10;
+/** How often a query's memory is looked at. */
+export const MEMORY_CHECK_MS = 25;
 
 /** One transaction takes up to this many worlds, each with a lock in PostgreSQL, and about this many values. */
 export const WORLDS_A_BATCH = 256;

@@ -1,11 +1,11 @@
 // Read-only SQL over a log's readings, events and state, in a process of its own.
 
-import { fork } from "node:child_process";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { OrixError, UsageError } from "../../base/errors.ts";
-import { built } from "../../pack/root.ts";
+import { startSubprocess } from "../../base/subprocess.ts";
+import { TIMEOUT_MS_DEFAULT, WorkerFailure } from "../../base/worker.ts";
 import type { StoreLocation } from "../../store/open.ts";
 import type { Fault } from "./tables.ts";
 
@@ -39,32 +39,16 @@ export interface Job {
   question: Question;
 }
 
-export type Reply = Answer | { refusal: string; isUsage: boolean };
-
-export function runQuery(job: Job): Promise<Answer> {
-  const stdio = ["ignore", "pipe", "inherit", "ipc"] as const;
-  const child = fork(built("history/query/main.js"), {
-    execArgv: [],
-    env: { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS, ORIX_MEMORY_MIB: process.env.ORIX_MEMORY_MIB },
-    serialization: "advanced",
-    stdio: [...stdio],
+export async function runQuery(job: Job): Promise<Answer> {
+  const { NODE_EXTRA_CA_CERTS, ORIX_MEMORY_MIB } = process.env;
+  const supervisor = startSubprocess<typeof import("./supervisor.ts")>("history/query/supervisor.js", {
+    env: { NODE_EXTRA_CA_CERTS, ORIX_MEMORY_MIB },
+    isBackground: true,
+    // The supervisor's own limits come first.
+    timeoutMs: 2 * TIMEOUT_MS_DEFAULT + (job.question.timeMs ?? 0),
   });
-  child.send(job);
-  let reply: Reply | undefined;
-  let lastWords = "";
-  child.stdout!.on("data", (chunk) => {
-    lastWords += chunk;
-  });
-  child.once("message", (message: Reply) => {
-    reply = message;
-  });
-  return new Promise((resolve, reject) => {
-    child.on("error", reject);
-    child.once("close", (code, signal) => {
-      if (!reply) reject(new OrixError(lastWords || `The query ended with ${signal ?? code}. Ask for less at a time.`));
-      else if ("refusal" in reply) reject(new (reply.isUsage ? UsageError : OrixError)(reply.refusal));
-      else resolve(reply);
-    });
+  return supervisor.callOnce("supervise", job).catch((error) => {
+    throw error instanceof WorkerFailure ? new OrixError(`${error.message} Ask for less at a time.`) : error;
   });
 }
 

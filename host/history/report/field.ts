@@ -1,10 +1,10 @@
 // What a report says of one field of one entity.
 
 import type { Field, Part, ValueType } from "../../axion/schema.ts";
+import { heartbeat } from "../../base/rpc.ts";
 import { BUCKETS_DEFAULT } from "../limits.ts";
 import { type Hole, holesIn, type LimitLine, limitsIn, summariesOf } from "../period/field-history.ts";
 import { type Points, pointsOf } from "../period/series.ts";
-import { beat } from "../pulse.ts";
 import { type Interval, joined, touches } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
 import type { Survey } from "../survey.ts";
@@ -56,7 +56,7 @@ function rulesOn(surveys: Survey[], field: string): string[] {
 export async function fieldReport(scope: Scope, entity: string, field: Field): Promise<FieldReport> {
   const { log, surveys, period, counted } = scope;
   const { name, type, unit } = field;
-  beat();
+  heartbeat();
   const summaries = await summariesOf(log, surveys, entity, field, period[1]);
   const samples = joined(await Promise.all(summaries.map((each) => (touches(each, period) ? each.whole() : each))));
   const course = { samples, gaps: holesIn(surveys, summaries, period) };

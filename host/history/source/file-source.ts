@@ -1,10 +1,10 @@
 // An .orix file as a source. Its chain is checked and its frames are kept in memory, at about a byte for each value.
 
 import { sameBytes } from "../../base/bytes.ts";
+import { heartbeat } from "../../base/rpc.ts";
 import { Scan } from "../../log/file/scan.ts";
 import { readFrame } from "../../world/frame.ts";
 import { Reader } from "../../world/reader.ts";
-import { beat } from "../pulse.ts";
 import type { Source } from "./source.ts";
 
 export function readLogFile(path: string): { name: string; source: Source; head: Uint8Array } {
@@ -16,7 +16,7 @@ export function readLogFile(path: string): { name: string; source: Source; head:
     const passed = offsets.at(-1)!;
     for (let i = 0; i < ends.length; i += 2) offsets.push(passed + ends[i]);
     pieces.push(frames);
-    beat();
+    heartbeat();
   }
   const bytes = Buffer.concat(pieces);
   const between = (first: number, end: number): Uint8Array =>

@@ -2,6 +2,7 @@
 
 import { sameBytes } from "../../base/bytes.ts";
 import { OrixError } from "../../base/errors.ts";
+import { heartbeat } from "../../base/rpc.ts";
 import { LogFault } from "../../log/fault.ts";
 import { CHANGES_MAX, memoryBytesMax } from "../../log/limits.ts";
 import { ConfinedKernels } from "../../log/replay/confine.ts";
@@ -14,7 +15,6 @@ import { type BaseFrame, type Frame, readFrame } from "../../world/frame.ts";
 import type { Kernel } from "../../world/kernel.ts";
 import { Reader } from "../../world/reader.ts";
 import { DECODED_CELLS_MAX, FRAME_WORK } from "../limits.ts";
-import { beat } from "../pulse.ts";
 import type { Samples, Summary } from "../samples.ts";
 import { type Cover, inflated, type Parts } from "../shelf/parts.ts";
 import type { Survey } from "../survey.ts";
@@ -106,7 +106,7 @@ export async function decoderOf(log: Log, segment: Segment): Promise<SegmentDeco
 
 function* decodeAll(bytes: Uint8Array, decoder: SegmentDecoder): Generator<[Frame, Int32Array]> {
   const cells = new Cells();
-  for (const reader = new Reader(bytes); reader.at < bytes.length; beat()) {
+  for (const reader = new Reader(bytes); reader.at < bytes.length; heartbeat()) {
     const frame = readFrame(reader);
     cells.length = 0;
     if (frame.kind === "run") decoder.decode(frame, cells);
@@ -117,7 +117,7 @@ function* decodeAll(bytes: Uint8Array, decoder: SegmentDecoder): Generator<[Fram
 /** The kernel writes its verdicts into the inputs that it takes. */
 function* copiesOf(decoded: [Frame, Int32Array][]): Generator<[Frame, Int32Array]> {
   for (const [frame, cells] of decoded) {
-    beat();
+    heartbeat();
     yield [frame, cells.slice()];
   }
 }

@@ -1,16 +1,17 @@
 // The thread that rebuild.ts starts.
 
-import { parentPort, workerData } from "node:worker_threads";
+import { serveCalls } from "../../base/rpc.ts";
 import { buildBundle } from "../../pack/build.ts";
+import type { Bundle } from "../../pack/bundle.ts";
 import { linkSources } from "../../pack/sources.ts";
-import type { Rebuilt } from "./rebuild.ts";
 
-async function rebuild(): Promise<Rebuilt> {
+async function rebuild(sources: Bundle["sources"]): Promise<{ digest: Uint8Array } | { mistake: string }> {
   try {
-    return { digest: (await buildBundle(linkSources(workerData))).digest };
+    return { digest: (await buildBundle(linkSources(sources))).digest };
   } catch (error) {
     return { mistake: (error as Error).message };
   }
 }
 
-parentPort!.postMessage(await rebuild());
+export type RebuildApi = { rebuild: typeof rebuild };
+serveCalls({ rebuild });

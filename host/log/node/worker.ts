@@ -1,7 +1,8 @@
 // The thread in which a file's wasm runs. The wasm gets one import, which only compares frames.
 
-import { parentPort, workerData } from "node:worker_threads";
+import { workerData } from "node:worker_threads";
 import { sameBytes } from "../../base/bytes.ts";
+import { serveCalls } from "../../base/rpc.ts";
 import type { Kernel, Program } from "../../world/kernel.ts";
 import { LogFault, tooLarge } from "../fault.ts";
 import type { Chunk } from "../file/scan.ts";
@@ -10,14 +11,14 @@ import { ConfinedKernels } from "../replay/confine.ts";
 import type { Observer, ObserverModule } from "../replay/observer.ts";
 import { Replay } from "../replay/replay.ts";
 
-export interface Job {
+interface ReplayJob {
   programs: Program[];
   log: string;
   startingState: Uint8Array | undefined;
   options: unknown;
 }
 
-export type Reply<Piece> = { piece: Piece; isSettled: boolean } | { frame: number; reason: string };
+export type ReplayResult = { piece: unknown; isSettled: boolean } | { frame: number; reason: string };
 
 const OBSERVERS = {
   claims: () => import("../verify/claims.ts"),
@@ -28,7 +29,7 @@ const OBSERVERS = {
 export type ObserverName = keyof typeof OBSERVERS;
 
 const { observe }: ObserverModule<unknown, unknown> = await OBSERVERS[workerData as ObserverName]();
-let job: Job;
+let job: ReplayJob;
 let observer: Observer<unknown>;
 let replay: Replay | undefined;
 
@@ -38,7 +39,7 @@ function kernelOf(digest: Uint8Array): Kernel {
   return kernels.of(job.programs.find((program) => sameBytes(program.digest, digest))!);
 }
 
-function run({ firstFrame, frames, cells, ends }: Chunk): Reply<unknown> {
+function run({ firstFrame, frames, cells, ends }: Chunk): ReplayResult {
   let number = firstFrame;
   try {
     if (!replay) kernels.of(job.programs[0]);
@@ -59,9 +60,11 @@ function run({ firstFrame, frames, cells, ends }: Chunk): Reply<unknown> {
   }
 }
 
-parentPort!.on("message", (message: Job | Chunk) => {
-  if ("programs" in message) {
-    job = message;
-    observer = observe(job.log, job.options);
-  } else parentPort!.postMessage(run(message));
-});
+function open(given: ReplayJob): void {
+  job = given;
+  observer = observe(job.log, job.options);
+}
+
+const api = { open, run };
+export type ReplayApi = typeof api;
+serveCalls(api);

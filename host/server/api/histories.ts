@@ -1,8 +1,7 @@
 // The few histories that are kept open, since each is a thread.
 
-import type { Worker } from "node:worker_threads";
 import { UsageError } from "../../base/errors.ts";
-import { type History, openHistory, startThread } from "../../history/history.ts";
+import { type History, type HistoryThread, openHistory, startHistoryThread } from "../../history/history.ts";
 import type { Store } from "../../store/store.ts";
 import { HISTORIES_MAX, HISTORY_IDLE_MS } from "./limits.ts";
 import { Refusal } from "./route.ts";
@@ -19,7 +18,7 @@ export class Histories {
   private readonly store: Store;
   /** The least recently used first. */
   private readonly open = new Map<string, Open>();
-  private spare: { thread: Worker; idle: NodeJS.Timeout } | undefined;
+  private spare: { thread: HistoryThread; idle: NodeJS.Timeout } | undefined;
 
   constructor(store: Store) {
     this.store = store;
@@ -29,21 +28,21 @@ export class Histories {
   expect(): void {
     if (this.open.size > 0) return;
     this.spare ??= {
-      thread: startThread().on("error", () => this.dropSpare()),
+      thread: startHistoryThread(),
       idle: setTimeout(() => this.dropSpare(), HISTORY_IDLE_MS).unref(),
     };
     this.spare.idle.refresh();
   }
 
-  private takeSpare(): Worker | undefined {
+  private takeSpare(): HistoryThread | undefined {
     const { thread, idle } = this.spare ?? {};
     clearTimeout(idle);
     this.spare = undefined;
-    return thread;
+    return thread?.failure ? undefined : thread;
   }
 
   private dropSpare(): void {
-    void this.takeSpare()?.terminate();
+    void this.takeSpare()?.close();
   }
 
   private drop(key: string): void {

@@ -1,21 +1,18 @@
-// Verifications and downloads. Each is made from an archive of the world, in a process of its own (see apart.ts).
+// Verifications and downloads. Each is made from an archive of the world, in a process of its own.
 
 import { createWriteStream } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { getPriority, setPriority } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { signingKey } from "../../airlock/keys.ts";
 import { openHistory } from "../../history/history.ts";
 import type { Reach } from "../../history/period/frame-range.ts";
-import { NICENESS } from "../../history/query/limits.ts";
 import type { ReportQuery } from "../../history/report/report.ts";
 import { csvText } from "../../log/export/csv.ts";
 import { exportLog } from "../../log/node/export.ts";
 import { verify } from "../../log/node/verify.ts";
 import { archive } from "../../plugins/checkpoints/archive.ts";
-import { openStore, type StoreLocation } from "../../store/open.ts";
-import type { Store } from "../../store/store.ts";
+import { openStore } from "../../store/open.ts";
 import { checkWorld, type StoreVerification } from "../commands/check.ts";
 import type { Place } from "../config/place.ts";
 
@@ -27,21 +24,16 @@ export interface Order extends Place {
   frames?: Reach["frames"];
 }
 
-function open(location: StoreLocation): Promise<Store> {
-  setPriority(Math.max(getPriority(), NICENESS));
-  return openStore(location);
-}
-
 /** Gives the file's path, as do the others that write one. */
 export async function writeArchive({ location, world, scratch, frames }: Order): Promise<string> {
-  const store = await open(location);
+  const store = await openStore(location);
   const path = join(scratch, "log.orix");
   await archive(store, (await store.logs(world)).at(-1)!, path, await signingKey(), { frames }).finally(store.close);
   return path;
 }
 
 export async function verifyWorld({ data, location, world }: Order): Promise<StoreVerification> {
-  const store = await open(location);
+  const store = await openStore(location);
   return checkWorld({ data, location }, store, world).finally(store.close);
 }
 

@@ -2,22 +2,22 @@
 
 import type { GroupKeys } from "../../airlock/groups.ts";
 import type { Field } from "../../axion/schema.ts";
+import { startSubprocess } from "../../base/subprocess.ts";
 import { decryptField } from "../../world/encrypted.ts";
 import type { Value } from "../../world/values.ts";
-import { apart } from "../apart.ts";
 import { GROUP_KEYS_MS } from "./limits.ts";
 
 /** Undefined for a value that the token may not read. */
 export type Reveal = (field: Field, value: Value) => Value | undefined;
 
-type Keys = Pick<typeof import("../../airlock/keys.ts"), "heldGroupKeys">;
+type Keys = typeof import("../../airlock/keys.ts");
 
 export function revealer(): (groups: string[]) => Promise<Reveal> {
   const held = new Map<string, Promise<GroupKeys>>();
   function keysOf(groups: string[]): Promise<GroupKeys> {
     const key = JSON.stringify(groups);
     if (!held.has(key)) {
-      held.set(key, apart<Keys, "heldGroupKeys">("airlock/keys.js", "heldGroupKeys", groups));
+      held.set(key, startSubprocess<Keys>("airlock/keys.js").callOnce("heldGroupKeys", groups));
       setTimeout(() => held.delete(key), GROUP_KEYS_MS).unref();
     }
     return held.get(key)!;

@@ -4,9 +4,9 @@ import { statSync, unwatchFile, watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { vaultPaths } from "../../airlock/public.ts";
 import { orixHome } from "../../base/home.ts";
+import { startSubprocess } from "../../base/subprocess.ts";
 import type { OnNotice } from "../../runtime/notice.ts";
 import type { StoreLocation } from "../../store/open.ts";
-import { apart } from "../apart.ts";
 import { SHARE_RETRY_MS, VAULT_POLL_MS } from "../limits.ts";
 import type { Enrolments } from "./enrolment.ts";
 import type { Keys, OwnKeys } from "./own.ts";
@@ -44,9 +44,9 @@ export class Keyring {
   }
 
   private async read(): Promise<{ isWithdrawn: boolean; isChanged: boolean }> {
-    type Module = Pick<typeof import("./own.ts"), "readChanges">;
+    const worker = startSubprocess<typeof import("./own.ts")>("server/keys/own.js");
     const { enrolments, own, hubs } = this;
-    const found = await apart<Module, "readChanges">("server/keys/own.js", "readChanges", { enrolments, own, hubs });
+    const found = await worker.callOnce("readChanges", { enrolments, own, hubs });
     this.hubs = found.hubs;
     const isChanged = !isDeepStrictEqual([found.enrolments, found.own], [enrolments, own]);
     return { isWithdrawn: this.update(found.enrolments, found.own), isChanged };

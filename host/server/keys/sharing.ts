@@ -2,9 +2,9 @@
 
 import { hash } from "node:crypto";
 import { isOffered } from "../../airlock/public.ts";
+import { startSubprocess } from "../../base/subprocess.ts";
 import { recordAction } from "../../store/leaves.ts";
 import type { Store } from "../../store/store.ts";
-import { apart } from "../apart.ts";
 import type { Answer, Route } from "../http.ts";
 
 const GONE: Answer = { status: 410, body: { ok: false, reason: "The token has been used, or has expired." } };
@@ -18,10 +18,8 @@ export function shareRoute(store: Store): Route {
       // Opening the vault takes a process, which a stranger must not be able to start.
       if (typeof claim !== "string" || redeeming.has(claim) || !isOffered(hash("sha256", claim))) return GONE;
       redeeming.add(claim);
-      type Module = Pick<typeof import("../../airlock/share.ts"), "redeem">;
-      const offer = await apart<Module, "redeem">("airlock/share.js", "redeem", claim).finally(() =>
-        redeeming.delete(claim),
-      );
+      const worker = startSubprocess<typeof import("../../airlock/share.ts")>("airlock/share.js");
+      const offer = await worker.callOnce("redeem", claim).finally(() => redeeming.delete(claim));
       if (!offer) return GONE;
       await recordAction(store, { action: "redeem", who: "", subject: offer.name, detail: "" }, Date.now());
       return { type: "text/plain", body: offer.sealed };

@@ -28,6 +28,15 @@ test("between inputs, the timers that were due have fired", async () => {
   expect(moments[2]).toMatchObject({ time: iso(30), state: { a: { temperature: "9", doubled: "18" } } });
 });
 
+test("a programming error is not blamed on the log", async () => {
+  await expect(history.state(null)).rejects.toBeInstanceOf(TypeError);
+  expect((await history.state()).time).toBe(iso(40));
+});
+
+test("a history is a plain object, which can be printed", () => {
+  expect([JSON.stringify(history), `${history}`]).toEqual(["{}", "[object Object]"]);
+});
+
 test("nothing is made up before the log or after it", async () => {
   await expect(history.state({ at: at(-1) })).rejects.toThrow(`begins at ${iso(0)}`);
   expect(await history.state({ at: at(9999) })).toMatchObject({ time: iso(40), alarms: [] });

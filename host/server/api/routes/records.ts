@@ -5,12 +5,13 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
+import { startSubprocess } from "../../../base/subprocess.ts";
+import type { IsolatedWorker } from "../../../base/worker.ts";
 import type { History } from "../../../history/history.ts";
 import type { Reach } from "../../../history/period/frame-range.ts";
 import { QUERY_MS_DEFAULT, ROWS_DEFAULT } from "../../../history/query/limits.ts";
 import { type Answer, type Question, runQuery, searchFor } from "../../../history/query/query.ts";
 import { tablesOf } from "../../../history/query/stored.ts";
-import { apart } from "../../apart.ts";
 import { locationOf } from "../../config/place.ts";
 import { PAGE_DEFAULT, PAGE_MAX, QUERY_MS_MAX, QUERY_ROWS_MAX } from "../limits.ts";
 import type { Order } from "../papers.ts";
@@ -47,7 +48,8 @@ async function order<Name extends keyof Papers & string>(
   const scratch = await mkdtemp(join(config.data, "scratch-"));
   try {
     const argument: Order = { ...given, data: config.data, location: locationOf(config), scratch };
-    return await use(await jobs.run(() => apart<Papers, Name>("server/api/papers.js", name, argument as never)));
+    const start = (): IsolatedWorker<Papers> => startSubprocess("server/api/papers.js", { isBackground: true });
+    return await use((await jobs.run(() => start().callOnce(name as "verifyWorld", argument))) as never);
   } finally {
     await rm(scratch, { recursive: true });
   }
