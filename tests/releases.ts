@@ -1,11 +1,12 @@
 // The fridge pack, its next version, and a hub that rolls releases out.
 
 import { readFileSync } from "node:fs";
+import { makeImage } from "../firmware-sim/update/image.ts";
 import { verifierKey } from "../host/airlock/verifier.ts";
 import { encodeBundle } from "../host/pack/bundle.ts";
 import { signRelease } from "../host/pack/release.ts";
 import { changeRollout, rolloutStatus, startRollout } from "../host/plugins/rollouts/admin.ts";
-import { serveRollouts } from "../host/server/rollouts.ts";
+import { Rollouts } from "../host/plugins/rollouts/rollouts.ts";
 import { packFolder, packNamed } from "./packs.ts";
 import { startSite } from "./sites.ts";
 import { fridgePack } from "./worlds.ts";
@@ -57,9 +58,10 @@ export function secondWith(degrees = {}) {
 
 export const second = secondWith();
 
+export const withRollouts = (context) => [new Rollouts(context, makeImage)];
+
 export async function startHub(clock, options) {
-  const hub = await startSite(clock, { bundles: [first], ...options });
-  serveRollouts(hub.site);
+  const hub = await startSite(clock, { bundles: [first], pluginsOf: withRollouts, ...options });
   const admin = () => ({ store: hub.store, who: "test", utcMs: clock.utcMs() });
   return Object.assign(hub, {
     start: (made, wishes = {}) => startRollout(admin(), made, { trialMs: 60_000, silenceMs: 30_000, ...wishes }),

@@ -162,7 +162,10 @@ export async function startSite(
     isAlive = false;
     for (const link of links) link.leave();
   }
-  await options.beforeStart?.(site);
+  site.use(
+    ...(options.consumers ?? []).map((consumer) => ({ consumer })),
+    ...(options.pluginsOf?.(site.context) ?? []),
+  );
   await clock.run(site.start()).catch((error) => {
     crash();
     throw error;

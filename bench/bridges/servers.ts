@@ -27,10 +27,10 @@ async function feed({ site }: Server, entities: number, readings: number): Promi
   const topics = Array.from({ length: entities }, (_, i) => `s/fridge-${i}`);
   for (let i = 0; i < readings; i++) {
     const [topic, payload] = [topics[i % entities], PAYLOADS[i % PAYLOADS.length]];
-    site.gateway.take({ topic, payload, qos: 1, retained: false, isDuplicate: false, packetId: 0 }, () => {});
-    if (i % GROUP === GROUP - 1) await site.gateway.flush();
+    site.context.gateway.take({ topic, payload, qos: 1, retained: false, isDuplicate: false, packetId: 0 }, () => {});
+    if (i % GROUP === GROUP - 1) await site.context.committer.flush();
   }
-  await site.gateway.seal();
+  await site.context.gateway.seal();
 }
 
 function drained({ site }: Server): Promise<unknown> {

@@ -55,7 +55,7 @@ process.once("message", async ({ pack, data, location, keys }: Fleet) => {
     stateMs: 0,
     seed: () => 0n,
   });
-  site.committer.finishers.push(new Follower(data, location, onNotice).finisher);
+  site.use(new Follower(data, location, onNotice));
   await site.start();
   const send = await senderOn(bus);
   process.on("message", (messages: Sent[]) => send(messages).then(() => process.send!("acknowledged")));

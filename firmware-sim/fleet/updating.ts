@@ -6,7 +6,7 @@ import { OrixError } from "../../host/base/errors.ts";
 import { decodeBundle } from "../../host/pack/bundle.ts";
 import { BUNDLE_BYTES_MAX } from "../../host/pack/limits.ts";
 import { statementOf } from "../../host/pack/release.ts";
-import { CHUNK_BYTES } from "../../host/plugins/rollouts/limits.ts";
+import { CHUNK_BYTES } from "../../host/runtime/limits.ts";
 import type { Clock } from "../../host/sync/link.ts";
 import { readOrder, writeReport } from "../../host/sync/orders.ts";
 import { fallBack, obey, type Progress, type Slots } from "../../host/sync/receiver.ts";

@@ -2,30 +2,13 @@
 // A name has one topic, so its logs go one at a time, oldest first.
 
 import { readAcknowledged, saveAcknowledged } from "../store/forwarding.ts";
-import type { LogRecord, Store, StoredFrame } from "../store/store.ts";
-import { type Credentials, forwardingKey } from "../sync/credentials.ts";
-import type { Clock, Link } from "../sync/link.ts";
+import type { LogRecord, StoredFrame } from "../store/store.ts";
+import { forwardingKey } from "../sync/credentials.ts";
 import { type OutgoingFrame, Sender } from "../sync/sender.ts";
-import type { Committer } from "./committer.ts";
+import type { Commit } from "./commit.ts";
+import type { Context } from "./context.ts";
 import { ACKNOWLEDGED_SAVE_MS, FORWARD_FRAMES } from "./limits.ts";
-import type { OnNotice } from "./notice.ts";
-
-export interface Upstream {
-  link: Link;
-  credentials: Credentials;
-  heartbeatMs: number;
-  /** What a hub that has nothing gets: all that is kept, or the latest snapshot and what follows. */
-  join: "history" | "snapshot";
-}
-
-export interface ForwarderParts extends Upstream {
-  store: Store;
-  committer: Committer;
-  clock: Clock;
-  /** The site's own worlds, which heartbeat. A device must give its own signs of life. */
-  worlds: string[];
-  onNotice: OnNotice;
-}
+import type { Upstream } from "./options.ts";
 
 interface Progress {
   record: LogRecord;
@@ -42,34 +25,37 @@ interface Route {
 }
 
 export class Forwarder {
-  private readonly parts: ForwarderParts;
+  private readonly context: Context;
+  private readonly upstream: Upstream;
+  /** The site's own worlds, which send heartbeats. A device must give its own signs of life. */
+  private readonly worlds: string[];
   /** By the name of the world or device. */
   private readonly routes = new Map<string, Route>();
   private cancelHeartbeat = (): void => {};
   private isStopped = false;
 
-  constructor(parts: ForwarderParts) {
-    this.parts = parts;
+  constructor(context: Context, upstream: Upstream) {
+    this.upstream = upstream;
+    this.worlds = context.worlds.map(({ name }) => name);
+    this.context = context;
   }
 
   /** To be called before any commit that could add frames. */
   async start(): Promise<void> {
-    const { store, committer } = this.parts;
+    const { store } = this.context;
     for (const record of await store.logs()) {
       const log = this.note(record);
       log.acknowledged = await readAcknowledged(store, record);
       if (log.acknowledged <= record.first) await this.startAt(log, log.acknowledged);
     }
     for (const route of this.routes.values()) this.choose(route);
-    committer.finishers.push(({ changes }) => ({
-      writes: [],
-      done: (): void => {
-        for (const { record } of changes) this.note(record);
-        for (const { record } of changes) this.choose(this.routes.get(record.device)!);
-      },
-    }));
     this.beat();
   }
+
+  readonly onCommit = ({ changes }: Commit): void => {
+    for (const { record } of changes) this.note(record);
+    for (const { record } of changes) this.choose(this.routes.get(record.device)!);
+  };
 
   /** Frames that the hub has yet to acknowledge, by name. */
   get backlog(): { name: string; frames: number }[] {
@@ -80,9 +66,9 @@ export class Forwarder {
   }
 
   private beat(): void {
-    const { clock, heartbeatMs, worlds } = this.parts;
-    for (const world of worlds) this.routes.get(world)?.current?.sender.heartbeat(heartbeatMs);
-    this.cancelHeartbeat = clock.after(heartbeatMs, () => this.beat());
+    const { heartbeatMs } = this.upstream;
+    for (const world of this.worlds) this.routes.get(world)?.current?.sender.heartbeat(heartbeatMs);
+    this.cancelHeartbeat = this.context.clock.after(heartbeatMs, () => this.beat());
   }
 
   stop(): void {
@@ -114,7 +100,7 @@ export class Forwarder {
 
   /** Undefined if retention has removed the first since the hub asked for it again. */
   private async frames(log: Progress, first: number): Promise<OutgoingFrame[] | undefined> {
-    const { store } = this.parts;
+    const { store } = this.context;
     if (first >= log.record.frames) return [];
     const frames: (StoredFrame & OutgoingFrame)[] = await store.frames(log.record, first, FORWARD_FRAMES);
     if (frames[0]?.number !== first || frames.at(-1)!.number !== first + frames.length - 1) return undefined;
@@ -125,23 +111,24 @@ export class Forwarder {
   private save(log: Progress, frames: number): void {
     const { record } = log;
     log.acknowledged = frames;
-    this.parts.committer.later(`${record.serial} ${record.device}`, ACKNOWLEDGED_SAVE_MS, () => [
+    this.context.committer.later(`${record.serial} ${record.device}`, ACKNOWLEDGED_SAVE_MS, () => [
       saveAcknowledged(record, frames),
     ]);
   }
 
   /** Goes on from the hub's `frames`, or from a snapshot if those after it are no longer kept or not wanted. */
   private async startAt(log: Progress, frames: number): Promise<void> {
-    const { store, join } = this.parts;
+    const { store } = this.context;
     const { first } = (await store.logs(log.record.device)).find(({ serial }) => serial === log.record.serial)!;
-    const isLatest = (frames === 0 && join === "snapshot") || log.mismatches > 1;
+    const isLatest = (frames === 0 && this.upstream.join === "snapshot") || log.mismatches > 1;
     const start = isLatest ? (await store.baseBefore(log.record, log.record.frames))!.number : Math.max(frames, first);
     log.joinAt = start > 0 && (isLatest || start === first) ? start : undefined;
     log.acknowledged = start;
   }
 
   private senderOf(route: Route, log: Progress): Sender {
-    const { link, clock, credentials, onNotice, worlds, heartbeatMs } = this.parts;
+    const { clock, onNotice } = this.context;
+    const { link, credentials, heartbeatMs } = this.upstream;
     const { device: subject } = log.record;
     const onError = (error: unknown): void =>
       onNotice({ kind: "failure", cause: "forward", subject, reason: `${error}` });
@@ -175,7 +162,7 @@ export class Forwarder {
           "Read the hub's log, and check that the hub runs and that the pack is installed there.";
         onNotice({ kind: "advice", cause: "unanswered", subject, reason });
       },
-      onReady: () => worlds.includes(subject) && sender.heartbeat(heartbeatMs),
+      onReady: () => this.worlds.includes(subject) && sender.heartbeat(heartbeatMs),
     });
     return sender;
   }

@@ -118,3 +118,6 @@ export const RESERVE_RATE = 1;
 
 /** Corrections after a restore. A webhook takes them one at a time, and new alarms wait behind them. */
 export const RESTATED_MAX = 10_000;
+
+/** A chunk fits any broker's usual limit, and losing one costs little. */
+export const CHUNK_BYTES = 16_384;

@@ -25,6 +25,7 @@ export async function startLocalHub(
   const broker = await startBroker();
   const link = connectMqtt(broker.url);
   const hub = new Hub({ store, link, clock: systemClock, ...options });
+  await hub.start();
   await hub.ready;
   async function close(): Promise<void> {
     await link.close();

@@ -3,14 +3,23 @@
 import type { GroupKeys } from "../airlock/groups.ts";
 import type { Bundle } from "../pack/bundle.ts";
 import type { Store } from "../store/store.ts";
+import type { Credentials } from "../sync/credentials.ts";
 import type { Bus, Clock, Link } from "../sync/link.ts";
-import type { Disk } from "./disk-guard.ts";
-import type { Upstream } from "./forwarder.ts";
-import type { Guest } from "./guest.ts";
 import type { OnNotice } from "./notice.ts";
-import type { Consumer } from "./outbox/outbox.ts";
-import type { Watcher } from "./outbox/watch.ts";
 import type { WorldPlan } from "./plan.ts";
+
+export interface Upstream {
+  link: Link;
+  credentials: Credentials;
+  heartbeatMs: number;
+  /** What a hub that has nothing gets: all that is kept, or the latest snapshot and what follows. */
+  join: "history" | "snapshot";
+}
+
+export interface Disk {
+  bytes: number;
+  freeBytes: number;
+}
 
 export interface SiteOptions {
   name: string;
@@ -25,17 +34,15 @@ export interface SiteOptions {
   worlds: WorldPlan[];
   /** The packs of devices and gateways. */
   bundles: Bundle[];
-  /** By enrolment. Call `keysChanged` after a change. */
+  /** By enrolment. Call `Hub.forgetKeys` after a change. */
   keys: ReadonlyMap<string, Uint8Array>;
   /** For its worlds' `@encrypted` inputs. They may change while it runs. */
   groupKeys?: GroupKeys;
   /** The public keys whose releases its worlds take from the upstream hub. */
   signers?: readonly string[];
-  watchers?: Watcher[];
-  consumers?: Consumer[];
-  guests?: Guest[];
   /** Why no other server may run on its store, if none may. */
   aloneFor?: string;
+  /** The longest that a reading which causes nothing waits for its commit. */
   lingerMs: number;
   /** How often state is published; 0 for never. */
   stateMs: number;
@@ -44,6 +51,7 @@ export interface SiteOptions {
   backlogBytes?(): number;
   /** That of the store, if it is a file. */
   disk?(): Disk;
+  /** For a new world's random streams. It also tells one log of a name from another. */
   seed(): bigint;
   onNotice: OnNotice;
 }

@@ -17,7 +17,7 @@ export class Packs {
   }
 
   async install(bundle: Bundle): Promise<void> {
-    if (!(await this.store.bundle(bundle.digest))) await this.store.saveBundle(bundle.digest, bundle.bytes);
+    if (!(await this.store.bundle(bundle.digest))) await this.store.commit([], [this.add(bundle)]);
     this.bundles.set(hex(bundle.digest), bundle);
   }
 

@@ -4,19 +4,13 @@
 
 import type { Session } from "../store/driver.ts";
 import { endSilentSessions, heldLocks, Lock, releaseLocks, takeLocks } from "../store/locks.ts";
-import type { Store } from "../store/store.ts";
-import type { Clock, Link } from "../sync/link.ts";
+import type { Link } from "../sync/link.ts";
 import { inShard, SHARDS, shardOf, shardOfTopic } from "../sync/topics.ts";
 import { BALANCE_MS } from "./limits.ts";
-import { admitter, type Membership } from "./membership.ts";
-import type { OnNotice } from "./notice.ts";
+import { admitter } from "./membership.ts";
+import type { SiteOptions } from "./options.ts";
 
-export interface PeersParts {
-  store: Store;
-  clock: Clock;
-  membership: Membership;
-  onNotice: OnNotice;
-}
+type PeersOptions = Pick<SiteOptions, "name" | "store" | "clock" | "aloneFor" | "onNotice">;
 
 const ALL_SHARDS = Array.from({ length: SHARDS }, (_, shard) => shard);
 
@@ -31,14 +25,14 @@ export class Peers {
   term: string | undefined;
   /** Why the store cannot be reached, while it cannot. */
   failure: string | undefined;
-  private readonly parts: PeersParts;
+  private readonly options: PeersOptions;
   private readonly listeners: (() => unknown)[] = [];
   private balancing: Promise<void> | undefined;
   private cancel: (() => void) | undefined;
 
-  constructor(parts: PeersParts) {
-    this.parts = parts;
-    this.isShared = parts.store.sharing !== undefined && !parts.membership.aloneFor;
+  constructor(options: PeersOptions) {
+    this.options = options;
+    this.isShared = options.store.sharing !== undefined && !options.aloneFor;
     this.shards = new Set(this.isShared ? [] : ALL_SHARDS);
     this.isLeader = !this.isShared;
   }
@@ -73,13 +67,14 @@ export class Peers {
   }
 
   /** Before any commit. Throws if this server cannot run beside those that the store has. */
-  async join(): Promise<void> {
-    await this.parts.store.sharing?.join(admitter(this.parts.membership));
+  async join(consumers: string[]): Promise<void> {
+    const { name, aloneFor, store } = this.options;
+    await store.sharing?.join(admitter({ name, aloneFor, consumers }));
   }
 
   /** Resolves once it has taken what is free of its share. */
   start(): Promise<void> | undefined {
-    const { store, clock, onNotice } = this.parts;
+    const { store, clock, onNotice } = this.options;
     if (!store.sharing) return undefined;
     this.cancel = (): void => {};
     this.balancing = this.balance()
@@ -105,7 +100,7 @@ export class Peers {
       this.shards = new Set(locks.filter((lock) => lock < SHARDS));
       this.isLeader = locks.includes(Lock.lead);
       const reason = `it has ${this.shards.size} of the ${SHARDS} shards${this.isLeader ? ", and leads" : ""}`;
-      this.parts.onNotice({ kind: "news", cause: "shards", subject: "hub", reason });
+      this.options.onNotice({ kind: "news", cause: "shards", subject: "hub", reason });
     }
     await Promise.allSettled(this.listeners.map(async (call) => call()));
   }
@@ -118,7 +113,7 @@ export class Peers {
   }
 
   private async balance(): Promise<void> {
-    const { store } = this.parts;
+    const { store } = this.options;
     const session = await this.whileEnding(store.sharing!.session());
     if (session.id !== this.term) await this.enter(session);
     await this.whileEnding(endSilentSessions(session));
@@ -141,7 +136,7 @@ export class Peers {
 
   /** The session may be waiting for a row that a frozen hub has locked, so meanwhile another connection looks for one. */
   private async whileEnding<Result>(job: Promise<Result>): Promise<Result> {
-    const { store, clock } = this.parts;
+    const { store, clock } = this.options;
     const again = (): void => {
       endSilentSessions(store).catch(() => {});
       cancel = clock.after(BALANCE_MS, again);

@@ -1,9 +1,12 @@
 // What a site is told to do with one of its own worlds. It is plain data, and has been checked against its pack.
 
+import type { Schema } from "../axion/schema.ts";
 import type { Bundle } from "../pack/bundle.ts";
-import type { Registers } from "../plugins/settings/edits.ts";
 import type { Source } from "../readings/payloads/mapper.ts";
 import type { SettingValues } from "../world/settings.ts";
+
+/** A source under this is fed from inside the server. It is not subscribed to, so no client of the broker can feed it. */
+export const INNER_PREFIX = "$orix/";
 
 /** How an output reaches a device that has a command topic of its own. */
 export interface Command {
@@ -29,8 +32,8 @@ export interface WorldPlan {
   name: string;
   bundle: Bundle;
   set: SettingValues;
-  /** The edits that stand, of which those of `set`, here and in `entities`, are some. It takes their place. */
-  desired?: Registers;
+  /** Takes the place of `set`, here and in `entities`. Gives each entity's settings as words; "" stands for the others. */
+  desired?(schema: Schema): Map<string, bigint[]>;
   /** A listed entity's sources have its name. */
   sources: Source[];
   entities: ListedEntity[];

@@ -11,7 +11,7 @@ import { Cells } from "../world/cells.ts";
 import { type BaseFrame, type Frame, readFrame } from "../world/frame.ts";
 import { Reader } from "../world/reader.ts";
 import type { World } from "../world/world.ts";
-import type { CheckedFrame } from "./outbox/watch.ts";
+import type { CheckedFrame } from "./frames.ts";
 
 const cells = new Cells();
 

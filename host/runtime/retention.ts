@@ -1,23 +1,14 @@
 // Removes whole segments that are older than the retention, so that what remains starts at a base record and verifies.
 // Age is counted in each log's own world time, which a wrong clock cannot move.
 
+import { repeat } from "../base/retry.ts";
 import { dropBefore, readAcknowledged, readBases } from "../store/forwarding.ts";
-import type { LogRecord, Store } from "../store/store.ts";
-import { emptyCommit } from "./committer.ts";
-import type { Gateway } from "./gateway/gateway.ts";
+import type { LogRecord } from "../store/store.ts";
 import { RETENTION_CHECK_MS, SEGMENT_MS_MAX } from "./limits.ts";
-import type { SiteOptions } from "./options.ts";
-import type { Peers } from "./peers.ts";
+import type { Plugin, PluginContext } from "./plugin.ts";
 
-interface RetentionParts {
-  store: Store;
-  gateway: Gateway;
-  retentionMs: number;
-  /** If so, only what it has acknowledged is removed. */
-  hasUpstream: boolean;
-}
-
-async function prune(record: LogRecord, { store, gateway, retentionMs, hasUpstream }: RetentionParts): Promise<void> {
+async function prune(record: LogRecord, context: PluginContext): Promise<void> {
+  const { store, gateway, committer, retentionMs = 0, hasUpstream } = context;
   const bases = await readBases(store, record);
   const newest = bases.at(-1)!;
   const world = gateway.liveWorld(record.device)?.world;
@@ -28,36 +19,31 @@ async function prune(record: LogRecord, { store, gateway, retentionMs, hasUpstre
     world.nowMs - newest.worldMs >= Math.min(retentionMs, SEGMENT_MS_MAX)
   ) {
     world.reopen();
-    await gateway.flush();
+    await committer.flush();
   }
+  // Only what the upstream hub has acknowledged is removed.
   const acknowledged = hasUpstream ? await readAcknowledged(store, record) : record.frames;
   // Two base records stay, so that a damaged snapshot can be rebuilt from the one before.
   for (const { number, worldMs } of bases.slice(1, -1)) {
     if (number > acknowledged || worldMs > (world?.nowMs ?? newest.worldMs) - retentionMs) return;
-    gateway.keep({ ...emptyCommit(), writes: dropBefore(record, number) });
-    await gateway.flush();
+    await committer.write(...dropBefore(record, number));
   }
 }
 
-async function pruneOwned(parts: RetentionParts, peers: Peers): Promise<void> {
-  for (const record of await parts.store.logs()) if (peers.owns(record.device)) await prune(record, parts);
-}
-
-/** Prunes at intervals, if there is a retention. Gives a function that stops that. */
-export function startRetention(options: SiteOptions, gateway: Gateway, peers: Peers): () => void {
-  const { store, clock, retentionMs = 0, upstream, hasUpstream = Boolean(upstream), onNotice } = options;
-  let cancel: (() => void) | undefined;
-  function schedule(): void {
-    cancel = clock.after(Math.min(retentionMs / 4, RETENTION_CHECK_MS), async () => {
-      await pruneOwned({ store, gateway, retentionMs, hasUpstream }, peers).catch((error) =>
-        onNotice({ kind: "failure", cause: "store", subject: "retention", reason: `${error}` }),
-      );
-      if (cancel) schedule();
-    });
+export function retention(context: PluginContext): Plugin {
+  const { store, clock, peers, retentionMs, onNotice } = context;
+  let stop: (() => void) | undefined;
+  async function pruneOwned(): Promise<void> {
+    try {
+      for (const record of await store.logs()) if (peers.owns(record.device)) await prune(record, context);
+    } catch (error) {
+      onNotice({ kind: "failure", cause: "store", subject: "retention", reason: `${error}` });
+    }
   }
-  if (retentionMs) schedule();
-  return () => {
-    cancel?.();
-    cancel = undefined;
+  return {
+    start(): void {
+      if (retentionMs) stop = repeat(clock, Math.min(retentionMs / 4, RETENTION_CHECK_MS), pruneOwned);
+    },
+    stop: () => stop?.(),
   };
 }

@@ -1,15 +1,11 @@
 // A gateway or hub, put together. It has no socket, file or timer of its own: its clock, store and links are given.
 
-import { OrixError } from "../base/errors.ts";
-import { rolloutWatcher } from "../plugins/rollouts/watcher.ts";
 import { readAlarms } from "../store/outbox.ts";
-import { enrolmentOf, senderKey } from "../sync/credentials.ts";
-import { hubMail, type Mail, relayMail, senderMail } from "../sync/mail.ts";
-import { Committer, emptyCommit } from "./committer.ts";
+import { createContext, isEcho } from "./context.ts";
 import { DiskGuard } from "./disk-guard.ts";
 import { isBackup, nameWorlds, saveStart } from "./facts.ts";
 import { Forwarder } from "./forwarder.ts";
-import { afterUpgrade, clearOrphans } from "./gateway/alarms.ts";
+import { orphanCleaner } from "./gateway/alarms.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import { receiveReleases } from "./gateway/releases.ts";
 import { States } from "./gateway/states.ts";
@@ -18,192 +14,116 @@ import { Hub } from "./hub/hub.ts";
 import { Overdue } from "./hub/overdue.ts";
 import { startIntake } from "./intake.ts";
 import type { SiteOptions } from "./options.ts";
-import type { EventItem, OutputItem } from "./outbox/items.ts";
+import type { Consumer } from "./outbox/consumer.ts";
+import type { EventItem } from "./outbox/items.ts";
 import { Outbox } from "./outbox/outbox.ts";
 import { Publisher } from "./outbox/publisher.ts";
-import type { Watcher } from "./outbox/watch.ts";
-import { Packs } from "./packs.ts";
-import { Peers } from "./peers.ts";
-import { startRetention } from "./retention.ts";
+import type { Plugin, PluginContext } from "./plugin.ts";
+import { retention } from "./retention.ts";
 
 export class Site {
-  readonly options: SiteOptions;
-  readonly committer: Committer;
-  readonly peers: Peers;
-  readonly packs: Packs;
+  readonly context: PluginContext;
   readonly outbox: Outbox;
-  /** Letters to and from its senders, and its upstream hub. */
-  readonly below: Mail;
-  readonly above: Mail | undefined;
+  readonly forwarder: Forwarder | undefined;
   hasStarted = false;
-  gateway!: Gateway;
-  hub!: Hub;
-  forwarder: Forwarder | undefined;
+  private readonly plugins: Plugin[] = [];
+  private readonly started: Plugin[] = [];
   private readonly publisher: Publisher;
-  private overdue: Overdue | undefined;
-  private states: States | undefined;
-  private diskGuard: DiskGuard | undefined;
-  private storeFailure: StoreFailureAlarm | undefined;
-  private worldNames: string[] = [];
-  private stopRetention: (() => void) | undefined;
+  private readonly overdue: Overdue;
+  private readonly states: States;
 
   constructor(options: SiteOptions) {
-    const { name, store, clock, bus, upstream, worlds, aloneFor, consumers = [], onNotice, backlogBytes } = options;
-    this.options = options;
-    this.committer = new Committer(store, clock);
-    this.packs = new Packs(store);
-    const membership = { name, aloneFor, consumers: consumers.map((each) => each.name) };
-    this.peers = new Peers({ store, clock, membership, onNotice });
-    this.outbox = new Outbox({ store, clock, onNotice, backlogBytes, committer: this.committer, peers: this.peers });
-    this.publisher = new Publisher({ site: name, bus, store, plans: worlds, onNotice });
-    const onError = (error: unknown, subject: string): void => {
-      const kind = error instanceof OrixError ? "refusal" : "failure";
-      onNotice({ kind, cause: "letter", subject, reason: (error as Error).message });
+    const { plugins } = this;
+    const context = createContext(options, (seen, commit) => {
+      for (const plugin of plugins) plugin.onFrame?.(seen, commit);
+    });
+    context.committer.onCommit = (commit): void => {
+      for (const plugin of plugins) plugin.onCommit?.(commit);
     };
-    this.below = hubMail(this.peers.narrow(bus), (enrolment) => this.keyOf(enrolment), onError);
-    this.above = upstream && senderMail(upstream.link, upstream.credentials, onError);
-    if (this.above) relayMail(this.above, this.below);
+    const gateway = new Gateway(context, (outputs) => {
+      for (const plugin of plugins) plugin.onFailSafe?.(outputs);
+    });
+    const hub = new Hub({
+      ...context,
+      link: context.deviceLink ?? context.bus,
+      onNotice: (notice) => isEcho(context, notice.subject) || context.onNotice(notice),
+      onHeard: (sender, periods) => this.overdue.hear(sender, periods),
+      onRenew: () => this.overdue.load(),
+    });
+    this.context = { ...context, gateway, hub };
+    this.overdue = new Overdue(context, (commit) => hub.add(commit));
+    this.outbox = new Outbox(context);
+    this.publisher = new Publisher(context);
+    this.forwarder = context.upstream && new Forwarder(context, context.upstream);
+    this.states = new States(this.context);
+    const { outbox, publisher, forwarder } = this;
+    this.use(
+      { onFrame: outbox.onFrame, onCommit: outbox.onCommit },
+      { consumer: publisher, onFailSafe: (outputs) => void publisher.deliver(outputs).catch(publisher.fail) },
+      { onCommit: forwarder?.onCommit },
+      this.states,
+      new StoreFailureAlarm(context, () => this.consumers),
+      orphanCleaner(this.context),
+      retention(this.context),
+      new DiskGuard(this.context),
+    );
+  }
+
+  /** A plugin that joins after `start` gets only the calls whose names begin with "on". */
+  use(...plugins: (Plugin | undefined)[]): void {
+    this.plugins.push(...plugins.filter((plugin) => plugin !== undefined));
+  }
+
+  private get consumers(): Consumer[] {
+    return this.plugins.flatMap(({ consumer }) => consumer ?? []);
   }
 
   /** Resolves once the worlds are recovered and committed, whether or not any link is up. */
   async start(): Promise<void> {
-    const { options, committer, outbox, peers, publisher } = this;
-    const { name, store, clock, bus, disk, upstream, onNotice } = options;
-    await peers.join();
-    const watchers = [outbox.watcher, afterUpgrade(this.onUpgrade), rolloutWatcher, ...(options.watchers ?? [])];
+    const { context, plugins, outbox, publisher, states } = this;
+    const { store, committer, peers, gateway, hub, above } = context;
+    await peers.join(this.consumers.filter((consumer) => consumer !== publisher).map(({ name }) => name));
+    await context.alarms.open(store);
+    for (const plugin of plugins) await plugin.beforeStart?.();
     const restoredAlarms = (await isBackup(store)) ? await readAlarms<EventItem>(store) : undefined;
-    await this.openGateway(watchers, restoredAlarms !== undefined);
-    const { gateway, worldNames } = this;
-    await this.startForwarder();
-    const states = new States({ site: name, bus, clock, gateway, periodMs: options.stateMs });
-    this.states = states;
-    await this.openHub(watchers);
+    for (const name of await nameWorlds(store, context.worlds)) context.worldNames.add(name);
+    await outbox.open(this.consumers);
+    await gateway.open(restoredAlarms !== undefined);
+    committer.add({ writes: saveStart([...context.worldNames]) });
+    await this.forwarder?.start();
+    await hub.start();
     peers.onChange(() => void committer.probe());
     await peers.start();
     gateway.start();
-    await gateway.flush();
-    if (peers.isLeader) await clearOrphans(gateway, store, worldNames, clock);
-    await gateway.flush();
-    if (this.above) receiveReleases(this.above, gateway);
-    await startIntake(options, { gateway, committer, peers, outbox, publisher, states, worldNames, restoredAlarms });
+    await committer.flush();
+    if (above) receiveReleases(context, above, gateway);
+    await startIntake(context, { plugins, outbox, publisher, states, restoredAlarms });
     outbox.start();
-    this.stopRetention = startRetention(options, gateway, peers);
-    this.diskGuard =
-      disk && new DiskGuard({ name, store, clock, gateway, disk, onNotice, isCopied: upstream?.join === "history" });
     this.hasStarted = true;
-  }
-
-  private async openGateway(watchers: Watcher[], isRestored: boolean): Promise<void> {
-    const { options, committer, packs, publisher } = this;
-    const { name, store, clock, bus, worlds, consumers = [], guests = [] } = options;
-    this.worldNames = await nameWorlds(store, worlds);
-    const hold = bus.hold.bind(bus);
-    const failSafe = (outputs: OutputItem[]): void => {
-      publisher.deliver(outputs).catch(publisher.fail);
-      for (const guest of guests) guest.failSafe?.(outputs);
-      this.storeFailure?.raise();
-    };
-    const isDiskFull = (): boolean => this.diskGuard?.isFull === true;
-    this.gateway = new Gateway(worlds, {
-      ...options,
-      committer,
-      packs,
-      watchers,
-      isRestored,
-      hold,
-      failSafe,
-      isDiskFull,
-    });
-    if (worlds.length)
-      this.storeFailure = new StoreFailureAlarm({
-        name,
-        clock,
-        committer,
-        gateway: this.gateway,
-        consumers: [publisher, ...consumers],
-      });
-    await this.outbox.open([publisher, ...consumers]);
-    await this.gateway.open();
-    this.gateway.keep({ ...emptyCommit(), writes: saveStart(this.worldNames) });
-  }
-
-  private async startForwarder(): Promise<void> {
-    const { store, clock, upstream, onNotice } = this.options;
-    const worlds = this.options.worlds.map(({ name }) => name);
-    this.forwarder =
-      upstream && new Forwarder({ ...upstream, store, committer: this.committer, clock, onNotice, worlds });
-    await this.forwarder?.start();
-  }
-
-  private async openHub(watchers: Watcher[]): Promise<void> {
-    const { store, clock, bus, deviceLink, bundles, overdueMs, onNotice } = this.options;
-    const { committer, packs, peers } = this;
-    const overdue = new Overdue({
-      clock,
-      overdueMs,
-      isEnrolled: (sender) => this.keyOf(sender) !== undefined,
-      owns: (sender) => peers.owns(sender),
-      keep: (commit) => this.hub.keep(commit),
-    });
-    this.overdue = overdue;
-    for (const bundle of bundles) await packs.install(bundle);
-    this.hub = new Hub({
-      store,
-      clock,
-      committer,
-      packs,
-      peers,
-      watchers,
-      bundles: [],
-      link: deviceLink ?? bus,
-      onNotice: (notice) => this.isEcho(notice.subject) || onNotice(notice),
-      keyOf: async (sender) => this.keyOf(sender),
-      onHeard: (sender, sign) => overdue.hear(sender, sign),
-      onRenew: () => overdue.load(store),
-    });
-    await this.hub.renew();
-  }
-
-  private readonly onUpgrade = (subject: string): void => {
-    const { store, clock, onNotice } = this.options;
-    if (!this.hasStarted || !this.worldNames.includes(subject)) return;
-    clearOrphans(this.gateway, store, this.worldNames, clock).catch((error) =>
-      onNotice({ kind: "failure", cause: "store", subject, reason: `${error}` }),
-    );
-  };
-
-  private keyOf(sender: string): Uint8Array | undefined {
-    return this.worldNames.includes(sender) || this.isEcho(sender) ? undefined : senderKey(sender, this.options.keys);
-  }
-
-  /** On a broker that it shares with its hub, a gateway hears itself, and would forward that again without end. */
-  private isEcho(sender: string): boolean {
-    return enrolmentOf(sender) === this.options.upstream?.credentials.name;
-  }
-
-  keysChanged(): void {
-    this.hub.forgetKeys();
+    for (const plugin of [...plugins]) {
+      this.started.push(plugin);
+      await plugin.start?.();
+    }
   }
 
   /** Why it is not taking readings, if it is not. */
   get problem(): string | undefined {
-    const failure = this.peers.failure ?? this.committer.failure;
+    const { peers, committer, bus } = this.context;
+    const failure = peers.failure ?? committer.failure;
     if (failure) return `the store fails: ${failure}`;
-    return this.options.bus.isUp ? undefined : "the broker is not connected";
+    return bus.isUp ? undefined : "the broker is not connected";
   }
 
   /** Seals and commits all that it has taken. It leaves the links and the store open. */
   async stop(): Promise<void> {
-    this.stopRetention?.();
-    this.states?.stop();
-    this.diskGuard?.stop();
-    this.storeFailure?.stop();
-    await this.peers.stop();
-    await this.hub?.stop();
-    this.overdue?.stop();
-    await this.gateway?.stop();
+    const { peers, hub, gateway, committer } = this.context;
+    await Promise.all(this.started.splice(0).map((plugin) => plugin.stop?.()));
+    await peers.stop();
+    await hub.stop();
+    this.overdue.stop();
+    await gateway.stop();
     this.forwarder?.stop();
     this.outbox.stop();
-    await this.committer.commit(emptyCommit()).catch(() => {});
+    await committer.commit({}).catch(() => {});
   }
 }

@@ -33,7 +33,7 @@ export function accessOf(
     const isSync = (topic: string, ...directions: Direction[]): boolean =>
       directions.some((direction) => enrolmentOf(deviceOf(topic, direction) ?? "") === user);
     const entitiesOf = (topic: string): unknown[] =>
-      site().gateway.liveWorlds.flatMap(({ mapper }) => mapper.entitiesOf(topic));
+      site().context.gateway.liveWorlds.flatMap(({ mapper }) => mapper.entitiesOf(topic));
     // Firmware also reports under its name on topics that no source takes, and a refusal would disconnect it.
     const isOwn = (topic: string): boolean => {
       const entities = entitiesOf(topic);

@@ -11,12 +11,12 @@ import type { Running } from "./running.ts";
 export const ACTIONS = {
   /** Puts every reading so far in a stored frame. */
   async seal({ site }: Running, _argument: object): Promise<{ isSealed: boolean }> {
-    if (site.gateway.isWorking) await site.gateway.seal();
-    return { isSealed: site.gateway.isWorking };
+    if (site.context.committer.isWorking) await site.context.gateway.seal();
+    return { isSealed: site.context.committer.isWorking };
   },
   /** Likewise, and waits a while for the query tables to have them, if the server keeps those current. */
   async fill({ site, follower }: Running, _argument: object): Promise<{ isCurrent: boolean }> {
-    if (site.gateway.isWorking) await site.gateway.seal();
+    if (site.context.committer.isWorking) await site.context.gateway.seal();
     const late = sleep(ANSWER_MS_MAX / 2, false, { ref: false });
     return { isCurrent: await Promise.race([follower?.current() ?? false, late]) };
   },

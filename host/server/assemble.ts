@@ -5,6 +5,7 @@ import type { Logger } from "pino";
 import { backlogBytes } from "../plugins/bridges/backlog.ts";
 import { openBridges } from "../plugins/bridges/open.ts";
 import { Notary } from "../plugins/checkpoints/notary.ts";
+import { Rollouts } from "../plugins/rollouts/rollouts.ts";
 import { Control } from "../plugins/settings/control.ts";
 import type { SiteOptions } from "../runtime/options.ts";
 import { Site } from "../runtime/site.ts";
@@ -15,7 +16,7 @@ import { accessOf } from "./access.ts";
 import { diskOf, locationOf, refuseUnmoved } from "./config/place.ts";
 import type { Prepared } from "./config/prepare.ts";
 import { claimFolder } from "./folder.ts";
-import { aloneFor, isOneOfSeveral, statusKeeper } from "./hubs.ts";
+import { aloneFor, isOneOfSeveral, statusRestorer } from "./hubs.ts";
 import { Keyring } from "./keys/keyring.ts";
 import { openBus, openUpstream } from "./links.ts";
 import { createLogger, Notices } from "./notices.ts";
@@ -26,8 +27,8 @@ import { Surveying } from "./surveying.ts";
 /** Adds to what is closed when the server stops or fails to start. The last that was added is closed first. */
 export type OnStop = (close: () => unknown) => void;
 
-/** What the other parts stand on. */
-interface Ground {
+/** What is opened before the site. */
+interface Basics {
   notices: Notices;
   logger: Logger;
   store: Store;
@@ -43,12 +44,11 @@ interface Links {
 export interface Assembly {
   running: Running;
   keyring: Keyring;
-  surveying: Surveying;
   bus: Links["bus"];
   brokerUrl(): string;
 }
 
-async function openGround({ config, enrolments, own }: Prepared, onStop: OnStop): Promise<Ground> {
+async function openBasics({ config, enrolments, own }: Prepared, onStop: OnStop): Promise<Basics> {
   const logger = createLogger(config.name, config.log);
   const notices = new Notices(logger);
   onStop(() => notices.close());
@@ -61,10 +61,10 @@ async function openGround({ config, enrolments, own }: Prepared, onStop: OnStop)
   return { notices, logger, store, keyring };
 }
 
-async function openLinks(prepared: Prepared, ground: Ground, site: () => Site, onStop: OnStop): Promise<Links> {
+async function openLinks(prepared: Prepared, basics: Basics, site: () => Site, onStop: OnStop): Promise<Links> {
   const { config } = prepared;
-  const onNotice = ground.notices.take;
-  const signIn = accessOf(prepared, ground.keyring.keys, site);
+  const onNotice = basics.notices.take;
+  const signIn = accessOf(prepared, basics.keyring.keys, site);
   const bus = await openBus(config, signIn, onNotice);
   onStop(() => bus.close());
   const upstream = openUpstream(config, onNotice);
@@ -75,10 +75,10 @@ async function openLinks(prepared: Prepared, ground: Ground, site: () => Site, o
 }
 
 /** Those of a site's options that the configuration and the keys settle. */
-function settingsOf(
+export function settingsOf(
   { config, worlds, bundles }: Prepared,
-  { store, keyring, notices }: Ground,
-): Omit<SiteOptions, "clock" | "bus"> {
+  { store, keyring }: Pick<Basics, "store" | "keyring">,
+): Omit<SiteOptions, "clock" | "bus" | "onNotice"> {
   return {
     name: config.name,
     store,
@@ -96,43 +96,41 @@ function settingsOf(
     backlogBytes: () => backlogBytes(config),
     disk: config.store ? undefined : () => diskOf(config.data),
     seed: () => randomBytes(8).readBigUInt64LE() >> 1n,
-    onNotice: notices.take,
   };
 }
 
 export async function assemble(prepared: Prepared, clock: Clock, onStop: OnStop): Promise<Assembly> {
   const { config } = prepared;
-  const { name, data } = config;
-  const ground = await openGround(prepared, onStop);
-  const { store, keyring, notices, logger } = ground;
+  const basics = await openBasics(prepared, onStop);
+  const { keyring, notices, logger } = basics;
   const onNotice = notices.take;
-  // The site is made of these parts, so they can reach it only later.
-  const getSite = (): Site => site;
-  const links = await openLinks(prepared, ground, getSite, onStop);
+  const links = await openLinks(prepared, basics, () => site, onStop);
   const { bus } = links;
   const brokerUrl = (): string => ("url" in bus ? bus.url : config.broker.url!);
-  const bridges = await openBridges(prepared.bridges, { name, data, clock, onNotice, brokerUrl, site: getSite });
-  const surveying = new Surveying(store, locationOf(config), onNotice);
-  onStop(() => surveying.stop());
-  const advisers = await advisersOf(prepared, store, getSite);
+  const site: Site = new Site({ ...settingsOf(prepared, basics), ...links, clock, onNotice });
+  const { context } = site;
+  const { store } = context;
 
-  const site: Site = new Site({
-    ...settingsOf(prepared, ground),
-    ...links,
-    clock,
-    consumers: [...(await webhooksOf(config, onNotice)), ...bridges.consumers],
-    guests: isOneOfSeveral(config) ? [...bridges.all, statusKeeper(name, bus)] : bridges.all,
-    watchers: [surveying.watch, advisers?.watcher, await tracerOf(config, onNotice)].filter(
-      (each) => each !== undefined,
-    ),
-  });
-
+  const control = new Control(context);
+  const bridges = await openBridges(prepared.bridges, { ...context, data: config.data, brokerUrl });
+  const notary = new Notary(context, { signer: () => keyring.own.signer, enrolled: () => keyring.enrolled });
+  const advisers = await advisersOf(config, context);
   const follower = await followerOf(config, onNotice);
   onStop(() => follower?.stop());
-  if (follower) site.committer.finishers.push(follower.finisher);
-  const notary = new Notary(site, { signer: () => keyring.own.signer, enrolled: () => keyring.enrolled });
-  const control = new Control(site);
+  site.use(
+    control,
+    ...(await webhooksOf(config, onNotice)),
+    ...bridges.plugins,
+    notary,
+    new Rollouts(context, async (...packs) => (await import("../../firmware-sim/update/image.ts")).makeImage(...packs)),
+    advisers,
+    follower,
+    new Surveying(store, locationOf(config), onNotice),
+    await tracerOf(config, onNotice),
+    isOneOfSeveral(config) ? statusRestorer(context) : undefined,
+  );
+
   const upstream = links.upstream?.link;
-  const running = { config, site, notary, bridges, advisers, control, follower, store, logger, notices, upstream };
-  return { running, keyring, surveying, bus, brokerUrl };
+  const plugins = { notary, bridges, advisers, control, follower };
+  return { running: { config, site, context, store, logger, notices, upstream, ...plugins }, keyring, bus, brokerUrl };
 }

@@ -1,11 +1,10 @@
 // What a server does so that it can be one of several hubs on a store.
 
 import type { Notary } from "../plugins/checkpoints/notary.ts";
-import type { Guest } from "../runtime/guest.ts";
+import type { Context } from "../runtime/context.ts";
 import { siteTopic } from "../runtime/outbox/publisher.ts";
-import type { Site } from "../runtime/site.ts";
+import type { Plugin } from "../runtime/plugin.ts";
 import { KEYS_SIGNAL } from "../store/keys.ts";
-import type { Bus } from "../sync/link.ts";
 import type { Config } from "./config/shape.ts";
 
 /** The key of the configuration that only one process can serve, if it has one. */
@@ -25,14 +24,16 @@ export function isOneOfSeveral(config: Config): boolean {
 }
 
 /** The broker calls the site offline when any hub goes. Those that are left put that right. */
-export function statusKeeper(name: string, bus: Bus): Guest {
+export function statusRestorer({ name, bus }: Context): Plugin {
   const topic = siteTopic(name, "status");
-  return { ears: { [topic]: ({ payload }) => `${Buffer.from(payload)}` === "offline" && bus.post(topic, "online") } };
+  return {
+    subscriptions: { [topic]: ({ payload }) => `${Buffer.from(payload)}` === "offline" && bus.post(topic, "online") },
+  };
 }
 
 /** `refresh` takes up the other hubs' keys. A new leader does so before it records any, or it would record stale ones. */
-export function followHubs({ peers, options }: Site, notary: Notary, refresh: () => Promise<void>): void {
-  options.store.onSignal(KEYS_SIGNAL, () => void refresh());
+export function followHubs({ peers, store }: Context, notary: Notary, refresh: () => Promise<void>): void {
+  store.onSignal(KEYS_SIGNAL, () => void refresh());
   let { term, isLeader } = peers;
   peers.onChange(() => {
     if (peers.term !== term || (peers.isLeader && !isLeader)) void refresh().then(() => notary.update());

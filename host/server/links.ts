@@ -2,8 +2,8 @@
 
 import { randomBytes } from "node:crypto";
 import { pemsOf } from "../readings/yaml/pems.ts";
-import type { Upstream } from "../runtime/forwarder.ts";
 import type { OnNotice } from "../runtime/notice.ts";
+import type { Upstream } from "../runtime/options.ts";
 import { siteTopic } from "../runtime/outbox/publisher.ts";
 import { brokerPassword, readCredentials } from "../sync/credentials.ts";
 import type { EmbeddedBus, EmbeddedOptions } from "../sync/embedded.ts";

@@ -10,7 +10,7 @@ type Sample = [labels: Record<string, string>, value: number];
 type Define = (name: string, help: string, labelNames: string[], read: () => Sample[] | Promise<Sample[]>) => void;
 
 function defineIntake(define: Define, { site, notices, store }: Running): void {
-  const { gateway, committer } = site;
+  const { gateway, committer } = site.context;
   const counts = (isRefusal: boolean): Sample[] =>
     notices.tallies
       .filter(({ sample }) => (sample.kind === "refusal") === isRefusal)
@@ -35,21 +35,22 @@ function defineIntake(define: Define, { site, notices, store }: Running): void {
 }
 
 function defineHealth(define: Define, { site, upstream, follower }: Running): void {
-  const { committer, outbox } = site;
+  const { outbox } = site;
+  const { committer } = site.context;
   define("unacknowledged_frames", "Frames that the upstream hub has yet to acknowledge.", [], () => [
     [{}, site.forwarder?.backlog.reduce((sum, { frames }) => sum + frames, 0) ?? 0],
   ]);
   define("undelivered_items", "Items that a consumer has yet to pass.", ["consumer"], () =>
     outbox.lags.map(({ name, items }) => [{ consumer: name }, items]),
   );
-  define("shards", "Shards that this hub owns, of 256.", [], () => [[{}, site.peers.shards.size]]);
+  define("shards", "Shards that this hub owns, of 256.", [], () => [[{}, site.context.peers.shards.size]]);
   define("query_lag_seconds", "How far the query tables are behind the commits.", [], () =>
     follower ? [[{}, follower.lagMs / 1000]] : [],
   );
   define("up", "Whether each part works.", ["part"], () => [
-    [{ part: "broker" }, Number(site.options.bus.isUp)],
-    [{ part: "store" }, Number(!committer.failure && !site.peers.failure)],
-    ...(site.options.hasUpstream
+    [{ part: "broker" }, Number(site.context.bus.isUp)],
+    [{ part: "store" }, Number(!committer.failure && !site.context.peers.failure)],
+    ...(site.context.hasUpstream
       ? [[{ part: "upstream" }, Number(upstream?.client.connected ?? false)] as Sample]
       : []),
   ]);

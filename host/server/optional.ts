@@ -3,13 +3,9 @@
 import type { Follower } from "../history/query/follower.ts";
 import type { Advisers } from "../plugins/advisers/open.ts";
 import type { OnNotice } from "../runtime/notice.ts";
-import type { Consumer } from "../runtime/outbox/outbox.ts";
-import type { Watcher } from "../runtime/outbox/watch.ts";
-import type { Site } from "../runtime/site.ts";
-import type { Store } from "../store/store.ts";
+import type { Plugin, PluginContext } from "../runtime/plugin.ts";
 import type { Bus } from "../sync/link.ts";
 import { locationOf } from "./config/place.ts";
-import type { Prepared } from "./config/prepare.ts";
 import type { Config } from "./config/shape.ts";
 import type { withSerial } from "./serial.ts";
 
@@ -23,24 +19,21 @@ export async function deviceLinkOf(
   return (await import("./serial.ts")).withSerial(bus, serial, onNotice);
 }
 
-export async function advisersOf(
-  { config, worlds }: Prepared,
-  store: Store,
-  site: () => Site,
-): Promise<Advisers | undefined> {
-  if (!worlds.some(({ bundle }) => bundle.schema.advisers.length)) return undefined;
-  return (await import("../plugins/advisers/open.ts")).openAdvisers(config, store, site);
+export async function advisersOf({ advisers }: Config, context: PluginContext): Promise<Advisers | undefined> {
+  if (!context.worlds.some(({ bundle }) => bundle.schema.advisers.length)) return undefined;
+  return (await import("../plugins/advisers/open.ts")).openAdvisers(context, advisers);
 }
 
-export async function webhooksOf({ name, webhooks }: Config, onNotice: OnNotice): Promise<Consumer[]> {
+export async function webhooksOf({ name, webhooks }: Config, onNotice: OnNotice): Promise<Plugin[]> {
   if (webhooks.length === 0) return [];
   const { webhook } = await import("./webhook.ts");
-  return webhooks.map(({ url, token }) => webhook(name, url.text!, token?.text, onNotice));
+  return webhooks.map(({ url, token }) => ({ consumer: webhook(name, url.text!, token?.text, onNotice) }));
 }
 
-export async function tracerOf({ name, tracing, worlds }: Config, onNotice: OnNotice): Promise<Watcher | undefined> {
+export async function tracerOf({ name, tracing, worlds }: Config, onNotice: OnNotice): Promise<Plugin | undefined> {
   if (!tracing) return undefined;
-  return (await import("./tracing.ts")).tracer(name, tracing, (log) => Object.hasOwn(worlds, log), onNotice);
+  const { tracer } = await import("./tracing.ts");
+  return { onFrame: tracer(name, tracing, (log) => Object.hasOwn(worlds, log), onNotice) };
 }
 
 export async function followerOf(config: Config, onNotice: OnNotice): Promise<Follower | undefined> {

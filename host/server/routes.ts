@@ -19,13 +19,17 @@ export function routesOf(running: Running): Routes {
       access: "reader",
       answer: async () => ({
         body: {
-          name: site.options.name,
-          hubs: site.peers.isShared
-            ? { count: site.peers.count, shards: site.peers.shards.size, isLeader: site.peers.isLeader }
+          name: site.context.name,
+          hubs: site.context.peers.isShared
+            ? {
+                count: site.context.peers.count,
+                shards: site.context.peers.shards.size,
+                isLeader: site.context.peers.isLeader,
+              }
             : undefined,
-          messages: site.gateway.messages,
-          commits: site.committer.commits,
-          worlds: site.gateway.liveWorlds.map(({ plan, recorder, world }) => {
+          messages: site.context.gateway.messages,
+          commits: site.context.committer.commits,
+          worlds: site.context.gateway.liveWorlds.map(({ plan, recorder, world }) => {
             return {
               name: plan.name,
               entities: recorder.roster.known.size,
@@ -33,7 +37,7 @@ export function routesOf(running: Running): Routes {
               frames: world.frames,
             };
           }),
-          alarms: await readAlarms(site.options.store).catch(() => null),
+          alarms: await readAlarms(site.context.store).catch(() => null),
           unacknowledged: site.forwarder?.backlog ?? [],
           undelivered: site.outbox.lags,
           bridges: running.bridges.meters,

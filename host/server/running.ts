@@ -4,6 +4,7 @@ import type { Advisers } from "../plugins/advisers/open.ts";
 import type { Bridges } from "../plugins/bridges/open.ts";
 import type { Notary } from "../plugins/checkpoints/notary.ts";
 import type { Control } from "../plugins/settings/control.ts";
+import type { PluginContext } from "../runtime/plugin.ts";
 import type { Site } from "../runtime/site.ts";
 import type { Store } from "../store/store.ts";
 import type { MqttLink } from "../sync/mqtt.ts";
@@ -14,6 +15,7 @@ import type { Notices } from "./notices.ts";
 export interface Running {
   config: Config;
   site: Site;
+  context: PluginContext;
   notary: Notary;
   control: Control;
   bridges: Bridges;

@@ -9,7 +9,6 @@ import type { Prepared } from "./config/prepare.ts";
 import { writeContact } from "./folder.ts";
 import { listen } from "./http.ts";
 import { followHubs } from "./hubs.ts";
-import { serveRollouts } from "./rollouts.ts";
 import { routesOf } from "./routes.ts";
 import type { Running } from "./running.ts";
 
@@ -38,40 +37,25 @@ async function openHttp(running: Running, token: string, onStop: OnStop): Promis
   return http.url;
 }
 
-async function startParts({ site, advisers, control, bridges, notary }: Running, onStop: OnStop): Promise<void> {
-  onStop(() => site.stop());
-  onStop(() => advisers?.stop());
-  await control.open();
-  await site.start();
-  onStop(() => control.stop());
-  await control.start();
-  onStop(bridges.stop);
-  await bridges.start();
-  onStop(() => notary.stop());
-  await notary.start();
-  const rollouts = serveRollouts(site);
-  onStop(() => rollouts.stop());
-}
-
 /** Takes up each change to the vault, and to the keys that other hubs share. */
 function followKeys({ running, keyring, bus }: Assembly, { stamp }: Prepared, onStop: OnStop): void {
-  const { site, notary, notices } = running;
+  const { context, notary, notices } = running;
   const onWithdrawn = (): void => {
-    site.keysChanged();
+    context.hub.forgetKeys();
     if ("signInAgain" in bus) bus.signInAgain();
   };
   const keys = keyring.watch(stamp, onWithdrawn, () => void notary.update(), notices.take);
   onStop(keys.stop);
-  if (site.peers.isShared) followHubs(site, notary, keys.refresh);
+  if (context.peers.isShared) followHubs(context, notary, keys.refresh);
 }
 
 async function start(prepared: Prepared, clock: Clock, onStop: OnStop): Promise<Omit<Server, "stop">> {
   const assembly = await assemble(prepared, clock, onStop);
-  const { running, surveying, brokerUrl } = assembly;
+  const { running, brokerUrl } = assembly;
   const token = randomBytes(24).toString("hex");
   const httpUrl = await openHttp(running, token, onStop);
-  await startParts(running, onStop);
-  await surveying.start();
+  onStop(() => running.site.stop());
+  await running.site.start();
   onStop(
     writeContact(running.config.data, { version: 1, pid: process.pid, url: httpUrl, token }, running.notices.take),
   );

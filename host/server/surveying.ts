@@ -5,7 +5,7 @@ import { setImmediate } from "node:timers/promises";
 import { startSubprocess } from "../base/subprocess.ts";
 import { FRAME_WORK, SURVEY_DELAY_MS, SURVEY_RUN_WORK, SURVEY_START_MS, UNSURVEYED_WORK } from "../history/limits.ts";
 import type { OnNotice } from "../runtime/notice.ts";
-import type { Watcher } from "../runtime/outbox/watch.ts";
+import type { OnFrame } from "../runtime/outbox/watch.ts";
 import type { LogId, Store } from "../store/store.ts";
 import type { Order } from "./surveying-run.ts";
 
@@ -27,7 +27,7 @@ export class Surveying {
     this.onNotice = onNotice;
   }
 
-  readonly watch: Watcher = ({ log, frame }, commit) => {
+  readonly onFrame: OnFrame = ({ log, frame }, commit) => {
     // Many short segments are slow to survey too.
     const added = frame.kind === "run" ? FRAME_WORK + frame.cells : frame.number && UNSURVEYED_WORK / 4;
     const work = (this.work.get(log.device) ?? 0) + added;

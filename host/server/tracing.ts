@@ -2,12 +2,13 @@
 // gateway's span and the hub's meet in one trace with no bytes added on the link.
 
 import { hash } from "node:crypto";
+import { postJson } from "../base/http-client.ts";
+import type { SeenFrame } from "../runtime/frames.ts";
 import type { OnNotice } from "../runtime/notice.ts";
-import type { SeenFrame, Watcher } from "../runtime/outbox/watch.ts";
+import type { OnFrame } from "../runtime/outbox/watch.ts";
 import { enrolmentOf } from "../sync/credentials.ts";
 import { worldMsAt } from "../world/cells.ts";
-import { SPANS_MAX } from "./limits.ts";
-import { postJson } from "./webhook.ts";
+import { ANSWER_MS_MAX, SPANS_MAX } from "./limits.ts";
 
 const Kind = { producer: 4, consumer: 5 } as const;
 
@@ -18,7 +19,7 @@ const attribute = (key: string, value: string | number): object => ({
 });
 
 /** `isOwn` tells the site's own worlds, whose spans start at a frame's first input, from the logs that it receives. */
-export function tracer(site: string, url: string, isOwn: (log: string) => boolean, onNotice: OnNotice): Watcher {
+export function tracer(site: string, url: string, isOwn: (log: string) => boolean, onNotice: OnNotice): OnFrame {
   const resource = { attributes: [attribute("service.name", "orix"), attribute("service.instance.id", site)] };
   const waiting: object[] = [];
   let isSending = false;
@@ -28,7 +29,8 @@ export function tracer(site: string, url: string, isOwn: (log: string) => boolea
     try {
       while (waiting.length) {
         const scopeSpans = [{ scope: { name: "orix-edge" }, spans: waiting.splice(0) }];
-        const status = await postJson(url, { resourceSpans: [{ resource, scopeSpans }] });
+        const signal = AbortSignal.timeout(ANSWER_MS_MAX);
+        const { status } = await postJson(url, { resourceSpans: [{ resource, scopeSpans }] }, { signal });
         if (status !== 200) throw new Error(`it answered ${status}`);
       }
     } catch (error) {

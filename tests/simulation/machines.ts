@@ -66,7 +66,7 @@ export function newSiteMachine(time, kernel, optionsOf, { answersEarly = false }
       ...optionsOf(mine),
     });
     // An instance for each of so many lives would exhaust the address space.
-    site.packs.kernels = () => kernel;
+    site.context.packs.kernels = () => kernel;
     site.start().then(() => {
       if (mine.isAlive) machine.site = site;
     }, time.fail);

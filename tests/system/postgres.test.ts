@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
-import { Committer, emptyCommit } from "../../host/runtime/committer.ts";
+import { emptyCommit } from "../../host/runtime/commit.ts";
+import { Committer } from "../../host/runtime/committer.ts";
 import { Peers } from "../../host/runtime/peers.ts";
 import { Site } from "../../host/runtime/site.ts";
 import { copyToPostgres, copyToSqlite } from "../../host/store/copy.ts";
@@ -140,10 +141,10 @@ describe("a connection that is lost amid a commit", () => {
 describe("servers on one store", () => {
   const clock = { ...systemClock, after: (delayMs, call) => systemClock.after(delayMs / 25, call) };
 
-  async function joined(location, membership = {}) {
+  async function joined(location, { consumers = [], ...membership } = {}) {
     const store = await opened(location);
-    const peers = new Peers({ store, clock, membership: { name: "hub", consumers: [], ...membership }, onNotice() {} });
-    await peers.join();
+    const peers = new Peers({ store, clock, name: "hub", ...membership, onNotice() {} });
+    await peers.join(consumers);
     onTestFinished(() => peers.stop());
     await peers.start();
     return Object.assign(peers, { store });
@@ -201,9 +202,9 @@ describe("servers on one store", () => {
       const site = new Site({
         ...{ name: "hub", clock, store, bus, worlds: [], bundles: [fridge], lingerMs: 0, stateMs: 0, overdueMs: 500 },
         keys: new Map(names.map((name) => [name, KEY])),
-        consumers: [{ name: "webhook", wants: ["event"], batch: 9, deliver }],
         onNotice() {},
       });
+      site.use({ consumer: { name: "webhook", wants: ["event"], batch: 9, deliver } });
       await site.start();
       onTestFinished(() => site.stop());
       const send = (part) => names.map((name) => listeners.deliver(topicOf(name, "up"), messageOf(part)));
@@ -214,13 +215,13 @@ describe("servers on one store", () => {
       return names.map((name) => once.flatMap(({ log, kind }) => (log === name ? kind : [])).join());
     };
     const hubs = [await startHub(), await startHub()];
-    await until(() => shares(hubs.map(({ site }) => site.peers)) === "128,128");
-    expect(hubs.map(({ site }) => names.some((name) => site.peers.owns(name)))).toEqual([true, true]);
+    await until(() => shares(hubs.map(({ site }) => site.context.peers)) === "128,128");
+    expect(hubs.map(({ site }) => names.some((name) => site.context.peers.owns(name)))).toEqual([true, true]);
     for (const { send } of hubs) send(frames.slice(0, 2));
     await until(() => kinds().every(Boolean));
     await hubs[0].site.stop();
     await hubs[0].store.close();
-    await until(() => hubs[1].site.peers.shards.size === 256);
+    await until(() => hubs[1].site.context.peers.shards.size === 256);
     expect(kinds()).toEqual(Array(6).fill("raised"));
     hubs[1].send(frames.slice(2, 4));
     await until(() => kinds().every((each) => each.endsWith("cleared,raised")));

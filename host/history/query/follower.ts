@@ -3,7 +3,7 @@
 
 import { startSubprocess } from "../../base/subprocess.ts";
 import type { IsolatedWorker } from "../../base/worker.ts";
-import type { Finisher } from "../../runtime/committer.ts";
+import type { Commit } from "../../runtime/commit.ts";
 import type { OnNotice } from "../../runtime/notice.ts";
 import type { StoreLocation } from "../../store/open.ts";
 import type { Report, Round } from "./following.ts";
@@ -28,15 +28,12 @@ export class Follower {
     this.plan(RESTART_MS);
   }
 
-  readonly finisher: Finisher = ({ changes }) => ({
-    writes: [],
-    done: (): void => {
-      if (changes.length === 0) return;
-      for (const { record } of changes) this.grown.add(record.device);
-      if (this.sinceMs[1] === undefined && this.state === "idle") this.plan(FOLLOW_MS);
-      this.sinceMs[1] ??= performance.now();
-    },
-  });
+  onCommit({ changes }: Commit): void {
+    if (changes.length === 0) return;
+    for (const { record } of changes) this.grown.add(record.device);
+    if (this.sinceMs[1] === undefined && this.state === "idle") this.plan(FOLLOW_MS);
+    this.sinceMs[1] ??= performance.now();
+  }
 
   /** How far the tables are behind this hub's commits. */
   get lagMs(): number {

@@ -2,8 +2,7 @@
 // A question is on disk before it is taken up, and a call's greatest cost is on disk before the call is made.
 
 import { OrixError, UsageError } from "../../base/errors.ts";
-import { emptyCommit } from "../../runtime/committer.ts";
-import type { Site } from "../../runtime/site.ts";
+import type { Context } from "../../runtime/context.ts";
 import { checkAnswer, type Refusal } from "../../world/advice.ts";
 import { type Account, type AdviserStatus, charged, saveSpent, saveSwitch, spentAt, statusOf } from "./account.ts";
 import { call } from "./call.ts";
@@ -23,18 +22,18 @@ export class Adviser {
   private readonly name: string;
   private readonly config: AdviserConfig;
   private readonly account: Account;
-  private readonly site: () => Site;
+  private readonly context: Context;
   private readonly queue = new Set<Asked>();
   private readonly calls = new Set<AbortController>();
   private readonly pauses = new Set<() => void>();
   private workers = 0;
   private isStopped = false;
 
-  constructor(name: string, config: AdviserConfig, account: Account, site: () => Site) {
+  constructor(name: string, config: AdviserConfig, account: Account, context: Context) {
     this.name = name;
     this.config = config;
     this.account = account;
-    this.site = site;
+    this.context = context;
   }
 
   take(asked: Asked): void {
@@ -43,7 +42,7 @@ export class Adviser {
   }
 
   private async work(): Promise<void> {
-    const { clock, onNotice } = this.site().options;
+    const { clock, onNotice } = this.context;
     this.workers++;
     for (const asked of this.queue) {
       this.queue.delete(asked);
@@ -59,7 +58,7 @@ export class Adviser {
   }
 
   private leftMs({ liveWorld, question }: Asked): number {
-    return question.deadlineMs - worldMsOf(liveWorld, this.site().options.clock);
+    return question.deadlineMs - worldMsOf(liveWorld, this.context.clock);
   }
 
   private async handle(asked: Asked): Promise<void> {
@@ -72,7 +71,7 @@ export class Adviser {
       schema.advisers[schema.asks[asked.question.ask].adviser],
       asked.question.values,
     );
-    account.spent = spentAt(account.spent, config.budget, this.site().options.clock.utcMs());
+    account.spent = spentAt(account.spent, config.budget, this.context.clock.utcMs());
     const spent = charged(account.spent, config.budget, exchange.tokensMax);
     if (!spent) return this.refuse(asked, "budget", REASONS.budget);
     account.spent = spent;
@@ -88,13 +87,13 @@ export class Adviser {
   }
 
   private save(onDurable: () => void): void {
-    const { gateway, options } = this.site();
-    const writes = [saveSpent(options.name, this.name, this.account.spent)];
-    gateway.keep({ ...emptyCommit(), writes, after: [onDurable] });
+    const { committer, name } = this.context;
+    const writes = [saveSpent(name, this.name, this.account.spent)];
+    committer.add({ writes, after: [onDurable] });
   }
 
   private async consult(asked: Asked, exchange: Exchange): Promise<Outcome> {
-    const { clock } = this.site().options;
+    const { clock } = this.context;
     const { schema } = asked;
     const controller = new AbortController();
     const { signal } = controller;
@@ -122,7 +121,7 @@ export class Adviser {
 
   private refuse(asked: Asked, reply: Refusal, reason: string): void {
     const pauseMs = Math.max(0, Math.min(REFUSAL_PAUSE_MS, this.leftMs(asked) / 2));
-    const cancel = this.site().options.clock.after(pauseMs, () => {
+    const cancel = this.context.clock.after(pauseMs, () => {
       this.pauses.delete(cancel);
       this.finish(asked, { reply, reason, cost: FREE, tookMs: 0 });
     });
@@ -130,16 +129,16 @@ export class Adviser {
   }
 
   private finish(asked: Asked, outcome: Outcome): void {
-    const { gateway, options } = this.site();
-    const { reply, reason } = logOutcome(asked, outcome, options.clock);
-    gateway.keep(emptyCommit());
+    const { committer, clock, onNotice } = this.context;
+    const { reply, reason } = logOutcome(asked, outcome, clock);
+    committer.add({});
     if (typeof reply === "string")
-      options.onNotice({ kind: "refusal", cause: `adviser-${reply}`, subject: this.name, reason: reason! });
+      onNotice({ kind: "refusal", cause: `adviser-${reply}`, subject: this.name, reason: reason! });
   }
 
   /** Off takes effect before it is recorded, and on after, so that a failing store leaves it off. */
   async switch(isOff: boolean, who: string): Promise<void> {
-    const { store, name } = this.site().options;
+    const { store, name } = this.context;
     this.account.isOff ||= isOff;
     if (isOff) for (const controller of this.calls) controller.abort("off");
     await saveSwitch(store, name, this.name, isOff, who);
@@ -147,7 +146,7 @@ export class Adviser {
   }
 
   get status(): AdviserStatus {
-    return statusOf(this.name, this.account, this.config.budget, this.site().options.clock.utcMs());
+    return statusOf(this.name, this.account, this.config.budget, this.context.clock.utcMs());
   }
 
   /** Open questions lapse by themselves, in the next run if not in this one. */

@@ -1,28 +1,24 @@
-// Hands the questions of a site's own worlds to the configured advisers. A mirrored log's are its sender's affair.
+// Hands the questions of a site's own worlds to the configured advisers. A replica's are answered by its sender.
 
-import type { Watcher } from "../../runtime/outbox/watch.ts";
-import type { Site } from "../../runtime/site.ts";
-import type { Config } from "../../server/config/shape.ts";
-import type { Store } from "../../store/store.ts";
+import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
 import { questionsOf } from "../../world/advice.ts";
 import { readAccount } from "./account.ts";
 import { Adviser } from "./adviser.ts";
+import type { AdviserConfig } from "./config.ts";
 
-export interface Advisers {
+export interface Advisers extends Plugin {
   byName: Map<string, Adviser>;
-  watcher: Watcher;
-  stop(): void;
 }
 
-export async function openAdvisers(config: Config, store: Store, site: () => Site): Promise<Advisers> {
+export async function openAdvisers(context: PluginContext, configs: Record<string, AdviserConfig>): Promise<Advisers> {
   const byName = new Map<string, Adviser>();
-  for (const [name, own] of Object.entries(config.advisers)) {
-    byName.set(name, new Adviser(name, own, await readAccount(store, config.name, name), site));
+  for (const [name, own] of Object.entries(configs)) {
+    byName.set(name, new Adviser(name, own, await readAccount(context.store, context.name, name), context));
   }
 
   /** The question is read from the world as it is by now, and must be the very one that the event announced. */
   function takeUp(log: string, handle: number, ask: number, askedMs: number): void {
-    const liveWorld = site().gateway.liveWorld(log)!;
+    const liveWorld = context.gateway.liveWorld(log)!;
     const { world, recorder } = liveWorld;
     const question =
       world.handleOf(handle >>> 8) === handle && questionsOf(world, handle >>> 8).find((each) => each.ask === ask);
@@ -32,7 +28,7 @@ export async function openAdvisers(config: Config, store: Store, site: () => Sit
     const adviser = byName.get(name);
     if (!adviser) {
       const reason = `The world ${log} asks it, and falls back each time. Add ${name} under "advisers".`;
-      site().options.onNotice({ kind: "refusal", cause: "adviser-missing", subject: name, reason });
+      context.onNotice({ kind: "refusal", cause: "adviser-missing", subject: name, reason });
     }
     adviser?.take({
       liveWorld,
@@ -45,8 +41,8 @@ export async function openAdvisers(config: Config, store: Store, site: () => Sit
 
   return {
     byName,
-    watcher({ frame, log }, commit): void {
-      if (frame.kind !== "run" || !Object.hasOwn(config.worlds, log.device)) return;
+    onFrame({ frame, log }, commit): void {
+      if (frame.kind !== "run" || !context.gateway.liveWorld(log.device)) return;
       for (const { kind, handle, code, worldMs } of frame.events) {
         if (kind === "asked") commit.after.push(() => takeUp(log.device, handle, code, worldMs));
       }

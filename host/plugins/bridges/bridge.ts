@@ -3,12 +3,10 @@
 //   bridge.ts exports `open`, which the server loads only if the bridge is configured, and gives the plan.
 
 import type { Secret, Tls } from "../../readings/yaml/shapes.ts";
-import type { Guest } from "../../runtime/guest.ts";
 import type { Notice } from "../../runtime/notice.ts";
-import type { Consumer } from "../../runtime/outbox/outbox.ts";
+import type { Consumer } from "../../runtime/outbox/consumer.ts";
 import type { WorldPlan } from "../../runtime/plan.ts";
-import type { Site } from "../../runtime/site.ts";
-import type { Clock } from "../../sync/link.ts";
+import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
 
 export type Path = PropertyKey[];
 
@@ -47,14 +45,10 @@ export interface Meter {
   refused: number;
 }
 
-export interface Host {
-  /** The site's. */
-  name: string;
+export interface Host extends PluginContext {
   /** The folder of the store. */
   data: string;
-  clock: Clock;
-  /** These two are not to be called before `start` or a delivery. */
-  site(): Site;
+  /** Not to be called before `start` or a delivery. */
   brokerUrl(): string;
   /** Its cause is the bridge's name. */
   notify(kind: Notice["kind"], subject: string, reason: string): void;
@@ -62,11 +56,7 @@ export interface Host {
   meter(part: string): Meter;
 }
 
-export interface Bridge extends Guest {
+export interface Bridge extends Omit<Plugin, "consumer"> {
   /** It takes the bridge's name, so its position outlives a change of the bridge's settings. */
   consumer?: Omit<Consumer, "name">;
-  /** Once the site runs. It does not wait for anything on the network. */
-  start?(): Promise<void>;
-  /** While the site still runs. */
-  stop?(): Promise<void>;
 }

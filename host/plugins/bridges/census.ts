@@ -38,7 +38,7 @@ export class Census {
   private copies: Buffer[] = [];
 
   constructor(host: Host, world: string) {
-    this.liveWorld = host.site().gateway.liveWorld(world)!;
+    this.liveWorld = host.gateway.liveWorld(world)!;
   }
 
   /** Gives those that are gone; or undefined if none has come or gone, which is found at the speed of memory. */

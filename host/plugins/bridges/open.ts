@@ -1,7 +1,6 @@
 // Loads the bridges that are configured, and no others.
 
-import type { OnNotice } from "../../runtime/notice.ts";
-import type { Consumer } from "../../runtime/outbox/outbox.ts";
+import type { Plugin } from "../../runtime/plugin.ts";
 import type { Bridge, BridgePlan, Host, Meter } from "./bridge.ts";
 
 /** Each path is spelt out, since the command is one script, made of what its imports name. */
@@ -15,36 +14,19 @@ const LOADERS: Record<string, () => Promise<{ open(plan: never, host: Host): Bri
 };
 
 export interface Bridges {
-  /** These two go into the site's options. */
-  all: Bridge[];
-  consumers: Consumer[];
+  plugins: Plugin[];
   meters: Meter[];
-  start(): Promise<void>;
-  stop(): Promise<void>;
 }
 
-export type BridgesParts = Omit<Host, "notify" | "meter"> & { onNotice: OnNotice };
-
-export async function openBridges(plans: BridgePlan[], { onNotice, ...parts }: BridgesParts): Promise<Bridges> {
-  const all: Bridge[] = [];
-  const consumers: Consumer[] = [];
-  const meters: Meter[] = [];
+export async function openBridges(plans: BridgePlan[], host: Omit<Host, "notify" | "meter">): Promise<Bridges> {
+  const { plugins, meters }: Bridges = { plugins: [], meters: [] };
   for (const { name, plan } of plans) {
     const bridge = (await LOADERS[name]()).open(plan as never, {
-      ...parts,
-      notify: (kind, subject, reason) => onNotice({ kind, cause: name, subject, reason }),
+      ...host,
+      notify: (kind, subject, reason) => host.onNotice({ kind, cause: name, subject, reason }),
       meter: (part) => meters[meters.push({ bridge: name, part, problem: null, sent: 0, taken: 0, refused: 0 }) - 1],
     });
-    all.push(bridge);
-    if (bridge.consumer) consumers.push({ name, ...bridge.consumer });
+    plugins.push(Object.assign(bridge, { consumer: bridge.consumer && { name, ...bridge.consumer } }));
   }
-  return {
-    all,
-    consumers,
-    meters,
-    async start(): Promise<void> {
-      for (const bridge of all) await bridge.start?.();
-    },
-    stop: async () => void (await Promise.all(all.map((bridge) => bridge.stop?.()))),
-  };
+  return { plugins, meters };
 }

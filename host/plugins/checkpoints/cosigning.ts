@@ -3,37 +3,32 @@
 import { readLeaf } from "../../log/checkpoint/leaves.ts";
 import { consistencyRanges } from "../../log/checkpoint/merkle.ts";
 import { verifierKey } from "../../log/checkpoint/note.ts";
-import type { Upstream } from "../../runtime/forwarder.ts";
+import type { Context } from "../../runtime/context.ts";
 import { WITNESS_WAIT_MS } from "../../runtime/limits.ts";
-import type { OnNotice } from "../../runtime/notice.ts";
+import type { Upstream } from "../../runtime/options.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { readAcknowledged } from "../../store/forwarding.ts";
 import { readLeaves, subtreeRoots, treeSize } from "../../store/leaves.ts";
-import type { Store } from "../../store/store.ts";
 import { WITNESS_LEAVES_MAX } from "../../sync/limits.ts";
-import type { Clock } from "../../sync/link.ts";
 import { topicOf } from "../../sync/topics.ts";
 import { readReply, type WitnessReply, type WitnessRequest, writeRequest } from "../../sync/witnessing.ts";
 import { COSIGNED_FACT, type SiteSigner, signTree, sizeOf } from "./checkpoints.ts";
 
-export interface CosigningParts extends Pick<Upstream, "link" | "credentials"> {
-  store: Store;
-  clock: Clock;
-  signer(): SiteSigner;
-  onNotice: OnNotice;
-}
-
 export class Cosigning {
-  private readonly parts: CosigningParts;
+  private readonly context: Context;
+  private readonly upstream: Upstream;
+  private readonly signer: () => SiteSigner;
   /** The size that the hub has cosigned, once it has said. */
   private hubSize: number | undefined;
   private isStopped = false;
   private onReply = (_payload: Uint8Array | undefined): void => {};
 
-  constructor(parts: CosigningParts, onReady: () => void) {
-    this.parts = parts;
-    parts.link.subscribe(
-      topicOf(parts.credentials.name, "cosign"),
+  constructor(context: Context, signer: () => SiteSigner, onReady: () => void) {
+    this.signer = signer;
+    this.upstream = context.upstream!;
+    this.context = context;
+    this.upstream.link.subscribe(
+      topicOf(this.upstream.credentials.name, "cosign"),
       (_topic, payload) => this.onReply(payload),
       onReady,
     );
@@ -46,7 +41,7 @@ export class Cosigning {
 
   /** The leaves whose frames the hub has acknowledged, as it can check no others. */
   private async checkable(first: number, end: number): Promise<Uint8Array[]> {
-    const { store } = this.parts;
+    const { store } = this.context;
     const leaves: Uint8Array[] = [];
     for await (const bytes of readLeaves(store, first, Math.min(end, first + WITNESS_LEAVES_MAX))) {
       const leaf = readLeaf(bytes);
@@ -60,7 +55,8 @@ export class Cosigning {
   }
 
   private exchange(request: WitnessRequest): Promise<WitnessReply | undefined> {
-    const { link, clock, credentials } = this.parts;
+    const { clock } = this.context;
+    const { link, credentials } = this.upstream;
     const sent = writeRequest(request, credentials.key);
     return new Promise((resolve) => {
       const cancel = clock.after(WITNESS_WAIT_MS, () => this.onReply(undefined));
@@ -75,8 +71,8 @@ export class Cosigning {
   }
 
   private async requestFrom(oldSize: number, wholeSize: number): Promise<WitnessRequest | undefined> {
-    const { store } = this.parts;
-    const signer = this.parts.signer();
+    const { store } = this.context;
+    const signer = this.signer();
     const leaves = await this.checkable(oldSize, wholeSize);
     if (leaves.length === 0 && oldSize < wholeSize) return undefined;
     const size = Math.min(oldSize + leaves.length, wholeSize);
@@ -87,7 +83,8 @@ export class Cosigning {
 
   /** True once the hub has cosigned or refused the whole tree; false if it must be asked again later. Calls take turns. */
   async ask(): Promise<boolean> {
-    const { store, credentials, onNotice } = this.parts;
+    const { store, onNotice } = this.context;
+    const { credentials } = this.upstream;
     const wholeSize = await treeSize(store);
     for (;;) {
       const cosigned = await readFact<string>(store, COSIGNED_FACT);

@@ -1,7 +1,10 @@
 // Keeps a running site's tree: it adds the heads each period, has them cosigned upstream, and witnesses the gateways.
 
+import { Retry } from "../../base/retry.ts";
+import { SerialQueue } from "../../base/serial-queue.ts";
+import type { Context } from "../../runtime/context.ts";
 import { CHECKPOINT_MS, RETRY_MS_FIRST } from "../../runtime/limits.ts";
-import type { Site } from "../../runtime/site.ts";
+import type { Plugin } from "../../runtime/plugin.ts";
 import { recordEnrolments, type SiteSigner, updateTree } from "./checkpoints.ts";
 import { Cosigning } from "./cosigning.ts";
 import { Witness } from "./witness.ts";
@@ -12,56 +15,46 @@ export interface NotaryOptions {
   enrolled(): ReadonlyMap<string, string>;
 }
 
-export class Notary {
-  private readonly site: Site;
+export class Notary implements Plugin {
+  private readonly context: Context;
   private readonly options: NotaryOptions;
   private witness: Witness | undefined;
   private cosigning: Cosigning | undefined;
-  private turn: Promise<unknown> = Promise.resolve();
-  private cancelNext = (): void => {};
-  private cancelRetry = (): void => {};
+  private readonly queue = new SerialQueue();
+  private readonly next: Retry;
+  private readonly retry: Retry;
   private isStopped = false;
 
-  constructor(site: Site, options: NotaryOptions) {
-    this.site = site;
+  constructor(context: Context, options: NotaryOptions) {
+    this.context = context;
+    this.next = new Retry(context.clock, CHECKPOINT_MS);
+    this.retry = new Retry(context.clock, RETRY_MS_FIRST, CHECKPOINT_MS);
     this.options = options;
   }
 
-  /** Once the site has. */
   start(): Promise<void> {
-    const { site, options } = this;
-    const { store, clock, bus, keys, upstream, onNotice } = site.options;
-    const parts = { store, clock, onNotice, signer: options.signer };
-    this.witness = new Witness({
-      ...parts,
-      link: bus,
-      peers: site.peers,
-      keys,
-      keep: (commit) => site.gateway.keep(commit),
-      commit: (commit) => site.committer.commit(commit),
-    });
-    this.cosigning = upstream && new Cosigning({ ...upstream, ...parts }, () => void this.cosign());
+    const { context } = this;
+    const { signer } = this.options;
+    this.witness = new Witness(context, signer);
+    this.cosigning = context.upstream && new Cosigning(context, signer, () => void this.cosign());
     return this.update();
   }
 
-  private inTurn(job: () => Promise<boolean>): Promise<boolean> {
-    const done = this.turn
-      .then(() => !this.isStopped && job())
+  private enqueue(job: () => Promise<boolean>): Promise<boolean> {
+    return this.queue
+      .run(() => !this.isStopped && job())
       .catch((error) => {
-        this.site.options.onNotice({ kind: "failure", cause: "checkpoint", subject: "tree", reason: `${error}` });
+        this.context.onNotice({ kind: "failure", cause: "checkpoint", subject: "tree", reason: `${error}` });
         return false;
       });
-    this.turn = done;
-    return done;
   }
 
   /** Adds to the tree all that is on disk, if this hub leads. It then comes again by itself. */
   async update(): Promise<void> {
-    const { store, clock } = this.site.options;
-    await this.inTurn(async () => {
-      this.cancelNext();
-      this.cancelNext = clock.after(CHECKPOINT_MS, () => void this.update());
-      if (!this.site.peers.isLeader) return true;
+    const { store, clock } = this.context;
+    await this.enqueue(async () => {
+      this.next.schedule(() => this.update());
+      if (!this.context.peers.isLeader) return true;
       await updateTree(store, this.options.signer(), clock.utcMs());
       await recordEnrolments(store, this.options.enrolled(), clock.utcMs());
       return true;
@@ -70,12 +63,11 @@ export class Notary {
   }
 
   /** False if the upstream hub has yet to answer for the whole tree, in which case it is asked until it does. */
-  cosign(retryMs: number = RETRY_MS_FIRST): Promise<boolean> {
-    return this.inTurn(async () => {
-      this.cancelRetry();
+  cosign(isRetry = false): Promise<boolean> {
+    return this.enqueue(async () => {
+      if (!isRetry) this.retry.reset();
       if (!this.cosigning || (await this.cosigning.ask())) return true;
-      const retry = (): void => void this.cosign(Math.min(2 * retryMs, CHECKPOINT_MS));
-      this.cancelRetry = this.site.options.clock.after(retryMs, retry);
+      this.retry.schedule(() => this.cosign(true));
       return false;
     });
   }
@@ -83,8 +75,8 @@ export class Notary {
   async stop(): Promise<void> {
     this.isStopped = true;
     this.cosigning?.stop();
-    await Promise.all([this.turn, this.witness?.stop()]);
-    this.cancelNext();
-    this.cancelRetry();
+    await Promise.all([this.queue.idle(), this.witness?.stop()]);
+    this.next.stop();
+    this.retry.stop();
   }
 }

@@ -1,7 +1,7 @@
 // Raises an alarm for a gateway that sends frames but shows no checkpoint of them: what it has not had witnessed, it can
 // still rewrite. The hub notes how long each of its logs is, and counts the periods until a checkpoint covers that.
 
-import { type Commit, emptyCommit } from "../../runtime/committer.ts";
+import { type Commit, emptyCommit } from "../../runtime/commit.ts";
 import { OVERDUE_RULE } from "../../runtime/hub/overdue.ts";
 import { CHECKPOINT_MS, UNWITNESSED_PERIODS } from "../../runtime/limits.ts";
 import { type EventItem, siteEvent } from "../../runtime/outbox/items.ts";

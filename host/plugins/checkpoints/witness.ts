@@ -1,18 +1,16 @@
 // The hub as its gateways' witness. It cosigns a checkpoint that extends the last, and raises an alarm at any other.
 
 import { OrixError } from "../../base/errors.ts";
+import { repeat } from "../../base/retry.ts";
 import { cosign } from "../../log/checkpoint/cosignature.ts";
 import type { Action } from "../../log/checkpoint/leaves.ts";
 import type { Signer } from "../../log/checkpoint/note.ts";
-import { type Commit, emptyCommit } from "../../runtime/committer.ts";
+import type { Context } from "../../runtime/context.ts";
 import { CHECKPOINT_MS } from "../../runtime/limits.ts";
-import type { OnNotice } from "../../runtime/notice.ts";
 import { siteEvent } from "../../runtime/outbox/items.ts";
-import type { Peers } from "../../runtime/peers.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { actionLeaf, growTree, recordAction } from "../../store/leaves.ts";
 import type { Store } from "../../store/store.ts";
-import type { Clock, Link } from "../../sync/link.ts";
 import { ALL_WITNESS, deviceOf, topicOf } from "../../sync/topics.ts";
 import { readRequest, type WitnessReply, type WitnessRequest, writeReply } from "../../sync/witnessing.ts";
 import { sizeOf } from "./checkpoints.ts";
@@ -30,20 +28,6 @@ interface Standing {
   excused?: number;
 }
 
-export interface WitnessParts {
-  store: Store;
-  link: Link;
-  peers?: Peers;
-  clock: Clock;
-  keys: ReadonlyMap<string, Uint8Array>;
-  signer(): Signer;
-  /** Commits an alarm, and so publishes it. */
-  keep(commit: Commit): void;
-  /** With one try. */
-  commit(commit: Commit): Promise<void>;
-  onNotice: OnNotice;
-}
-
 /** After a restore, say: the witness starts again from the gateway's history as it now is. That is recorded. */
 export async function acceptHistory(store: Store, gateway: string, who: string, utcMs: number): Promise<void> {
   const { refused } = (await readFact<Standing>(store, PREFIX + gateway)) ?? {};
@@ -54,48 +38,42 @@ export async function acceptHistory(store: Store, gateway: string, who: string, 
 }
 
 export class Witness {
-  private readonly parts: WitnessParts;
+  private readonly context: Context;
   /** By gateway, so that each has one request in hand, and a flood takes no memory. */
   private readonly working = new Map<string, Promise<void>>();
   private isStopped = false;
-  private cancelPeriod = (): void => {};
+  private readonly signer: () => Signer;
+  private readonly stopPeriods: () => void;
 
-  constructor(parts: WitnessParts) {
-    this.parts = parts;
-    const { link, peers } = parts;
-    (peers?.narrow(link) ?? link).subscribe(ALL_WITNESS, (topic, payload) =>
-      this.receive(deviceOf(topic, "witness") ?? "", payload),
-    );
-    peers?.onChange(() => Promise.all(this.working.values()));
-    this.awaitPeriod();
+  constructor(context: Context, signer: () => Signer) {
+    const { bus, peers, clock, onNotice } = context;
+    this.context = context;
+    this.signer = signer;
+    peers
+      .narrow(bus)
+      .subscribe(ALL_WITNESS, (topic, payload) => this.receive(deviceOf(topic, "witness") ?? "", payload));
+    peers.onChange(() => Promise.all(this.working.values()));
+    const onError = ({ message }: Error): void =>
+      onNotice({ kind: "failure", cause: "witness", subject: "hub", reason: message });
+    this.stopPeriods = repeat(clock, CHECKPOINT_MS, () => void this.endPeriod().catch(onError));
   }
 
   async stop(): Promise<void> {
     this.isStopped = true;
-    this.cancelPeriod();
+    this.stopPeriods();
     await Promise.all(this.working.values());
   }
 
-  private awaitPeriod(): void {
-    const { clock, onNotice } = this.parts;
-    this.cancelPeriod = clock.after(CHECKPOINT_MS, () => {
-      this.awaitPeriod();
-      this.endPeriod().catch((error) =>
-        onNotice({ kind: "failure", cause: "witness", subject: "hub", reason: error.message }),
-      );
-    });
-  }
-
   private async endPeriod(): Promise<void> {
-    const { store, clock, peers, keys } = this.parts;
+    const { store, clock, peers, keys } = this.context;
     for (const [gateway, logs] of await logsByGateway(store)) {
       while (this.working.has(gateway)) await this.working.get(gateway);
-      if (this.isStopped || peers?.owns(gateway) === false) continue;
+      if (this.isStopped || !peers.owns(gateway)) continue;
       const work = (async (): Promise<void> => {
         const { last, refused } = (await readFact<Standing>(store, PREFIX + gateway)) ?? {};
         // One that is revoked owes nothing, and one that is refused has an alarm already.
         const owed = keys.has(gateway) && !refused?.reason ? logs : [];
-        await this.parts.commit(await countPeriod(store, gateway, owed, last, clock.utcMs()));
+        await this.context.committer.commit(await countPeriod(store, gateway, owed, last, clock.utcMs()));
       })().finally(() => this.working.delete(gateway));
       this.working.set(
         gateway,
@@ -106,12 +84,12 @@ export class Witness {
   }
 
   private receive(gateway: string, payload: Uint8Array): void {
-    const { keys, link, onNotice } = this.parts;
+    const { keys, bus, onNotice } = this.context;
     const key = keys.get(gateway);
     if (!key || this.isStopped || this.working.has(gateway)) return;
     const work = (async (): Promise<WitnessReply> => this.judge(gateway, readRequest(payload, key)))()
       .finally(() => this.working.delete(gateway))
-      .then((reply) => void link.publish(topicOf(gateway, "cosign"), writeReply(reply, key, payload)))
+      .then((reply) => void bus.publish(topicOf(gateway, "cosign"), writeReply(reply, key, payload)))
       .catch((error) => {
         const kind = error instanceof OrixError ? "refusal" : "failure";
         onNotice({ kind, cause: "witness", subject: gateway, reason: error.message });
@@ -120,14 +98,14 @@ export class Witness {
   }
 
   private async save(gateway: string, standing: Standing, actions: Omit<Action, "who" | "subject">[]): Promise<void> {
-    const { store, clock } = this.parts;
+    const { store, clock } = this.context;
     const leaves = actions.map((action) => actionLeaf({ ...action, who: "", subject: gateway }, clock.utcMs()));
     await growTree(store, async () => ({ leaves, writes: [saveFact(PREFIX + gateway, standing)] }));
   }
 
   private alarm(gateway: string, kind: "raised" | "cleared", message: string): void {
-    const { keep, clock } = this.parts;
-    keep({ ...emptyCommit(), items: [siteEvent(gateway, RULE, kind, message, clock.utcMs())] });
+    const { committer, clock } = this.context;
+    committer.add({ items: [siteEvent(gateway, RULE, kind, message, clock.utcMs())] });
   }
 
   /** The note is the evidence: the gateway signed it, and it contradicts one that it signed before. */
@@ -136,11 +114,11 @@ export class Witness {
     if (isNews) this.alarm(gateway, "raised", reason);
     const evidence = isNews ? [{ action: "refuse-history", detail: `${reason}\n\n${note}` }] : [];
     await this.save(gateway, { ...standing, refused: { reason, size: sizeOf(note) } }, evidence);
-    this.parts.onNotice({ kind: "fork", cause: RULE, subject: gateway, reason });
+    this.context.onNotice({ kind: "fork", cause: RULE, subject: gateway, reason });
   }
 
   private async judge(gateway: string, request: WitnessRequest): Promise<WitnessReply> {
-    const { store, clock, signer } = this.parts;
+    const { store, clock } = this.context;
     const standing = (await readFact<Standing>(store, PREFIX + gateway)) ?? {};
     const { last, refused, excused = 0 } = standing;
     const size = last?.size ?? 0;
@@ -160,7 +138,7 @@ export class Witness {
     if (isCleared) this.alarm(gateway, "cleared", "its history has been accepted");
     const newKey = next.key === last?.key ? [] : [{ action: "witness-key", detail: next.key }];
     await this.save(gateway, { last: next, excused, refused: isCleared ? undefined : refused }, newKey);
-    await this.parts.commit(await settleDebt(store, gateway, next, clock.utcMs()));
-    return { verdict: "cosigned", size: next.size, text: cosign(request.note, signer(), clock.utcMs()) };
+    await this.context.committer.commit(await settleDebt(store, gateway, next, clock.utcMs()));
+    return { verdict: "cosigned", size: next.size, text: cosign(request.note, this.signer(), clock.utcMs()) };
   }
 }

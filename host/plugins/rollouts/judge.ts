@@ -1,8 +1,9 @@
 // What a roll-out makes of a report, of a silence, and of its targets as a whole. Nothing here reads or sends.
 
+import { CHUNK_BYTES } from "../../runtime/limits.ts";
 import type { Phase, Rollout, Tally, Target } from "../../store/rollouts.ts";
 import type { Order, Report } from "../../sync/orders.ts";
-import { ASK_MS_MAX, ASKS_IN_SILENCE, CHUNK_BYTES } from "./limits.ts";
+import { ASK_MS_MAX, ASKS_IN_SILENCE } from "./limits.ts";
 
 /** What one target is to be sent; or that it has the pack, or why it cannot have it. */
 export type Parcel = { seal: Uint8Array; bytes: Uint8Array; digest: Uint8Array } | "current" | { refusal: string };

@@ -24,8 +24,5 @@ export const DOWNLOADS_MAX = 500;
 /** Reports that wait for the store. More are dropped, and asked for again. */
 export const REPORTS_MAX = 20_000;
 
-/** A chunk fits any broker's usual limit, and losing one costs little. */
-export const CHUNK_BYTES = 16_384;
-
 /** The targets whose trouble a status describes. */
 export const TROUBLES_MAX = 100;

@@ -1,71 +1,60 @@
 // Runs a hub's roll-outs: it asks the targets that are due, answers their reports, and moves each roll-out on.
 // All that it knows is in the store, and no order goes out before the store has what led to it.
 
-import { type Committer, emptyCommit } from "../../runtime/committer.ts";
-import type { OnNotice } from "../../runtime/notice.ts";
-import type { Packs } from "../../runtime/packs.ts";
+import { SerialQueue } from "../../base/serial-queue.ts";
+import type { Context } from "../../runtime/context.ts";
+import type { Plugin } from "../../runtime/plugin.ts";
 import type { Write } from "../../store/driver.ts";
 import { recordAction } from "../../store/leaves.ts";
 import * as stored from "../../store/rollouts.ts";
-import type { Store } from "../../store/store.ts";
-import type { Clock } from "../../sync/link.ts";
-import type { Mail } from "../../sync/mail.ts";
 import { type Order, type Report, readReport, UPDATE_SUBJECT, writeOrder } from "../../sync/orders.ts";
 import { afterAsking, askAfterMs, faultOf, isAsked, isPaused, isRollingBack, judgeReport, nextPhase } from "./judge.ts";
 import { ASKS_PER_TICK, DOWNLOADS_MAX, IDLE_TICK_MS, REPORTS_MAX, TICK_MS } from "./limits.ts";
 import { type ImageMaker, parcelMaker } from "./parcels.ts";
+import { rolloutWatcher } from "./watcher.ts";
 
-export interface RolloutParts {
-  store: Store;
-  clock: Clock;
-  committer: Committer;
-  packs: Packs;
-  mail: Mail;
-  makeImage: ImageMaker;
-  /** Of several hubs, one asks and judges. Each answers the reports that come to it. */
-  isLeader(): boolean;
-  /** While the hub has no broker, no target is taken for silent. */
-  isLinked(): boolean;
-  onNotice: OnNotice;
-}
-
-export class Rollouts {
-  private readonly parts: RolloutParts;
+/** Of several hubs, the leader asks and judges. Each answers the reports that come to it. */
+export class Rollouts implements Plugin {
+  readonly onFrame = rolloutWatcher;
+  private readonly context: Context;
   private readonly parcelOf: ReturnType<typeof parcelMaker>;
   /** The latest of each sender. */
   private readonly reports = new Map<string, Report>();
-  private turn: Promise<void> = Promise.resolve();
+  private readonly queue = new SerialQueue();
   private cancelTick = (): void => {};
   private isStopped = false;
 
-  constructor(parts: RolloutParts) {
-    this.parts = parts;
-    this.parcelOf = parcelMaker(parts.packs, parts.makeImage);
-    parts.mail.readers.set(UPDATE_SUBJECT, ({ party, body }) => this.take(party, readReport(body)));
+  constructor(context: Context, makeImage: ImageMaker) {
+    this.context = context;
+    this.parcelOf = parcelMaker(context.packs, makeImage);
+  }
+
+  start(): void {
+    this.context.below.readers.set(UPDATE_SUBJECT, ({ party, body }) => this.take(party, readReport(body)));
     this.tickAfter(0);
   }
 
   stop(): Promise<void> {
     this.isStopped = true;
     this.cancelTick();
-    return this.turn;
+    return this.queue.idle();
   }
 
-  private inTurn(job: () => Promise<void>): void {
-    this.turn = this.turn
-      .then(() => (this.isStopped ? undefined : job()))
+  private enqueue(job: () => Promise<void>): void {
+    this.queue
+      .run(() => (this.isStopped ? undefined : job()))
       .catch((error) => {
-        this.parts.onNotice({ kind: "failure", cause: "rollout", subject: "hub", reason: `${error}` });
+        this.context.onNotice({ kind: "failure", cause: "rollout", subject: "hub", reason: `${error}` });
       });
   }
 
   private tickAfter(delayMs: number): void {
     if (this.isStopped) return;
-    this.cancelTick = this.parts.clock.after(delayMs, () =>
-      this.inTurn(async () => {
+    this.cancelTick = this.context.clock.after(delayMs, () =>
+      this.enqueue(async () => {
         let rollouts: stored.Rollout[] = [];
         try {
-          if (this.parts.isLeader()) rollouts = await stored.openRollouts(this.parts.store);
+          if (this.context.peers.isLeader) rollouts = await stored.openRollouts(this.context.store);
           for (const rollout of rollouts) await this.attend(rollout);
         } finally {
           this.tickAfter(rollouts.some(({ phase }) => phase !== "done") ? TICK_MS : IDLE_TICK_MS);
@@ -77,25 +66,25 @@ export class Rollouts {
   private take(name: string, report: Report | undefined): void {
     if (!report || this.reports.size >= REPORTS_MAX) return;
     // Those that have already arrived join one commit.
-    if (this.reports.size === 0) this.parts.clock.soon(() => this.inTurn(() => this.answer()));
+    if (this.reports.size === 0) this.context.clock.soon(() => this.enqueue(() => this.answer()));
     this.reports.set(name, report);
   }
 
   private send(party: string, order: Order): void {
-    this.parts.mail.send({ subject: UPDATE_SUBJECT, party, body: writeOrder(order) });
+    this.context.below.send({ subject: UPDATE_SUBJECT, party, body: writeOrder(order) });
   }
 
   private commit(...writes: Write[]): Promise<void> {
-    return this.parts.committer.commit({ ...emptyCommit(), writes: writes.filter(({ rows }) => rows.length > 0) });
+    return this.context.committer.commit({ writes: writes.filter(({ rows }) => rows.length > 0) });
   }
 
   private changeOf(rollout: stored.Rollout, from: stored.Target, to: stored.Target): stored.TargetChange {
-    const dueMs = Math.ceil(this.parts.clock.utcMs() + askAfterMs(rollout, to));
+    const dueMs = Math.ceil(this.context.clock.utcMs() + askAfterMs(rollout, to));
     return { from, to, dueMs: isAsked(rollout, to) ? dueMs : null };
   }
 
   private async answer(): Promise<void> {
-    const { store, clock } = this.parts;
+    const { store, clock } = this.context;
     const reports = [...this.reports];
     this.reports.clear();
     const rollouts = new Map<number, stored.Rollout>();
@@ -118,15 +107,16 @@ export class Rollouts {
 
   private async attend(rollout: stored.Rollout): Promise<void> {
     if (rollout.phase === "done") return this.ask(rollout, DOWNLOADS_MAX);
-    const tally = await stored.tallyOf(this.parts.store, rollout.id, rollout.reach);
+    const tally = await stored.tallyOf(this.context.store, rollout.id, rollout.reach);
     const busy = isRollingBack(rollout) ? 0 : tally.stages.loading + tally.stages.switching;
     if (!(await this.moveOn(rollout, tally))) await this.ask(rollout, DOWNLOADS_MAX - busy);
   }
 
   /** `room` is for those that have yet to begin. */
   private async ask(rollout: stored.Rollout, room: number): Promise<void> {
-    const { store, clock } = this.parts;
-    if (!this.parts.isLinked()) return;
+    const { store, clock } = this.context;
+    // While the hub has no broker, no target is taken for silent.
+    if (!this.context.bus.isUp) return;
     const due = await stored.dueTargets(store, rollout, clock.utcMs(), ASKS_PER_TICK);
     const order: Order = { type: isRollingBack(rollout) ? "revert" : "ask", number: rollout.terms.number };
     const begun = due.filter(({ stage }) => stage !== "waiting" && stage !== "unreached").length;
@@ -140,7 +130,7 @@ export class Rollouts {
 
   /** True if its phase or reach has changed. */
   private async moveOn(rollout: stored.Rollout, tally: stored.Tally): Promise<boolean> {
-    const { store, clock, onNotice } = this.parts;
+    const { store, clock, onNotice } = this.context;
     const { id, phase, reach, isHalted } = rollout;
     const subject = `roll-out ${id}`;
     const fault = isRollingBack(rollout) ? undefined : faultOf(rollout, tally);

@@ -5,8 +5,8 @@ import { OrixError } from "../../base/errors.ts";
 import type { Instruction } from "../../sync/directives.ts";
 import { Input } from "../../world/abi.ts";
 import { checkCommand, commandTitle, overridesOf } from "../../world/commands.ts";
+import { entitiesOf, entityNamer } from "../../world/entity-names.ts";
 import type { World } from "../../world/world.ts";
-import { entitiesOf, entityNamer } from "./desired.ts";
 import { type Command, type Outcome, outcomeOf } from "./entries.ts";
 
 export function commandText({ name, args }: Pick<Command, "name" | "args">): string {

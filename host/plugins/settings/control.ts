@@ -2,8 +2,10 @@
 // The chores are in the store, so a restart or another hub goes on where this one stopped.
 
 import { OrixError } from "../../base/errors.ts";
+import { SerialQueue } from "../../base/serial-queue.ts";
 import { isBackup } from "../../runtime/facts.ts";
-import type { Site } from "../../runtime/site.ts";
+import type { OnFrame } from "../../runtime/outbox/watch.ts";
+import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
 import { type Errand, readErrands } from "../../store/controls.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
@@ -17,8 +19,9 @@ import { adoptPlan, attendWorld } from "./worlds.ts";
 /** When the store was made or last restored. It cannot know what was done with a command from before. */
 const SINCE_FACT = "control/since";
 
-export class Control {
-  private readonly site: Site;
+export class Control implements Plugin {
+  readonly onFrame: OnFrame;
+  private readonly context: PluginContext;
   private readonly parts: ExchangeParts;
   private readonly devices: Devices;
   /** By errand: those that wait for their turn, and those that will be tried again. */
@@ -27,36 +30,35 @@ export class Control {
   /** By writer, those that wait for their turn. */
   private readonly letters = new Map<string, number>();
   private isComparisonDue = false;
-  private turn: Promise<void> = Promise.resolve();
+  private readonly queue = new SerialQueue();
   private sinceMs = 0;
   private isRunning = false;
 
-  constructor(site: Site) {
-    const { options, above, below } = site;
-    const { store, clock, upstream, hasUpstream = Boolean(upstream) } = options;
-    this.site = site;
-    this.parts = { store, clock, above, below, hasUpstream, wake: (errand) => this.wake(errand) };
-    this.devices = new Devices(site, (log) => this.wake(errandBelow(log)));
-    options.watchers = [...(options.watchers ?? []), this.devices.watcher];
+  constructor(context: PluginContext) {
+    this.context = context;
+    this.parts = { ...context, wake: (errand) => this.wake(errand) };
+    this.devices = new Devices(context, (log) => this.wake(errandBelow(log)));
+    this.onFrame = this.devices.onFrame;
   }
 
-  /** To be called before the site starts, so that its worlds start with what is desired. */
-  async open(): Promise<void> {
-    const { store, clock, worlds } = this.site.options;
+  /** The worlds then start with the desired settings. */
+  async beforeStart(): Promise<void> {
+    const { store, clock, gateway } = this.context;
     const filing = new Filing(store, this.parts.hasUpstream);
     const isRestored = await isBackup(store);
     const savedMs = isRestored ? undefined : await readFact<number>(store, SINCE_FACT);
     // A clock that was far ahead must not bar commands until it has caught up.
     this.sinceMs = Math.min(savedMs ?? Number.POSITIVE_INFINITY, clock.utcMs());
     const writes = this.sinceMs === savedMs ? [] : [saveFact(SINCE_FACT, this.sinceMs)];
-    for (const plan of worlds) writes.push(...(await adoptPlan(store, plan, filing, clock.utcMs())));
+    for (const liveWorld of gateway.liveWorlds)
+      writes.push(...(await adoptPlan(store, liveWorld, filing, clock.utcMs())));
     if (writes.length) await store.commit([], [...filing.writes, ...writes]);
   }
 
   start(): Promise<void> {
-    const { above, below, peers, options } = this.site;
+    const { above, below, peers, store } = this.context;
     this.isRunning = true;
-    options.store.onSignal(SIGNAL, (subject) => (subject ? this.wake(JSON.parse(subject)) : void this.wakeAll()));
+    store.onSignal(SIGNAL, (subject) => (subject ? this.wake(JSON.parse(subject)) : void this.wakeAll()));
     peers.onChange(() => {
       const forgotten = this.enqueue("peers", async () => this.devices.forget());
       void this.wakeAll();
@@ -76,7 +78,7 @@ export class Control {
   async stop(): Promise<void> {
     this.isRunning = false;
     for (const cancel of this.timers.values()) cancel();
-    if (this.site.gateway.isWorking) await this.turn;
+    if (this.context.committer.isWorking) await this.queue.idle();
   }
 
   /** Looks for chores that no signal has told of, and resolves once each has had a turn. */
@@ -84,18 +86,19 @@ export class Control {
     await this.enqueue("chores", async () => {
       for (const errand of await readErrands(this.parts.store)) this.wake(errand);
     });
-    await this.turn;
+    await this.queue.idle();
   }
 
   private enqueue(subject: string, job: () => Promise<void>): Promise<void> {
-    const { onNotice } = this.site.options;
-    this.turn = this.turn
-      .then(() => (this.isRunning ? job() : undefined))
-      .catch((error) => {
+    const { onNotice } = this.context;
+    return this.queue.run(async () => {
+      try {
+        if (this.isRunning) await job();
+      } catch (error) {
         const kind = error instanceof OrixError ? "refusal" : "failure";
-        onNotice({ kind, cause: "control", subject, reason: error.message });
-      });
-    return this.turn;
+        onNotice({ kind, cause: "control", subject, reason: (error as Error).message });
+      }
+    });
   }
 
   private take(errand: Errand, letter: Letter): void {
@@ -111,7 +114,7 @@ export class Control {
 
   private later(key: string, delayMs: number, call: () => void): void {
     this.timers.get(key)?.();
-    if (this.isRunning) this.timers.set(key, this.site.options.clock.after(delayMs, call));
+    if (this.isRunning) this.timers.set(key, this.context.clock.after(delayMs, call));
   }
 
   private greet(): void {
@@ -141,18 +144,18 @@ export class Control {
 
   /** True if there is more to do. */
   private async attend(errand: Errand, hasNews: boolean): Promise<boolean> {
-    const { site, devices, parts, sinceMs } = this;
+    const { context, devices, parts, sinceMs } = this;
     const { way, party } = errand;
-    if (way !== "up" && !site.peers.owns(party)) return false;
+    if (way !== "up" && !context.peers.owns(party)) return false;
     if (way !== "apply") {
       const isOwed = await sendOwed(parts, errand);
       if (way === "up" && !isOwed && this.isComparisonDue) this.greet();
       return isOwed;
     }
     const filing = new Filing(parts.store, parts.hasUpstream);
-    const liveWorld = site.gateway.liveWorld(party);
+    const liveWorld = context.gateway.liveWorld(party);
     if (!liveWorld) return (!hasNews && devices.sendAgain(party)) || devices.attend(party, filing, sinceMs);
-    await attendWorld(site, liveWorld, filing, sinceMs);
+    await attendWorld(context, liveWorld, filing, sinceMs);
     return false;
   }
 }

@@ -6,11 +6,11 @@ import { latestCommands, readEntries, readEntry, saveTag, type Target } from "..
 import type { Write } from "../../store/driver.ts";
 import { actionLeaf, growTree } from "../../store/leaves.ts";
 import type { Store } from "../../store/store.ts";
+import { entitiesOf, entityNamer } from "../../world/entity-names.ts";
 import { findSetting, fullName, parseSettings, type SettingValues, settingText } from "../../world/settings.ts";
 import { formatDuration } from "../../world/values.ts";
 import type { World } from "../../world/world.ts";
 import { findEntity, instructionOf } from "./commands.ts";
-import { entitiesOf, entityNamer } from "./desired.ts";
 import { clockAfter, editsAt, registersOf } from "./edits.ts";
 import { type Command, checkEntry, depthOf, type Edit, newId, outcomeId } from "./entries.ts";
 import { Filing } from "./filing.ts";

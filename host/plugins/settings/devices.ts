@@ -1,18 +1,18 @@
 // Settings and commands for the devices that this site hears itself. A directive is on disk before it is sent, and goes
 // at once, again at intervals, and ahead of each acknowledgement, for a device that listens only just then.
 
-import { type Commit, emptyCommit } from "../../runtime/committer.ts";
-import type { SeenFrame } from "../../runtime/outbox/watch.ts";
-import type { Site } from "../../runtime/site.ts";
+import type { Commit } from "../../runtime/commit.ts";
+import type { SeenFrame } from "../../runtime/frames.ts";
+import type { PluginContext } from "../../runtime/plugin.ts";
 import { addChore, addChoreIfEdited, readChores, readEntries, readEntry, removeChore } from "../../store/controls.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { type Directive, instructionAt, writeDirective } from "../../sync/directives.ts";
 import { topicOf } from "../../sync/topics.ts";
 import { Column, Input } from "../../world/abi.ts";
 import { endAt, symbolAt, worldMsAt } from "../../world/cells.ts";
+import { entityNamer } from "../../world/entity-names.ts";
 import { fullName, settingText } from "../../world/settings.ts";
 import { remarkOn } from "./commands.ts";
-import { entityNamer } from "./desired.ts";
 import {
   type Case,
   closePast,
@@ -58,13 +58,13 @@ interface Waiting {
 }
 
 export class Devices {
-  private readonly site: Site;
+  private readonly context: PluginContext;
   private readonly wake: (log: string) => void;
   /** Those with an open directive. */
   private readonly waiting = new Map<string, Waiting>();
 
-  constructor(site: Site, wake: (log: string) => void) {
-    this.site = site;
+  constructor(context: PluginContext, wake: (log: string) => void) {
+    this.context = context;
     this.wake = wake;
   }
 
@@ -72,10 +72,10 @@ export class Devices {
     this.waiting.clear();
   }
 
-  readonly watcher = (seen: SeenFrame, commit: Commit): void => {
+  readonly onFrame = (seen: SeenFrame, commit: Commit): void => {
     const { frame, cells, world, log: record } = seen;
     const log = record.device;
-    if (log.includes("/") || this.site.options.worlds.some(({ name }) => name === log)) return;
+    if (log.includes("/") || this.context.worlds.some(({ name }) => name === log)) return;
     const { length } = commit.writes;
     // Chores are read in the order of their ids.
     const idOf = (at: number): string =>
@@ -99,7 +99,7 @@ export class Devices {
   };
 
   private send(log: string, { binding }: Docket, directives: Directive[]): void {
-    const { keys, bus, deviceLink = bus } = this.site.options;
+    const { keys, bus, deviceLink = bus } = this.context;
     const key = keys.get(log);
     if (!key) return;
     for (const directive of directives)
@@ -109,16 +109,16 @@ export class Devices {
   /** False if the device has no open directive that is known here. */
   sendAgain(log: string): boolean {
     const waiting = this.waiting.get(log);
-    if (waiting) this.send(log, waiting.docket, directivesToSend(waiting.docket, this.site.options.clock.utcMs()));
+    if (waiting) this.send(log, waiting.docket, directivesToSend(waiting.docket, this.context.clock.utcMs()));
     return waiting !== undefined;
   }
 
   /** True if a directive is still open. */
   async attend(log: string, filing: Filing, sinceMs: number): Promise<boolean> {
-    const { site } = this;
-    const { store, clock } = site.options;
+    const { context } = this;
+    const { store, clock } = context;
     const errand = errandBelow(log);
-    const { term } = site.peers;
+    const { term } = context.peers;
     const before = this.waiting.get(log);
     // This is read before the chores, so that they hold every input up to it.
     const reachedMs = before?.reachedMs ?? 0;
@@ -133,7 +133,7 @@ export class Devices {
       else if (body?.kind === "command" && !(await readEntry(store, log, outcomeId(body)))) commands.push(body);
     }
     const at: Case = { log, docket, registers, filing, nowMs: clock.utcMs() };
-    const isHere = await lookAt(store, site.packs, log, site.hub.worldOf(log), (world) => {
+    const isHere = await lookAt(store, context.packs, log, context.hub.worldOf(log), (world) => {
       for (const sighting of sightings) takeSighting(at, world, sighting);
       closePast(at, world, reachedMs);
       directSettings(at, world);
@@ -146,7 +146,7 @@ export class Devices {
     if (done.length || JSON.stringify(docket) !== JSON.stringify(saved)) {
       const writes = [...filing.writes, ...done.map(({ id }) => removeChore(errand, log, id))];
       writes.push(saveFact(DOCKET_FACT + log, docket), ...(isOpen ? [addChore(errand, log, OPEN)] : []));
-      await site.committer.commit({ ...emptyCommit(), writes, term });
+      await context.committer.commit({ writes, term });
     }
     const sent = new Set(before && directivesToSend(before.docket, at.nowMs).map(({ number }) => number));
     const fresh = directivesToSend(docket, at.nowMs).filter(({ number }) => !sent.has(number));

@@ -4,10 +4,11 @@
 import { OrixError } from "../../base/errors.ts";
 import { bindingOf, type Directive, type Instruction } from "../../sync/directives.ts";
 import { Column, Input } from "../../world/abi.ts";
+import { entitiesOf } from "../../world/entity-names.ts";
 import { fullName } from "../../world/settings.ts";
 import type { World } from "../../world/world.ts";
 import { findEntity, instructionOf, verdictOn } from "./commands.ts";
-import { desireOf, entitiesOf } from "./desired.ts";
+import { desireOf } from "./desired.ts";
 import { addEdit, clockAfter, editsAt, joinClocks, type Registers } from "./edits.ts";
 import { type Command, type Edit, newId, type Outcome, outcomeOf } from "./entries.ts";
 import type { Filing } from "./filing.ts";

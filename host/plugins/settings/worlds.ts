@@ -2,11 +2,10 @@
 // crash leaves all or none of them.
 
 import { OrixError } from "../../base/errors.ts";
-import { emptyCommit } from "../../runtime/committer.ts";
+import type { Context } from "../../runtime/context.ts";
 import type { LiveWorld } from "../../runtime/gateway/live-world.ts";
 import { reconcileSettings } from "../../runtime/gateway/reconcile.ts";
 import type { WorldPlan } from "../../runtime/plan.ts";
-import type { Site } from "../../runtime/site.ts";
 import { readChores, readEntries, readEntry, removeChore } from "../../store/controls.ts";
 import type { Sql, Write } from "../../store/driver.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
@@ -14,6 +13,7 @@ import { Input } from "../../world/abi.ts";
 import { noteInputs } from "../../world/notes.ts";
 import { fullName, parseSettings, settingText } from "../../world/settings.ts";
 import { commandText, entityFinder, type Finder, instructionOf, remarkOn, verdictOn } from "./commands.ts";
+import { desiredWords } from "./desired.ts";
 import { addEdit, clockAfter, editsAt, type Registers, registersOf } from "./edits.ts";
 import { type Command, type Edit, newId, type Outcome, outcomeId, outcomeOf } from "./entries.ts";
 import { errandBelow, type Filing } from "./filing.ts";
@@ -34,8 +34,13 @@ function configuredIn({ bundle: { schema }, set, entities }: WorldPlan): Record<
   return values;
 }
 
+function desire(liveWorld: LiveWorld, registers: Registers): void {
+  liveWorld.plan = { ...liveWorld.plan, desired: (schema) => desiredWords(registers, schema) };
+}
+
 /** Files the changes to a world's `set` as edits, and gives its plan all that stands. Returns a write to go with them. */
-export async function adoptPlan(sql: Sql, plan: WorldPlan, filing: Filing, timeMs: number): Promise<Write[]> {
+export async function adoptPlan(sql: Sql, liveWorld: LiveWorld, filing: Filing, timeMs: number): Promise<Write[]> {
+  const { plan } = liveWorld;
   const registers = registersOf(await readEntries<Edit>(sql, plan.name, "edit"));
   const [now, former] = [configuredIn(plan), await readFact<Record<string, string>>(sql, CONFIGURED_FACT + plan.name)];
   const changed = Object.keys({ ...former, ...now }).filter((key) => now[key] !== former?.[key]);
@@ -47,7 +52,7 @@ export async function adoptPlan(sql: Sql, plan: WorldPlan, filing: Filing, timeM
     filing.putEdit(plan.name, edit, before);
     addEdit(registers, edit);
   }
-  plan.desired = registers;
+  desire(liveWorld, registers);
   return changed.length ? [saveFact(CONFIGURED_FACT + plan.name, now)] : [];
 }
 
@@ -75,8 +80,13 @@ function run(liveWorld: LiveWorld, command: Command, find: Finder, worldMs: numb
   }
 }
 
-export async function attendWorld(site: Site, liveWorld: LiveWorld, filing: Filing, sinceMs: number): Promise<void> {
-  const { store, clock } = site.options;
+export async function attendWorld(
+  context: Context,
+  liveWorld: LiveWorld,
+  filing: Filing,
+  sinceMs: number,
+): Promise<void> {
+  const { store, clock, committer } = context;
   const log = liveWorld.plan.name;
   const errand = errandBelow(log);
   const chores = await readChores<Edit | Command>(store, errand);
@@ -98,8 +108,7 @@ export async function attendWorld(site: Site, liveWorld: LiveWorld, filing: Fili
     if (edit.kind === "edit" && editsAt(registers, edit.entity, edit.setting).length)
       note(liveWorld, "setting", edit, editText(edit, registers), worldMs());
   }
-  // In place, as a plan that a pack update keeps for falling back shares it.
-  for (const [entity, settings] of registers) liveWorld.plan.desired!.set(entity, settings);
+  desire(liveWorld, registers);
   releases.guard(() => reconcileSettings(liveWorld.world, liveWorld.recorder.roster, liveWorld.plan));
   let [known, find] = [liveWorld.world, entityFinder(liveWorld.world)];
   for (const command of commands) {
@@ -111,5 +120,5 @@ export async function attendWorld(site: Site, liveWorld: LiveWorld, filing: Fili
   }
   liveWorld.world.seal();
   const writes = [...filing.writes, ...chores.map(({ id }) => removeChore(errand, log, id))];
-  await new Promise<void>((resolve) => site.gateway.keep({ ...emptyCommit(), writes, after: [resolve] }));
+  await new Promise<void>((resolve) => committer.add({ writes, after: [resolve] }));
 }

@@ -1,54 +1,63 @@
 // Events that a gateway adds to its worlds' own, so that the alarms which others hold agree with those worlds.
 
-import type { Sql } from "../../store/driver.ts";
 import { readAlarms } from "../../store/outbox.ts";
-import type { Clock } from "../../sync/link.ts";
 import { conditionsOf, raisedRules } from "../../world/alarms.ts";
-import { emptyCommit } from "../committer.ts";
 import { RESTATED_MAX } from "../limits.ts";
-import type { EventItem } from "../outbox/items.ts";
-import type { Watcher } from "../outbox/watch.ts";
-import type { Gateway } from "./gateway.ts";
+import { type EventItem, isSiteEvent } from "../outbox/items.ts";
+import type { Plugin, PluginContext } from "../plugin.ts";
 
 /** An alarm whose entity, rule or world is gone can no longer be cleared by its pack. */
-export async function clearOrphans(gateway: Gateway, sql: Sql, worldNames: string[], clock: Clock): Promise<void> {
+async function clearOrphans({ gateway, store, worldNames, clock, committer }: PluginContext): Promise<void> {
   const isOrphan = ({ log, entity, rule }: EventItem): boolean => {
     const liveWorld = gateway.liveWorld(log);
     const hasRule = liveWorld?.world.schema.rules.some(({ name }) => name === rule);
-    return worldNames.includes(log) && (!hasRule || liveWorld?.recorder.roster.find(entity) === undefined);
+    return worldNames.has(log) && (!hasRule || liveWorld?.recorder.roster.find(entity) === undefined);
   };
-  const orphans = (await readAlarms<EventItem>(sql)).filter(isOrphan);
+  const orphans = (await readAlarms<EventItem>(store)).filter((alarm) => !isSiteEvent(alarm) && isOrphan(alarm));
   const time = new Date(clock.utcMs()).toISOString();
   const items = orphans.map(({ type, id, log, entity, rule }): EventItem => {
     return { type, id: `${id}-retired`, log, time, entity, rule, kind: "cleared" };
   });
-  gateway.keep({ ...emptyCommit(), items });
+  committer.add({ items });
 }
 
-/** Calls once a log's change of pack is on disk. */
-export function afterUpgrade(call: (log: string) => void): Watcher {
-  return ({ frame, log }, commit) => {
-    if (frame.kind === "base" && frame.cause === "upgrade") commit.after.push(() => call(log.device));
+/** Clears those at each start, and after each change of pack. */
+export function orphanCleaner(context: PluginContext): Plugin {
+  let hasStarted = false;
+  return {
+    async start(): Promise<void> {
+      hasStarted = true;
+      if (context.peers.isLeader) await clearOrphans(context);
+      await context.committer.flush();
+    },
+    onFrame({ frame, log: { device: subject } }, commit): void {
+      if (frame.kind !== "base" || frame.cause !== "upgrade" || !hasStarted || !context.worldNames.has(subject)) return;
+      const onError = (error: unknown): void =>
+        context.onNotice({ kind: "failure", cause: "store", subject, reason: `${error}` });
+      commit.after.push(() => void clearOrphans(context).catch(onError));
+    },
   };
 }
 
 /** Gives a gateway's correction of its broker to its other consumers too, unless its world has since moved on. */
-export function passOn(gateway: Gateway, correction: EventItem | undefined): void {
+export function passOn({ gateway, committer }: PluginContext, correction: EventItem | undefined): void {
   if (!correction) return;
   const liveWorld = gateway.liveWorld(correction.log);
   const entity = liveWorld?.recorder.roster.find(correction.entity);
   const on = liveWorld && entity !== undefined ? raisedRules(liveWorld.world, entity) : [];
   const isOn = on.some((code) => liveWorld!.world.schema.rules[code].name === correction.rule);
-  if (isOn === (correction.kind === "raised")) gateway.keep({ ...emptyCommit(), items: [correction] });
+  if (isOn === (correction.kind === "raised")) committer.add({ items: [correction] });
 }
 
 /**
  * After a restore with no broker that remembers, any alarm may have been raised or cleared since the backup. This
  * passes on those that were `on` then, and a `cleared` for each other that an entity has. False if there are too many.
  */
-export function restateAll(gateway: Gateway, on: EventItem[], utcMs: number): boolean {
+export function restateAll(context: PluginContext, on: EventItem[]): boolean {
+  const { gateway } = context;
+  const utcMs = context.clock.utcMs();
   const time = new Date(utcMs).toISOString();
-  const alarms = on.filter(({ log }) => gateway.liveWorld(log));
+  const alarms = on.filter((alarm) => gateway.liveWorld(alarm.log) && !isSiteEvent(alarm));
   for (const { world, recorder, plan } of gateway.liveWorlds) {
     for (let index = 0; index < world.used && alarms.length <= RESTATED_MAX; index++) {
       for (const { rule: code } of conditionsOf(world, index).filter(({ isAlarm }) => isAlarm)) {
@@ -59,6 +68,6 @@ export function restateAll(gateway: Gateway, on: EventItem[], utcMs: number): bo
       }
     }
   }
-  for (const alarm of alarms.slice(0, RESTATED_MAX)) passOn(gateway, { ...alarm, restated: true });
+  for (const alarm of alarms.slice(0, RESTATED_MAX)) passOn(context, { ...alarm, restated: true });
   return alarms.length <= RESTATED_MAX;
 }

@@ -9,7 +9,7 @@ import { Cells } from "../../world/cells.ts";
 import { readFrame } from "../../world/frame.ts";
 import { Reader } from "../../world/reader.ts";
 import type { FrameSink, InputTap, World } from "../../world/world.ts";
-import type { CheckedFrame } from "../outbox/watch.ts";
+import type { CheckedFrame } from "../frames.ts";
 
 export class Journal {
   private readonly record: LogRecord;

@@ -1,21 +1,19 @@
 // One of the site's own worlds, live: it takes sensors' messages, keeps time, and says what the next commit needs.
 
-import type { GroupKeys } from "../../airlock/groups.ts";
 import { createMapper, type Mapped, type Mapper, type Source } from "../../readings/payloads/mapper.ts";
 import { zoneOffsets } from "../../readings/time/zones.ts";
 import { AppendLog } from "../../store/append-log.ts";
-import type { LogRecord, Store } from "../../store/store.ts";
-import type { Clock, Delivery } from "../../sync/link.ts";
+import type { LogRecord } from "../../store/store.ts";
+import type { Delivery } from "../../sync/link.ts";
 import { Input } from "../../world/abi.ts";
 import { type ReadingBatch, Verdict } from "../../world/batch.ts";
 import { findLosses } from "../../world/losses.ts";
 import { Recorder } from "../../world/recorder.ts";
 import type { World } from "../../world/world.ts";
-import type { Commit } from "../committer.ts";
+import type { Context } from "../context.ts";
 import { CLOCK_STEP_MS, DOWNTIME_MS_MAX } from "../limits.ts";
-import type { Notice, OnNotice } from "../notice.ts";
-import { LogWatch, type Watcher } from "../outbox/watch.ts";
-import type { Packs } from "../packs.ts";
+import type { Notice } from "../notice.ts";
+import { LogWatch } from "../outbox/watch.ts";
 import type { WorldPlan } from "../plan.ts";
 import { Admission } from "./admission.ts";
 import type { Journal } from "./journal.ts";
@@ -23,24 +21,6 @@ import { reconcileEntities, reconcilePack, startWorld } from "./reconcile.ts";
 import { recover } from "./recover.ts";
 import { Releases } from "./releases.ts";
 import { adviceOn } from "./sensor-advice.ts";
-
-export interface LiveWorldParts {
-  store: Store;
-  clock: Clock;
-  packs: Packs;
-  watchers: readonly Watcher[];
-  onNotice: OnNotice;
-  /** The commit that is being gathered. */
-  commit(): Commit;
-  /** For a new world's random streams. It also tells one log of a name from another. */
-  seed(): bigint;
-  /** The store is a backup, which has not run before. */
-  isRestored: boolean;
-  isDiskFull?(): boolean;
-  groupKeys?: GroupKeys;
-  /** The public keys whose releases it takes from its hub. */
-  signers?: readonly string[];
-}
 
 const VERDICTS = {
   [Verdict.outOfRange]: "out-of-range",
@@ -55,7 +35,9 @@ export class LiveWorld {
   world!: World;
   recorder!: Recorder;
   mapper!: Mapper;
-  private readonly parts: LiveWorldParts;
+  /** While this is set, each sensor is limited to a low rate. */
+  isDiskFull = false;
+  private readonly context: Context;
   private readonly repeats: AppendLog;
   private readonly advised = new Set<Source>();
   private watch!: LogWatch;
@@ -67,52 +49,53 @@ export class LiveWorld {
   private steadyOffsetMs = 0;
   private utcOffsetMs = 0;
 
-  constructor(plan: WorldPlan, parts: LiveWorldParts) {
+  constructor(plan: WorldPlan, context: Context) {
     this.plan = plan;
-    this.parts = parts;
+    this.context = context;
     this.repeats = new AppendLog(`repeats/${plan.name}`);
-    this.releases = new Releases(this, parts);
+    this.releases = new Releases(this, context);
   }
 
   private notify(kind: Notice["kind"], cause: string, reason: string, subject: string = this.plan.name): void {
-    this.parts.onNotice({ kind, cause, subject, reason });
+    this.context.onNotice({ kind, cause, subject, reason });
     if (kind === "refusal") this.onRefusal?.(cause, reason);
   }
 
-  async open(): Promise<void> {
+  /** `isRestored` says that the store is a backup, which has not run before. */
+  async open(isRestored: boolean): Promise<void> {
     this.plan = await this.releases.open();
-    const { plan, parts } = this;
-    const { store, packs, clock } = parts;
+    const { plan, context } = this;
+    const { store, packs, clock } = context;
     const blank = { serial: 1, predecessor: 0, forkedAt: null, isRestored: false, first: 0, frames: 0, settled: 0 };
     const record: LogRecord = (await store.logs(plan.name)).at(-1) ?? { device: plan.name, ...blank };
     await packs.install(plan.bundle);
     const saved = await this.repeats.read(store);
-    this.watch = new LogWatch(record, parts.watchers);
+    this.watch = new LogWatch(record, context.onFrame);
     const { journal, world, rebuilt, isJournalWhole } = await recover(store, packs, record, (checked) =>
-      this.watch.addFrame(checked, clock.utcMs(), parts.commit()),
+      this.watch.addFrame(checked, clock.utcMs(), context.committer.pending),
     );
     if (rebuilt.length) {
-      parts.commit().changes.push({ record: { ...record }, frames: [], bases: rebuilt });
+      context.committer.pending.changes.push({ record: { ...record }, frames: [], bases: rebuilt });
       this.notify("news", "rebuilt", "a snapshot was damaged, and has been rebuilt from the log");
     }
     if (!isJournalWhole) this.notify("failure", "journal", "the journal was damaged, and its last readings are lost");
     this.journal = journal;
     if (world) this.world = Object.assign(world, { isRehearsed: this.releases.isGuarded });
-    this.releases.guard(() => this.boot(this.world));
+    this.releases.guard(() => this.boot(this.world, isRestored));
     this.listen(saved.blobs);
-    if (!saved.isWhole) parts.commit().writes.push(...this.repeats.replace(this.mapper.save()));
+    if (!saved.isWhole) context.committer.pending.writes.push(...this.repeats.replace(this.mapper.save()));
   }
 
   private listen(saved: Uint8Array[]): void {
     const { plan } = this;
-    this.admission = new Admission(plan, this.recorder, this.parts.isDiskFull);
+    this.admission = new Admission(plan, this.recorder, () => this.isDiskFull);
     this.mapper = createMapper(plan.bundle.schema, plan.sources, { saved, admit: this.admission.admit });
   }
 
   /** Carries the world over to the plan's pack, whatever that loses, or throws and changes nothing. `takeUp` follows. */
   change(plan: WorldPlan): void {
     const forget = findLosses(this.world, plan.bundle.schema).map(({ name }) => name);
-    const kernel = this.parts.packs.kernels(plan.bundle.digest)!;
+    const kernel = this.context.packs.kernels(plan.bundle.digest)!;
     this.world = reconcilePack(this.world, { ...plan, forget }, kernel, this.journal);
     this.plan = plan;
   }
@@ -121,19 +104,19 @@ export class LiveWorld {
   takeUp(hasTrapped: boolean): void {
     this.run(this.world, this.worldMs + this.utcOffsetMs, this.worldMs);
     this.listen(this.mapper && !hasTrapped ? [this.mapper.save()] : []);
-    this.parts.commit().writes.push(...this.repeats.replace(this.mapper.save()));
+    this.context.committer.pending.writes.push(...this.repeats.replace(this.mapper.save()));
     reconcileEntities(this.world, this.recorder.roster, this.plan);
     this.world.seal();
   }
 
   get worldMs(): number {
-    return Math.floor(this.parts.clock.steadyMs() - this.steadyOffsetMs);
+    return Math.floor(this.context.clock.steadyMs() - this.steadyOffsetMs);
   }
 
   /** World time runs on through the downtime, which lies between the `boot` and the `clock` after it. */
-  private boot(before: World | undefined): void {
+  private boot(before: World | undefined, isRestored: boolean): void {
     const { plan, journal } = this;
-    const { clock, packs, seed, isRestored } = this.parts;
+    const { clock, packs, seed } = this.context;
     const kernel = packs.kernels(plan.bundle.digest)!;
     const [steadyMs, utcMs] = [clock.steadyMs(), clock.utcMs()];
     const awayMs = before ? utcMs - before.nowMs - before.utcOffsetMs! : 0;
@@ -159,7 +142,7 @@ export class LiveWorld {
     this.recorder = new Recorder(world, {
       logName: "",
       zone,
-      groupKeys: this.parts.groupKeys,
+      groupKeys: this.context.groupKeys,
       onRefusal: this.refuseValue,
     });
     this.setClock(utcMs, worldMs);
@@ -231,7 +214,7 @@ export class LiveWorld {
     const trialEndMs = this.releases.settle();
     this.releases.guard(() => this.recorder.advance(this.now(steadyMs, utcMs)));
     this.journal.passFrames();
-    this.watch.addOutputs(this.world, utcMs, this.parts.commit());
+    this.watch.addOutputs(this.world, utcMs, this.context.committer.pending);
     return Math.min(this.world.nextWakeMs() ?? trialEndMs, trialEndMs) + this.steadyOffsetMs;
   }
 
@@ -250,7 +233,7 @@ export class LiveWorld {
     const { repeats, mapper } = this;
     const writes = this.journal.cut();
     writes.push(...(repeats.isLong ? repeats.replace(mapper.save()) : repeats.append(mapper.changes())));
-    this.parts.commit().writes.push(...writes);
+    this.context.committer.pending.writes.push(...writes);
   }
 
   /** Has every output published again. */

@@ -3,9 +3,9 @@
 
 import { sameBytes } from "../../base/bytes.ts";
 import { OrixError } from "../../base/errors.ts";
-import { desireOf, entitiesOf } from "../../plugins/settings/desired.ts";
 import { Column, Input } from "../../world/abi.ts";
 import { upgradeWorld } from "../../world/carry.ts";
+import { entitiesOf } from "../../world/entity-names.ts";
 import type { Parameters } from "../../world/frame.ts";
 import type { Kernel } from "../../world/kernel.ts";
 import { findLosses } from "../../world/losses.ts";
@@ -17,15 +17,10 @@ import type { Journal } from "./journal.ts";
 
 /** Gives a function from an entity's name to its settings' words. Those of "" are what a new entity starts with. */
 function wantedSettings({ bundle: { schema }, set, entities, desired }: WorldPlan): (entity: string) => bigint[] {
-  const desiredOf = (entity: string): bigint[] =>
-    schema.settings.map((setting) => desireOf(desired!, entity, setting)?.word ?? BigInt(setting.defaultWord));
-  const common = desired ? desiredOf("") : settingWords(schema, set);
-  const own = new Map(
-    desired
-      ? [...desired.keys()].map((name) => [name, desiredOf(name)])
-      : entities.map((entity) => [entity.name, settingWords(schema, { ...set, ...entity.set })]),
-  );
-  return (entity) => own.get(entity) ?? common;
+  const words =
+    desired?.(schema) ??
+    new Map([{ name: "", set }, ...entities].map((each) => [each.name, settingWords(schema, { ...set, ...each.set })]));
+  return (entity) => words.get(entity) ?? words.get("")!;
 }
 
 function wantedParameters(plan: WorldPlan): Partial<Parameters> {

@@ -4,7 +4,7 @@ import { OrixError } from "../../base/errors.ts";
 import { AppendLog } from "../../store/append-log.ts";
 import type { LogRecord, Store, StoredBase } from "../../store/store.ts";
 import type { World } from "../../world/world.ts";
-import type { CheckedFrame } from "../outbox/watch.ts";
+import type { CheckedFrame } from "../frames.ts";
 import type { Packs } from "../packs.ts";
 import { Replica } from "../replica.ts";
 import { Journal } from "./journal.ts";

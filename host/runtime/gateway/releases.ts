@@ -6,7 +6,6 @@ import { OrixError } from "../../base/errors.ts";
 import { type Bundle, decodeBundle, keylessTypes } from "../../pack/bundle.ts";
 import { BUNDLE_BYTES_MAX } from "../../pack/limits.ts";
 import { statementOf } from "../../pack/release.ts";
-import { CHUNK_BYTES } from "../../plugins/rollouts/limits.ts";
 import { createMapper } from "../../readings/payloads/mapper.ts";
 import { AppendLog } from "../../store/append-log.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
@@ -14,9 +13,11 @@ import type { Mail } from "../../sync/mail.ts";
 import { type Offer, readOrder, UPDATE_SUBJECT, writeOrder, writeReport } from "../../sync/orders.ts";
 import { fallBack, obey, type Progress, type Slots } from "../../sync/receiver.ts";
 import { parseSettings } from "../../world/settings.ts";
+import type { Context } from "../context.ts";
+import { CHUNK_BYTES } from "../limits.ts";
 import type { WorldPlan } from "../plan.ts";
 import type { Gateway } from "./gateway.ts";
-import type { LiveWorld, LiveWorldParts } from "./live-world.ts";
+import type { LiveWorld } from "./live-world.ts";
 
 /** Digests and the offer are in hexadecimal. */
 interface Fact extends Omit<Progress, "offer"> {
@@ -53,17 +54,17 @@ export class Releases implements Slots {
   readonly signers: readonly string[];
   progress!: Progress;
   private readonly liveWorld: LiveWorld;
-  private readonly parts: LiveWorldParts;
+  private readonly context: Context;
   private readonly configured: Bundle;
   private readonly name: string;
   private readonly appendLog: AppendLog;
   private chunks: Uint8Array[] = [];
   private fact!: Fact;
 
-  constructor(liveWorld: LiveWorld, parts: LiveWorldParts) {
+  constructor(liveWorld: LiveWorld, context: Context) {
     this.liveWorld = liveWorld;
-    this.parts = parts;
-    this.signers = parts.signers ?? [];
+    this.context = context;
+    this.signers = context.signers ?? [];
     this.configured = liveWorld.plan.bundle;
     this.name = `release/${liveWorld.plan.name}`;
     this.appendLog = new AppendLog(this.name);
@@ -71,7 +72,7 @@ export class Releases implements Slots {
 
   /** Gives the plan to start with. A pack that has been changed in the configuration takes over from any release. */
   async open(): Promise<WorldPlan> {
-    const { store, packs } = this.parts;
+    const { store, packs } = this.context;
     await packs.install(this.configured);
     const configured = hex(sha256(Buffer.from(JSON.stringify(this.configured.sources))));
     const blank = { version: 1, stage: "none", number: 0, offset: 0, configured } as const;
@@ -89,7 +90,7 @@ export class Releases implements Slots {
 
   private planOf(digest: string | undefined): WorldPlan {
     const { plan } = this.liveWorld;
-    const bundle = digest ? this.parts.packs.bundle(Buffer.from(digest, "hex"))! : this.configured;
+    const bundle = digest ? this.context.packs.bundle(Buffer.from(digest, "hex"))! : this.configured;
     return bundle === plan.bundle ? plan : planFor(plan, bundle);
   }
 
@@ -117,7 +118,7 @@ export class Releases implements Slots {
       const { progress } = this;
       // Otherwise the progress is that of a later release, which is not the one that runs.
       const isLatest = this.isOnTrial || progress.stage === "kept";
-      this.parts.onNotice({
+      this.context.onNotice({
         kind: "failure",
         cause: "release-trapped",
         subject: this.liveWorld.plan.name,
@@ -138,7 +139,7 @@ export class Releases implements Slots {
   }
 
   save(progress: Progress, packs: Partial<Fact> = {}): void {
-    const { writes } = this.parts.commit();
+    const { writes } = this.context.committer.pending;
     this.progress = progress;
     this.fact = { ...this.fact, ...progress, ...packs, offer: progress.offer && hex(writeOrder(progress.offer)) };
     writes.push(saveFact(this.name, this.fact));
@@ -150,7 +151,9 @@ export class Releases implements Slots {
 
   write(offset: number, data: Uint8Array): void {
     this.chunks = offset ? [...this.chunks, data] : [data];
-    this.parts.commit().writes.push(...(offset ? this.appendLog.append(data) : this.appendLog.replace(data)));
+    this.context.committer.pending.writes.push(
+      ...(offset ? this.appendLog.append(data) : this.appendLog.replace(data)),
+    );
   }
 
   image(): Uint8Array {
@@ -158,20 +161,20 @@ export class Releases implements Slots {
   }
 
   advance(progress: Progress): "done" | "unfit" {
-    const { liveWorld, parts } = this;
+    const { liveWorld, context } = this;
     const { seal, deadlineMs } = progress.offer!;
     const image = this.image();
     if (!sameBytes(sha256(image), statementOf(seal).pack)) return "unfit";
     try {
       const bundle = decodeBundle(image);
-      parts.commit().writes.push(parts.packs.add(bundle));
+      context.committer.pending.writes.push(context.packs.add(bundle));
       liveWorld.change(planFor(liveWorld.plan, bundle));
       const endMs = liveWorld.worldMs + deadlineMs;
       this.save(progress, { previous: this.fact.running, running: hex(bundle.digest), endMs });
     } catch (error) {
       if (!(error instanceof OrixError || error instanceof WebAssembly.RuntimeError)) throw error;
       const reason = `release ${progress.number} cannot take over: ${error.message}`;
-      parts.onNotice({ kind: "refusal", cause: "release", subject: liveWorld.plan.name, reason });
+      context.onNotice({ kind: "refusal", cause: "release", subject: liveWorld.plan.name, reason });
       return "unfit";
     }
     this.announce(`it runs release ${progress.number}, on trial`);
@@ -193,18 +196,18 @@ export class Releases implements Slots {
 
   private announce(reason: string): void {
     const { name } = this.liveWorld.plan;
-    this.parts.onNotice({ kind: "news", cause: `release-${this.progress.stage}`, subject: name, reason });
+    this.context.onNotice({ kind: "news", cause: `release-${this.progress.stage}`, subject: name, reason });
   }
 }
 
 /** Each order is answered once what it did is on disk. */
-export function receiveReleases(mail: Mail, gateway: Gateway): void {
+export function receiveReleases({ committer }: Context, mail: Mail, gateway: Gateway): void {
   mail.readers.set(UPDATE_SUBJECT, async ({ party, body }) => {
     const liveWorld = gateway.liveWorld(party);
     const order = readOrder(body);
-    if (!liveWorld || !order || !gateway.isWorking) return;
+    if (!liveWorld || !order || !committer.isWorking) return;
     const report = obey(liveWorld.releases, order);
-    await gateway.flush();
+    await committer.flush();
     mail.send({ subject: UPDATE_SUBJECT, party, body: writeReport(report) });
   });
 }

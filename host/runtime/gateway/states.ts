@@ -3,13 +3,12 @@
 
 import { wordsOf } from "../../axion/schema.ts";
 import { isoTime } from "../../log/timeline.ts";
-import type { Bus, Clock } from "../../sync/link.ts";
 import { Column, Header } from "../../world/abi.ts";
 import { fieldValue } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
 import { STATES_A_SWEEP } from "../limits.ts";
 import { siteTopic } from "../outbox/publisher.ts";
-import type { Gateway } from "./gateway.ts";
+import type { Plugin, PluginContext } from "../plugin.ts";
 import type { LiveWorld } from "./live-world.ts";
 
 interface Swept {
@@ -47,28 +46,25 @@ function describe({ world, recorder }: LiveWorld, entity: number): { name: strin
   return { name, payload: JSON.stringify({ entity: name, time: isoTime(world.nowMs + world.utcOffsetMs!), state }) };
 }
 
-export interface StatesParts {
-  site: string;
-  bus: Bus;
-  clock: Clock;
-  gateway: Gateway;
-  periodMs: number;
-}
-
-export class States {
-  private readonly parts: StatesParts;
+export class States implements Plugin {
+  private readonly context: PluginContext;
   private swept: Swept[] = [];
   private cancel = (): void => {};
 
-  constructor(parts: StatesParts) {
-    this.parts = parts;
+  constructor(context: PluginContext) {
+    this.context = context;
   }
 
   /** Starts, or starts again with every entity. */
   restate(): void {
-    this.swept = this.parts.gateway.liveWorlds.map((liveWorld) => ({ liveWorld, checksums: [], next: 0, ticks: -1n }));
+    this.swept = this.context.gateway.liveWorlds.map((liveWorld) => ({
+      liveWorld,
+      checksums: [],
+      next: 0,
+      ticks: -1n,
+    }));
     this.stop();
-    if (this.parts.periodMs && this.swept.length) this.sweep();
+    if (this.context.stateMs && this.swept.length) this.sweep();
   }
 
   stop(): void {
@@ -89,18 +85,18 @@ export class States {
       if (checksum === checksums[entity]) continue;
       checksums[entity] = checksum;
       const { name, payload } = describe(liveWorld, entity);
-      messages.push([siteTopic(this.parts.site, liveWorld.plan.name, name, "state"), payload]);
+      messages.push([siteTopic(this.context.name, liveWorld.plan.name, name, "state"), payload]);
       found++;
     }
     swept.ticks = ticks;
   }
 
   private sweep(): void {
-    const { bus, clock, gateway, periodMs } = this.parts;
+    const { bus, clock, committer, stateMs } = this.context;
     const messages: [string, string][] = [];
-    if (bus.isUp && gateway.isWorking) for (const swept of this.swept) this.collect(swept, messages);
+    if (bus.isUp && committer.isWorking) for (const swept of this.swept) this.collect(swept, messages);
     if (messages.length)
-      gateway.afterCommit(() => void messages.forEach(([topic, text]) => void bus.post(topic, text)));
-    this.cancel = clock.after(periodMs, () => this.sweep());
+      committer.afterCommit(() => void messages.forEach(([topic, text]) => void bus.post(topic, text)));
+    this.cancel = clock.after(stateMs, () => this.sweep());
   }
 }

@@ -1,41 +1,35 @@
 // A gateway whose store fails can raise no alarm, and silence looks like all being well. So it says that, past the
 // store, to the broker and the webhooks, and says when the store works again.
 
-import type { Clock } from "../../sync/link.ts";
-import { type Committer, emptyCommit } from "../committer.ts";
+import type { Context } from "../context.ts";
 import { RETRY_MS_MAX } from "../limits.ts";
+import type { Consumer } from "../outbox/consumer.ts";
 import { type EventItem, siteEvent } from "../outbox/items.ts";
-import type { Consumer } from "../outbox/outbox.ts";
-import type { Gateway } from "./gateway.ts";
+import type { Plugin } from "../plugin.ts";
 
-export interface StoreFailureAlarmParts {
-  name: string;
-  clock: Clock;
-  committer: Committer;
-  gateway: Gateway;
-  consumers: Consumer[];
-}
-
-export class StoreFailureAlarm {
-  private readonly parts: StoreFailureAlarmParts;
+export class StoreFailureAlarm implements Plugin {
+  private readonly context: Context;
+  private readonly consumers: () => Consumer[];
   private event: EventItem | undefined;
   private readonly cancels = new Map<Consumer, () => void>();
 
-  constructor(parts: StoreFailureAlarmParts) {
-    this.parts = parts;
+  constructor(context: Context, consumers: () => Consumer[]) {
+    this.consumers = consumers;
+    this.context = context;
   }
 
-  raise(): void {
-    const { name, clock, committer, gateway, consumers } = this.parts;
+  onFailSafe(): void {
+    const { name, clock, committer, worlds } = this.context;
+    if (worlds.length === 0) return;
     const message = `No reading is taken and no alarm is raised, as the store fails: ${committer.failure}`;
     this.event = siteEvent(name, "store-fails", "emitted", message, clock.utcMs());
     // A bridge that carries readings keeps them in order, and cannot take an item out of turn.
-    for (const consumer of consumers)
+    for (const consumer of this.consumers())
       if (consumer.wants.includes("event") && !consumer.wants.includes("readings")) this.tell(consumer, this.event);
-    gateway.afterCommit(() => {
+    committer.afterCommit(() => {
       this.stop();
       const event = siteEvent(name, "store-works", "emitted", "The store works again", clock.utcMs());
-      gateway.keep({ ...emptyCommit(), items: [event] });
+      committer.add({ items: [event] });
     });
   }
 
@@ -47,7 +41,7 @@ export class StoreFailureAlarm {
   private tell(consumer: Consumer, event: EventItem): void {
     consumer.deliver([event]).catch(() => {
       const again = (): void => this.tell(consumer, event);
-      if (this.event === event) this.cancels.set(consumer, this.parts.clock.after(RETRY_MS_MAX, again));
+      if (this.event === event) this.cancels.set(consumer, this.context.clock.after(RETRY_MS_MAX, again));
     });
   }
 }

@@ -1,7 +1,8 @@
 // What a hub has taken and not yet committed. Several senders' messages may be in hand at once, and any of them may
 // need the store to be up to date. Once one commit has failed, so do all after it, or a log could get a hole.
 
-import { addTo, type Commit, type Committer, emptyCommit, isEmpty } from "../committer.ts";
+import { addTo, type Commit, emptyCommit, isEmpty } from "../commit.ts";
+import type { Committer } from "../committer.ts";
 import type { Item } from "../outbox/items.ts";
 
 export class Batch {
@@ -27,7 +28,7 @@ export class Batch {
     return [...this.underWay, this.commit].flatMap(({ items }) => items);
   }
 
-  add(more: Commit, sender?: string): void {
+  add(more: Partial<Commit>, sender?: string): void {
     addTo(this.commit, more);
     if (sender !== undefined) this.senders.add(sender);
   }

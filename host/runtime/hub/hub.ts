@@ -1,5 +1,6 @@
 // Takes devices' messages from a link, checks and replays them, commits them in groups, and only then acknowledges.
 
+import { Retry } from "../../base/retry.ts";
 import type { Bundle } from "../../pack/bundle.ts";
 import type { Store } from "../../store/store.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
@@ -7,7 +8,8 @@ import type { Clock, Link } from "../../sync/link.ts";
 import { pieceJoiner } from "../../sync/pieces.ts";
 import { ALL_UP, deviceOf, shardOfTopic, topicOf } from "../../sync/topics.ts";
 import type { World } from "../../world/world.ts";
-import { type Commit, Committer } from "../committer.ts";
+import type { Commit } from "../commit.ts";
+import { Committer } from "../committer.ts";
 import {
   COMMIT_MESSAGES_MAX,
   GROUP_MS_MAX,
@@ -17,7 +19,7 @@ import {
   SENDER_BYTES_MAX,
 } from "../limits.ts";
 import type { OnNotice } from "../notice.ts";
-import type { Watcher } from "../outbox/watch.ts";
+import type { OnFrame } from "../outbox/watch.ts";
 import { Packs } from "../packs.ts";
 import type { Peers } from "../peers.ts";
 import { Batch } from "./batch.ts";
@@ -29,10 +31,10 @@ export interface HubOptions {
   clock: Clock;
   /** Packs to install. The hub runs only these, and those that were installed in its store before. */
   bundles: Bundle[];
-  keyOf(device: string): Promise<Uint8Array | undefined>;
+  keyOf(device: string): Uint8Array | undefined | Promise<Uint8Array | undefined>;
   onNotice: OnNotice;
   onHeard?: SenderSessionParts["onHeard"];
-  watchers?: readonly Watcher[];
+  onFrame?: OnFrame;
   /** A site's own, which its worlds share. */
   committer?: Committer;
   packs?: Packs;
@@ -47,8 +49,8 @@ interface Arrival {
 }
 
 export class Hub {
-  /** Resolves once the hub is listening. */
-  readonly ready: Promise<void>;
+  /** After `start`: resolves once its link is up and the hub is listening. */
+  ready!: Promise<void>;
   private readonly options: HubOptions;
   private readonly batch: Batch;
   private readonly parts: SenderSessionParts;
@@ -62,24 +64,31 @@ export class Hub {
   private readonly onRenewed: (() => void)[] = [];
   private isStale = false;
   private areKeysStale = false;
-  private cancelRetry = (): void => {};
+  private readonly retry: Retry;
   private isStopped = false;
 
   constructor(options: HubOptions) {
-    const { store, clock, watchers = [], packs = new Packs(store), committer = new Committer(store, clock) } = options;
+    const {
+      store,
+      clock,
+      onFrame = (): void => {},
+      packs = new Packs(store),
+      committer = new Committer(store, clock),
+    } = options;
     this.options = options;
+    this.retry = new Retry(clock, RETRY_MS_FIRST);
     this.batch = new Batch(committer);
-    this.parts = { ...options, watchers, packs, batch: this.batch, join: pieceJoiner() };
-    options.peers?.onChange(() => this.renew());
-    this.ready = this.listen();
+    this.parts = { ...options, onFrame, packs, batch: this.batch, join: pieceJoiner() };
   }
 
-  private async listen(): Promise<void> {
-    for (const bundle of this.options.bundles) await this.parts.packs.install(bundle);
-    const { peers, link } = this.options;
-    await new Promise<void>((resolve) =>
+  async start(): Promise<void> {
+    const { bundles, peers, link } = this.options;
+    for (const bundle of bundles) await this.parts.packs.install(bundle);
+    peers?.onChange(() => this.renew());
+    this.ready = new Promise((resolve) =>
       (peers?.narrow(link) ?? link).subscribe(ALL_UP, this.receive.bind(this), resolve),
     );
+    if (this.options.onRenew) await this.renew();
   }
 
   private refuse(subject: string, cause: string, reason: string): void {
@@ -106,7 +115,7 @@ export class Hub {
   stop(): Promise<void> {
     this.isStopped = true;
     this.queue.length = 0;
-    this.cancelRetry();
+    this.retry.stop();
     return this.idle();
   }
 
@@ -122,7 +131,7 @@ export class Hub {
   }
 
   /** Commits these with the next group. They are lost if that fails, or if the hub has lost its shards by then. */
-  keep(commit: Commit): void {
+  add(commit: Partial<Commit>): void {
     this.batch.add(commit);
     if (!this.isStopped) this.working ??= this.work();
   }
@@ -194,12 +203,11 @@ export class Hub {
 
   /** After a failed commit, memory is ahead of the store. Nothing was acknowledged, so it will all come again. */
   private fail(error: unknown): void {
-    const { clock, onNotice } = this.options;
+    const { onNotice } = this.options;
     this.forget();
     this.batch.reset();
     this.isStale = true;
-    this.cancelRetry();
-    if (!this.isStopped) this.cancelRetry = clock.after(RETRY_MS_FIRST, () => void this.renew());
+    this.retry.schedule(() => this.renew());
     onNotice({ kind: "failure", cause: "store", subject: "hub", reason: String(error) });
   }
 

@@ -1,12 +1,12 @@
 // Raises an alarm for a sender that has fallen silent, and clears it when the sender is heard again.
 // Time counts from when the hub came to own the sender's shard, so that its downtime is not held against its senders.
 
-import type { Sql } from "../../store/driver.ts";
 import { readFacts, saveFact } from "../../store/facts.ts";
 import { readAlarms } from "../../store/outbox.ts";
-import type { Clock } from "../../sync/link.ts";
 import { formatDuration } from "../../world/values.ts";
-import { type Commit, emptyCommit } from "../committer.ts";
+import { type Commit, emptyCommit } from "../commit.ts";
+import type { Context } from "../context.ts";
+import { Deadline } from "../deadline.ts";
 import { OVERDUE_MS_DEVICE, OVERDUE_MS_UNTIERED, OVERDUE_PERIODS, WAKE_MS_MAX } from "../limits.ts";
 import { type EventItem, siteEvent } from "../outbox/items.ts";
 
@@ -24,31 +24,25 @@ interface Watched extends Periods {
   isOverdue: boolean;
 }
 
-export interface OverdueParts {
-  clock: Clock;
-  /** In place of what follows from each sender's own periods. 0 turns the alarm off. */
-  overdueMs: number | undefined;
-  isEnrolled(sender: string): boolean;
-  owns(sender: string): boolean;
-  /** If the commit fails, `load` must follow. */
-  keep(commit: Commit): void;
-}
-
 export class Overdue {
-  private readonly parts: OverdueParts;
+  private readonly context: Context;
   private senders = new Map<string, Watched>();
-  private timer: { dueMs: number; cancel(): void } | undefined;
+  private readonly timer: Deadline;
+  /** If that commit fails, `load` must follow. */
+  private readonly add: (commit: Partial<Commit>) => void;
 
-  constructor(parts: OverdueParts) {
-    this.parts = parts;
+  constructor(context: Context, add: Overdue["add"]) {
+    this.add = add;
+    this.timer = new Deadline(context.clock, () => this.check());
+    this.context = context;
   }
 
   /** Reads what the store has of the senders that this hub owns. Nothing may be heard, or wait for a commit, meanwhile. */
-  async load(store: Sql): Promise<void> {
-    const { clock, owns } = this.parts;
+  async load(): Promise<void> {
+    const { store, clock, peers } = this.context;
     this.stop();
     const former = this.senders;
-    for (const name of former.keys()) if (!owns(name)) former.delete(name);
+    for (const name of former.keys()) if (!peers.owns(name)) former.delete(name);
     const alarms = await readAlarms<EventItem>(store);
     const raised = new Set(
       alarms.filter(({ rule, log, entity }) => rule === OVERDUE_RULE && entity === log).map(({ log }) => log),
@@ -56,52 +50,50 @@ export class Overdue {
     const senders = new Map<string, Watched>();
     for (const [name, periods] of await readFacts<Periods>(store, FACT)) {
       const heardMs = former.get(name)?.heardMs ?? clock.steadyMs();
-      if (owns(name)) senders.set(name, { ...periods, heardMs, isOverdue: raised.has(name) });
+      if (peers.owns(name)) senders.set(name, { ...periods, heardMs, isOverdue: raised.has(name) });
     }
     this.senders = senders;
     this.check();
   }
 
   hear(name: string, sign: Periods): void {
-    const { clock, keep } = this.parts;
+    const { clock } = this.context;
     const before = this.senders.get(name);
     const heartbeatMs = sign.heartbeatMs || (before?.heartbeatMs ?? 0);
     const periods = { heartbeatMs, quietMs: heartbeatMs ? 0 : sign.quietMs };
     const sender = { heartbeatMs, quietMs: periods.quietMs, heardMs: clock.steadyMs(), isOverdue: false };
     this.senders.set(name, sender);
     if (before?.heartbeatMs !== heartbeatMs || before.quietMs !== periods.quietMs) {
-      keep({ ...emptyCommit(), writes: [saveFact(FACT + name, periods)] });
+      this.add({ writes: [saveFact(FACT + name, periods)] });
     }
-    if (before?.isOverdue) keep({ ...emptyCommit(), items: [this.event(name, "cleared", "Heard again")] });
+    if (before?.isOverdue) this.add({ items: [this.event(name, "cleared", "Heard again")] });
     this.arm(sender.heardMs + this.allowance(sender));
   }
 
   private allowance({ heartbeatMs, quietMs }: Periods): number {
     const deviceMs = quietMs ? Math.max(OVERDUE_PERIODS * quietMs, OVERDUE_MS_DEVICE) : OVERDUE_MS_UNTIERED;
-    return (this.parts.overdueMs ?? (OVERDUE_PERIODS * heartbeatMs || deviceMs)) || Number.POSITIVE_INFINITY;
+    return (this.context.overdueMs ?? (OVERDUE_PERIODS * heartbeatMs || deviceMs)) || Number.POSITIVE_INFINITY;
   }
 
   private event(name: string, kind: "raised" | "cleared", message: string): EventItem {
-    return siteEvent(name, OVERDUE_RULE, kind, message, this.parts.clock.utcMs());
+    return siteEvent(name, OVERDUE_RULE, kind, message, this.context.clock.utcMs());
   }
 
   private arm(dueMs: number): void {
-    if (dueMs === Number.POSITIVE_INFINITY || (this.timer && this.timer.dueMs <= dueMs)) return;
-    const { clock } = this.parts;
-    this.stop();
+    if (dueMs === Number.POSITIVE_INFINITY) return;
+    const nowMs = this.context.clock.steadyMs();
     // A check goes over every sender, so those that are due at nearly one time share it.
-    const delayMs = Math.min(Math.max(dueMs - clock.steadyMs(), this.senders.size / 10), WAKE_MS_MAX);
-    this.timer = { dueMs, cancel: clock.after(delayMs, () => this.check()) };
+    this.timer.setBy(Math.min(Math.max(dueMs, nowMs + this.senders.size / 10), nowMs + WAKE_MS_MAX));
   }
 
   private check(): void {
-    const { clock, isEnrolled, keep } = this.parts;
+    const { clock, keyOf } = this.context;
     const commit = emptyCommit();
     const nowMs = clock.steadyMs();
     let nextMs = Number.POSITIVE_INFINITY;
     for (const [name, sender] of this.senders) {
       const allowedMs = this.allowance(sender);
-      if (!isEnrolled(name)) {
+      if (!keyOf(name)) {
         if (sender.isOverdue) commit.items.push(this.event(name, "cleared", "Revoked"));
         commit.writes.push(saveFact(FACT + name, undefined));
         this.senders.delete(name);
@@ -110,13 +102,12 @@ export class Overdue {
         commit.items.push(this.event(name, "raised", `Nothing heard for ${formatDuration(allowedMs)}`));
       } else if (!sender.isOverdue) nextMs = Math.min(nextMs, sender.heardMs + allowedMs);
     }
-    if (commit.items.length + commit.writes.length) keep(commit);
+    if (commit.items.length + commit.writes.length) this.add(commit);
     this.stop();
     this.arm(nextMs);
   }
 
   stop(): void {
-    this.timer?.cancel();
-    this.timer = undefined;
+    this.timer.cancel();
   }
 }

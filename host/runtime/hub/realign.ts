@@ -6,7 +6,7 @@ import type { Message } from "../../sync/message.ts";
 import { raisedRules } from "../../world/alarms.ts";
 import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
-import { type EventItem, type Item, siteEvent } from "../outbox/items.ts";
+import { type EventItem, type Item, isSiteEvent } from "../outbox/items.ts";
 import type { Outcome } from "./sender-logs.ts";
 
 const keyOf = ({ entity, rule }: Pick<EventItem, "entity" | "rule">): string => JSON.stringify([entity, rule]);
@@ -19,16 +19,11 @@ export function isJump(outcome: Outcome, { frames }: Message, isKnown: boolean):
   );
 }
 
-/** Such as "overdue", of which no world knows. */
-function isHubsOwn({ id, log, rule, time }: EventItem): boolean {
-  return id === siteEvent(log, rule!, "raised", "", Date.parse(time) || 0).id;
-}
-
 /** `stored` are the log's alarms in the store, and `pending` the items that are on their way there. */
 export function realign(log: string, world: World, stored: EventItem[], pending: Item[], utcMs: number): EventItem[] {
   const held = new Map<string, EventItem>();
   for (const item of [...stored, ...pending]) {
-    if (item.type !== "event" || item.log !== log || isHubsOwn(item)) continue;
+    if (item.type !== "event" || item.log !== log || isSiteEvent(item)) continue;
     if (item.kind === "raised") held.set(keyOf(item), item);
     if (item.kind === "cleared") held.delete(keyOf(item));
   }

@@ -12,8 +12,8 @@ import { isAuthentic, type Message } from "../../sync/message.ts";
 import { Input } from "../../world/abi.ts";
 import { endAt, symbolAt } from "../../world/cells.ts";
 import type { World } from "../../world/world.ts";
-import { type Commit, emptyCommit } from "../committer.ts";
-import { LogWatch, type Watcher } from "../outbox/watch.ts";
+import { type Commit, emptyCommit } from "../commit.ts";
+import { LogWatch, type OnFrame } from "../outbox/watch.ts";
 import type { Packs } from "../packs.ts";
 import { Replica } from "../replica.ts";
 
@@ -41,7 +41,7 @@ export interface SenderLogsParts {
   store: Store;
   clock: Clock;
   packs: Packs;
-  watchers: readonly Watcher[];
+  onFrame: OnFrame;
   /** Queues these for the next commit. */
   add(commit: Commit): void;
   /** Commits what is queued, so that the store can be read. */
@@ -116,8 +116,8 @@ export class SenderLogs {
   }
 
   private async revive(record: LogRecord, source: LogRecord): Promise<NonNullable<Log["live"]>> {
-    const { store, packs, watchers, flush } = this.parts;
-    const live = { replica: new Replica(record, packs.kernels), watch: new LogWatch(record, watchers) };
+    const { store, packs, onFrame, flush } = this.parts;
+    const live = { replica: new Replica(record, packs.kernels), watch: new LogWatch(record, onFrame) };
     if (source === record && record.frames === record.first) return live;
     await flush();
     await packs.load(await store.packs(source));

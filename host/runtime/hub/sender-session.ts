@@ -50,7 +50,7 @@ export class SenderSession {
   private hasJumped = false;
 
   constructor(name: string, key: Uint8Array, records: LogRecord[], parts: SenderSessionParts) {
-    const { store, clock, packs, watchers, batch } = parts;
+    const { store, clock, packs, onFrame, batch } = parts;
     this.name = name;
     this.key = key;
     this.parts = parts;
@@ -59,7 +59,7 @@ export class SenderSession {
       store,
       clock,
       packs,
-      watchers,
+      onFrame,
       add: (more) => batch.add(more, name),
       flush: () => batch.flushFor(name),
     });

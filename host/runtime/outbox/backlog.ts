@@ -3,10 +3,10 @@
 // so a webhook that comes back still learns how every alarm stands. The logs keep it all.
 
 import { dropItems, dropSeries, readEventBytes, readItemsBefore, readRecentStart } from "../../store/outbox.ts";
-import { emptyCommit } from "../committer.ts";
+import type { Context } from "../context.ts";
 import { BACKLOG_CHECK_MS, FEED_SCAN_ITEMS } from "../limits.ts";
+import type { Place } from "./consumer.ts";
 import type { Item } from "./items.ts";
-import type { OutboxParts, Place } from "./outbox.ts";
 
 const REMEDY = 'Bring it back, or take it out of the configuration. The logs still have it all, for "orix archive".';
 
@@ -18,7 +18,7 @@ function subjectOf(item: Item): string {
 }
 
 export class Backlog {
-  private readonly parts: OutboxParts;
+  private readonly context: Context;
   /** The feed has no readings before this. */
   private start = 0;
   /** At least what the feed has before `start`; and what the last thinning left there. */
@@ -27,13 +27,13 @@ export class Backlog {
   private isThinning = false;
   private checkedMs = Number.NEGATIVE_INFINITY;
 
-  constructor(parts: OutboxParts) {
-    this.parts = parts;
+  constructor(context: Context) {
+    this.context = context;
   }
 
   /** Gives true if positions are to be saved. A consumer that is not busy has nothing waiting. */
   async trim(places: Place[]): Promise<boolean> {
-    const { store, clock, committer, backlogBytes } = this.parts;
+    const { store, clock, committer, backlogBytes } = this.context;
     if (!backlogBytes || this.isThinning || !places.some(({ isBusy }) => isBusy)) return false;
     if (clock.steadyMs() < this.checkedMs + BACKLOG_CHECK_MS) return false;
     this.checkedMs = clock.steadyMs();
@@ -57,20 +57,20 @@ export class Backlog {
 
   private tell({ consumer }: Place, limit: number, loss: string): void {
     const reason = `its backlog has passed ${Math.ceil(limit / 2 ** 20)} MiB, so ${loss}. ${REMEDY}`;
-    this.parts.onNotice({ kind: "failure", cause: "backlog", subject: consumer.name, reason });
+    this.context.onNotice({ kind: "failure", cause: "backlog", subject: consumer.name, reason });
   }
 
   /** The other consumers go on meanwhile. */
   private async thin(places: Place[], limit: number): Promise<void> {
     this.isThinning = true;
     try {
-      this.eventBytes = await readEventBytes(this.parts.store, 0, this.start);
+      this.eventBytes = await readEventBytes(this.context.store, 0, this.start);
       if (this.eventBytes <= limit) return;
       for (const place of places.filter(({ position }) => position < this.start))
         this.tell(place, limit, "of its oldest events only the latest for each entity and rule is kept");
       this.eventBytes = this.thinnedBytes = await this.dropReplaced();
     } catch (error) {
-      this.parts.onNotice({ kind: "failure", cause: "store", subject: "backlog", reason: `${error}` });
+      this.context.onNotice({ kind: "failure", cause: "store", subject: "backlog", reason: `${error}` });
     } finally {
       this.isThinning = false;
     }
@@ -78,7 +78,7 @@ export class Backlog {
 
   /** Gives the bytes that are left before `start`. */
   private async dropReplaced(): Promise<number> {
-    const { store, committer, clock } = this.parts;
+    const { store, committer, clock } = this.context;
     const subjects = new Set<string>();
     let bytes = 0;
     for (let end = this.start; ; ) {
@@ -92,7 +92,7 @@ export class Backlog {
         subjects.add(subject);
         end = position;
       }
-      if (replaced.length) await committer.commit({ ...emptyCommit(), writes: [dropItems(replaced)] });
+      if (replaced.length) await committer.commit({ writes: [dropItems(replaced)] });
       await new Promise<void>((resolve) => clock.soon(resolve));
     }
   }

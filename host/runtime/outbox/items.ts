@@ -8,7 +8,7 @@ import { endAt, entityAt, numberAt, symbolAt, verdictAt, wordAt, worldMsAt } fro
 import { formatFixed } from "../../world/decimal.ts";
 import type { Event } from "../../world/state.ts";
 import { readValue, type Value } from "../../world/values.ts";
-import type { SeenFrame } from "./watch.ts";
+import type { SeenFrame } from "../frames.ts";
 
 export interface EventItem extends Event {
   type: "event";
@@ -65,9 +65,20 @@ export function eventItems(seen: SeenFrame): EventItem[] {
 }
 
 /** An event that the site itself finds, and that is in no log. */
-export function siteEvent(log: string, rule: string, kind: Event["kind"], message: string, utcMs: number): EventItem {
-  const id = `${Buffer.from(log).toString("base64url")}-${rule}-${kind}-${utcMs}`;
-  return { type: "event", id, log, time: isoTime(utcMs), entity: log, rule, kind, message };
+export function siteEvent(
+  log: string,
+  rule: string,
+  kind: Event["kind"],
+  message: string,
+  utcMs: number,
+  entity: string = log,
+): EventItem {
+  const id = `${Buffer.from(entity === log ? log : `${log}\n${entity}`).toString("base64url")}-${rule}-${kind}-${utcMs}`;
+  return { type: "event", id, log, time: isoTime(utcMs), entity, rule, kind, message };
+}
+
+export function isSiteEvent({ id, log, entity, rule, kind, time }: EventItem): boolean {
+  return id === siteEvent(log, rule!, kind, "", Date.parse(time) || 0, entity).id;
 }
 
 export function readingsItem(seen: SeenFrame): ReadingsItem {

@@ -14,45 +14,14 @@ import {
   savePositions,
 } from "../../store/outbox.ts";
 import { signal } from "../../store/signals.ts";
-import type { Store } from "../../store/store.ts";
-import type { Clock } from "../../sync/link.ts";
-import type { Commit, Committer, Finisher } from "../committer.ts";
+import type { Commit } from "../commit.ts";
+import type { Context } from "../context.ts";
 import { FEED_KEPT_ITEMS, FEED_SCAN_ITEMS, POSITION_SAVE_MS, RETRY_MS_FIRST, RETRY_MS_MAX } from "../limits.ts";
-import type { OnNotice } from "../notice.ts";
-import type { Peers } from "../peers.ts";
 import { Backlog } from "./backlog.ts";
+import type { Consumer, Place } from "./consumer.ts";
 import { type EventItem, eventItems, type Item, readingsItem } from "./items.ts";
 import { derivedItem } from "./series.ts";
-import type { Watcher } from "./watch.ts";
-
-export interface Consumer {
-  /** Its position is kept under this name. A new name starts at the present. */
-  name: string;
-  /** Readings are put in the feed only if a consumer wants them. */
-  wants: Item["type"][];
-  /** The most items in one delivery. */
-  batch: number;
-  /** If it rejects, the same items come again after a growing wait. */
-  deliver(items: Item[]): Promise<void>;
-}
-
-export interface Place {
-  consumer: Consumer;
-  position: number;
-  isBusy: boolean;
-  failures: number;
-  cancelRetry?: () => void;
-}
-
-export interface OutboxParts {
-  store: Store;
-  peers: Peers;
-  committer: Committer;
-  clock: Clock;
-  onNotice: OnNotice;
-  /** The most that may wait for a consumer, as of now. */
-  backlogBytes?(): number;
-}
+import type { OnFrame } from "./watch.ts";
 
 const SIGNAL = "feed";
 
@@ -69,7 +38,7 @@ function alarmWrites(items: Item[]): Write[] {
 }
 
 export class Outbox {
-  private readonly parts: OutboxParts;
+  private readonly context: Context;
   private readonly backlog: Backlog;
   private consumers: Consumer[] = [];
   /** Undefined while another hub delivers. */
@@ -81,20 +50,20 @@ export class Outbox {
   private isLookDue = false;
   private cancelLook = (): void => {};
 
-  constructor(parts: OutboxParts) {
-    this.parts = parts;
-    this.backlog = new Backlog(parts);
-    parts.committer.finishers.push(this.finish);
-    if (parts.store.sharing) parts.store.onSignal(SIGNAL, () => void this.look());
-    parts.peers.onChange(() => {
-      if (!parts.peers.isLeader) this.leave();
+  constructor(context: Context) {
+    this.context = context;
+    this.backlog = new Backlog(context);
+    context.committer.writesFor = this.writesFor;
+    if (context.store.sharing) context.store.onSignal(SIGNAL, () => void this.look());
+    context.peers.onChange(() => {
+      if (!context.peers.isLeader) this.leave();
       return this.look();
     });
   }
 
   /** To be called before any commit. The positions of consumers that are not named are dropped. */
   async open(consumers: Consumer[]): Promise<void> {
-    const { store, peers } = this.parts;
+    const { store, peers } = this.context;
     this.consumers = consumers;
     this.wanted = new Set(consumers.flatMap(({ wants }) => wants));
     // A hub may add items before any has led, and no consumer may start after those.
@@ -103,7 +72,7 @@ export class Outbox {
   }
 
   private async read(): Promise<void> {
-    const { store, peers } = this.parts;
+    const { store, peers } = this.context;
     if (!peers.isLeader) return;
     const saved = this.places ? undefined : await readPositions(store);
     this.end = await readEnd(store);
@@ -127,7 +96,7 @@ export class Outbox {
         for (const place of this.places ?? []) if (!place.isBusy) void this.run(place);
         if (await trimmed) this.save();
       } catch {
-        if (this.isRunning) this.cancelLook = this.parts.clock.after(RETRY_MS_FIRST, () => void this.look());
+        if (this.isRunning) this.cancelLook = this.context.clock.after(RETRY_MS_FIRST, () => void this.look());
       }
     });
     return this.looking;
@@ -138,7 +107,7 @@ export class Outbox {
     this.places = undefined;
   }
 
-  readonly watcher: Watcher = (seen, { items }) => {
+  readonly onFrame: OnFrame = (seen, { items }) => {
     for (const item of eventItems(seen)) items.push(item);
     const item = this.wanted.has("readings") ? readingsItem(seen) : undefined;
     if (!item?.readings.length) return;
@@ -147,10 +116,14 @@ export class Outbox {
     if (derived?.readings.length) items.push(derived);
   };
 
-  private readonly finish: Finisher = ({ items }: Commit) => {
+  private readonly writesFor = ({ items }: Commit): Write[] => {
     const kept = items.filter(({ type }) => this.wanted.has(type)).map(textOf);
     const added = kept.length ? [...addItems(kept), signal(SIGNAL)] : [];
-    return { writes: [...alarmWrites(items), ...added], done: () => void (kept.length && this.look()) };
+    return [...alarmWrites(items), ...added];
+  };
+
+  readonly onCommit = ({ items }: Commit): void => {
+    if (items.some(({ type }) => this.wanted.has(type))) void this.look();
   };
 
   /** How many items each consumer has yet to pass, if this hub delivers. */
@@ -160,7 +133,7 @@ export class Outbox {
 
   /** The events that a consumer has yet to pass. */
   async pendingEvents(consumer: Consumer): Promise<EventItem[]> {
-    const { store } = this.parts;
+    const { store } = this.context;
     const place = this.places?.find((each) => each.consumer === consumer);
     return readEvents(store, place?.position ?? (await readPositions(store)).get(consumer.name) ?? 0);
   }
@@ -177,7 +150,7 @@ export class Outbox {
   }
 
   private save(): void {
-    const { committer, peers } = this.parts;
+    const { committer, peers } = this.context;
     committer.later("consumers", POSITION_SAVE_MS, () => {
       if (!this.places) return [];
       const positions = this.places.map(({ consumer, position }): [string, number] => [consumer.name, position]);
@@ -191,7 +164,7 @@ export class Outbox {
   }
 
   private async run(place: Place): Promise<void> {
-    const { store, clock, onNotice } = this.parts;
+    const { store, clock, onNotice } = this.context;
     const { name, wants, batch } = place.consumer;
     place.isBusy = true;
     try {

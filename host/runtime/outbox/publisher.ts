@@ -1,16 +1,15 @@
 // Puts alarms, events, outputs and state on the site's broker, as plain JSON under orix/SITE/WORLD/ENTITY.
 
 import { isoTime } from "../../log/timeline.ts";
-import type { Sql } from "../../store/driver.ts";
 import { readAlarms } from "../../store/outbox.ts";
-import type { Bus, Delivery } from "../../sync/link.ts";
+import type { Delivery } from "../../sync/link.ts";
 import { levelOf } from "../../sync/topics.ts";
 import type { Value } from "../../world/values.ts";
+import type { Context } from "../context.ts";
 import { PUBLISH_ITEMS } from "../limits.ts";
-import type { OnNotice } from "../notice.ts";
 import type { Command, WorldPlan } from "../plan.ts";
+import type { Consumer } from "./consumer.ts";
 import type { EventItem, Item, OutputItem } from "./items.ts";
-import type { Consumer } from "./outbox.ts";
 
 export function siteTopic(site: string, ...levels: string[]): string {
   return ["orix", site, ...levels].map((level) => levelOf(level) || "_").join("/");
@@ -54,19 +53,11 @@ function readAlarm(payload: Uint8Array): EventItem | undefined {
   }
 }
 
-export interface PublisherParts {
-  site: string;
-  bus: Bus;
-  store: Sql;
-  plans: WorldPlan[];
-  onNotice: OnNotice;
-}
-
 export class Publisher implements Consumer {
   readonly name = "mqtt";
   readonly wants: Item["type"][] = ["event", "output"];
   readonly batch = PUBLISH_ITEMS;
-  private readonly parts: PublisherParts;
+  private readonly context: Context;
   private readonly commandsOf: ReturnType<typeof commandFinder>;
   /** As "WORLD FIELD": outputs that are strings in JSON, and that devices want as numbers. */
   private readonly numbers: Set<string>;
@@ -75,43 +66,43 @@ export class Publisher implements Consumer {
   /** By topic: the alarms that were on when the broker was asked what it retains. */
   private recalled: Map<string, EventItem> | undefined;
 
-  constructor(parts: PublisherParts) {
-    this.parts = parts;
-    this.commandsOf = commandFinder(parts.plans);
+  constructor(context: Context) {
+    this.context = context;
+    this.commandsOf = commandFinder(context.worlds);
     const numbersOf = ({ name, bundle }: WorldPlan): string[] =>
       bundle.schema.entities
         .flatMap(({ fields }) => fields)
         .filter(({ type }) => type.kind === "fixed" || type.kind === "int64")
         .map((field) => `${name} ${field.name}`);
-    this.numbers = new Set(parts.plans.flatMap(numbersOf));
+    this.numbers = new Set(context.worlds.flatMap(numbersOf));
   }
 
   private async send(topic: string, payload: string, retain: boolean): Promise<void> {
-    const reason = await this.parts.bus.send(topic, payload, retain);
-    if (reason) this.parts.onNotice({ kind: "refusal", cause: "not-published", subject: topic, reason });
+    const reason = await this.context.bus.send(topic, payload, retain);
+    if (reason) this.context.onNotice({ kind: "refusal", cause: "not-published", subject: topic, reason });
   }
 
   private topicOf(event: EventItem): string {
     const { log, entity, rule, kind } = event;
-    return siteTopic(this.parts.site, log, entity, isAlarm(event) ? "alarm" : "event", rule ?? kind);
+    return siteTopic(this.context.name, log, entity, isAlarm(event) ? "alarm" : "event", rule ?? kind);
   }
 
   private sendEvent(item: EventItem, more: object = {}): Promise<void> {
     const { type: _, ...event } = item;
     const topic = this.topicOf(item);
     if (isAlarm(item)) this.written.add(topic);
-    return this.send(topic, JSON.stringify({ site: this.parts.site, ...event, ...more }), isAlarm(item));
+    return this.send(topic, JSON.stringify({ site: this.context.name, ...event, ...more }), isAlarm(item));
   }
 
   readonly fail = (error: Error): void =>
-    this.parts.onNotice({ kind: "failure", cause: "delivery", subject: this.name, reason: error.message });
+    this.context.onNotice({ kind: "failure", cause: "delivery", subject: this.name, reason: error.message });
 
   private sendOutput({ log, entity, field, value }: OutputItem): Promise<void>[] {
-    const sent = [this.send(siteTopic(this.parts.site, log, entity, "output", field), JSON.stringify(value), true)];
+    const sent = [this.send(siteTopic(this.context.name, log, entity, "output", field), JSON.stringify(value), true)];
     const commands = this.commandsOf(log, entity);
     if (!Object.hasOwn(commands, field) || value === null) return sent;
     const payload = commandPayload(commands[field], value, this.numbers.has(`${log} ${field}`));
-    return [...sent, this.send(commandTopic(commands[field], entity), payload, this.parts.bus.isOwn)];
+    return [...sent, this.send(commandTopic(commands[field], entity), payload, this.context.bus.isOwn)];
   }
 
   /** After an outage an output gets its latest value, and is not driven through those that it missed. */
@@ -128,7 +119,7 @@ export class Publisher implements Consumer {
   /** For a broker that has forgotten them: the alarms that are on, with their ids, but for those still to come. */
   async restateAlarms(pending: () => Promise<EventItem[]>): Promise<void> {
     try {
-      const on = await readAlarms<EventItem>(this.parts.store);
+      const on = await readAlarms<EventItem>(this.context.store);
       const coming = new Set((await pending()).map(({ id }) => id));
       await Promise.all(
         on.filter(({ id }) => !coming.has(id)).map((alarm) => this.sendEvent(alarm, { restated: true })),
@@ -139,14 +130,14 @@ export class Publisher implements Consumer {
   }
 
   /** A broker remembers what a restored store does not. This asks it for these worlds' alarms, for `correctAlarm`. */
-  async recallAlarms(worlds: string[], pending: () => Promise<EventItem[]>): Promise<void> {
-    const { site, bus, store } = this.parts;
+  async recallAlarms(pending: () => Promise<EventItem[]>): Promise<void> {
+    const { name: site, bus, store, worldNames } = this.context;
     if (!bus.recall || this.recalled) return;
     try {
       const on = await readAlarms<EventItem>(store);
       for (const event of (await pending()).filter(isAlarm)) this.written.add(this.topicOf(event));
       this.recalled = new Map(on.map((alarm) => [this.topicOf(alarm), alarm]));
-      await bus.recall(worlds.map((world) => `${siteTopic(site, world)}/+/alarm/+`));
+      await bus.recall([...worldNames].map((world) => `${siteTopic(site, world)}/+/alarm/+`));
     } catch (error) {
       this.recalled = undefined;
       this.fail(error as Error);
@@ -154,12 +145,17 @@ export class Publisher implements Consumer {
   }
 
   /** Replaces a retained alarm if the world says otherwise, and gives what it has put in its place. */
-  correctAlarm({ topic, payload }: Delivery, worlds: string[], utcMs: number): EventItem | undefined {
+  correctAlarm({ topic, payload }: Delivery): EventItem | undefined {
     const held = this.recalled && !this.written.has(topic) ? readAlarm(payload) : undefined;
-    if (!held || !worlds.includes(held.log) || this.topicOf(held) !== topic) return undefined;
+    if (!held || !this.context.worldNames.has(held.log) || this.topicOf(held) !== topic) return undefined;
     const on = this.recalled!.get(topic);
     if (on ? on.id === held.id : held.kind === "cleared") return undefined;
-    const real: EventItem = on ?? { ...held, id: `${held.id}-withdrawn`, time: isoTime(utcMs), kind: "cleared" };
+    const real: EventItem = on ?? {
+      ...held,
+      id: `${held.id}-withdrawn`,
+      time: isoTime(this.context.clock.utcMs()),
+      kind: "cleared",
+    };
     this.sendEvent(real, { restated: true }).catch(this.fail);
     return { ...real, restated: true };
   }

@@ -6,8 +6,8 @@ import { endAt, entityAt, symbolAt } from "../../world/cells.ts";
 import type { Names } from "../../world/names.ts";
 import { fieldValue } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
+import type { SeenFrame } from "../frames.ts";
 import type { Reading, ReadingsItem } from "./items.ts";
-import type { SeenFrame } from "./watch.ts";
 
 /** One reading for each entity, of a world as it is now. */
 export class Series {

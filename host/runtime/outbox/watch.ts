@@ -3,48 +3,27 @@
 
 import { isoTime } from "../../log/timeline.ts";
 import { countVerdicts, noCounts } from "../../log/verify/counts.ts";
-import type { LogId, LogRecord } from "../../store/store.ts";
-import type { Frame } from "../../world/frame.ts";
+import type { LogRecord } from "../../store/store.ts";
 import { Names } from "../../world/names.ts";
-import { describeEvent, type Event, fieldValue } from "../../world/state.ts";
+import { describeEvent, fieldValue } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
-import type { Commit } from "../committer.ts";
+import type { Commit } from "../commit.ts";
+import type { CheckedFrame, SeenFrame } from "../frames.ts";
 import { Outputs } from "./outputs.ts";
 import { Series } from "./series.ts";
 
-/** A checked frame. Its arrays and its world last only for the call. */
-export interface CheckedFrame {
-  frame: Frame;
-  /** The chain's head after it. */
-  head: Uint8Array;
-  /** Its inputs, with the kernel's verdicts. An accepted value is in its field's own unit and type. */
-  cells: Int32Array;
-  /** After the frame; or further on, if the frame ended amid one input's events or one message's readings. */
-  world: World;
-  /** For a base record, the canonical state there. */
-  state: Uint8Array | undefined;
-}
-
-export interface SeenFrame extends CheckedFrame {
-  log: LogId;
-  names: Names;
-  events: Event[];
-  /** UTC minus world time, at the frame's end. If the sender does not know, it is as if the frame had just been made. */
-  utcOffsetMs: number;
-}
-
 /** Adds its own writes to the commit that holds the frame. It runs in the way of ingest, so it must be quick. */
-export type Watcher = (seen: SeenFrame, commit: Commit) => void;
+export type OnFrame = (seen: SeenFrame, commit: Commit) => void;
 
 export class LogWatch {
   private readonly record: LogRecord;
-  private readonly watchers: readonly Watcher[];
+  private readonly onFrame: OnFrame;
   private readonly names: Names;
   private readonly outputs = new Outputs();
 
-  constructor(record: LogRecord, watchers: readonly Watcher[]) {
+  constructor(record: LogRecord, onFrame: OnFrame) {
     this.record = record;
-    this.watchers = watchers;
+    this.onFrame = onFrame;
     this.names = new Names(record.device);
   }
 
@@ -69,7 +48,7 @@ export class LogWatch {
     const label = (worldMs: number): string => isoTime(worldMs + utcOffsetMs);
     const events = frame.kind === "run" ? frame.events.map((event) => describeEvent(world, names, event, label)) : [];
     const seen = { frame, head, cells, world, state, log: record, names, events, utcOffsetMs };
-    for (const watcher of this.watchers) watcher(seen, commit);
+    this.onFrame(seen, commit);
   }
 
   /** Adds an item for each output that is new or has changed since the last call. */

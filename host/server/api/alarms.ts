@@ -1,7 +1,6 @@
 // The alarms that are on, and what operators have said of them.
 
 import { setImmediate } from "node:timers/promises";
-import { emptyCommit } from "../../runtime/committer.ts";
 import type { EventItem } from "../../runtime/outbox/items.ts";
 import type { Sql, Write } from "../../store/driver.ts";
 import { readFacts, saveFact } from "../../store/facts.ts";
@@ -58,12 +57,13 @@ export async function raisedAlarms(
 /** Resolves once the note and the writes are on disk. Only its sender can write a mirrored log: the tree takes those. */
 export async function commitNote(call: Call, world: string, note: Note, writes: Write[] = []): Promise<void> {
   const { site, worlds, live } = call;
-  if (!site.gateway.isWorking) throw new Refusal(503, "The store is failing, so nothing can be noted. Check its disk.");
+  if (!site.context.committer.isWorking)
+    throw new Refusal(503, "The store is failing, so nothing can be noted. Check its disk.");
   const liveWorld = worlds.liveWorld(world);
-  const { clock, store } = site.options;
+  const { clock, store } = site.context;
   if (liveWorld) {
     writeNote(liveWorld.world, note, liveWorld.now(clock.steadyMs(), clock.utcMs()) - liveWorld.world.utcOffsetMs!);
-    await new Promise<void>((resolve) => site.gateway.keep({ ...emptyCommit(), writes, after: [resolve] }));
+    await new Promise<void>((resolve) => site.context.committer.add({ writes, after: [resolve] }));
   } else {
     const { kind: action, who, ...detail } = note;
     await recordAction(store, { action, who, subject: world, detail: JSON.stringify(detail) }, clock.utcMs(), writes);

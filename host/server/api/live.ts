@@ -1,7 +1,7 @@
 // Live updates, as server-sent events. Only what has been committed is told.
 
 import type { ServerResponse } from "node:http";
-import type { Commit } from "../../runtime/committer.ts";
+import type { Commit } from "../../runtime/commit.ts";
 import type { Site } from "../../runtime/site.ts";
 import { BEAT_MS, STREAM_BYTES_MAX, STREAMS_MAX } from "./limits.ts";
 import { Refusal } from "./route.ts";
@@ -30,8 +30,8 @@ export class Live {
 
   constructor(site: Site) {
     this.site = site;
-    if (site.peers.isShared) this.tail = new Tail(site.options.store);
-    else site.committer.finishers.push((commit) => ({ writes: [], done: () => this.take(commit) }));
+    if (site.context.peers.isShared) this.tail = new Tail(site.context.store);
+    else site.use({ onCommit: (commit) => this.take(commit) });
   }
 
   /** The stream ends once `isValid` is false. */
@@ -75,7 +75,7 @@ export class Live {
     for (const stream of this.streams) if (!(await stream.isValid().catch(() => true))) this.end(stream);
     const news = await this.tail?.read().catch(() => undefined);
     if (news) this.tell(news);
-    for (const { plan, recorder } of this.site.gateway.liveWorlds) {
+    for (const { plan, recorder } of this.site.context.gateway.liveWorlds) {
       if (this.readings.get(plan.name) !== recorder.readings) this.touch(plan.name);
       this.readings.set(plan.name, recorder.readings);
     }

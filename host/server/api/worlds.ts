@@ -28,40 +28,40 @@ export class Worlds {
   }
 
   async names(): Promise<string[]> {
-    const rows = await this.site.options.store.query<{ device: string }>("select distinct device from logs order by 1");
+    const rows = await this.site.context.store.query<{ device: string }>("select distinct device from logs order by 1");
     return rows.map(({ device }) => device);
   }
 
   async has(name: string): Promise<boolean> {
-    return (await this.site.options.store.logs(name)).length > 0;
+    return (await this.site.context.store.logs(name)).length > 0;
   }
 
   liveWorld(name: string): LiveWorld | undefined {
-    return this.site.gateway.liveWorld(name);
+    return this.site.context.gateway.liveWorld(name);
   }
 
   /** The world's time now, if this site runs it and its log keeps up. */
   liveWorldMs(name: string): number | undefined {
-    return this.site.gateway.isWorking ? this.liveWorld(name)?.worldMs : undefined;
+    return this.site.context.committer.isWorking ? this.liveWorld(name)?.worldMs : undefined;
   }
 
   private running(name: string): View | undefined {
     const liveWorld = this.liveWorld(name);
     if (liveWorld) return { name, liveWorld, world: liveWorld.world, names: liveWorld.recorder.roster.names };
-    const world = this.site.hub.worldOf(name);
+    const world = this.site.context.hub.worldOf(name);
     return world && { name, world, names: new Names(name) };
   }
 
   private async restore(name: string, record: LogRecord): Promise<Replica> {
-    const { packs, options } = this.site;
+    const { packs, store } = this.site.context;
     const kept = this.resting.get(name);
     if (kept?.record.serial === record.serial && kept.record.frames === record.frames) return kept;
-    await packs.load(await options.store.packs(record));
+    await packs.load(await store.packs(record));
     const replica = new Replica(record, packs.kernels);
     // A segment can be a million readings, and SQLite answers without giving ingest a turn.
-    const frames: Store["frames"] = (...page) => setImmediate().then(() => options.store.frames(...page));
+    const frames: Store["frames"] = (...page) => setImmediate().then(() => store.frames(...page));
     // Its alarms are still listed, and verifying it names the fault.
-    await replica.catchUp({ ...options.store, frames }, record).catch(() => replica.dispose());
+    await replica.catchUp({ ...store, frames }, record).catch(() => replica.dispose());
     this.resting.get(name)?.dispose();
     this.resting.set(name, replica);
     return replica;
@@ -69,13 +69,13 @@ export class Worlds {
 
   /** Across a network, a small log's time goes in waiting for the database, so several wait together. */
   private async restoreAhead(names: string[], newest: Map<string, LogRecord>): Promise<void> {
-    if (!this.site.options.store.sharing) return;
+    if (!this.site.context.store.sharing) return;
     const cold = names.filter((name) => !this.resting.has(name) && !this.running(name));
     await Promise.all(cold.map((name) => this.restore(name, newest.get(name)!)));
   }
 
   private async newestLogs(names: string[]): Promise<Map<string, LogRecord>> {
-    const records = await this.site.options.store.logs(names.length === 1 ? names[0] : undefined);
+    const records = await this.site.context.store.logs(names.length === 1 ? names[0] : undefined);
     return new Map(records.map((record) => [record.device, record]));
   }
 
@@ -117,12 +117,12 @@ export class Worlds {
 
   /** Puts the world's newest readings where history can see them, unless that was done within `everyMs`. */
   async seal(name: string, everyMs = 0): Promise<void> {
-    const { gateway } = this.site;
+    const { committer } = this.site.context;
     const world = this.liveWorld(name)?.world;
-    if (!world || world.isSealed || !gateway.isWorking) return;
+    if (!world || world.isSealed || !committer.isWorking) return;
     if (performance.now() - (this.sealedMs.get(name) ?? Number.NEGATIVE_INFINITY) < everyMs) return;
     this.sealedMs.set(name, performance.now());
     world.seal();
-    await gateway.flush();
+    await committer.flush();
   }
 }

@@ -68,7 +68,10 @@ async function simulate(pack: string, set: SettingValues | undefined, startUtcMs
 
 function deliver({ site }: Server, { name, reading }: Message): void {
   const flags = { qos: 1, retained: false, isDuplicate: false, packetId: 0, isBlocking: false } as const;
-  site.gateway.take({ topic: `sensors/${name}`, payload: Buffer.from(JSON.stringify(reading)), ...flags }, () => {});
+  site.context.gateway.take(
+    { topic: `sensors/${name}`, payload: Buffer.from(JSON.stringify(reading)), ...flags },
+    () => {},
+  );
 }
 
 export async function startLiveDemo(pack: string, set: SettingValues | undefined): Promise<LiveDemo> {
@@ -102,7 +105,7 @@ export async function startLiveDemo(pack: string, set: SettingValues | undefined
     deliver(server, message);
   }
   pastMs = undefined;
-  await server.site.gateway.seal();
+  await server.site.context.gateway.seal();
   const timer = setInterval(() => {
     for (const message of fleet.runUntil(Date.now() - startUtcMs)) deliver(server, message);
   }, 1000);

@@ -1,32 +1,35 @@
 // For `orix serve --check`: opens each stored world as a start would, and commits nothing.
 
 import { statSync } from "node:fs";
-import { emptyCommit } from "../../runtime/committer.ts";
-import { LiveWorld } from "../../runtime/gateway/live-world.ts";
-import { Packs } from "../../runtime/packs.ts";
+import { createContext } from "../../runtime/context.ts";
+import { Gateway } from "../../runtime/gateway/gateway.ts";
 import { openStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
 import { systemClock } from "../../sync/link.ts";
+import { settingsOf } from "../assemble.ts";
 import { locationOf } from "../config/place.ts";
 import type { Prepared } from "../config/prepare.ts";
 import { Keyring } from "../keys/keyring.ts";
+import { openBus } from "../links.ts";
 
 /** Throws the refusal that a start would. If the store cannot be read, it says what was not checked. */
-export async function rehearse({ config, worlds, enrolments, own }: Prepared): Promise<string | undefined> {
+export async function rehearse(prepared: Prepared): Promise<string | undefined> {
+  const { config, enrolments, own } = prepared;
   const location = locationOf(config);
   let store: Store;
   try {
     if ("path" in location && !statSync(location.path, { throwIfNoEntry: false })) return undefined;
-    store = { ...(await openStore(location, { isSnapshot: true })), saveBundle: async () => {} };
+    store = { ...(await openStore(location, { isSnapshot: true })), commit: async () => {} };
   } catch (error) {
     return `Whether its packs can take over the stored worlds was not checked: ${(error as Error).message}`;
   }
-  const { groupKeys } = new Keyring(enrolments, own);
-  const parts = { store, groupKeys, packs: new Packs(store), clock: systemClock, watchers: [], isRestored: false };
+  const ignore = (): undefined => {};
   try {
-    for (const plan of worlds) {
-      await new LiveWorld(plan, { ...parts, commit: emptyCommit, seed: () => 0n, onNotice: () => {} }).open();
-    }
+    const settings = settingsOf(prepared, { store, keyring: new Keyring(enrolments, own) });
+    // The bus is never started.
+    const bus = await openBus(config, ignore, ignore);
+    const context = createContext({ ...settings, bus, clock: systemClock, onNotice: ignore }, ignore);
+    await new Gateway(context, ignore).open(false);
     return undefined;
   } finally {
     await store.close();

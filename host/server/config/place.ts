@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { OrixError } from "../../base/errors.ts";
 import { pemsOf } from "../../readings/yaml/pems.ts";
-import type { Disk } from "../../runtime/disk-guard.ts";
+import type { Disk } from "../../runtime/options.ts";
 import { type StoreLocation, withStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
 import { MOVED_FILE, STORE_FILE } from "../folder.ts";

@@ -21,6 +21,7 @@ async function useHub(rig, backup = []) {
   const clock = { ...fakeClock(), utcMs: () => rig.bench.utcMs, steadyMs: () => rig.bench.utcMs };
   const onNotice = ({ cause }) => notices.push(cause);
   const hub = new Hub({ store, link, clock, bundles: [bundle], keyOf: async () => KEY, onNotice });
+  await hub.start();
   await hub.ready;
   const taken = [];
   rig.bench.uplink = async (payload) => {

@@ -22,6 +22,7 @@ test("Orix devices bring a hub every reading, at the pace, with the digest of a 
     onNotice: (notice) => notices.push(notice),
   };
   const hub = new Hub({ ...parts, store, link, keyOf: async () => key });
+  await hub.start();
   await hub.ready;
   const live = { broker: broker.url, pace: 21_600, keysOf: async (names) => names.map(() => key) };
   const result = await runLive(plain, optionsOf(scenario, live));

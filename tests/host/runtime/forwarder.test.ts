@@ -138,7 +138,7 @@ test.each([
 test("a gateway that sends frames but stops asking to be witnessed raises an alarm, until it asks again", async () => {
   const { clock, hub: startHub, gateway: startGateway } = setUp();
   const notarise = async ({ site }) => {
-    const notary = new Notary(site, { signer: () => signer, enrolled: () => new Map() });
+    const notary = new Notary(site.context, { signer: () => signer, enrolled: () => new Map() });
     await clock.run(notary.start());
     return notary;
   };
@@ -224,7 +224,7 @@ test("with join: snapshot, a new hub gets only the latest segment", async () => 
   const { hub: startHub, gateway: startGateway } = setUp();
   const [hub, gateway] = [await startHub(), await startGateway({ upstream: { join: "snapshot" } })];
   await gateway.read(1);
-  gateway.site.gateway.liveWorlds[0].world.reopen();
+  gateway.site.context.gateway.liveWorlds[0].world.reopen();
   await gateway.read(2);
   hub.crash();
   const fresh = await startHub();
@@ -337,7 +337,7 @@ test("a gateway with a full disk removes the history that its hub has, and no ot
   const [hub, gateway] = [await startHub(), await startGateway({ disk: () => ({ bytes: 2 ** 33, freeBytes: 0 }) })];
   network.isCut = true;
   for (const value of [1, 2, 3, 4]) {
-    gateway.site.gateway.liveWorlds[0].world.reopen();
+    gateway.site.context.gateway.liveWorlds[0].world.reopen();
     await gateway.read(value);
   }
   expect(await valuesIn(gateway.store, "w")).toEqual([1, 2, 3, 4]);

@@ -28,6 +28,7 @@ export async function startHub() {
   const [store, link, notices] = [openSqlite(":memory:"), fakeLink(), []];
   const onNotice = (notice) => notices.push(notice);
   const hub = new Hub({ store, link, clock: fakeClock(), bundles: [fridge], keyOf: async () => KEY, onNotice });
+  await hub.start();
   await hub.ready;
   async function send(name, payload) {
     link.deliver({ topic: topicOf(name, "up"), payload });

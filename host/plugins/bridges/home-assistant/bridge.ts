@@ -9,7 +9,6 @@ import { readAlarms } from "../../../store/outbox.ts";
 import type { Bridge, Host, Meter } from "../bridge.ts";
 import { Census, type Member } from "../census.ts";
 import { ANNOUNCED_A_TURN, DISCOVERY_MS } from "../limits.ts";
-import { commit } from "../waiting.ts";
 import type { Plan } from "./config.ts";
 import { deviceId, discoveryOf, problemTopic } from "./discovery.ts";
 
@@ -46,7 +45,7 @@ class Announcer {
   }
 
   private load(): Promise<void> {
-    const { store } = this.host.site().options;
+    const { store } = this.host;
     this.loading ??= Promise.all([readFacts<string[]>(store, FACT), readAlarms<EventItem>(store)]).then(
       ([held, alarms]) => {
         this.held = held;
@@ -68,7 +67,7 @@ class Announcer {
   }
 
   private async send(topic: string, payload: string): Promise<void> {
-    const reason = await this.host.site().options.bus.send(topic, payload, true);
+    const reason = await this.host.bus.send(topic, payload, true);
     if (reason) throw new Error(`the broker refused ${topic}: ${reason}`);
     this.meter.sent++;
   }
@@ -117,13 +116,13 @@ class Announcer {
   /** A topic is in the store before it is published, and stays until it has been cleared. */
   private async announce([id, member]: Change): Promise<void> {
     const { host, held } = this;
-    const place = { site: host.name, prefix: this.plan.prefix, hasStatus: !host.site().options.bus.isOwn };
+    const place = { site: host.name, prefix: this.plan.prefix, hasStatus: !host.bus.isOwn };
     const { configs, problems } = member ? discoveryOf(place, member) : { configs: new Map(), problems: [] };
     const topics = [...configs.keys(), ...problems];
     const before = held.get(id) ?? [];
     if (`${topics}` !== `${before}`) {
       await Promise.all(before.filter((topic) => !topics.includes(topic)).map((topic) => this.send(topic, "")));
-      await commit(host, [saveFact(FACT + id, topics.length ? topics : undefined)]);
+      await host.committer.write(saveFact(FACT + id, topics.length ? topics : undefined));
     }
     if (!member) {
       held.delete(id);
@@ -141,7 +140,7 @@ class Announcer {
   private async turn(): Promise<void> {
     const { host, meter } = this;
     try {
-      const isUp = host.site().options.bus.isUp;
+      const isUp = host.bus.isUp;
       const changes = isUp ? this.changes() : [];
       for (let first = 0; first < changes.length && !this.isStopped; first += ANNOUNCED_A_TURN) {
         await Promise.all(changes.slice(first, first + ANNOUNCED_A_TURN).map((change) => this.announce(change)));
@@ -164,8 +163,8 @@ export function open(plan: Plan, host: Host): Bridge {
   };
   return {
     consumer: { wants: ["event"], batch: PUBLISH_ITEMS, deliver: (items) => announcer.deliver(items) },
-    ears: { [plan.birth]: ({ payload }) => void (Buffer.from(payload).toString() === "online" && again()) },
-    onBusReady: again,
+    subscriptions: { [plan.birth]: ({ payload }) => void (Buffer.from(payload).toString() === "online" && again()) },
+    onConnect: again,
     start: () => announcer.start(),
     stop: async () => announcer.stop(),
   };

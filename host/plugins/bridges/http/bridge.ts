@@ -30,7 +30,7 @@ function refusal(status: number, reason: string, headers?: Record<string, string
 
 /** Answers once the message is on disk. */
 function take(host: Host, topic: string, payload: Buffer): Promise<Answer> {
-  const { gateway } = host.site();
+  const { gateway } = host;
   const count = (): number => gateway.liveWorlds.reduce((sum, { recorder }) => sum + recorder.readings, 0);
   const causes: string[] = [];
   const refused: string[] = [];
@@ -72,7 +72,7 @@ function doorOf({ senders, rate }: Plan, host: Host): (request: IncomingMessage)
     const topic = topicOf(request);
     if (topic && !sender.topics.some((filter) => matches(filter, topic)))
       return refusal(403, `${sender.name} may post only to ${sender.topics.join(", ")}.`);
-    const { gateway } = host.site();
+    const { gateway } = host;
     if (!topic || !gateway.liveWorlds.some(({ mapper }) => mapper.entitiesOf(topic).length))
       return refusal(404, "The path is not the topic of any world's source.");
     if ((request.headers["content-encoding"] ?? "identity") !== "identity")
@@ -80,7 +80,9 @@ function doorOf({ senders, rate }: Plan, host: Host): (request: IncomingMessage)
     const payload = await payloadOf(request);
     if (!payload) return refusal(413, `The payload has over ${PAYLOAD_BYTES_MAX >> 10} KiB. Send it in several posts.`);
     if (payload.length === 0) return refusal(400, "The reading goes in the body, which is empty.");
-    return gateway.isWorking ? take(host, topic, payload) : refusal(503, "The store fails. Nothing was taken.", LATER);
+    return host.committer.isWorking
+      ? take(host, topic, payload)
+      : refusal(503, "The store fails. Nothing was taken.", LATER);
   };
 }
 

@@ -32,7 +32,7 @@ export function open(plans: DevicePlan[], host: Host): Bridge {
     consumer: writers.size
       ? { wants: ["output"], batch: PUBLISH_ITEMS, deliver: async (items) => setOutputs(items) }
       : undefined,
-    failSafe: setOutputs,
+    onFailSafe: setOutputs,
     async start(): Promise<void> {
       for (const device of devices) device.start();
     },

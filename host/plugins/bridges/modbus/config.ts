@@ -4,8 +4,8 @@ import { type EntityType, type Field, inputFields } from "../../../axion/schema.
 import { suggest } from "../../../axion/syntax/place.ts";
 import { OrixError } from "../../../base/errors.ts";
 import { compileSource, type Source } from "../../../readings/payloads/source.ts";
-import { INNER_PREFIX } from "../../../runtime/guest.ts";
 import type { WorldPlan } from "../../../runtime/plan.ts";
+import { INNER_PREFIX } from "../../../runtime/plan.ts";
 import { encodeName } from "../../../world/names.ts";
 import type { Path, Planning } from "../bridge.ts";
 import { worldNamed } from "../planning.ts";

@@ -48,7 +48,7 @@ export class Device {
 
   /** The output's value while every input is absent. */
   private resting({ field }: Point): Value {
-    const { world, plan } = this.host.site().gateway.liveWorld(this.plan.world)!;
+    const { world, plan } = this.host.gateway.liveWorld(this.plan.world)!;
     const { type } = plan.entities.find(({ name }) => name === this.plan.entity)!;
     return restingOutputs(world)[type].find((output) => output.field === field)?.value ?? null;
   }
@@ -118,12 +118,12 @@ export class Device {
 
   /** What was read before a failure still counts. */
   private async poll(): Promise<void> {
-    const { gateway } = this.host.site();
+    const { gateway } = this.host;
     const values: string[] = [];
     try {
       await this.read(values);
     } finally {
-      if (values.length && gateway.isWorking) {
+      if (values.length && this.host.committer.isWorking) {
         const flags = { qos: 1, retained: false, isDuplicate: false, packetId: 0 };
         gateway.take({ topic: this.plan.topic, payload: Buffer.from(`{${values}}`), ...flags }, () => {});
         this.meter.taken++;

@@ -18,7 +18,7 @@ function topicSink(topic: string, host: Host): Pick<Sink<Records>, "send"> {
   const meter = host.meter(topic);
   return {
     async send(records: Records[]): Promise<void> {
-      const { bus } = host.site().options;
+      const { bus } = host;
       if (!bus.isUp) meter.problem = "the broker is not connected";
       // A broker refuses for its own reasons, such as its list of access, so the pack waits for that to be put right.
       meter.problem = (await bus.send(topic, packOf(records), false)) ?? null;

@@ -4,7 +4,6 @@ import type { Item } from "../../../runtime/outbox/items.ts";
 import { readFact, saveFact } from "../../../store/facts.ts";
 import type { Bridge, Host } from "../bridge.ts";
 import { DELIVERY_ITEMS, REDIAL_MS_FIRST, REDIAL_MS_MAX } from "../limits.ts";
-import { commit } from "../waiting.ts";
 import type { Plan } from "./config.ts";
 import { Session } from "./session.ts";
 
@@ -24,7 +23,7 @@ export function open(plan: Plan, host: Host): Bridge {
     const isUsed = session?.hasDialled ?? true;
     if (isUsed) bdSeq = (bdSeq + 1) & 255;
     // This also keeps the node away while the store fails.
-    await commit(host, isUsed ? [saveFact(BD_SEQ_FACT, bdSeq)] : []);
+    await host.committer.write(...(isUsed ? [saveFact(BD_SEQ_FACT, bdSeq)] : []));
     if (isStopped) return;
     session = new Session({ plan, host, meter, bdSeq, onBirth: () => wake?.() });
     await session.closed;
@@ -54,9 +53,9 @@ export function open(plan: Plan, host: Host): Bridge {
   return {
     consumer: { wants: ["readings", "event"], batch: DELIVERY_ITEMS, deliver },
     // A host must not take values that have stopped for good ones.
-    failSafe: () => void session?.leave("the store fails"),
+    onFailSafe: () => void session?.leave("the store fails"),
     async start(): Promise<void> {
-      bdSeq = (await readFact<number>(host.site().options.store, BD_SEQ_FACT)) ?? -1;
+      bdSeq = (await readFact<number>(host.store, BD_SEQ_FACT)) ?? -1;
       void dial(0);
     },
     async stop(): Promise<void> {

@@ -73,7 +73,7 @@ export class Life {
   private async sweep(devices: Devices): Promise<void> {
     for (const messages of devices.sweep()) {
       // The world is ahead of the disk, and nothing is told before it is safe.
-      await this.host.site().gateway.flush();
+      await this.host.committer.flush();
       await this.send(messages);
     }
   }

@@ -20,7 +20,7 @@ function deskOf({ store, config, grant, worlds, site }: Call): Desk {
     store,
     hasUpstream: Boolean(config.upstream),
     who: grant.name,
-    utcMs: site.options.clock.utcMs,
+    utcMs: site.context.clock.utcMs,
     look: (log, look) => worlds.each([log], (view) => look(view.world)),
   };
 }

@@ -43,6 +43,7 @@ export function testFilling(place) {
     const [store, link] = [await openStore(location), fakeLink()];
     const options = { store, link, clock: fakeClock(), bundles: [fridge, coldChain, tags], keyOf: async () => KEY };
     const hub = new Hub({ ...options, onNotice: ({ kind, reason }) => expect(kind, reason).toMatch(/fork|news/) });
+    await hub.start();
     await hub.ready;
     const where = tablesOf(data, location);
     const tables = await openTables(where);

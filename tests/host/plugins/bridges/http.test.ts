@@ -25,7 +25,7 @@ test("posts go through the sources, under any name, into a log that verifies", a
       readings: 1,
     });
   }
-  expect([...rig.site.gateway.liveWorlds[0].recorder.roster.known.keys()]).toEqual(NAMES);
+  expect([...rig.site.context.gateway.liveWorlds[0].recorder.roster.known.keys()]).toEqual(NAMES);
   const form = { "content-type": "application/x-www-form-urlencoded" };
   await post(`/s/a?token=${TOKEN}`, "temperature=1.5", form);
   await post("/s/shed/", '{"temperature":2.5}', { ...form, authorization: `Basic ${btoa(`any:${SHED}`)}` }, "PUT");
@@ -54,7 +54,7 @@ test("each refusal has its status, and takes nothing", async () => {
   ];
   expect(answers.map(({ status }) => status)).toEqual([401, 401, 403, 405, 404, 404, 400, 413, 413, 422, 422, 422]);
   expect(answers.at(-1).refused).toEqual(["out-of-range: temperature -99 of a"]);
-  expect(rig.site.gateway.liveWorlds[0].recorder.readings).toBe(0);
+  expect(rig.site.context.gateway.liveWorlds[0].recorder.readings).toBe(0);
   for (const path of ["/status", "/api/v1/worlds"]) {
     const headers = { authorization: `Bearer ${TOKEN}` };
     expect((await rig.run(fetch(rig.server.httpUrl + path, { headers }))).status).toBe(401);
@@ -78,7 +78,7 @@ test("the answer waits for the disk", async () => {
   send("/s/a", '{"pulses":1}').then((response) => {
     status = response.status;
   });
-  await rig.until(() => !rig.site.gateway.isWorking);
+  await rig.until(() => !rig.site.context.committer.isWorking);
   await rig.clock.pass(3000);
   expect([(await post("/s/a", '{"pulses":2}')).status, status]).toEqual([503, undefined]);
   rig.disk.isFull = false;

@@ -102,7 +102,7 @@ test("a 400 from a sink that has taken nothing is tried again, as the URL may be
   sink.answer = () => [400, "Client sent an HTTP request to an HTTPS server."];
   const rig = await start({ influxdb: { url: sink.url, database: "d" } });
   for (const pulses of upTo(3)) rig.take("a", { pulses });
-  await rig.run(rig.site.gateway.seal());
+  await rig.run(rig.site.context.gateway.seal());
   await rig.until(() => rig.meters[0].problem?.includes("HTTPS server"));
   sink.answer = () => [204];
   await rig.drain(500);
@@ -149,7 +149,7 @@ test("a sink that stays away keeps only the newest of its backlog, and a webhook
   first.take("a", { temperature: 51 });
   for (const pulses of upTo(200)) {
     first.take("a", { pulses });
-    await first.run(first.site.gateway.seal());
+    await first.run(first.site.context.gateway.seal());
     await first.clock.pass(1000);
   }
   expect(first.notice("failure", "backlog")).toContain("the oldest is dropped");

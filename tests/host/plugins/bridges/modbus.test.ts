@@ -32,7 +32,7 @@ async function startDevice(port = 0) {
 }
 
 function stateOf(rig) {
-  const [{ world, recorder }] = rig.site.gateway.liveWorlds;
+  const [{ world, recorder }] = rig.site.context.gateway.liveWorlds;
   return describeState(world, recorder.roster.names).boiler;
 }
 
@@ -69,7 +69,7 @@ test("neighbours are read together, each with its type, order, scale and unit", 
   await rig.run(other.send("$orix/modbus/0", { r0: 999 }, { qos: 0 }));
   await rig.clock.pass(1000);
   await rig.until(() => rig.meters[0].taken === 2);
-  expect([stateOf(rig).temperature, rig.site.gateway.messages]).toEqual(["23", 2]);
+  expect([stateOf(rig).temperature, rig.site.context.gateway.messages]).toEqual(["23", 2]);
 });
 
 test("an address that the device lacks costs only its own field", async () => {

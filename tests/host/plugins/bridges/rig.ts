@@ -107,11 +107,11 @@ export async function start(bridges, { clock = siteClock(), folder = join(root, 
     take(entity, content) {
       const flags = { qos: 1, retained: false, isDuplicate: false, packetId: 0 };
       const payload = Buffer.from(JSON.stringify(content));
-      site.gateway.take({ topic: `s/${entity}`, payload, ...flags }, () => rig.acknowledged++);
+      site.context.gateway.take({ topic: `s/${entity}`, payload, ...flags }, () => rig.acknowledged++);
     },
     /** Until every reading so far has been through every consumer. */
     async drain(stepMs = 0) {
-      await run(site.gateway.seal());
+      await run(site.context.gateway.seal());
       await until(() => site.outbox.lags.every(({ items }) => items === 0), stepMs);
     },
     notice: (kind, cause) =>

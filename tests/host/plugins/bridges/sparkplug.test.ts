@@ -119,7 +119,7 @@ test("a device is born with every metric, and a change is sent once, within a pe
   expect(host.of("Active Alarms/too_warm").map(({ value }) => value)).toEqual([true, false]);
   expect(JSON.parse(host.of("Last Event")[0].value)).toMatchObject({ rule: "opened", message: "Opened" });
 
-  const [{ world, recorder }] = rig.site.gateway.liveWorlds;
+  const [{ world, recorder }] = rig.site.context.gateway.liveWorlds;
   world.input(Input.destroy, recorder.roster.find("a"), world.nowMs);
   await rig.until(() => host.verbs.includes("DDEATH"), 500);
 });

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { changeRollout, rolloutStatus, startRollout } from "../../../../host/plugins/rollouts/admin.ts";
-import { serveRollouts } from "../../../../host/server/rollouts.ts";
-import { first, release, second, signers } from "../../../releases.ts";
+import { first, release, second, signers, withRollouts } from "../../../releases.ts";
 import { audit, listed, siteClock, uplinks, worldPlan } from "../../../sites.ts";
 import { MINUTE, scratchFolder } from "../../../worlds.ts";
 import { startControlled } from "./rig.ts";
@@ -9,12 +8,11 @@ import { startControlled } from "./rig.ts";
 test("edits outlast a roll-out and its roll-back, and one that makes a release trap ends only the release", async () => {
   const clock = siteClock();
   const network = uplinks(clock);
-  const hub = await startControlled(clock, "hana", { network, bundles: [first] });
+  const hub = await startControlled(clock, "hana", { network, bundles: [first], pluginsOf: withRollouts });
   const worlds = [
     worldPlan(first, { entities: [listed("a"), listed("b")], sources: [{ topic: "s/{id}", entity: "Fridge" }] }),
   ];
   const gateway = await startControlled(clock, "sam", { network, upstream: {}, signers, worlds });
-  serveRollouts(hub.site);
   const admin = () => ({ store: hub.store, who: "hana", utcMs: clock.utcMs() });
   async function after(change) {
     await change;

@@ -37,15 +37,10 @@ export function unreliable(clock, seed) {
 }
 
 export async function startControlled(clock, who, options) {
-  let control;
-  const beforeStart = (site) => {
-    control = new Control(site);
-    return control.open();
-  };
-  const started = await startSite(clock, { ...options, beforeStart });
-  await clock.run(control.start());
+  const pluginsOf = (context) => [new Control(context), ...(options.pluginsOf?.(context) ?? [])];
+  const started = await startSite(clock, { ...options, pluginsOf });
   const { store, site } = started;
-  const look = (log, take) => lookAt(store, site.packs, log, undefined, take);
+  const look = (log, take) => lookAt(store, site.context.packs, log, undefined, take);
   const desk = { store, who, look, utcMs: clock.utcMs, hasUpstream: Boolean(options.upstream) };
   const sheet = async (log, entity = "") => (await readSheets(desk, [{ log, entity }]))[0];
   const done = async (request) => {

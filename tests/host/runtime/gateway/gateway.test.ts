@@ -10,7 +10,7 @@ const folder = scratchFolder();
 async function start(changes = {}, options = {}, clock = siteClock()) {
   const gateway = await startSite(clock, { worlds: [worldPlan(fridge, changes)], ...options });
   const again = (next = changes) => start(next, { ...options, store: gateway.store }, clock);
-  const state = () => gateway.site.gateway.liveWorlds[0].world.state();
+  const state = () => gateway.site.context.gateway.liveWorlds[0].world.state();
   return { ...gateway, clock, again, state };
 }
 
@@ -98,7 +98,7 @@ test("frames do not depend on when commits fall, and a crash keeps exactly what 
         plan.length,
         plan.length,
       ]);
-      heads.push(site.gateway.liveWorlds[0].world.head);
+      heads.push(site.context.gateway.liveWorlds[0].world.head);
     }
     expect(heads[0]).toEqual(heads[1]);
   });
@@ -172,7 +172,7 @@ test("a zeroed snapshot is rebuilt from the log", async () => {
   const base = await first.store.baseBefore(log, 99);
   await first.store.commit([], [write("update bases set state = zeroblob(length(state)) where number > 0")]);
   const { store, causes, site } = await first.again();
-  expect([base.number > 0, causes("news"), site.gateway.liveWorlds[0].world.used]).toEqual([
+  expect([base.number > 0, causes("news"), site.context.gateway.liveWorlds[0].world.used]).toEqual([
     true,
     ["rebuilt", "boot"],
     6,

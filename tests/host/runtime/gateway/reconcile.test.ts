@@ -41,7 +41,7 @@ rule too_warm on Room { when temperature > Limits.high for 10m  alarm "Too warm"
 
 const sources = [{ topic: "s/{id}", entity: "Room" }];
 const stateOf = ({ site }) =>
-  describeState(site.gateway.liveWorlds[0].world, site.gateway.liveWorlds[0].recorder.roster.names);
+  describeState(site.context.gateway.liveWorlds[0].world, site.context.gateway.liveWorlds[0].recorder.roster.names);
 
 test("a new pack takes over values, timers, alarms and aggregates by name, on one chain that a hub follows", async () => {
   const clock = siteClock();

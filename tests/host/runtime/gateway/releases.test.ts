@@ -17,7 +17,7 @@ async function startPair(store = openSqlite(":memory:")) {
   const pair = { clock, network, hub: await startHub(clock, { network }), gateway: await start() };
   pair.gateway.take("s/a", { temperature: 12 });
   await clock.pass(MINUTE / 2);
-  const liveWorld = () => pair.gateway.site.gateway.liveWorlds[0];
+  const liveWorld = () => pair.gateway.site.context.gateway.liveWorlds[0];
   return Object.assign(pair, {
     async restart(bundle = first) {
       pair.gateway.crash();

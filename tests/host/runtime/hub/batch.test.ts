@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { emptyCommit } from "../../../../host/runtime/committer.ts";
+import { emptyCommit } from "../../../../host/runtime/commit.ts";
 import { Batch } from "../../../../host/runtime/hub/batch.ts";
 
 /** A batch whose commits end only when the test says. */

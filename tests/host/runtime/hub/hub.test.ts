@@ -44,6 +44,7 @@ async function startHub({ store = openSqlite(":memory:"), link = fakeLink(), bun
     keyOf,
     onNotice: (notice) => notices.push(notice),
   });
+  await hub.start();
   await hub.ready;
   return {
     hub,
