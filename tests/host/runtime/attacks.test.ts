@@ -16,6 +16,7 @@ import { archive } from "../../../host/plugins/checkpoints/archive.ts";
 import { issueCheckpoint, updateTree } from "../../../host/plugins/checkpoints/checkpoints.ts";
 import { Cosigning } from "../../../host/plugins/checkpoints/cosigning.ts";
 import { Witness } from "../../../host/plugins/checkpoints/witness.ts";
+import { Peers } from "../../../host/runtime/peers.ts";
 import { readLeaves, treeSize } from "../../../host/store/leaves.ts";
 import { acknowledgement, newRig } from "../../assembly/device/rig.ts";
 import { fakeClock, fakeLink } from "../../network.ts";
@@ -36,16 +37,11 @@ async function witnessedGateway() {
     setImmediate(() => link.deliver({ topic, payload }));
     return true;
   };
-  const parts = { link, clock: fakeClock(), onNotice() {} };
-  const keep = ({ items }) => alarms.push(...items.map(({ message }) => message));
-  new Witness({
-    ...parts,
-    store: hub.store,
-    keys: new Map([["g", KEY]]),
-    signer: () => hubSigner,
-    keep,
-    commit: async (commit) => keep(commit),
-  });
+  const upstream = { link, credentials: { name: "g", key: KEY } };
+  const options = { name: "hub", bus: link, clock: fakeClock(), keys: new Map([["g", KEY]]), onNotice() {} };
+  const keep = async ({ items }) => alarms.push(...items.map(({ message }) => message));
+  const peers = new Peers({ ...options, store: hub.store });
+  new Witness({ ...options, store: hub.store, peers, committer: { add: keep, commit: keep } }, () => hubSigner);
   const rig = {
     ...{ hub, link, sent, alarms, signer, gateway: await startHub(), kept: join(folder, "kept") },
     async hold(name, frames) {
@@ -56,7 +52,8 @@ async function witnessedGateway() {
       const { store } = rig.gateway;
       await updateTree(store, rig.signer, 0);
       return new Cosigning(
-        { ...parts, store, credentials: { name: "g", key: KEY }, signer: () => rig.signer },
+        { ...options, store, upstream },
+        () => rig.signer,
         () => {},
       ).ask();
     },
