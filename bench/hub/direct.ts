@@ -16,7 +16,9 @@ export interface Fleet {
 // The built files, as a server runs them: the loader of sources slows every closure down.
 const load = (path: string) => import(built(path).href);
 const { Site }: typeof import("../../host/runtime/site.ts") = await load("runtime/site.js");
-const { Follower }: typeof import("../../host/history/query/follower.ts") = await load("history/query/follower.js");
+const { Follower }: typeof import("../../host/history/projections/plugin.ts") = await load(
+  "history/projections/plugin.js",
+);
 const { openStore }: typeof import("../../host/store/open.ts") = await load("store/open.js");
 const { systemClock }: typeof import("../../host/sync/link.ts") = await load("sync/link.js");
 const { Listeners }: typeof import("../../host/sync/listeners.ts") = await load("sync/listeners.js");

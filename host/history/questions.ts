@@ -8,10 +8,10 @@ import { reach } from "./period/frame-range.ts";
 import { events, notes, type Period, surveyPeriod } from "./period/period.ts";
 import { series } from "./period/series.ts";
 import type { report } from "./report/report.ts";
-import { eventsFocus } from "./shelf/read.ts";
 import { offsetOf, startOf } from "./source/locate.ts";
 import type { Log } from "./source/segments.ts";
 import { diff, state, stateWithEvents, visit } from "./state/seek.ts";
+import { eventsFocus } from "./summaries/read.ts";
 import { why } from "./why/why.ts";
 
 export interface Outline {

@@ -3,7 +3,7 @@
 import type { ValueType } from "../axion/schema.ts";
 import { ABSENT } from "../world/abi.ts";
 import { COARSE_RUN, FINE_RUN } from "./limits.ts";
-import { type Packed, pack, unpack } from "./packing.ts";
+import { type Packed, pack, unpack } from "./summaries/packing.ts";
 
 /** Times are UTC ms. A value holds until the next; NaN says that there is none. */
 export interface Samples {

@@ -4,11 +4,11 @@ import { OrixError } from "../base/errors.ts";
 import { serveCalls } from "../base/rpc.ts";
 import { faultInFile, LogFault } from "../log/fault.ts";
 import { QUESTIONS } from "./questions.ts";
-import { surveyFile } from "./shelf/file.ts";
-import { adoptStretches } from "./shelf/stretches.ts";
 import { readLogFile } from "./source/file-source.ts";
 import { type Log, refresh } from "./source/segments.ts";
 import type { Source } from "./source/source.ts";
+import { adoptStretches } from "./summaries/chunks.ts";
+import { surveyFile } from "./summaries/file-cache.ts";
 
 /** A file, or the name of a log whose source the owner has. */
 type Origin = { path: string; cacheFolder?: string } | { name: string };

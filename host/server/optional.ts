@@ -1,6 +1,6 @@
 // The parts that a server loads only if they are configured, as each takes memory.
 
-import type { Follower } from "../history/query/follower.ts";
+import type { Follower } from "../history/projections/plugin.ts";
 import type { Advisers } from "../plugins/advisers/open.ts";
 import type { OnNotice } from "../runtime/notice.ts";
 import type { Plugin, PluginContext } from "../runtime/plugin.ts";
@@ -39,5 +39,5 @@ export async function tracerOf({ name, tracing, worlds }: Config, onNotice: OnNo
 export async function followerOf(config: Config, onNotice: OnNotice): Promise<Follower | undefined> {
   const { tables = config.packs.length && !config.upstream ? "live" : "asked" } = config;
   if (tables === "asked") return undefined;
-  return new (await import("../history/query/follower.ts")).Follower(config.data, locationOf(config), onNotice);
+  return new (await import("../history/projections/plugin.ts")).Follower(config.data, locationOf(config), onNotice);
 }

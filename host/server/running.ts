@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { Follower } from "../history/query/follower.ts";
+import type { Follower } from "../history/projections/plugin.ts";
 import type { Advisers } from "../plugins/advisers/open.ts";
 import type { Bridges } from "../plugins/bridges/open.ts";
 import type { Notary } from "../plugins/checkpoints/notary.ts";

@@ -3,7 +3,7 @@
 
 import { OrixError } from "../base/errors.ts";
 import { SURVEY_RUN_BYTES } from "../history/limits.ts";
-import { logsBehind, missingStretches } from "../history/shelf/stored.ts";
+import { logsBehind, missingStretches } from "../history/projections/summaries.ts";
 import type { Write } from "../store/driver.ts";
 import { openStore, type StoreLocation } from "../store/open.ts";
 import type { LogId } from "../store/store.ts";

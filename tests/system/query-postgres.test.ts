@@ -1,11 +1,11 @@
 import { afterAll, expect, test } from "vitest";
-import { Filler } from "../../host/history/query/fill.ts";
-import { layoutOf } from "../../host/history/query/layout.ts";
-import { storeListing } from "../../host/history/query/listings.ts";
+import { storeListing } from "../../host/history/projections/logs.ts";
+import { Filler } from "../../host/history/projections/runner.ts";
+import { layoutOf } from "../../host/history/projections/tables/layout.ts";
+import { openTables } from "../../host/history/projections/tables/location.ts";
+import { writing } from "../../host/history/projections/tables/tables.ts";
 import { runQuery } from "../../host/history/query/query.ts";
-import { openTables } from "../../host/history/query/stored.ts";
-import { writing } from "../../host/history/query/tables.ts";
-import { testFilling } from "../host/history/query/filling.ts";
+import { testFilling } from "../host/history/projections/tables-behaviour.ts";
 import { hour } from "../host/runtime/stores.ts";
 import { startPostgres } from "../postgres.ts";
 

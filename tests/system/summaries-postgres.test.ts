@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "vitest";
-import { checkStretches, logsBehind, summariseLog } from "../../host/history/shelf/stored.ts";
+import { checkStretches, logsBehind, summariseLog } from "../../host/history/projections/summaries.ts";
 import { withStore } from "../../host/store/open.ts";
 import { at, historian, lab } from "../host/history/logs.ts";
 import { storeFrames } from "../host/history/stores.ts";

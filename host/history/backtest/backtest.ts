@@ -9,9 +9,9 @@ import { describeState, type EntityState, type Event } from "../../world/state.t
 import { formatDuration, readValue, type Value } from "../../world/values.ts";
 import { type Alarm, AlarmList, alarmsIn } from "../period/alarms.ts";
 import { type Break, breaksIn } from "../period/period.ts";
-import { surveysOf } from "../shelf/read.ts";
 import { kernelOf, type Log } from "../source/segments.ts";
 import { play } from "../source/stepper.ts";
+import { surveysOf } from "../summaries/read.ts";
 import { match } from "./matching.ts";
 import { Rerun } from "./rerun.ts";
 

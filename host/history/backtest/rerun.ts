@@ -17,7 +17,7 @@ import { defaultParameters, World } from "../../world/world.ts";
 import { offsetOf } from "../source/locate.ts";
 import type { Segment } from "../source/segments.ts";
 import type { Player } from "../source/stepper.ts";
-import type { Survey } from "../survey.ts";
+import type { Survey } from "../summaries/builder.ts";
 import { passOrder } from "./commands.ts";
 import { type InputMatch, type MatchedSetting, type Matching, match, matchSettings } from "./matching.ts";
 

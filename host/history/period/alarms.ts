@@ -1,6 +1,6 @@
 // Pairs the events that raise and clear each alarm.
 
-import type { Logged, Survey } from "../survey.ts";
+import type { Logged, Survey } from "../summaries/builder.ts";
 
 export interface Alarm {
   entity: string;

@@ -16,7 +16,7 @@ import { offsetOf } from "../source/locate.ts";
 import type { Log, Segment } from "../source/segments.ts";
 import { play } from "../source/stepper.ts";
 import { findEntity } from "../state/entities.ts";
-import type { Survey } from "../survey.ts";
+import type { Survey } from "../summaries/builder.ts";
 import { holdOf } from "../tracks.ts";
 import { type Break, breaksIn, extentOf } from "./period.ts";
 

@@ -1,9 +1,9 @@
 // The frames that have a say in a period, so that its report or its readings need no replay of the rest.
 
-import { eventsFocus, latestTracks, surveysOf } from "../shelf/read.ts";
 import type { Log } from "../source/segments.ts";
 import { unknown } from "../state/entities.ts";
-import type { Survey } from "../survey.ts";
+import type { Survey } from "../summaries/builder.ts";
+import { eventsFocus, latestTracks, surveysOf } from "../summaries/read.ts";
 import { alarmsIn, overlapping } from "./alarms.ts";
 import { notesIn, type Period, surveyPeriod } from "./period.ts";
 

@@ -7,10 +7,10 @@ import { DAY_MS, type Offsets } from "../../readings/time/zones.ts";
 import { type Note, noteReader } from "../../world/notes.ts";
 import type { Event } from "../../world/state.ts";
 import type { Interval } from "../samples.ts";
-import { eventsFocus, type Focus, surveysOf } from "../shelf/read.ts";
 import { firstToReach, segmentAt } from "../source/locate.ts";
 import type { Log } from "../source/segments.ts";
-import type { Survey } from "../survey.ts";
+import type { Survey } from "../summaries/builder.ts";
+import { eventsFocus, type Focus, surveysOf } from "../summaries/read.ts";
 
 /** UTC ms, or a time as people write it. One that states no offset is local, in `zone` or else by the log's clock. */
 export type Time = number | string;

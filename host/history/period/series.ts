@@ -13,10 +13,10 @@ import {
   type Summary,
   touches,
 } from "../samples.ts";
-import { latestTracks } from "../shelf/read.ts";
 import type { Log } from "../source/segments.ts";
 import { chosen, unknown } from "../state/entities.ts";
-import type { Survey } from "../survey.ts";
+import type { Survey } from "../summaries/builder.ts";
+import { latestTracks } from "../summaries/read.ts";
 import { type Alarm, alarmsIn, overlapping } from "./alarms.ts";
 import { type Hole, holesIn, type LimitLine, limitsIn, summariesOf } from "./field-history.ts";
 import { type Period, surveyPeriod } from "./period.ts";

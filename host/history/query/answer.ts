@@ -2,9 +2,9 @@
 
 import { OrixError, UsageError } from "../../base/errors.ts";
 import { formatDuration } from "../../world/values.ts";
+import type { Dialect } from "../projections/tables/tables.ts";
 import { ANSWER_BYTES_MAX, QUERY_MS_DEFAULT, ROWS_DEFAULT } from "./limits.ts";
 import type { Answer, Question } from "./query.ts";
-import type { Dialect } from "./tables.ts";
 
 export type Statement = Required<Omit<Question, "words">>;
 

@@ -7,7 +7,7 @@ import { OrixError, UsageError } from "../../base/errors.ts";
 import { startSubprocess } from "../../base/subprocess.ts";
 import { TIMEOUT_MS_DEFAULT, WorkerFailure } from "../../base/worker.ts";
 import type { StoreLocation } from "../../store/open.ts";
-import type { Fault } from "./tables.ts";
+import type { Fault } from "../projections/tables/tables.ts";
 
 /** With neither `sql` nor `words`, it asks for the tables and their columns. */
 export interface Question {

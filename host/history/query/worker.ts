@@ -3,12 +3,12 @@
 import { OrixError } from "../../base/errors.ts";
 import { serveCalls } from "../../base/rpc.ts";
 import { withStore } from "../../store/open.ts";
+import { fileListing, storeListing } from "../projections/logs.ts";
+import { Filler } from "../projections/runner.ts";
+import { openTables, worldsIn } from "../projections/tables/location.ts";
+import { columnsIn, faultsIn, type Tables, viewsIn } from "../projections/tables/tables.ts";
 import { answer, statementOf } from "./answer.ts";
-import { Filler } from "./fill.ts";
-import { fileListing, storeListing } from "./listings.ts";
 import type { Answer, Job } from "./query.ts";
-import { openTables, worldsIn } from "./stored.ts";
-import { columnsIn, faultsIn, type Tables, viewsIn } from "./tables.ts";
 
 async function fillFrom(tables: Tables, { from, worlds }: Job): Promise<void> {
   if (typeof from === "string") {
@@ -47,8 +47,8 @@ async function prepare(job: Job): Promise<() => Promise<Answer>> {
   await tables.close();
   const read =
     "path" in location
-      ? (await import("./sqlite.ts")).readSqlite(location.path)
-      : (await import("./vetted.ts")).readPostgres(location, views, worlds);
+      ? (await import("../projections/tables/sqlite.ts")).readSqlite(location.path)
+      : (await import("./postgres-reader.ts")).readPostgres(location, views, worlds);
   const statement = statementOf(tables.dialect, question);
   return async () => ({ ...(await answer(read, statement, views)), ...(lacks.length ? { lacks } : {}) });
 }

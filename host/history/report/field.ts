@@ -7,7 +7,7 @@ import { type Hole, holesIn, type LimitLine, limitsIn, summariesOf } from "../pe
 import { type Points, pointsOf } from "../period/series.ts";
 import { type Interval, joined, touches } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
-import type { Survey } from "../survey.ts";
+import type { Survey } from "../summaries/builder.ts";
 import { type Excursion, excursionsOf, type Figures, figuresOf, sharesOf, timeIn } from "./figures.ts";
 
 export interface Day extends Figures {

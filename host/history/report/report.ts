@@ -10,9 +10,9 @@ import { REPORT_DAYS_MAX, REPORT_ENTITIES_MAX } from "../limits.ts";
 import { type Alarm, alarmsIn, overlapping } from "../period/alarms.ts";
 import { extentOf, type LoggedNote, notesIn, offsetsIn, type Period, surveyPeriod } from "../period/period.ts";
 import { type Interval, isPlottable } from "../samples.ts";
-import { latestTracks, surveysOf } from "../shelf/read.ts";
 import type { Log } from "../source/segments.ts";
 import { unknown } from "../state/entities.ts";
+import { latestTracks, surveysOf } from "../summaries/read.ts";
 import { type FieldReport, fieldReport, type Scope } from "./field.ts";
 import { page } from "./page.ts";
 

@@ -16,8 +16,8 @@ import type { Kernel } from "../../world/kernel.ts";
 import { Reader } from "../../world/reader.ts";
 import { DECODED_CELLS_MAX, FRAME_WORK } from "../limits.ts";
 import type { Samples, Summary } from "../samples.ts";
-import { type Cover, inflated, type Parts } from "../shelf/parts.ts";
-import type { Survey } from "../survey.ts";
+import type { Survey } from "../summaries/builder.ts";
+import { type Cover, inflated, type Parts } from "../summaries/parts.ts";
 import type { Source } from "./source.ts";
 
 export interface Segment {

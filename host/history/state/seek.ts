@@ -9,10 +9,10 @@ import { Major, Reader } from "../../world/reader.ts";
 import { describeGlobals, type EntityState, type Event, fieldValue } from "../../world/state.ts";
 import type { Value } from "../../world/values.ts";
 import { type Time, utcOf } from "../period/period.ts";
-import { eventsFocus, surveysOf } from "../shelf/read.ts";
 import { offsetOf, placeOf, segmentAt } from "../source/locate.ts";
 import { type Log, type Segment, stateOf } from "../source/segments.ts";
 import { type Player, play, ticksOf } from "../source/stepper.ts";
+import { eventsFocus, surveysOf } from "../summaries/read.ts";
 import { chosen, entitiesFor } from "./entities.ts";
 
 /** By default, the end of the log. */

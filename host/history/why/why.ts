@@ -8,11 +8,11 @@ import { conditionsOf } from "../../world/alarms.ts";
 import { entityAt, numberAt, symbolAt, worldMsAt } from "../../world/cells.ts";
 import { type Override, overridesOf } from "../../world/commands.ts";
 import type { World } from "../../world/world.ts";
-import { surveysOf } from "../shelf/read.ts";
 import { kernelOf, type Log, type Segment } from "../source/segments.ts";
 import { type Player, play } from "../source/stepper.ts";
 import { chosen, entitiesFor, unknown } from "../state/entities.ts";
 import { visit, type When } from "../state/seek.ts";
+import { surveysOf } from "../summaries/read.ts";
 import { type Explanation, explain, type Probes } from "./explanation.ts";
 import { explainOverride } from "./overridden.ts";
 

@@ -4,7 +4,7 @@ import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSy
 import { dirname, join } from "node:path";
 import { syncFolder } from "../../airlock/lock.ts";
 import { OrixError } from "../../base/errors.ts";
-import { clearTables } from "../../history/query/stored.ts";
+import { clearTables } from "../../history/projections/tables/location.ts";
 import { BACKUP_FACT } from "../../runtime/facts.ts";
 import type { Counts } from "../../store/copy.ts";
 import { saveFact } from "../../store/facts.ts";

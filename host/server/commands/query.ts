@@ -1,7 +1,7 @@
 // `orix query`, on a file or on a server's store, whether or not the server is running.
 
+import { clearTables, tablesOf } from "../../history/projections/tables/location.ts";
 import { type Answer, type Question, queryFile, runQuery } from "../../history/query/query.ts";
-import { clearTables, tablesOf } from "../../history/query/stored.ts";
 import { administer } from "../actions.ts";
 import { placeOf } from "../config/place.ts";
 import { isServed } from "../folder.ts";

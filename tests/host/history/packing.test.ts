@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { pack, unpack } from "../../../host/history/packing.ts";
+import { pack, unpack } from "../../../host/history/summaries/packing.ts";
 
 test("any numbers come back exactly", () => {
   const decimals = fc.tuple(fc.integer(), fc.nat(9)).map(([mantissa, places]) => mantissa / 10 ** places);

@@ -3,10 +3,10 @@
 import { hex } from "../../base/bytes.ts";
 import type { Parameter } from "../../store/driver.ts";
 import type { Store } from "../../store/store.ts";
+import { WORLDS_A_BATCH } from "../query/limits.ts";
 import { readLogFile } from "../source/file-source.ts";
 import { storeSource } from "../source/source.ts";
-import { type Listed, type Listing, listOf, WORLD_LIST } from "./fill.ts";
-import { WORLDS_A_BATCH } from "./limits.ts";
+import { type Listed, type Listing, listOf, WORLD_LIST } from "./runner.ts";
 
 interface LogRow {
   id: number;

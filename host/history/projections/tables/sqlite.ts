@@ -1,11 +1,11 @@
 // The query tables as a file of their own. Writing them never holds up the store, and losing them loses nothing.
 
 import type Sqlite from "better-sqlite3";
-import { UsageError } from "../../base/errors.ts";
-import type { Parameter } from "../../store/driver.ts";
-import { Database } from "../../store/sqlite.ts";
-import { ONLY_READS, type Reading } from "./answer.ts";
-import { BUSY_MS, CACHE_KIB, CHECKPOINT_PAGES, PAGE_BYTES, STATEMENT_CELLS } from "./limits.ts";
+import { UsageError } from "../../../base/errors.ts";
+import type { Parameter } from "../../../store/driver.ts";
+import { Database } from "../../../store/sqlite.ts";
+import { ONLY_READS, type Reading } from "../../query/answer.ts";
+import { BUSY_MS, CACHE_KIB, CHECKPOINT_PAGES, PAGE_BYTES, STATEMENT_CELLS } from "../../query/limits.ts";
 import {
   type Cell,
   type Dialect,

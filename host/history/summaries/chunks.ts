@@ -6,7 +6,7 @@ import { Header } from "../../world/abi.ts";
 import { Names } from "../../world/names.ts";
 import { FRAME_WORK, STRETCH_WORK_MIN, STRETCH_WORK_PER_ENTITY } from "../limits.ts";
 import { decoderOf, framesOf, type Log, type Segment, spansOf } from "../source/segments.ts";
-import { replayOf, Surveyor } from "../survey.ts";
+import { replayOf, Surveyor } from "./builder.ts";
 import { allInflated, type Cover, coverFrom, deflated, type Parts, partsOf } from "./parts.ts";
 
 export interface Stretch {

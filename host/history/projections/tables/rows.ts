@@ -1,16 +1,16 @@
 // Turns what a replay meets into the rows of one log.
 
-import type { ValueType } from "../../axion/schema.ts";
-import { CELL_INTS, OPERAND } from "../../world/abi.ts";
-import { Verdict } from "../../world/batch.ts";
-import { endAt, entityAt, numberAt, symbolAt, verdictAt, wordAt, worldMsAt } from "../../world/cells.ts";
-import { formatFixed } from "../../world/decimal.ts";
-import type { FrameEvent } from "../../world/frame.ts";
-import { Names } from "../../world/names.ts";
-import type { Note } from "../../world/notes.ts";
-import { describeEvent, sourceOf } from "../../world/state.ts";
-import { readValue, type Value } from "../../world/values.ts";
-import type { World } from "../../world/world.ts";
+import type { ValueType } from "../../../axion/schema.ts";
+import { CELL_INTS, OPERAND } from "../../../world/abi.ts";
+import { Verdict } from "../../../world/batch.ts";
+import { endAt, entityAt, numberAt, symbolAt, verdictAt, wordAt, worldMsAt } from "../../../world/cells.ts";
+import { formatFixed } from "../../../world/decimal.ts";
+import type { FrameEvent } from "../../../world/frame.ts";
+import { Names } from "../../../world/names.ts";
+import type { Note } from "../../../world/notes.ts";
+import { describeEvent, sourceOf } from "../../../world/state.ts";
+import { readValue, type Value } from "../../../world/values.ts";
+import type { World } from "../../../world/world.ts";
 import type { Batch } from "./batch.ts";
 import type { Layout, TypedTarget } from "./layout.ts";
 import { type Cell, ENTITIES, EVENTS, NOTES, SEARCH, timeCell } from "./tables.ts";

@@ -1,6 +1,6 @@
 // What one transaction changes in the query tables. Rows are gathered so that each table gets them in bulk.
 
-import type { Parameter } from "../../store/driver.ts";
+import type { Parameter } from "../../../store/driver.ts";
 import { type Cell, ENTITIES, rowsOf, type Tables, type Target, viewsIn } from "./tables.ts";
 
 interface Removal {

@@ -1,9 +1,9 @@
 // The tables of a pack's entity types. Packs that have a type of one name share its tables, which only ever gain
 // columns. The table `columns` says which field, of which type and unit, each column is for.
 
-import { type EntityType, type Field, type InputField, type Schema, wordsOf } from "../../axion/schema.ts";
-import { FIRST_FIELD_SYMBOL } from "../../world/abi.ts";
-import { INDEXED_WORDS_MAX, NAME_LENGTH_MAX } from "./limits.ts";
+import { type EntityType, type Field, type InputField, type Schema, wordsOf } from "../../../axion/schema.ts";
+import { FIRST_FIELD_SYMBOL } from "../../../world/abi.ts";
+import { INDEXED_WORDS_MAX, NAME_LENGTH_MAX } from "../../query/limits.ts";
 import {
   type Column,
   type ColumnType,

@@ -1,9 +1,9 @@
 // The rows that say how a log's entities are now. A timer or a message can change any entity, so each is compared with
 // a copy of what was last written.
 
-import { type Schema, wordsOf } from "../../axion/schema.ts";
-import { Column } from "../../world/abi.ts";
-import type { World } from "../../world/world.ts";
+import { type Schema, wordsOf } from "../../../axion/schema.ts";
+import { Column } from "../../../world/abi.ts";
+import type { World } from "../../../world/world.ts";
 import type { Layout } from "./layout.ts";
 import { cellAt, type Rows } from "./rows.ts";
 import { PRESENT, SEARCH } from "./tables.ts";

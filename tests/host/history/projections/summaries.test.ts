@@ -2,15 +2,20 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { afterAll, expect, test } from "vitest";
-import { checkStretches, logsBehind, missingStretches, summariseLog } from "../../../host/history/shelf/stored.ts";
-import { write } from "../../../host/store/driver.ts";
-import { dropBefore, readBases } from "../../../host/store/forwarding.ts";
-import { openSqlite } from "../../../host/store/sqlite.ts";
-import { Input } from "../../../host/world/abi.ts";
-import { writeNote } from "../../../host/world/notes.ts";
-import { MINUTE, startWorld } from "../../worlds.ts";
-import { at, historian, lab } from "./logs.ts";
-import { storeFrames } from "./stores.ts";
+import {
+  checkStretches,
+  logsBehind,
+  missingStretches,
+  summariseLog,
+} from "../../../../host/history/projections/summaries.ts";
+import { write } from "../../../../host/store/driver.ts";
+import { dropBefore, readBases } from "../../../../host/store/forwarding.ts";
+import { openSqlite } from "../../../../host/store/sqlite.ts";
+import { Input } from "../../../../host/world/abi.ts";
+import { writeNote } from "../../../../host/world/notes.ts";
+import { MINUTE, startWorld } from "../../../worlds.ts";
+import { at, historian, lab } from "../logs.ts";
+import { storeFrames } from "../stores.ts";
 
 const ROOMS = 300;
 const PEAK = 77.5;

@@ -2,9 +2,9 @@ import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { realOf } from "../../../../host/history/query/rows.ts";
+import { realOf } from "../../../../host/history/projections/tables/rows.ts";
 import { scratchFolder } from "../../../worlds.ts";
-import { testFilling } from "./filling.ts";
+import { testFilling } from "./tables-behaviour.ts";
 
 const folder = scratchFolder();
 

@@ -1,12 +1,12 @@
 // The query tables as a schema beside a PostgreSQL store, which all its hubs fill.
 
 import pg from "pg";
-import { OrixError } from "../../base/errors.ts";
-import type { Parameter } from "../../store/driver.ts";
-import type { PostgresLocation } from "../../store/open.ts";
-import { encode, statementOf } from "../../store/postgres/dialect.ts";
-import { refusalOf, settingsOf } from "../../store/postgres/settings.ts";
-import { BUSY_MS } from "./limits.ts";
+import { OrixError } from "../../../base/errors.ts";
+import type { Parameter } from "../../../store/driver.ts";
+import type { PostgresLocation } from "../../../store/open.ts";
+import { encode, statementOf } from "../../../store/postgres/dialect.ts";
+import { refusalOf, settingsOf } from "../../../store/postgres/settings.ts";
+import { BUSY_MS } from "../../query/limits.ts";
 import {
   type Cell,
   type ColumnType,

@@ -6,8 +6,8 @@ import type { IsolatedWorker } from "../../base/worker.ts";
 import type { Commit } from "../../runtime/commit.ts";
 import type { OnNotice } from "../../runtime/notice.ts";
 import type { StoreLocation } from "../../store/open.ts";
-import type { Report, Round } from "./following.ts";
-import { FOLLOW_MS, RESTART_MS, SWEEP_MS } from "./limits.ts";
+import { FOLLOW_MS, RESTART_MS, SWEEP_MS } from "../query/limits.ts";
+import type { Report, Round } from "./worker.ts";
 
 export class Follower {
   private readonly place: { data: string; location: StoreLocation };
@@ -15,7 +15,7 @@ export class Follower {
   private readonly grown = new Set<string>();
   /** Those who wait for the next round. */
   private readonly waiting: ((isCurrent: boolean) => void)[] = [];
-  private child: IsolatedWorker<typeof import("./following.ts")> | undefined;
+  private child: IsolatedWorker<typeof import("./worker.ts")> | undefined;
   private timer: NodeJS.Timeout | undefined;
   private sweepMs = 0;
   /** When the oldest commit came that is not in the tables, and the oldest that the round in hand lacks. */
@@ -54,7 +54,7 @@ export class Follower {
   }
 
   private async ask(round: Round): Promise<Report> {
-    this.child ??= startSubprocess("history/query/following.js");
+    this.child ??= startSubprocess("history/projections/worker.js");
     const report = await this.child.call("follow", round).catch((error: Error): Report => ({ failure: error.message }));
     if (!report.faults) this.end();
     return report.faults || report.failure ? report : this.ask({ ...round, isSweep: true });

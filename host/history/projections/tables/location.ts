@@ -3,8 +3,8 @@
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { StoreLocation } from "../../store/open.ts";
-import type { Store } from "../../store/store.ts";
+import type { StoreLocation } from "../../../store/open.ts";
+import type { Store } from "../../../store/store.ts";
 import { rowsOf, type Tables, viewsIn, writing } from "./tables.ts";
 
 const EVERY_WORLD = ["*"];

@@ -4,10 +4,10 @@
 import { OrixError } from "../../base/errors.ts";
 import type { StoreLocation } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
-import { Filler, type Listed } from "./fill.ts";
-import { storeListing } from "./listings.ts";
-import { everyTablesOf, openTables } from "./stored.ts";
-import { columnsIn, quoted, type Tables, viewsIn, writing } from "./tables.ts";
+import { storeListing } from "./logs.ts";
+import { Filler, type Listed } from "./runner.ts";
+import { everyTablesOf, openTables } from "./tables/location.ts";
+import { columnsIn, quoted, type Tables, viewsIn, writing } from "./tables/tables.ts";
 
 async function differs(tables: Tables, view: string, world: string, twin: string): Promise<boolean> {
   const columns = (await columnsIn(tables, view)).slice(1).map(([name]) => quoted(name));

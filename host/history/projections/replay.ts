@@ -13,8 +13,8 @@ import type { Kernel } from "../../world/kernel.ts";
 import { noteReader } from "../../world/notes.ts";
 import type { World } from "../../world/world.ts";
 import { offsetOf } from "../source/locate.ts";
-import type { Layout } from "./layout.ts";
-import type { Rows } from "./rows.ts";
+import type { Layout } from "./tables/layout.ts";
+import type { Rows } from "./tables/rows.ts";
 
 /** A base record at which a replay can start. A log's first needs no state. */
 export interface Anchor {

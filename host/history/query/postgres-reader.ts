@@ -7,9 +7,9 @@ import pg from "pg";
 import { UsageError } from "../../base/errors.ts";
 import type { PostgresLocation } from "../../store/open.ts";
 import { decodeText, encode } from "../../store/postgres/dialect.ts";
+import { connect, isoOf, SCHEMA } from "../projections/tables/postgres.ts";
+import { quoted } from "../projections/tables/tables.ts";
 import type { Reading, Statement } from "./answer.ts";
-import { connect, isoOf, SCHEMA } from "./postgres.ts";
-import { quoted } from "./tables.ts";
 
 /** Of the functions whose result depends on more than their arguments: those that look only at settings or the clock. */
 const HARMLESS =

@@ -2,13 +2,13 @@
 
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { checkTables } from "../../../../host/history/query/check.ts";
-import { Filler } from "../../../../host/history/query/fill.ts";
-import { layoutOf } from "../../../../host/history/query/layout.ts";
-import { storeListing } from "../../../../host/history/query/listings.ts";
+import { storeListing } from "../../../../host/history/projections/logs.ts";
+import { Filler } from "../../../../host/history/projections/runner.ts";
+import { layoutOf } from "../../../../host/history/projections/tables/layout.ts";
+import { clearTables, openTables, tablesOf } from "../../../../host/history/projections/tables/location.ts";
+import { columnsIn, faultsIn, writing } from "../../../../host/history/projections/tables/tables.ts";
+import { checkTables } from "../../../../host/history/projections/verify.ts";
 import { runQuery, searchFor } from "../../../../host/history/query/query.ts";
-import { clearTables, openTables, tablesOf } from "../../../../host/history/query/stored.ts";
-import { columnsIn, faultsIn, writing } from "../../../../host/history/query/tables.ts";
 import { loadPack } from "../../../../host/pack/load.ts";
 import { Hub } from "../../../../host/runtime/hub/hub.ts";
 import { dropBefore } from "../../../../host/store/forwarding.ts";

@@ -9,15 +9,15 @@ import { memoryBytesMax } from "../../log/limits.ts";
 import { decodeBundle } from "../../pack/bundle.ts";
 import { type BaseFrame, readFrame } from "../../world/frame.ts";
 import { Reader } from "../../world/reader.ts";
+import { BATCH_CELLS, PAGE_FRAMES, WORLDS_A_BATCH } from "../query/limits.ts";
 import { kernelOf } from "../source/segments.ts";
 import type { Source } from "../source/source.ts";
-import { Batch, EVERY_VIEW } from "./batch.ts";
-import { type Anchor, Cursor, type Pack } from "./cursor.ts";
-import { layoutOf } from "./layout.ts";
-import { BATCH_CELLS, PAGE_FRAMES, WORLDS_A_BATCH } from "./limits.ts";
-import { Present } from "./present.ts";
-import { Rows } from "./rows.ts";
-import { ENTITIES, LOGS, PRESENT, type Progress, SEARCH, type Tables, timeCell, writing } from "./tables.ts";
+import { type Anchor, Cursor, type Pack } from "./replay.ts";
+import { Batch, EVERY_VIEW } from "./tables/batch.ts";
+import { layoutOf } from "./tables/layout.ts";
+import { Rows } from "./tables/rows.ts";
+import { Present } from "./tables/state-rows.ts";
+import { ENTITIES, LOGS, PRESENT, type Progress, SEARCH, type Tables, timeCell, writing } from "./tables/tables.ts";
 
 /** One log, as far as it had come at one moment. */
 export interface Listed {

@@ -4,10 +4,10 @@
 import { crc32, gunzipSync, gzipSync } from "node:zlib";
 import { OrixError } from "../../base/errors.ts";
 import { FINE_RUN, INFLATE_BYTES_MAX, SHARD_ENTITIES, SHARD_VALUES, SHORT_CHANNEL } from "../limits.ts";
-import type { Packed } from "../packing.ts";
 import { inOrder, packSamples, type Samples, type Summary, summarise, unpackSamples } from "../samples.ts";
-import type { Logged, Survey, Times } from "../survey.ts";
 import { holdOf, type Track } from "../tracks.ts";
+import type { Logged, Survey, Times } from "./builder.ts";
+import type { Packed } from "./packing.ts";
 
 export const SURVEY_VERSION = 2;
 

@@ -5,8 +5,8 @@ import { LOG, type LogId, type Store } from "../../store/store.ts";
 import { FRAME_WORK, UNSURVEYED_WORK } from "../limits.ts";
 import { type Log, refresh } from "../source/segments.ts";
 import { storeSource } from "../source/source.ts";
-import { damaged, inflated } from "./parts.ts";
-import { adoptStretches, type Stretch, stretchesOf, surveyable } from "./stretches.ts";
+import { adoptStretches, type Stretch, stretchesOf, surveyable } from "../summaries/chunks.ts";
+import { damaged, inflated } from "../summaries/parts.ts";
 
 /** A reading is two cells at the least. */
 const BEHIND = `select device, number as serial from logs where ? <= (

@@ -9,7 +9,7 @@ import { sha256 } from "../../base/bytes.ts";
 import { Replay } from "../../log/replay/replay.ts";
 import { CACHE_BYTES_MAX, CACHED_SEGMENTS_MIN } from "../limits.ts";
 import { kernelOf, type Log, type Segment, stateOf } from "../source/segments.ts";
-import { follow } from "../survey.ts";
+import { follow } from "./builder.ts";
 import { partsOf, SURVEY_VERSION } from "./parts.ts";
 
 type Found = Pick<Segment, "state" | "cover" | "parts">[];

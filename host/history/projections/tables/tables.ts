@@ -1,8 +1,8 @@
 // The shape of the query tables, and what a database must give to hold them. docs/queries.md describes them.
 // Rows are kept by the numbers of their log and entity, in a table "NAME rows". The view NAME adds the names.
 
-import { isoTime } from "../../log/timeline.ts";
-import type { Parameter } from "../../store/driver.ts";
+import { isoTime } from "../../../log/timeline.ts";
+import type { Parameter } from "../../../store/driver.ts";
 
 export const TABLES_VERSION = 1;
 

@@ -2,11 +2,11 @@
 
 import { statSync } from "node:fs";
 import { openStore, type StoreLocation } from "../../store/open.ts";
-import { Filler } from "./fill.ts";
-import { CURSORS_MAX } from "./limits.ts";
-import { storeListing } from "./listings.ts";
-import { openTables, tablesOf, worldsIn } from "./stored.ts";
-import { type Fault, faultsIn } from "./tables.ts";
+import { CURSORS_MAX } from "../query/limits.ts";
+import { storeListing } from "./logs.ts";
+import { Filler } from "./runner.ts";
+import { openTables, tablesOf, worldsIn } from "./tables/location.ts";
+import { type Fault, faultsIn } from "./tables/tables.ts";
 
 export interface Round {
   data: string;

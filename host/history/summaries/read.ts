@@ -3,8 +3,8 @@
 import { READ_STEP_MAX, VALUES_PARTS_A_READ } from "../limits.ts";
 import { inOrder, type Samples, type Summary, summarise, unpackSamples } from "../samples.ts";
 import type { Log, Segment } from "../source/segments.ts";
-import { type Survey, surveyOf } from "../survey.ts";
 import { holdOf, type Track } from "../tracks.ts";
+import { type Survey, surveyOf } from "./builder.ts";
 import {
   allInflated,
   damaged,
