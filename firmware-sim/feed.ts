@@ -12,6 +12,7 @@ import { systemClock } from "../host/sync/link.ts";
 import { connectMqtt } from "../host/sync/mqtt.ts";
 import { Column, Input } from "../host/world/abi.ts";
 import { Cells } from "../host/world/cells.ts";
+import { InputView } from "../host/world/inputs.ts";
 import type { ZoneOffsets } from "../host/world/zone.ts";
 import { Bench } from "./bench.ts";
 import { type Device, succeed } from "./device.ts";
@@ -72,7 +73,7 @@ async function play(bench: Bench, schema: Schema, { readings, settings, seed, zo
     if (zone) succeed(await bench.device.clock(utcMs, zone(utcMs), bench.counterMs), "set its clock");
     cells[1] = entity << 8;
     await bench.submit(cells);
-    countVerdicts(cells, counts);
+    countVerdicts(new InputView().over(cells), counts);
     if (index === rows.length >> 1) await bench.boot(seed);
   }
   await bench.submit(new Cells().begin(Input.seal, 0, 0).view());

@@ -6,11 +6,15 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { Status } from "../firmware-sim/device.ts";
 import { compile } from "../host/axion/compile.ts";
+import { Reader } from "../host/base/cbor-reader.ts";
 import { OrixError } from "../host/base/errors.ts";
-import { checkpointOpening, readTree } from "../host/log/checkpoint/baseline.ts";
+import { nodeCrypto } from "../host/base/node-crypto.ts";
+import { readTree } from "../host/log/checkpoint/baseline.ts";
 import { Scan } from "../host/log/file/scan.ts";
+import { openLogFile } from "../host/log/node/files.ts";
+import { checkpointOpening } from "../host/log/node/signing.ts";
 import { confine } from "../host/log/replay/confine.ts";
-import { checkSignature } from "../host/log/verify/summary.ts";
+import { checkSignature } from "../host/log/verify/verify.ts";
 import { decodeBundle } from "../host/pack/bundle.ts";
 import { encodeCbor } from "../host/pack/cbor.ts";
 import { builtInNames, builtInPath } from "../host/pack/root.ts";
@@ -22,7 +26,6 @@ import { readLeaves } from "../host/store/leaves.ts";
 import { readMessage } from "../host/sync/message.ts";
 import { readFrame } from "../host/world/frame.ts";
 import { Kernel } from "../host/world/kernel.ts";
-import { Reader } from "../host/world/reader.ts";
 import { acknowledgement, newRig, randomFrom } from "./assembly/device/rig.ts";
 import { fridge, hour, messageOf, startHub } from "./host/runtime/stores.ts";
 import { scratchFolder, signer, trusted } from "./worlds.ts";
@@ -109,7 +112,7 @@ test("a damaged .orix file or checkpoint file never passes the host's own checks
   const outside = whole.length - fridge.bytes.length;
   function check(bytes) {
     writeFileSync(path, bytes);
-    const scan = new Scan(path);
+    const scan = new Scan(openLogFile(path));
     try {
       for (const _ of scan.chunks());
     } finally {
@@ -125,8 +128,8 @@ test("a damaged .orix file or checkpoint file never passes the host's own checks
   const parts = [checkpointOpening(await signTree(store, signer, size))];
   for await (const leaf of readLeaves(store, 0, size)) parts.push(encodeCbor(leaf));
   const tree = Buffer.concat(parts);
-  expect(readTree(tree, trusted.keys).size).toBe(size);
-  expect(await fuzz(500, (random) => readTree(damage(tree, random), trusted.keys))).toEqual([]);
+  expect(readTree(nodeCrypto, tree, trusted.keys).size).toBe(size);
+  expect(await fuzz(500, (random) => readTree(nodeCrypto, damage(tree, random), trusted.keys))).toEqual([]);
 });
 
 test("a damaged bundle or module is read, or refused", async () => {

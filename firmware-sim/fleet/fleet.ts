@@ -88,9 +88,10 @@ export async function runFleetDevice(
   const { out } = options;
   if (out !== undefined && !/\.orix$/i.test(out))
     throw new UsageError(`A log's name ends in .orix. Name it ${out}.orix.`);
-  const [{ signingKey }, { LogWriter, signLog }] = await Promise.all([
+  const [{ signingKey }, { LogWriter }, { signLog }] = await Promise.all([
     import("../../host/airlock/keys.ts"),
     import("../../host/log/node/writer.ts"),
+    import("../../host/log/node/signing.ts"),
   ]);
   const rig = await createRig(plan, kernel, newTally(plan));
   const writer = out === undefined ? undefined : new LogWriter(out, deviceName(index), [bundle.bytes]);

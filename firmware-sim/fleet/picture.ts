@@ -1,9 +1,9 @@
 // What the hub knows of one device: the frames that its link has delivered, and nothing else.
 
 import type { Schema } from "../../host/axion/schema.ts";
+import { Reader } from "../../host/base/cbor-reader.ts";
 import { TAG_BYTES } from "../../host/world/abi.ts";
 import { type FrameEvent, isQuiet, readFrame } from "../../host/world/frame.ts";
-import { Reader } from "../../host/world/reader.ts";
 import type { SimulatedLink } from "./link.ts";
 import type { Plan } from "./plan.ts";
 import type { Sensor } from "./sensors.ts";

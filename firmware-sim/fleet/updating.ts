@@ -1,8 +1,8 @@
 // A simulated device as the receiver of a roll-out. It is sent the whole bundle, since it runs the fast build, and all
 // the devices that get one bundle share its kernel.
 
-import { sha256 } from "../../host/base/bytes.ts";
 import { OrixError } from "../../host/base/errors.ts";
+import { sha256 } from "../../host/base/node-crypto.ts";
 import { decodeBundle } from "../../host/pack/bundle.ts";
 import { BUNDLE_BYTES_MAX } from "../../host/pack/limits.ts";
 import { statementOf } from "../../host/pack/release.ts";

@@ -1,6 +1,7 @@
 // A virtual device that takes updates. It does around the module what c/orix_update.c does on a board.
 
-import { hex, sameBytes, sha256 } from "../../host/base/bytes.ts";
+import { hex, sameBytes } from "../../host/base/bytes.ts";
+import { sha256 } from "../../host/base/node-crypto.ts";
 import type { Bundle } from "../../host/pack/bundle.ts";
 import { statementOf } from "../../host/pack/release.ts";
 import { readLetter, writeLetter } from "../../host/sync/mail.ts";

@@ -172,7 +172,7 @@ export function register(program: Command): void {
     .option("--rotate", "replace it first; the old key names the new one, and is then removed")
     .action(async (options: CommonOptions & { rotate?: boolean }) => {
       if (options.rotate) {
-        const { handOver } = await import("../log/checkpoint/cosignature.ts");
+        const { handOver } = await import("../log/node/signing.ts");
         await (await import("../airlock/keys.ts")).replaceSigningKey(handOver);
       }
       const { ownPublicKeys } = await import("../airlock/public.ts");

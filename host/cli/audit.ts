@@ -3,7 +3,7 @@
 import type { Command } from "commander";
 import { hex } from "../base/bytes.ts";
 import { UsageError } from "../base/errors.ts";
-import type { Kept } from "../log/checkpoint/baseline.ts";
+import type { Baseline } from "../log/checkpoint/baseline.ts";
 import type { AuditOptions } from "../log/node/audit.ts";
 import { type CommonOptions, define, print } from "./command.ts";
 import { list } from "./reading-options.ts";
@@ -57,7 +57,7 @@ async function proveCommand(
   print(options, { ok: true, file: out, bytes, claim }, () => text);
 }
 
-function treeLines({ origin, size, key, heads, actions, breaches }: Kept): string[] {
+function treeLines({ origin, size, key, heads, actions, breaches }: Baseline): string[] {
   const time = (utcMs: number): string => String(new Date(utcMs).toJSON());
   return [
     printable(`${origin} has ${size} leaves, signed by ${key}`),
@@ -74,7 +74,7 @@ function treeLines({ origin, size, key, heads, actions, breaches }: Kept): strin
 }
 
 async function auditCommand(file: string, options: TrustOptions): Promise<void> {
-  const kept = (await import("../log/checkpoint/baseline.ts")).readKept(file, options.key);
+  const kept = (await import("../log/node/baseline.ts")).readCheckpoint(file, options.key);
   const { origin, size, key, note, actions, breaches } = kept;
   const heads = kept.heads.map(({ log, serial, frames, head, signedAtMs }) => {
     return { time: new Date(signedAtMs), log, serial, frames, head: hex(head) };

@@ -33,11 +33,13 @@ export interface CursorOptions {
    * boot and its first `clock` get their time only when that is read.
    */
   spans?: Span[];
-  /** The most memory that a segment's decoder may take. */
+  /** The most memory that decoding may take, for a log that is not trusted. */
   bytesMax?: number;
   /** Room for the inputs, to be shared by many cursors that are never read at once. */
   buffer?: Cells;
 }
+
+export type AfterInput = (input: InputView, world: World) => void;
 
 export class LogCursor {
   /** The frame in hand. */
@@ -110,7 +112,7 @@ export class LogCursor {
    * Runs the frame in hand through its pack, and throws a LogFault unless the pack makes that very frame. It gives the
    * inputs with the kernel's verdicts. With `afterInput`, which sees the world after each input, it is several times slower.
    */
-  replay(afterInput?: (input: InputView, world: World) => void): InputView {
+  replay(afterInput?: AfterInput): InputView {
     const { frame, view } = this;
     view.rewind();
     this.replaying.push(

@@ -1,5 +1,3 @@
-import { MEMORY_BYTES_MAX } from "../world/limits.ts";
-
 /** One item of a file. The largest is the state of a full world, in the base record after a gap. */
 export const ITEM_BYTES_MAX = 512 * 1024 * 1024;
 
@@ -20,12 +18,7 @@ export const BUNDLES_MAX = 512;
  * What a file may make us allocate, for each of: its wasm, the worker's heap and the decoder.
  * The default holds a million entities of the fridge pack.
  */
-export function memoryBytesMax(): number {
-  return (
-    2 ** 20 *
-    Math.floor(Math.min(Math.max(Number(process.env.ORIX_MEMORY_MIB) || 1024, 64), MEMORY_BYTES_MAX / 2 ** 20))
-  );
-}
+export const MEMORY_BYTES_DEFAULT = 1024 * 1024 * 1024;
 
 /** What one input may cause beyond its own frame: every alarm of a million entities, and the base record after. */
 export const AHEAD_BYTES_MAX = 64 * 1024 * 1024;

@@ -4,8 +4,8 @@ import { createHash, randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Source } from "../axion/syntax/tree.ts";
-import { sha256 } from "../base/bytes.ts";
 import { orixHome } from "../base/home.ts";
+import { sha256 } from "../base/node-crypto.ts";
 import { packageRoot } from "./root.ts";
 import { expectedToolchain } from "./toolchain.ts";
 

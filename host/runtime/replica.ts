@@ -1,6 +1,7 @@
 // A copy of one log that runs: each frame is decoded and replayed before it is kept.
 
 import { hex, sameBytes } from "../base/bytes.ts";
+import { Reader } from "../base/cbor-reader.ts";
 import { OrixError } from "../base/errors.ts";
 import { LOG_START } from "../log/chain.ts";
 import { LogFault } from "../log/fault.ts";
@@ -9,7 +10,6 @@ import { type Kernels, Replay } from "../log/replay/replay.ts";
 import { framePages, type LogId, type LogRecord, type Store, type StoredBase } from "../store/store.ts";
 import { Cells } from "../world/cells.ts";
 import { type BaseFrame, type Frame, readFrame } from "../world/frame.ts";
-import { Reader } from "../world/reader.ts";
 import type { World } from "../world/world.ts";
 import type { CheckedFrame } from "./frames.ts";
 

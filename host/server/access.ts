@@ -1,7 +1,7 @@
 // Who may do what on the embedded broker. An enrolled device has its own topics and no others.
 
 import { timingSafeEqual } from "node:crypto";
-import { sha256 } from "../base/bytes.ts";
+import { sha256 } from "../base/node-crypto.ts";
 import { commandFinder, commandTopic, siteTopic } from "../runtime/outbox/publisher.ts";
 import type { Site } from "../runtime/site.ts";
 import { brokerPassword, enrolmentOf } from "../sync/credentials.ts";

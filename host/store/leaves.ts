@@ -1,8 +1,10 @@
 // A site's Merkle tree. Beside each leaf are the roots of the whole subtrees that end with it, so any root or proof
 // takes a few rows. A command may add leaves while the server does: of two that take one position, one tries again.
 
-import { type Action, encodeLeaf, type Leaf, type Statement } from "../log/checkpoint/leaves.ts";
-import { addLeaf, hashBytes, type Range, rootOfPeaks, split, type TreeHead } from "../log/checkpoint/merkle.ts";
+import { nodeCrypto } from "../base/node-crypto.ts";
+import type { Action, Leaf, Statement } from "../log/checkpoint/leaves.ts";
+import { addLeaf, hashBytes, type LeafRange, rootOfPeaks, split, type TreeHead } from "../log/checkpoint/merkle.ts";
+import { encodeLeaf } from "../log/node/signing.ts";
 import { type Sql, UnknownOutcome, type Write } from "./driver.ts";
 import type { Store } from "./store.ts";
 
@@ -24,7 +26,7 @@ export async function leafAt(sql: Sql, position: number): Promise<Uint8Array> {
   return (await readLeaves(sql, position, position + 1).next()).value;
 }
 
-async function peaksOf(sql: Sql, [start, end]: Range): Promise<Uint8Array[]> {
+async function peaksOf(sql: Sql, [start, end]: LeafRange): Promise<Uint8Array[]> {
   const peaks: Uint8Array[] = [];
   while (start < end) {
     const leaves = split(end - start + 1);
@@ -36,12 +38,12 @@ async function peaksOf(sql: Sql, [start, end]: Range): Promise<Uint8Array[]> {
   return peaks;
 }
 
-export function subtreeRoots(sql: Sql, ranges: Range[]): Promise<Uint8Array[]> {
-  return Promise.all(ranges.map(async (range) => rootOfPeaks(await peaksOf(sql, range))));
+export function subtreeRoots(sql: Sql, ranges: LeafRange[]): Promise<Uint8Array[]> {
+  return Promise.all(ranges.map(async (range) => rootOfPeaks(nodeCrypto, await peaksOf(sql, range))));
 }
 
 export async function treeAt(sql: Sql, size: number): Promise<TreeHead> {
-  return { size, root: rootOfPeaks(await peaksOf(sql, [0, size])) };
+  return { size, root: rootOfPeaks(nodeCrypto, await peaksOf(sql, [0, size])) };
 }
 
 /** What a look at the store has found to add. */
@@ -62,7 +64,7 @@ export async function growTree(store: Store, look: (size: number) => Promise<Gro
     const peaks = await peaksOf(store, [0, size]);
     const rows = leaves
       .map(encodeLeaf)
-      .map((leaf, i) => [size + i, leaf, Buffer.concat(addLeaf(peaks, size + i, leaf))]);
+      .map((leaf, i) => [size + i, leaf, Buffer.concat(addLeaf(nodeCrypto, peaks, size + i, leaf))]);
     const signed = leaves.flatMap((leaf, i) =>
       leaf.kind === "log" ? [[leaf.log, leaf.serial, leaf.frames, leaf.head, size + i]] : [],
     );

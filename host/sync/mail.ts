@@ -2,10 +2,10 @@
 // lost, repeated, reordered or played again later. So each subject's letters are safe to repeat, or carry a nonce.
 
 import { timingSafeEqual } from "node:crypto";
+import { Malformed, Reader } from "../base/cbor-reader.ts";
 import { OrixError } from "../base/errors.ts";
 import { encodeCbor } from "../pack/cbor.ts";
 import { TAG_BYTES } from "../world/abi.ts";
-import { Malformed, Reader } from "../world/reader.ts";
 import type { Credentials } from "./credentials.ts";
 import { enrolmentOf } from "./credentials.ts";
 import { LETTER_BYTES_MAX } from "./limits.ts";

@@ -2,9 +2,9 @@
 // whole log up to there; an answer covers the tag of the message that it answers.
 
 import { createHmac, timingSafeEqual } from "node:crypto";
+import { Malformed, Reader } from "../base/cbor-reader.ts";
 import { TAG_BYTES } from "../world/abi.ts";
 import { type Frame, readFrame } from "../world/frame.ts";
-import { Malformed, Reader } from "../world/reader.ts";
 import { MESSAGE_BYTES_MAX } from "./limits.ts";
 
 const FRAMES_LABEL = Buffer.from("F");

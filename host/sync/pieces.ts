@@ -1,7 +1,7 @@
 // Joins the pieces in which a device sends a message that is too long for its link. docs/format.md has the bytes.
 // No piece can be authenticated before the last has come, so what waits is bounded for each sender and for all.
 
-import { Malformed } from "../world/reader.ts";
+import { Malformed } from "../base/cbor-reader.ts";
 import { PIECE_OVERHEAD_BYTES, PIECED_BYTES_MAX, PIECES_WAITING_BYTES_MAX } from "./limits.ts";
 
 /** A frame is a CBOR array, so a whole message starts at or above this. */

@@ -3,7 +3,7 @@
 // The number of the latest release that it took never falls, and each number is taken once. A roll-back names that
 // number and goes to the pack that was running before it. So no order, however often replayed, brings an older pack in.
 
-import { sha256 } from "../base/bytes.ts";
+import { sha256 } from "../base/node-crypto.ts";
 import { isSealedBy, statementOf } from "../pack/release.ts";
 import type { Offer, Order, Report, Stage } from "./orders.ts";
 

@@ -1,7 +1,7 @@
 // orix/1/<shard>/<device>/up carries frames, and .../down the answers; .../witness a checkpoint, and .../cosign its answer;
 // .../ask a sender's letters, and .../tell its hub's.
 
-import { sha256 } from "../base/bytes.ts";
+import { sha256 } from "../base/node-crypto.ts";
 
 export type Direction = "up" | "down" | "witness" | "cosign" | "ask" | "tell";
 

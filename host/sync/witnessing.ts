@@ -2,10 +2,10 @@
 // leaves, so that the witness can check each head as well as the tree.
 
 import { timingSafeEqual } from "node:crypto";
-import { readProof } from "../log/file/items.ts";
+import { Malformed, Reader } from "../base/cbor-reader.ts";
+import { readHashes } from "../log/file/items.ts";
 import { encodeCbor } from "../pack/cbor.ts";
 import { TAG_BYTES } from "../world/abi.ts";
-import { Malformed, Reader } from "../world/reader.ts";
 import { HANDOVERS_MAX, WITNESS_LEAVES_MAX } from "./limits.ts";
 import { macOf } from "./message.ts";
 
@@ -59,7 +59,7 @@ export function readRequest(payload: Uint8Array, secret: Uint8Array): WitnessReq
     note: reader.text(),
     key: reader.text(),
     handovers: reader.list(HANDOVERS_MAX, () => reader.text()),
-    proof: readProof(reader),
+    proof: readHashes(reader),
     leaves: reader.list(WITNESS_LEAVES_MAX, () => reader.bytes()),
   };
 }

@@ -2,6 +2,7 @@
 
 import { type Argument, type ValueType, wordsOf } from "../axion/schema.ts";
 import { suggest } from "../axion/syntax/place.ts";
+import { fromHex, utf8 } from "../base/bytes.ts";
 import { UsageError } from "../base/errors.ts";
 import { ABSENT } from "./abi.ts";
 import { SHOWN_CHARACTERS_MAX } from "./limits.ts";
@@ -10,11 +11,11 @@ import { bytesToWords, formatDuration, readValue, type Value, type WordSource } 
 
 const FIXED: ValueType = { kind: "fixed" };
 
-function bytesOf(kind: string, text: string): Buffer | undefined {
-  if (kind === "string") return Buffer.from(text);
+function bytesOf(kind: string, text: string): Uint8Array | undefined {
+  if (kind === "string") return utf8(text);
   const isUuid = /^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$/i.test(text);
   const fits = kind === "uuid" ? isUuid : /^([0-9a-f]{2})*$/i.test(text);
-  return fits ? Buffer.from(text.replaceAll("-", ""), "hex") : undefined;
+  return fits ? fromHex(text.replaceAll("-", "")) : undefined;
 }
 
 function boundsOf(type: ValueType, valid: string[]): bigint[] {

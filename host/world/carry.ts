@@ -3,12 +3,12 @@
 
 import { type EntityType, type Schema, wordsOf } from "../axion/schema.ts";
 import { OrixError } from "../base/errors.ts";
-import { encodeCbor } from "../pack/cbor.ts";
 import { ABSENT, Column, Header, Input, NEVER_MS } from "./abi.ts";
 import { entityAt } from "./cells.ts";
 import type { Parameters } from "./frame.ts";
 import type { Kernel } from "./kernel.ts";
 import { heirOf, heirTypeOf, ownerOf, settingSource } from "./matching.ts";
+import { encodeState } from "./state-encoding.ts";
 import { type CarryPlan, constants, copies, follow, Op, type Step, step } from "./steps.ts";
 import { defaultParameters, type FrameSink, World } from "./world.ts";
 
@@ -180,24 +180,14 @@ export function planCarry(old: Side, next: Side): CarryPlan {
   return { world, rows: [free, ...rows], heirs: [0, ...heirs.map((heir) => heir + 1)] };
 }
 
-/** A row is a CBOR array of words, each in its shortest form. */
-function encodeRow(words: bigint[]): Uint8Array {
-  return encodeCbor(
-    words.map((word) => (word === ABSENT ? null : word >= -(2n ** 32n) && word < 2n ** 32n ? Number(word) : word)),
-  );
-}
-
 /** The canonical state with which `kernel`'s pack takes over from `world`. Each entity gets a tick at once. */
 export function carryState(world: World, kernel: Kernel, { settings }: Parameters): Uint8Array {
   const { columns, worldWords } = kernel.program.schema;
   if (startingOf(world) !== blankOf(kernel, settings).starting) throw new OrixError(OTHER_START);
   const plan = planCarry({ kernel: world.kernel, settings: world.parameters.settings }, { kernel, settings });
   const carried = follow(plan, world);
-  const rows = range(world.used).map((entity) => encodeRow(carried.row(entity, columns)));
-  // The head of an array is that of its length as a number, in another major type.
-  const arrayHead = encodeCbor(1 + rows.length);
-  arrayHead[0] |= 0x80;
-  return Buffer.concat([arrayHead, encodeRow(carried.world(GLOBALS + worldWords).slice(Header.now / 8)), ...rows]);
+  const header = carried.world(GLOBALS + worldWords).slice(Header.now / 8);
+  return encodeState(1 + world.used, (row) => (row ? carried.row(row - 1, columns) : header));
 }
 
 /** The world that goes on with the log of `before`, which is sealed, under another pack. */

@@ -1,9 +1,9 @@
 // Frames, taken apart. docs/format.md gives the bytes; host/log/replay/decoder.ts unpacks the coded inputs.
 
 import { COLUMNS_MAX } from "../axion/limits.ts";
+import { Major, Malformed, type Reader } from "../base/cbor-reader.ts";
 import { ABSENT, CAUSES, type Cause, EVENT_KINDS, NEVER_MS } from "./abi.ts";
 import { BATCH_MAX, ENTITIES_MAX, FRAME_BYTES_MAX, FRAME_CELLS_MAX, FRAME_EVENTS_MAX } from "./limits.ts";
-import { Major, Malformed, type Reader } from "./reader.ts";
 
 const FORMAT_VERSION = 1;
 
@@ -38,6 +38,8 @@ export interface RunFrame {
   cells: number;
   coded: Uint8Array;
   events: FrameEvent[];
+  /** Whether any of its values came too late for a rule to see it. */
+  hasBackfill: boolean;
 }
 
 export interface BaseFrame {
@@ -79,14 +81,15 @@ function readRun(reader: Reader, start: number, number: number, items: number): 
   const cells = within(reader.count(), 0, FRAME_CELLS_MAX, "number of cells");
   const coded = reader.bytes();
   const events: FrameEvent[] = [];
+  let hasBackfill = false;
   within(items - 3, 0, FRAME_EVENTS_MAX, "number of events");
   for (let left = items - 3; left > 0; left--) {
     const length = reader.count(Major.array);
     if (length === 6) events.push(readEvent(reader));
-    else if (length === 3 && left === 1) for (let cause = 0; cause < 3; cause++) reader.count();
+    else if (length === 3 && left === 1) hasBackfill = [reader.count(), reader.count(), reader.count()][2] > 0;
     else throw new Malformed("it holds something that is no event");
   }
-  return { kind: "run", number, bytes: reader.source.subarray(start, reader.at), cells, coded, events };
+  return { kind: "run", number, bytes: reader.source.subarray(start, reader.at), cells, coded, events, hasBackfill };
 }
 
 function readBase(reader: Reader, start: number, number: number): BaseFrame {

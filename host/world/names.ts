@@ -1,6 +1,7 @@
 // What entities are called. A name is the entity's key; a device's own may do without, and takes its log's name.
 
 import type { EntityType, Field } from "../axion/schema.ts";
+import { fromHex, utf8 } from "../base/bytes.ts";
 import { OrixError } from "../base/errors.ts";
 import { bytesToWords, readValue } from "./values.ts";
 import type { World } from "./world.ts";
@@ -14,7 +15,7 @@ export function encodeName(type: EntityType, name: string): { column: number; wo
   const key = keyOf(type);
   if (!key || !("capacity" in key.type)) return undefined;
   const isUuid = key.type.kind === "uuid";
-  const bytes = isUuid ? Buffer.from(name.replaceAll("-", ""), "hex") : Buffer.from(name);
+  const bytes = isUuid ? fromHex(name.replaceAll("-", "")) : utf8(name);
   if (isUuid && !/^[0-9a-f]{32}$/i.test(name.replaceAll("-", ""))) {
     throw new OrixError(`"${name}" is no UUID, as ${type.name}.${key.name} must be. Map another column to it.`);
   }

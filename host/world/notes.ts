@@ -1,6 +1,7 @@
 // What operators write into a log: acknowledgements, calibrations and the like. No rule sees a note.
 // An input holds only a few words, so a note goes in pieces. docs/format.md gives the bytes.
 
+import { fromUtf8, utf8 } from "../base/bytes.ts";
 import { UsageError } from "../base/errors.ts";
 import { Input } from "./abi.ts";
 import { Cells } from "./cells.ts";
@@ -21,7 +22,7 @@ export interface Note {
 
 /** The inputs that log a note at `worldMs`, for a caller that journals inputs before `world.apply`. */
 export function noteInputs(world: World, note: Note, worldMs: number): Int32Array {
-  const bytes = Buffer.from(JSON.stringify([note.kind, note.who, note.text, note.entity, note.rule]));
+  const bytes = utf8(JSON.stringify([note.kind, note.who, note.text, note.entity, note.rule]));
   if (bytes.length > NOTE_BYTES_MAX) {
     throw new UsageError(`This note has ${bytes.length} bytes, and a note holds ${NOTE_BYTES_MAX}. Shorten it.`);
   }
@@ -41,16 +42,16 @@ export function writeNote(world: World, note: Note, worldMs: number = world.nowM
   world.seal();
 }
 
-function parseNote(bytes: Buffer): Note {
+function parseNote(json: string): Note {
   try {
-    const [kind, who, text, entity, rule] = JSON.parse(bytes.toString());
+    const [kind, who, text, entity, rule] = JSON.parse(json);
     if ([kind, who, text, entity ?? "", rule ?? ""].every((part) => typeof part === "string")) {
       return { kind, who, text, entity: entity ?? undefined, rule: rule ?? undefined };
     }
   } catch {
     // Whatever was logged is shown.
   }
-  return { kind: "unreadable", who: "", text: bytes.toString() };
+  return { kind: "unreadable", who: "", text: json };
 }
 
 /** Gives a function that takes the operands of each `note` input in turn, and returns each note at its last piece. */
@@ -63,6 +64,6 @@ export function noteReader(): (operands: bigint[]) => Note | undefined {
     words.push(...piece);
     if (8n * BigInt(words.length - 1) < words[0]) return undefined;
     const whole = words.splice(0);
-    return parseNote(readBytes((index) => whole[index], NOTE_BYTES_MAX));
+    return parseNote(fromUtf8(readBytes((index) => whole[index], NOTE_BYTES_MAX)));
   };
 }

@@ -1,6 +1,7 @@
 // Between a field's words and its value in JSON, where `fixed` and `int64` are strings.
 
 import { UNIT_MS, type ValueType, wordsOf } from "../axion/schema.ts";
+import { fromUtf8, hex } from "../base/bytes.ts";
 import { ABSENT } from "./abi.ts";
 import { formatFixed } from "./decimal.ts";
 
@@ -9,19 +10,28 @@ export type Value = string | number | boolean | null | Value[] | { [name: string
 /** Gives the value's words by their index. */
 export type WordSource = (index: number) => bigint;
 
-export function readBytes(word: WordSource, capacity: number): Buffer {
-  const length = Math.max(0, Math.min(Number(word(0)), capacity));
-  // A buffer from Node's pool is made several times faster than a typed array's own.
-  const bytes = Buffer.allocUnsafe(8 * Math.ceil(length / 8));
-  for (let at = 0; at < length; at += 8) bytes.writeBigInt64LE(word(1 + at / 8), at);
-  return bytes.subarray(0, length);
+/** Reused, as making a typed array takes longer than filling it. */
+let scratch = new DataView(new ArrayBuffer(256));
+
+/** `length` bytes of the scratch, which has room for their last word. */
+function scratchBytes(length: number): Uint8Array {
+  if (length + 8 > scratch.byteLength) scratch = new DataView(new ArrayBuffer(2 * length));
+  return new Uint8Array(scratch.buffer, 0, length);
+}
+
+/** The bytes last until the next call into this file. */
+export function readBytes(word: WordSource, capacity: number): Uint8Array {
+  const bytes = scratchBytes(Math.max(0, Math.min(Number(word(0)), capacity)));
+  for (let at = 0; at < bytes.length; at += 8) scratch.setBigInt64(at, word(1 + at / 8), true);
+  return bytes;
 }
 
 /** The length, then eight bytes to a word. */
 export function bytesToWords(bytes: Uint8Array): bigint[] {
-  const padded = Buffer.concat([bytes], 8 * Math.ceil(bytes.length / 8));
+  scratchBytes(bytes.length).set(bytes);
+  scratch.setBigInt64(bytes.length, 0n);
   const words = [BigInt(bytes.length)];
-  for (let at = 0; at < padded.length; at += 8) words.push(padded.readBigInt64LE(at));
+  for (let at = 0; at < bytes.length; at += 8) words.push(scratch.getBigInt64(at, true));
   return words;
 }
 
@@ -72,13 +82,11 @@ export function readValue(type: ValueType, word: WordSource): Value {
     case "enum":
       return Object.keys(type.members).find((name) => type.members[name] === Number(first)) ?? Number(first);
     case "string":
-      return readBytes(word, type.capacity).toString("utf8");
+      return fromUtf8(readBytes(word, type.capacity));
     case "bytes":
-      return readBytes(word, type.capacity).toString("hex");
+      return hex(readBytes(word, type.capacity));
     case "uuid":
-      return readBytes(word, type.capacity)
-        .toString("hex")
-        .replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+      return hex(readBytes(word, type.capacity)).replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
     case "ref":
       return `#${first >> 8n}.${first & 255n}`;
     case "list":

@@ -1,13 +1,13 @@
 // One world in a kernel's memory: it takes inputs and gives frames.
 
 import type { Schema } from "../axion/schema.ts";
+import { Major, Malformed, Reader } from "../base/cbor-reader.ts";
 import { OrixError } from "../base/errors.ts";
 import { ABSENT, CAUSES, type Cause, Column, Header, Input, NEVER_MS } from "./abi.ts";
 import { Cells } from "./cells.ts";
 import type { Parameters } from "./frame.ts";
 import type { Kernel } from "./kernel.ts";
 import { BATCH_DEFAULT, ENTITIES_MAX, FRAME_BYTES_DEFAULT, STATE_BYTES_MAX } from "./limits.ts";
-import { Major, Malformed, Reader } from "./reader.ts";
 
 /**
  * Takes a sealed frame, the head after it and its number of readings. The arrays last only for the call.

@@ -1,11 +1,11 @@
 // What must hold, judged from the wire and from the hub's store alone.
 
+import { Reader } from "../../host/base/cbor-reader.ts";
 import { SegmentDecoder } from "../../host/log/replay/decoder.ts";
 import { readMessage } from "../../host/sync/message.ts";
 import { CELL_INTS, FIRST_FIELD_SYMBOL } from "../../host/world/abi.ts";
 import { Cells, numberAt, symbolAt } from "../../host/world/cells.ts";
 import { readFrame } from "../../host/world/frame.ts";
-import { Reader } from "../../host/world/reader.ts";
 
 const HEARTBEAT_MARK = 0xf6;
 

@@ -9,11 +9,12 @@ import { runLive } from "../../firmware-sim/fleet/live.ts";
 import { createRig, withModel } from "../../firmware-sim/fleet/rig.ts";
 import { newTally } from "../../firmware-sim/fleet/tally.ts";
 import { deviceKeys, signingKey } from "../../host/airlock/keys.ts";
+import { Reader } from "../../host/base/cbor-reader.ts";
+import { nodeCrypto } from "../../host/base/node-crypto.ts";
 import { extend, LOG_START } from "../../host/log/chain.ts";
-import { readKept } from "../../host/log/checkpoint/baseline.ts";
+import { readCheckpoint } from "../../host/log/node/baseline.ts";
 import { Replica } from "../../host/runtime/replica.ts";
 import { readFrame } from "../../host/world/frame.ts";
-import { Reader } from "../../host/world/reader.ts";
 import { file, folder, optionsOf, plain } from "../firmware-sim/fleet/fleets.ts";
 import { opened } from "../host/store/suite.ts";
 import { balanced, startHub, startWebhook } from "../hubs.ts";
@@ -40,7 +41,7 @@ async function replayAll(store, kernel) {
       const replica = new Replica({ ...record }, () => kernel);
       let position = LOG_START;
       for (const frame of frames) {
-        position = extend(position, frame);
+        position = extend(nodeCrypto, position, frame);
         replica.append(frame, position.head);
       }
       replica.dispose();
@@ -115,7 +116,7 @@ test("a hub, the broker and the database are killed in turn, and nothing is lost
 
   const [one, other] = hubs.map((hub) => commandIn(hub.folder));
   expect(one(["checkpoint", "orix.yaml", "--out", "../all.checkpoint"]).status).toBe(0);
-  const signed = readKept(join(folder, "all.checkpoint")).heads;
+  const signed = readCheckpoint(join(folder, "all.checkpoint")).heads;
   expect(new Map(signed.map(({ log, head }) => [log, hex(head)]))).toEqual(heads);
   expect(other(["archive", "orix.yaml", names[0], "--since", "../all.checkpoint", "--out", "0.orix"]).status).toBe(0);
   expect(other(["verify", "0.orix", "--since", "../all.checkpoint", "--partial"])).toMatchObject({ status: 0 });

@@ -5,11 +5,11 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { openCheckpoint, signCheckpoint } from "../../host/log/checkpoint/checkpoint.ts";
-import { cosign } from "../../host/log/checkpoint/cosignature.ts";
-import { encodeLeaf } from "../../host/log/checkpoint/leaves.ts";
+import { verifierKey } from "../../host/airlock/verifier.ts";
+import { nodeCrypto } from "../../host/base/node-crypto.ts";
+import { openCheckpoint } from "../../host/log/checkpoint/checkpoint.ts";
 import { consistencyRanges, siblings } from "../../host/log/checkpoint/merkle.ts";
-import { verifierKey } from "../../host/log/checkpoint/note.ts";
+import { cosign, encodeLeaf, signCheckpoint } from "../../host/log/node/signing.ts";
 import { actionLeaf, growTree, subtreeRoots, treeAt } from "../../host/store/leaves.ts";
 import { openSqlite } from "../../host/store/sqlite.ts";
 
@@ -108,7 +108,11 @@ test.each([1, 2, 3, 4, 5, 7, 8, 9, 33, 100])(
     expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
     const witness = JSON.parse(stdout);
     for (const trusted of [key, witness.key]) {
-      expect(openCheckpoint(witness.note, [trusted])).toMatchObject({ origin: signer.name, size, key: trusted });
+      expect(openCheckpoint(nodeCrypto, witness.note, [trusted])).toMatchObject({
+        origin: signer.name,
+        size,
+        key: trusted,
+      });
     }
   },
 );

@@ -7,7 +7,7 @@ import { encodeConfig } from "../../firmware-sim/device.ts";
 import { writeKit } from "../../firmware-sim/kit.ts";
 import { runTool } from "../../firmware-sim/tools.ts";
 import { generateC } from "../../host/authoring/generate-c.ts";
-import { sha256 } from "../../host/base/bytes.ts";
+import { sha256 } from "../../host/base/node-crypto.ts";
 import { parcel, testUpdates } from "../firmware-sim/update/behaviour.ts";
 import { CONFIG, UPDATE } from "../firmware-sim/update/rig.ts";
 import { first, second } from "../releases.ts";

@@ -3,13 +3,13 @@
 import { throwawayKeys } from "../../airlock/groups.ts";
 import type { EntityType } from "../../axion/schema.ts";
 import { fail, type Place } from "../../axion/syntax/place.ts";
+import { Reader } from "../../base/cbor-reader.ts";
 import { zoneOffsets } from "../../readings/time/zones.ts";
 import type { Calendar } from "../../readings/yaml/times.ts";
 import { Verdict } from "../../world/batch.ts";
 import { groupsOf } from "../../world/encrypted.ts";
 import { readFrame } from "../../world/frame.ts";
 import type { Kernel } from "../../world/kernel.ts";
-import { Reader } from "../../world/reader.ts";
 import { Recorder } from "../../world/recorder.ts";
 import { describeEvent, type Event } from "../../world/state.ts";
 import { defaultParameters, World } from "../../world/world.ts";

@@ -1,6 +1,7 @@
 // Feeds a log's inputs to a world of another pack, at the same world times.
 
 import { inputFields, wordsOf } from "../../axion/schema.ts";
+import { Reader } from "../../base/cbor-reader.ts";
 import { labelTime, type Span } from "../../log/timeline.ts";
 import { CELL_INTS, Column, FIRST_FIELD_SYMBOL, Header, Input, OPERAND } from "../../world/abi.ts";
 import { UNREADABLE } from "../../world/batch.ts";
@@ -9,7 +10,6 @@ import { readFrame } from "../../world/frame.ts";
 import type { Kernel } from "../../world/kernel.ts";
 import { BATCH_MAX } from "../../world/limits.ts";
 import { Names } from "../../world/names.ts";
-import { Reader } from "../../world/reader.ts";
 import { Roster } from "../../world/roster.ts";
 import type { SettingValues } from "../../world/settings.ts";
 import { describeEvent } from "../../world/state.ts";

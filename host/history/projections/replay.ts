@@ -2,7 +2,7 @@
 // The rows are the same wherever it started and however often it paused.
 
 import { LogFault } from "../../log/fault.ts";
-import { memoryBytesMax } from "../../log/limits.ts";
+import { memoryBytesMax } from "../../log/node/memory.ts";
 import { SegmentDecoder } from "../../log/replay/decoder.ts";
 import { Replay } from "../../log/replay/replay.ts";
 import { noteBase, noteInputs, type Span, spanOfEvent, spanOfInput } from "../../log/timeline.ts";

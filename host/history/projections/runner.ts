@@ -2,13 +2,13 @@
 // a file, a rebuild and verification. Any number of fillers may work on the same tables: each locks a world first.
 
 import { hex, sameBytes } from "../../base/bytes.ts";
+import { Reader } from "../../base/cbor-reader.ts";
 import { OrixError } from "../../base/errors.ts";
 import { heartbeat } from "../../base/rpc.ts";
 import { LogFault } from "../../log/fault.ts";
-import { memoryBytesMax } from "../../log/limits.ts";
+import { memoryBytesMax } from "../../log/node/memory.ts";
 import { decodeBundle } from "../../pack/bundle.ts";
 import { type BaseFrame, readFrame } from "../../world/frame.ts";
-import { Reader } from "../../world/reader.ts";
 import { BATCH_CELLS, PAGE_FRAMES, WORLDS_A_BATCH } from "../query/limits.ts";
 import { kernelOf } from "../source/segments.ts";
 import type { Source } from "../source/source.ts";

@@ -1,39 +1,36 @@
 // An .orix file as a source. Its chain is checked and its frames are kept in memory, at about a byte for each value.
 
-import { sameBytes } from "../../base/bytes.ts";
 import { heartbeat } from "../../base/rpc.ts";
 import { Scan } from "../../log/file/scan.ts";
-import { readFrame } from "../../world/frame.ts";
-import { Reader } from "../../world/reader.ts";
+import { openLogFile } from "../../log/node/files.ts";
 import type { Source } from "./source.ts";
 
 export function readLogFile(path: string): { name: string; source: Source; head: Uint8Array } {
-  const scan = new Scan(path, { decodes: false });
-  const firstFrame = scan.position.frames;
-  const pieces: Uint8Array[] = [];
+  const scan = new Scan(openLogFile(path));
+  const start = scan.position.frames;
+  let bytes = Buffer.alloc(0);
   const offsets = [0];
-  for (const { frames, ends } of scan.chunks()) {
-    const passed = offsets.at(-1)!;
-    for (let i = 0; i < ends.length; i += 2) offsets.push(passed + ends[i]);
-    pieces.push(frames);
+  const bases: number[] = [];
+  for (const frame of scan.frames()) {
+    const at = offsets.at(-1)!;
+    const end = at + frame.bytes.length;
+    if (end > bytes.length) bytes = Buffer.concat([bytes], Math.ceil(1.5 * end));
+    bytes.set(frame.bytes, at);
+    offsets.push(end);
+    if (frame.kind === "base") bases.push(frame.number);
     heartbeat();
   }
-  const bytes = Buffer.concat(pieces);
   const between = (first: number, end: number): Uint8Array =>
-    bytes.subarray(offsets[first - firstFrame], offsets[end - firstFrame]);
-  const end = scan.position.frames;
-  const bases = Array.from({ length: end - firstFrame }, (_, i) => firstFrame + i).filter(
-    (number) => readFrame(new Reader(between(number, number + 1))).kind === "base",
-  );
+    bytes.subarray(offsets[first - start], offsets[end - start]);
   const source: Source = {
     extent: async (first) => ({
       bases: bases.filter((n) => n >= first).map((n) => between(n, n + 1)),
-      start: firstFrame,
-      end,
+      start,
+      end: scan.position.frames,
     }),
-    frames: async (first, last) => between(first, last),
-    state: async (frame) => (frame === firstFrame ? scan.startingState : undefined),
-    bundle: async (digest) => scan.bundles.find((bundle) => sameBytes(bundle.digest, digest))?.bytes,
+    frames: async (first, end) => between(first, end),
+    state: async (frame) => (frame === start ? scan.startingState : undefined),
+    bundle: async (digest) => scan.bundleOf(digest)?.bytes,
     parts: async () => [],
   };
   return { name: scan.log, source, head: scan.position.head };

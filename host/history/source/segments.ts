@@ -1,10 +1,12 @@
 // A log as a list of segments, each of which can be decoded and replayed on its own.
 
 import { sameBytes } from "../../base/bytes.ts";
+import { Reader } from "../../base/cbor-reader.ts";
 import { OrixError } from "../../base/errors.ts";
 import { heartbeat } from "../../base/rpc.ts";
 import { LogFault } from "../../log/fault.ts";
-import { CHANGES_MAX, memoryBytesMax } from "../../log/limits.ts";
+import { CHANGES_MAX } from "../../log/limits.ts";
+import { memoryBytesMax } from "../../log/node/memory.ts";
 import { ConfinedKernels } from "../../log/replay/confine.ts";
 import { SegmentDecoder } from "../../log/replay/decoder.ts";
 import { noteBase, noteInputs, type Span } from "../../log/timeline.ts";
@@ -13,7 +15,6 @@ import { CELL_INTS } from "../../world/abi.ts";
 import { Cells } from "../../world/cells.ts";
 import { type BaseFrame, type Frame, readFrame } from "../../world/frame.ts";
 import type { Kernel } from "../../world/kernel.ts";
-import { Reader } from "../../world/reader.ts";
 import { DECODED_CELLS_MAX, FRAME_WORK } from "../limits.ts";
 import type { Samples, Summary } from "../samples.ts";
 import type { Survey } from "../summaries/builder.ts";

@@ -1,11 +1,11 @@
 // The state at any time or tick, from the state at the base record before it and the inputs since.
 
+import { Major, Reader } from "../../base/cbor-reader.ts";
 import { UsageError } from "../../base/errors.ts";
 import { isoTime, labelTime } from "../../log/timeline.ts";
 import { Column, Header } from "../../world/abi.ts";
 import { raisedRules } from "../../world/alarms.ts";
 import { Names } from "../../world/names.ts";
-import { Major, Reader } from "../../world/reader.ts";
 import { describeGlobals, type EntityState, type Event, fieldValue } from "../../world/state.ts";
 import type { Value } from "../../world/values.ts";
 import { type Time, utcOf } from "../period/period.ts";

@@ -5,7 +5,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { deserialize, serialize } from "node:v8";
-import { sha256 } from "../../base/bytes.ts";
+import { sha256 } from "../../base/node-crypto.ts";
 import { Replay } from "../../log/replay/replay.ts";
 import { CACHE_BYTES_MAX, CACHED_SEGMENTS_MIN } from "../limits.ts";
 import { kernelOf, type Log, type Segment, stateOf } from "../source/segments.ts";

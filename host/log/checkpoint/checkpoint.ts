@@ -1,9 +1,11 @@
 // Checkpoints, as in c2sp.org/tlog-checkpoint: a signed note that states a tree's origin, size and root.
 
-import { hash } from "node:crypto";
+import { fromBase64 } from "../../base/bytes.ts";
+import type { CryptoProvider } from "../../base/crypto.ts";
 import { OrixError } from "../../base/errors.ts";
-import { hashBytes, type TreeHead } from "./merkle.ts";
-import { openNote, type Signer, signNote, strictBase64 } from "./note.ts";
+import type { CheckpointItem } from "../file/items.ts";
+import { hashBytes, includes, isConsistent, type TreeHead } from "./merkle.ts";
+import { openNote } from "./note.ts";
 
 export interface Checkpoint extends TreeHead {
   origin: string;
@@ -11,21 +13,16 @@ export interface Checkpoint extends TreeHead {
   key: string;
 }
 
-/** An origin names one tree, which may only grow. No two trees share a first leaf. */
-export function originOf({ name }: Signer, firstLeaf: Uint8Array): string {
-  return `${name}/${hash("sha256", firstLeaf).slice(0, 32)}`;
-}
-
-export function signCheckpoint({ size, root }: TreeHead, signer: Signer, origin: string): string {
-  return signNote(`${origin}\n${size}\n${Buffer.from(root).toString("base64")}\n`, signer);
-}
-
-export function openCheckpoint(note: string, trustedVerifierKeys: readonly string[]): Checkpoint {
-  const { text, key } = openNote(note, trustedVerifierKeys);
+export function openCheckpoint(
+  crypto: CryptoProvider,
+  note: string,
+  trustedVerifierKeys: readonly string[],
+): Checkpoint {
+  const { text, key } = openNote(crypto, note, trustedVerifierKeys);
   const lines = text.slice(0, -1).split("\n");
   const [origin, digits, encoded = ""] = lines;
   const size = Number(digits);
-  const root = strictBase64(encoded);
+  const root = fromBase64(encoded);
   if (
     lines.includes("") ||
     !/^(0|[1-9]\d*)$/.test(digits) ||
@@ -34,5 +31,15 @@ export function openCheckpoint(note: string, trustedVerifierKeys: readonly strin
   ) {
     throw new OrixError("The note is signed, but is no checkpoint: its lines must be an origin, a size and a root.");
   }
-  return { origin, size, root: new Uint8Array(root), key };
+  return { origin, size, root, key };
+}
+
+/** The checkpoint that ends a file, once its proofs have been checked. */
+export function openCheckpointItem(crypto: CryptoProvider, item: CheckpointItem, keys: readonly string[]): Checkpoint {
+  const checkpoint = openCheckpoint(crypto, item.note, keys);
+  if (!includes(crypto, checkpoint.root, checkpoint.size, item.index, item.leaf, item.proof))
+    throw new OrixError("the signed tree does not hold this log's head");
+  if (item.earlier.every((tree) => tree.size > 0 && isConsistent(crypto, tree, checkpoint, tree.proof)))
+    return checkpoint;
+  throw new OrixError("a proof that it extends an earlier checkpoint is wrong");
 }

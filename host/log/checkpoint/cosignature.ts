@@ -1,48 +1,38 @@
 // A witness's line on a checkpoint, as in c2sp.org/tlog-cosignature, and the note in which a key names its successor.
 
-import { sign, verify } from "node:crypto";
-import { asCosigner, parseVerifierKey, privateKey, verifierOf } from "../../airlock/verifier.ts";
+import { makeVerifier, readVerifierKey, SignatureType } from "../../airlock/verifier-key.ts";
+import { sameBytes, utf8 } from "../../base/bytes.ts";
+import type { CryptoProvider } from "../../base/crypto.ts";
 import { OrixError } from "../../base/errors.ts";
-import { openNote, type Signer, signNote, splitNote } from "./note.ts";
+import { openNote, splitNote } from "./note.ts";
 
-const timeBytes = 8;
-const HANDOVER = "orix key change\n";
+export const COSIGNATURE_TIME_BYTES = 8;
+export const HANDOVER = "orix key change\n";
 
-function cosigned(text: string, time: Buffer): Buffer {
-  return Buffer.from(`cosignature/v1\ntime ${time.readBigUInt64BE()}\n${text}`);
-}
-
-/** The line to add to the note. */
-export function cosign(note: string, witness: Signer, utcMs: number): string {
-  const time = Buffer.alloc(timeBytes);
-  time.writeBigUInt64BE(BigInt(Math.floor(utcMs / 1000)));
-  const signature = sign(null, cosigned(splitNote(note).text, time), privateKey(witness));
-  return `— ${witness.name} ${Buffer.concat([asCosigner(verifierOf(witness)).id, time, signature]).toString("base64")}\n`;
+/** What a witness signs. */
+export function cosignedMessage(note: string, utcSeconds: bigint): Uint8Array {
+  return utf8(`cosignature/v1\ntime ${utcSeconds}\n${splitNote(note).text}`);
 }
 
 /** When the witness with this key, as `orix key` prints it, cosigned the note; undefined if it did not. */
-export function cosignedAtMs(note: string, witnessKey: string): number | undefined {
-  const witness = asCosigner(parseVerifierKey(witnessKey));
-  const { text, signatures } = splitNote(note);
-  const line = signatures.find(({ name, id }) => name === witness.name && id.equals(witness.id));
-  if (!line || line.bytes.length <= timeBytes) return undefined;
-  const time = line.bytes.subarray(0, timeBytes);
-  const isSound = verify(null, cosigned(text, time), witness.publicKey, line.bytes.subarray(timeBytes));
-  return isSound ? 1000 * Number(time.readBigUInt64BE()) : undefined;
-}
-
-export function handOver(former: Signer, key: string): string {
-  return signNote(`${HANDOVER}${key}\n`, former);
+export function cosignedAtMs(crypto: CryptoProvider, note: string, witnessKey: string): number | undefined {
+  const witness = makeVerifier(crypto, readVerifierKey(crypto, witnessKey), SignatureType.cosignature);
+  const line = splitNote(note).signatures.find(({ name, id }) => name === witness.name && sameBytes(id, witness.id));
+  if (!line || line.bytes.length <= COSIGNATURE_TIME_BYTES) return undefined;
+  const seconds = new DataView(line.bytes.buffer, line.bytes.byteOffset).getBigUint64(0);
+  const signature = line.bytes.subarray(COSIGNATURE_TIME_BYTES);
+  const isValid = crypto.verifyEd25519(signature, cosignedMessage(note, seconds), witness.publicKey);
+  return isValid ? 1000 * Number(seconds) : undefined;
 }
 
 /** The latest successor of `key`. The notes are in their order. */
-export function followHandovers(key: string, notes: string[]): string {
+export function followHandovers(crypto: CryptoProvider, key: string, notes: string[]): string {
   for (const note of notes) {
     try {
-      const { text } = openNote(note, [key]);
-      if (text.startsWith(HANDOVER)) key = parseVerifierKey(text.slice(HANDOVER.length)).key;
+      const { text } = openNote(crypto, note, [key]);
+      if (text.startsWith(HANDOVER)) key = readVerifierKey(crypto, text.slice(HANDOVER.length)).key;
     } catch (error) {
-      // It is from before that key's time.
+      // An earlier key signed this note.
       if (!(error instanceof OrixError)) throw error;
     }
   }

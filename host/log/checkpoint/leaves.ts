@@ -1,8 +1,7 @@
 // The leaves of a signer's tree: statements about logs, and administrative actions.
 
 import { sameBytes } from "../../base/bytes.ts";
-import { encodeCbor } from "../../pack/cbor.ts";
-import { Malformed, Reader } from "../../world/reader.ts";
+import { Malformed, Reader } from "../../base/cbor-reader.ts";
 import type { Position } from "../chain.ts";
 
 export interface Statement extends Position {
@@ -23,14 +22,6 @@ export interface Action {
 }
 
 export type Leaf = Statement | ({ kind: "action"; signedAtMs: number } & Action);
-
-export function encodeLeaf(leaf: Leaf): Uint8Array {
-  const time = leaf.signedAtMs < 2 ** 32 ? leaf.signedAtMs : BigInt(leaf.signedAtMs);
-  if (leaf.kind !== "action") return encodeCbor([leaf.kind, leaf.log, leaf.serial, leaf.frames, leaf.head, time]);
-  // A lone surrogate would not read back, and no leaf can be taken out again.
-  const texts = [leaf.action, leaf.who, leaf.subject, leaf.detail].map((text) => Buffer.from(text).toString());
-  return encodeCbor([leaf.kind, ...texts, time]);
-}
 
 function readFields(reader: Reader): Leaf {
   const kind = reader.text();

@@ -1,18 +1,19 @@
 // The Merkle tree of RFC 6962, section 2.1. A leaf is given as its data, not as its hash.
 
-import { sameBytes, sha256 } from "../../base/bytes.ts";
+import { sameBytes } from "../../base/bytes.ts";
+import type { CryptoProvider } from "../../base/crypto.ts";
 
 export const hashBytes = 32;
 
 /** The leaves of a subtree. */
-export type Range = [start: number, end: number];
+export type LeafRange = [start: number, end: number];
 
-export function leafHash(leaf: Uint8Array): Uint8Array {
-  return sha256(Buffer.concat([Uint8Array.of(0), leaf]));
+export function leafHash(crypto: CryptoProvider, leaf: Uint8Array): Uint8Array {
+  return crypto.sha256(Uint8Array.of(0), leaf);
 }
 
-function nodeHash(left: Uint8Array, right: Uint8Array): Uint8Array {
-  return sha256(Buffer.concat([Uint8Array.of(1), left, right]));
+function nodeHash(crypto: CryptoProvider, left: Uint8Array, right: Uint8Array): Uint8Array {
+  return crypto.sha256(Uint8Array.of(1), left, right);
 }
 
 /** The size of the left subtree: the largest power of two below `size`. */
@@ -23,8 +24,8 @@ export function split(size: number): number {
 }
 
 /** The audit path: the subtrees that hang off the way from a leaf up to the root, the lowest first. */
-export function siblings(size: number, index: number): Range[] {
-  const found: Range[] = [];
+export function siblings(size: number, index: number): LeafRange[] {
+  const found: LeafRange[] = [];
   for (let start = 0, end = size; end - start > 1; ) {
     const middle = start + split(end - start);
     found.push(index < middle ? [middle, end] : [start, middle]);
@@ -40,6 +41,7 @@ function hasLeaf(size: number, index: number): boolean {
 
 /** Whether `proof` shows `leaf` at `index` in the tree that has this root and size. */
 export function includes(
+  crypto: CryptoProvider,
   root: Uint8Array,
   size: number,
   index: number,
@@ -50,15 +52,16 @@ export function includes(
   const path = siblings(size, index);
   if (proof.length !== path.length || proof.some((hash) => hash.length !== hashBytes)) return false;
   const reached = path.reduce(
-    (hash, [start], level) => (start > index ? nodeHash(hash, proof[level]) : nodeHash(proof[level], hash)),
-    leafHash(leaf),
+    (hash, [start], level) =>
+      start > index ? nodeHash(crypto, hash, proof[level]) : nodeHash(crypto, proof[level], hash),
+    leafHash(crypto, leaf),
   );
   return sameBytes(reached, root);
 }
 
 /** The subtrees whose hashes are the consistency proof of section 2.1.2, for 0 < oldSize <= size. */
-export function consistencyRanges(oldSize: number, size: number): Range[] {
-  const found: Range[] = [];
+export function consistencyRanges(oldSize: number, size: number): LeafRange[] {
+  const found: LeafRange[] = [];
   let [start, end] = [0, size];
   while (end > oldSize) {
     const middle = start + split(end - start);
@@ -77,7 +80,7 @@ export interface TreeHead {
 }
 
 /** Whether `proof` shows that `later` only adds leaves to `earlier`. */
-export function isConsistent(earlier: TreeHead, later: TreeHead, proof: Uint8Array[]): boolean {
+export function isConsistent(crypto: CryptoProvider, earlier: TreeHead, later: TreeHead, proof: Uint8Array[]): boolean {
   if (earlier.size === 0) return proof.length === 0;
   if (!hasLeaf(later.size, earlier.size - 1)) return false;
   const ranges = consistencyRanges(earlier.size, later.size);
@@ -86,8 +89,8 @@ export function isConsistent(earlier: TreeHead, later: TreeHead, proof: Uint8Arr
   for (const [level, [start, end]] of ranges.entries()) {
     const hash = proof[level];
     if (end === earlier.size) [oldRoot, root] = [hash, hash];
-    else if (start >= earlier.size) root = nodeHash(root, hash);
-    else [oldRoot, root] = [nodeHash(hash, oldRoot), nodeHash(hash, root)];
+    else if (start >= earlier.size) root = nodeHash(crypto, root, hash);
+    else [oldRoot, root] = [nodeHash(crypto, hash, oldRoot), nodeHash(crypto, hash, root)];
   }
   return sameBytes(oldRoot, earlier.root) && sameBytes(root, later.root);
 }
@@ -96,13 +99,15 @@ export function isConsistent(earlier: TreeHead, later: TreeHead, proof: Uint8Arr
  * Adds a leaf to a tree of `size` that is known by its `peaks`: the roots of its whole subtrees, the largest first.
  * Gives the roots of the whole subtrees that end with the leaf, the smallest first.
  */
-export function addLeaf(peaks: Uint8Array[], size: number, leaf: Uint8Array): Uint8Array[] {
-  const made = [leafHash(leaf)];
-  for (let left = size; left % 2 === 1; left = (left - 1) / 2) made.push(nodeHash(peaks.pop()!, made.at(-1)!));
+export function addLeaf(crypto: CryptoProvider, peaks: Uint8Array[], size: number, leaf: Uint8Array): Uint8Array[] {
+  const made = [leafHash(crypto, leaf)];
+  for (let left = size; left % 2 === 1; left = (left - 1) / 2) made.push(nodeHash(crypto, peaks.pop()!, made.at(-1)!));
   peaks.push(made.at(-1)!);
   return made;
 }
 
-export function rootOfPeaks(peaks: Uint8Array[]): Uint8Array {
-  return peaks.length === 0 ? sha256(new Uint8Array()) : peaks.reduceRight((right, left) => nodeHash(left, right));
+export function rootOfPeaks(crypto: CryptoProvider, peaks: Uint8Array[]): Uint8Array {
+  return peaks.length === 0
+    ? crypto.sha256(new Uint8Array())
+    : peaks.reduceRight((right, left) => nodeHash(crypto, left, right));
 }

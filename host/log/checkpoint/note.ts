@@ -1,28 +1,21 @@
 // Signed notes, as in c2sp.org/signed-note. A note has one spelling only, so no byte of what a trusted key signed,
 // or of its signature line, can change unnoticed. Lines from unknown keys must be well formed, and are then ignored.
 
-import { sign, verify } from "node:crypto";
 import { NOTE_SIGNATURES_MAX } from "../../airlock/limits.ts";
-import { isKeyName, parseVerifierKey, privateKey, type Signer, verifierOf } from "../../airlock/verifier.ts";
-import { OrixError, UsageError } from "../../base/errors.ts";
-
-export { type Signer, verifierKey } from "../../airlock/verifier.ts";
+import { isKeyName, readVerifierKey } from "../../airlock/verifier-key.ts";
+import { fromBase64, hex, sameBytes, utf8 } from "../../base/bytes.ts";
+import type { CryptoProvider } from "../../base/crypto.ts";
+import { OrixError } from "../../base/errors.ts";
 
 const idBytes = 4;
 
 interface Signature {
   name: string;
-  id: Buffer;
-  bytes: Buffer;
+  id: Uint8Array;
+  bytes: Uint8Array;
 }
 
-/** Decodes base64 in its one canonical spelling; Buffer alone skips stray characters and spare bits. */
-export function strictBase64(text: string): Buffer | undefined {
-  const bytes = Buffer.from(text, "base64");
-  return bytes.toString("base64") === text ? bytes : undefined;
-}
-
-function isNoteText(text: string): boolean {
+export function isNoteText(text: string): boolean {
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the ones that the format forbids
   return text.endsWith("\n") && !/[\x00-\x09\x0b-\x1f\p{Cs}]/u.test(text);
 }
@@ -33,15 +26,9 @@ function malformed(cause: string): OrixError {
 
 function parseSignature(line: string, index: number): Signature {
   const [, name, encoded] = /^— ([^ ]+) ([^ ]+)$/.exec(line) ?? [];
-  const bytes = name && isKeyName(name) ? strictBase64(encoded) : undefined;
+  const bytes = name && isKeyName(name) ? fromBase64(encoded) : undefined;
   if (!bytes || bytes.length <= idBytes) throw malformed(`signature line ${index + 1} cannot be read`);
   return { name, id: bytes.subarray(0, idBytes), bytes: bytes.subarray(idBytes) };
-}
-
-export function signNote(text: string, signer: Signer): string {
-  if (!isNoteText(text)) throw new UsageError("A note must end with a newline, and hold no other control character.");
-  const signature = Buffer.concat([verifierOf(signer).id, sign(null, Buffer.from(text), privateKey(signer))]);
-  return `${text}\n— ${signer.name} ${signature.toString("base64")}\n`;
 }
 
 export function splitNote(note: string): { text: string; signatures: Signature[] } {
@@ -54,14 +41,18 @@ export function splitNote(note: string): { text: string; signatures: Signature[]
 }
 
 /** Gives a note's text and the first trusted key that signed it. One bad signature by a trusted key fails the note. */
-export function openNote(note: string, trustedVerifierKeys: readonly string[]): { text: string; key: string } {
-  const trusted = trustedVerifierKeys.map(parseVerifierKey);
+export function openNote(
+  crypto: CryptoProvider,
+  note: string,
+  trustedVerifierKeys: readonly string[],
+): { text: string; key: string } {
+  const trusted = trustedVerifierKeys.map((key) => readVerifierKey(crypto, key));
   const { text, signatures } = splitNote(note);
   let key: string | undefined;
   for (const { name, id, bytes } of signatures) {
-    const signer = trusted.find((candidate) => candidate.name === name && candidate.id.equals(id));
+    const signer = trusted.find((candidate) => candidate.name === name && sameBytes(candidate.id, id));
     if (!signer) continue;
-    if (!verify(null, Buffer.from(text), signer.publicKey, bytes)) {
+    if (!crypto.verifyEd25519(bytes, utf8(text), signer.publicKey)) {
       throw malformed(`the signature by ${name} does not match the text`);
     }
     key ??= signer.key;
@@ -69,7 +60,7 @@ export function openNote(note: string, trustedVerifierKeys: readonly string[]): 
   if (key) return { text, key };
   const [{ name, id }] = signatures;
   throw new OrixError(
-    `The signer, ${JSON.stringify(`${name.slice(0, 80)}+${id.toString("hex")}`)}, is not trusted. ` +
+    `The signer, ${JSON.stringify(`${name.slice(0, 80)}+${hex(id)}`)}, is not trusted. ` +
       'Get the public key from its owner ("orix key" prints it) and pass it with --key.',
   );
 }

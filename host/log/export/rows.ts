@@ -1,51 +1,61 @@
 // Watches a replay and writes a row for each reading, as CSV or JSON Lines.
 
 import type { Schema } from "../../axion/schema.ts";
-import { CELL_INTS, Input, OPERAND } from "../../world/abi.ts";
-import { endAt, entityAt, numberAt, symbolAt, worldMsAt } from "../../world/cells.ts";
+import { Input } from "../../world/abi.ts";
+import { type InputView, kindSet } from "../../world/inputs.ts";
 import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
+import type { AfterInput, LogCursor } from "../cursor.ts";
 import type { Observer } from "../replay/observer.ts";
-import { type Span, spanOfInput } from "../timeline.ts";
 import { csvText } from "./csv.ts";
 import { RowText } from "./row-text.ts";
-import { type CellOptions, rowCells } from "./row-values.ts";
+import { type Decrypt, rowValues, type ValueOptions } from "./row-values.ts";
 
-export interface RowOptions extends CellOptions {
-  spans: Span[];
+const CHANGES_ENTITY = kindSet(Input.spawn, Input.destroy, Input.set);
+
+function timeMarkOf(input: InputView): string {
+  if (input.isRetimed) return "retimed";
+  for (input.rewindValues(); input.nextValue(); ) if (input.isBackfill) return "backfill";
+  return "";
 }
 
-const CHANGES_ENTITY: number[] = [Input.spawn, Input.destroy, Input.set];
-
-export function observe(log: string, options: RowOptions): Observer<string> {
-  const { spans, format, derived } = options;
-  const { columns, texts, useSchema, collect, collectAny, addDerived } = rowCells(options);
+export function observe(log: string, options: ValueOptions, decrypt?: Decrypt): Observer<string> {
+  const { format, derived, hasTimeMarks } = options;
+  const { columns, texts, useSchema, collect, addDerived } = rowValues(options, decrypt);
   const names = new Names(log);
   let schema: Schema | undefined;
+  let cursor: LogCursor;
   const isCsv = format === "csv";
   const keys = columns.map((name) => (isCsv ? "," : `,${JSON.stringify(name)}:`));
+  /** By index, the entities whose type and name have been read from the world. */
   const known: ({ type: number; name: string; text: string } | undefined)[] = [];
   let isStepped = true;
   const output = new RowText();
-  if (isCsv) output.add(`time,entity${columns.map((name) => `,${name}`).join("")}\n`);
+  if (isCsv) output.add(`${["time", "entity", ...columns, ...(hasTimeMarks ? ["timeMark"] : [])].join()}\n`);
 
-  function addRow(entityText: string, frame: number, cells: Int32Array, head: number): void {
-    const lagMs = symbolAt(cells, head + CELL_INTS) === OPERAND ? numberAt(cells, head + CELL_INTS) : 0;
+  function addTimeMark(input: InputView): void {
+    const mark = timeMarkOf(input);
+    if (isCsv) output.add(`,${mark}`);
+    else if (mark) output.add(`,"timeMark":"${mark}"`);
+  }
+
+  function addRow(entityText: string, input: InputView): void {
     output.add(isCsv ? "" : '{"time":"');
-    output.addTime(spanOfInput(spans, frame, head), worldMsAt(cells, head) - lagMs);
+    output.addTime(cursor.spanOf(input), input.worldMs - input.lagMs);
     output.add(entityText);
     for (let place = 0; place < texts.length; place++) {
       if (!isCsv && !texts[place]) continue;
       output.add(keys[place]);
       output.add(texts[place]);
     }
+    if (hasTimeMarks) addTimeMark(input);
     output.add(isCsv ? "\n" : "}\n");
   }
 
-  function afterInput(world: World, frame: number, cells: Int32Array, head: number): void {
-    const entity = entityAt(cells, head);
-    if (CHANGES_ENTITY.includes(symbolAt(cells, head))) known[entity] = undefined;
-    if (symbolAt(cells, head) !== Input.reading) return;
+  function afterInput(input: InputView, world: World): void {
+    const { entity, kind } = input;
+    if ((1 << kind) & CHANGES_ENTITY) known[entity] = undefined;
+    if (kind !== Input.reading) return;
     if (world.schema !== schema) useSchema(world.schema);
     schema = world.schema;
     const type = world.typeOf(entity);
@@ -53,32 +63,31 @@ export function observe(log: string, options: RowOptions): Observer<string> {
     if (known[entity]?.name !== name || known[entity].type !== type) {
       known[entity] = { type, name, text: isCsv ? `,${csvText(name)}` : `","entity":${JSON.stringify(name)}` };
     }
-    // An entity that this very reading destroyed has lost its type.
-    if (!(type >= 0 ? collect(type, cells, head) : collectAny(cells, head))) return;
+    if (!collect(type, input)) return;
     if (derived) addDerived(type, world, entity);
-    addRow(known[entity].text, frame, cells, head);
+    addRow(known[entity].text, input);
   }
 
-  /** Without derived fields, the world is asked only who an entity is. */
-  function needsSteps(cells: Int32Array): boolean {
+  /** A replay that goes input by input is needed only for derived fields, and to learn who an entity is. */
+  function beforeFrame(given: LogCursor): AfterInput | undefined {
+    cursor = given;
     // A base record may bring other entities.
-    if (cells.length === 0) known.length = 0;
+    if (cursor.frame.kind === "base") known.length = 0;
     isStepped = derived;
-    for (let head = 0; head < cells.length && !isStepped; head = endAt(cells, head)) {
-      const kind = symbolAt(cells, head);
-      isStepped =
-        kind === Input.reading ? (known[entityAt(cells, head)]?.type ?? -1) < 0 : CHANGES_ENTITY.includes(kind);
+    for (const input = cursor.inputs(); !isStepped && input.next(); ) {
+      const { kind } = input;
+      isStepped = kind === Input.reading ? (known[input.entity]?.type ?? -1) < 0 : ((1 << kind) & CHANGES_ENTITY) !== 0;
     }
-    return isStepped;
+    return isStepped ? afterInput : undefined;
   }
 
-  function afterFrame(_world: World, frame: number, _bytes: Uint8Array, cells: Int32Array): void {
-    for (let head = 0; head < cells.length && !isStepped; head = endAt(cells, head)) {
-      if (symbolAt(cells, head) !== Input.reading) continue;
-      const { type, text } = known[entityAt(cells, head)]!;
-      if (collect(type, cells, head)) addRow(text, frame, cells, head);
+  function afterFrame(): void {
+    for (const input = cursor.inputs(); !isStepped && input.next(); ) {
+      if (input.kind !== Input.reading) continue;
+      const { type, text } = known[input.entity]!;
+      if (collect(type, input)) addRow(text, input);
     }
   }
 
-  return { afterInput, needsSteps, afterFrame, drain: (): string => output.drain() };
+  return { beforeFrame, afterFrame, drain: () => output.drain() };
 }

@@ -1,17 +1,16 @@
 // An .orix file: a CBOR sequence of a title, the bundle, perhaps a starting state, frames and a signed checkpoint.
 // It is read as a stream, and each item has one spelling, so no byte can change unnoticed.
 
-import { closeSync, openSync, readSync } from "node:fs";
-import { OrixError } from "../../base/errors.ts";
+import { Major, Malformed, Reader, Truncated } from "../../base/cbor-reader.ts";
+import type { CryptoProvider } from "../../base/crypto.ts";
 import { type Frame, readFrame } from "../../world/frame.ts";
-import { Major, Malformed, Reader, Truncated } from "../../world/reader.ts";
 import type { TreeHead } from "../checkpoint/merkle.ts";
-import { CHUNK_BYTES, EARLIER_MAX, ITEM_BYTES_MAX, PROOF_HASHES_MAX } from "../limits.ts";
+import { CHUNK_BYTES, EARLIER_MAX, ITEM_BYTES_MAX, MEMORY_BYTES_DEFAULT, PROOF_HASHES_MAX } from "../limits.ts";
 
 export const FILE_VERSION = 1;
 
 /** A tree that the checkpoint's extends. */
-export interface Earlier extends TreeHead {
+export interface EarlierTree extends TreeHead {
   proof: Uint8Array[];
 }
 
@@ -21,26 +20,26 @@ export interface CheckpointItem {
   index: number;
   proof: Uint8Array[];
   note: string;
-  earlier: Earlier[];
+  earlier: EarlierTree[];
 }
 
-export type Item =
+export type FileItem =
   | { kind: "title"; log: string }
   | { kind: "bundle"; bytes: Uint8Array }
   | { kind: "state"; state: Uint8Array }
   | Frame
   | CheckpointItem;
 
-export function readProof(reader: Reader): Uint8Array[] {
+export function readHashes(reader: Reader): Uint8Array[] {
   return reader.list(PROOF_HASHES_MAX, () => reader.bytes(32));
 }
 
-function readEarlier(reader: Reader): Earlier {
+function readEarlier(reader: Reader): EarlierTree {
   reader.array(3);
-  return { size: reader.count(), root: reader.bytes(32), proof: readProof(reader) };
+  return { size: reader.count(), root: reader.bytes(32), proof: readHashes(reader) };
 }
 
-function readItem(reader: Reader): Item {
+function readItem(reader: Reader): FileItem {
   const start = reader.at;
   const length = reader.count(Major.array);
   if (reader.peek() !== Major.text) {
@@ -58,7 +57,7 @@ function readItem(reader: Reader): Item {
   if (kind !== "checkpoint" || length !== 6) throw new Malformed("an item is of no known kind");
   const leaf = reader.bytes();
   const index = reader.count();
-  const proof = readProof(reader);
+  const proof = readHashes(reader);
   return {
     kind,
     leaf,
@@ -69,38 +68,51 @@ function readItem(reader: Reader): Item {
   };
 }
 
-function readMore(file: number, rest: Uint8Array): Uint8Array {
+/** Fills `target` with the file's next bytes, as far as it can, and gives their number. */
+export type ReadBytes = (target: Uint8Array) => number;
+
+function readMore(read: ReadBytes, rest: Uint8Array): Uint8Array {
   const bytes = new Uint8Array(2 * rest.length + CHUNK_BYTES);
   bytes.set(rest);
-  return bytes.subarray(0, rest.length + readSync(file, bytes, rest.length, bytes.length - rest.length, null));
+  return bytes.subarray(0, rest.length + read(bytes.subarray(rest.length)));
 }
 
 /** Yields each item, and throws Malformed, with the offset, at the first that is not well formed. */
-export function* readItems(path: string): Generator<Item> {
-  let file: number | undefined;
+export function* readFileItems(read: ReadBytes): Generator<FileItem> {
   let reader = new Reader(new Uint8Array(0));
-  let passed = 0;
-  let start = 0;
-  try {
-    file = openSync(path, "r");
-    for (;;) {
-      start = reader.at;
-      try {
-        yield readItem(reader);
-      } catch (error) {
-        const rest = reader.source.subarray(start);
-        if (!(error instanceof Truncated) || rest.length > ITEM_BYTES_MAX) throw error;
-        const more = readMore(file, rest);
-        if (more.length === 0) return;
-        if (more.length === rest.length) throw error;
-        passed += start;
-        reader = new Reader(more);
-      }
+  for (let passed = 0; ; ) {
+    const start = reader.at;
+    try {
+      yield readItem(reader);
+    } catch (error) {
+      if (!(error instanceof Malformed)) throw error;
+      const rest = reader.source.subarray(start);
+      const more = error instanceof Truncated && rest.length <= ITEM_BYTES_MAX ? readMore(read, rest) : rest;
+      if (more.length === 0) return;
+      if (more.length === rest.length) throw new Malformed(`${error.message} (the item at byte ${passed + start})`);
+      passed += start;
+      reader = new Reader(more);
     }
-  } catch (error) {
-    if (error instanceof Malformed) throw new Malformed(`${error.message} (the item at byte ${passed + start})`);
-    throw new OrixError(`${path} cannot be read: ${(error as Error).message}. Check its name.`);
-  } finally {
-    if (file !== undefined) closeSync(file);
   }
+}
+
+/** A file that can be read any number of times, and what checking it needs of the platform. */
+export interface LogFile {
+  items(): Generator<FileItem>;
+  crypto: CryptoProvider;
+  /** What the file may make us allocate, for each of its wasm and the decoder. */
+  bytesMax: number;
+}
+
+export function logFileOf(crypto: CryptoProvider, bytes: Uint8Array, bytesMax: number = MEMORY_BYTES_DEFAULT): LogFile {
+  function items(): Generator<FileItem> {
+    let at = 0;
+    return readFileItems((target) => {
+      const part = bytes.subarray(at, at + target.length);
+      target.set(part);
+      at += part.length;
+      return part.length;
+    });
+  }
+  return { items, crypto, bytesMax };
 }

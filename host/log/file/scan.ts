@@ -1,69 +1,67 @@
-// The host's own pass over a file, which runs no wasm: it checks the order of items and the chain, and decodes the
-// inputs, in chunks for a replay to take.
+// The host's own pass over a file, which runs no wasm: it checks the order of the items and the hash chain.
 
-import { sameBytes } from "../../base/bytes.ts";
+import { concatBytes, sameBytes } from "../../base/bytes.ts";
+import { Malformed } from "../../base/cbor-reader.ts";
 import { OrixError } from "../../base/errors.ts";
-import { type Bundle, decodeBundle } from "../../pack/bundle.ts";
+import { type Bundle, readBundle } from "../../pack/bundle-reader.ts";
+import { CELL_INTS } from "../../world/abi.ts";
 import { Cells } from "../../world/cells.ts";
 import type { BaseFrame, Frame } from "../../world/frame.ts";
-import { Malformed } from "../../world/reader.ts";
 import { extend, LOG_START, type Position } from "../chain.ts";
 import { readStatement, type Statement } from "../checkpoint/leaves.ts";
-import { LogFault, tooLarge } from "../fault.ts";
-import { BUNDLES_MAX, CHANGES_MAX, CHUNK_CELLS, memoryBytesMax } from "../limits.ts";
-import { SegmentDecoder } from "../replay/decoder.ts";
-import { noteBase, noteInputs, type Span } from "../timeline.ts";
-import { type CheckpointItem, type Item, readItems } from "./items.ts";
+import { LogCursor } from "../cursor.ts";
+import { LogFault } from "../fault.ts";
+import { BUNDLES_MAX, CHUNK_CELLS } from "../limits.ts";
+import type { CheckpointItem, FileItem, LogFile } from "./items.ts";
 
-/** A cell is held here, in a copy on its way, in the worker and in the wasm, and may be a clock's span too. */
-const CELL_BYTES_HELD = 128;
-
-/** Frames with their inputs, in arrays that are quick to copy to a thread. `cells` lasts until the next chunk. */
+/** Frames and their decoded inputs, joined into arrays that are quick to copy to a thread. */
 export interface Chunk {
   firstFrame: number;
-  frames: Uint8Array<ArrayBuffer>;
-  cells: Int32Array<ArrayBuffer>;
-  /** For each frame, where it ends in `frames` and in `cells`. */
-  ends: Int32Array<ArrayBuffer>;
+  frames: Uint8Array;
+  /** It lasts until the next chunk, and may be longer than its inputs. */
+  cells: Int32Array;
 }
 
 export class Scan {
+  readonly file: LogFile;
   readonly log: string;
   /** The log's packs, in the order in which it first ran them. */
   readonly bundles: Bundle[] = [];
   readonly startingState: Uint8Array | undefined;
-  // These fill in as the chunks are taken.
-  readonly spans: Span[] = [];
+  /** Decodes the frames. It has no kernels, so it cannot replay them. */
+  readonly cursor: LogCursor;
+  /** Before the frame in hand; at last, the end of the file. */
   position: Position = LOG_START;
+  // These are known once all frames have been taken.
   checkpoint!: CheckpointItem;
   statement!: Statement;
-  private readonly items: Iterator<Item>;
-  private readonly bytesMax = memoryBytesMax();
-  private readonly decodes: boolean;
+  private readonly items: Generator<FileItem>;
   private bundlesUsed = 0;
-  private item: Item | undefined;
-  private decoder: SegmentDecoder | undefined;
+  private item: FileItem | undefined;
 
-  /** Unless it `decodes`, it is several times as quick, but its chunks have no cells and its spans no clocks. */
-  constructor(path: string, { decodes = true }: { decodes?: boolean } = {}) {
-    this.decodes = decodes;
-    this.items = readItems(path);
+  constructor(file: LogFile) {
+    this.file = file;
+    this.items = file.items();
+    this.cursor = new LogCursor({ schemaOf: (digest) => this.bundleOf(digest)?.schema, bytesMax: file.bytesMax });
     const title = this.next("this is no .orix file, or ");
     if (title?.kind !== "title") throw this.fault("this is no .orix file");
     this.log = title.log;
-    let third = this.next();
-    for (; third?.kind === "bundle"; third = this.next()) this.addBundle(third.bytes);
+    let item = this.next();
+    for (; item?.kind === "bundle"; item = this.next()) this.addBundle(item.bytes);
     if (this.bundles.length === 0) throw this.fault("the file has no bundle after its title");
-    this.startingState = third?.kind === "state" ? third.state : undefined;
-    const first = this.startingState ? this.next() : third;
-    if (this.startingState && first?.kind === "base")
-      this.position = { frames: first.number, head: first.previousHead };
+    this.startingState = item?.kind === "state" ? item.state : undefined;
+    const first = this.startingState && this.next();
+    if (first?.kind === "base") this.position = { frames: first.number, head: first.previousHead };
+  }
+
+  bundleOf(digest: Uint8Array): Bundle | undefined {
+    return this.bundles.find((bundle) => sameBytes(bundle.digest, digest));
   }
 
   private addBundle(bytes: Uint8Array): void {
     if (this.bundles.length === BUNDLES_MAX) throw this.fault(`the file has more than ${BUNDLES_MAX} bundles`);
     try {
-      this.bundles.push(decodeBundle(bytes));
+      this.bundles.push(readBundle(this.file.crypto, bytes));
     } catch (error) {
       throw error instanceof OrixError ? this.fault(`the file's bundle is damaged: ${error.message}`) : error;
     }
@@ -74,7 +72,7 @@ export class Scan {
     return new LogFault(this.position.frames, reason);
   }
 
-  private next(preface = ""): Item | undefined {
+  private next(preface = ""): FileItem | undefined {
     try {
       this.item = this.items.next().value;
     } catch (error) {
@@ -84,71 +82,62 @@ export class Scan {
   }
 
   close(): void {
-    this.items.return?.();
+    this.items.return(undefined);
   }
 
-  private openSegment(base: BaseFrame): void {
-    const index = this.bundles.findIndex(({ digest }) => sameBytes(digest, base.packDigest));
+  private useBundle(base: BaseFrame): void {
+    const index = this.bundles.indexOf(this.bundleOf(base.packDigest)!);
     if (index < 0 || index > this.bundlesUsed) throw this.fault("the file's bundle is not its pack");
     this.bundlesUsed = Math.max(this.bundlesUsed, index + 1);
-    this.decoder = new SegmentDecoder(this.bundles[index].schema.inputs, base, this.bytesMax);
-    noteBase(this.spans, base);
   }
 
-  private take(frame: Frame, cells: Cells): void {
-    const position = extend(this.position, frame);
-    if (frame.kind === "base") this.openSegment(frame);
-    else {
-      if (!this.decoder) throw this.fault("no base record comes before it");
-      if (frame.cells * CELL_BYTES_HELD > this.bytesMax) throw this.fault(tooLarge(this.bytesMax));
-      const start = cells.length;
-      if (this.decodes) this.decoder.decode(frame, cells);
-      noteInputs(this.spans, frame.number, cells.ints, start, cells.length);
+  /** Yields each frame that continues the chain, and then checks that the checkpoint is for the last. */
+  *frames(): Generator<Frame> {
+    try {
+      for (let frame = this.item; frame?.kind === "base" || frame?.kind === "run"; frame = this.next()) {
+        const position = extend(this.file.crypto, this.position, frame);
+        if (frame.kind === "base") this.useBundle(frame);
+        else if (this.bundlesUsed === 0) throw this.fault("no base record comes before it");
+        yield frame;
+        this.position = position;
+      }
+      this.finish();
+    } finally {
+      this.close();
     }
-    if (this.spans.length > CHANGES_MAX) throw this.fault(`the file sets its clock over ${CHANGES_MAX} times`);
-    this.position = position;
   }
 
   /** A fault is thrown only after the frames before it, so that a replay can find an earlier one. */
   *chunks(): Generator<Chunk> {
     let cells = new Cells(CHUNK_CELLS);
-    while (this.item?.kind === "base" || this.item?.kind === "run") {
-      const firstFrame = this.position.frames;
+    let firstFrame = this.position.frames;
+    const frames: Uint8Array[] = [];
+    function take(): Chunk {
+      const chunk = { firstFrame, cells: cells.ints, frames: concatBytes(frames) };
+      firstFrame += frames.splice(0).length;
       // The whole array is copied with each chunk, so one that a huge frame has grown is not kept.
-      if (cells.ints.length > 4 * CHUNK_CELLS) cells = new Cells(CHUNK_CELLS);
+      if (cells.ints.length > CELL_INTS * CHUNK_CELLS) cells = new Cells(CHUNK_CELLS);
       cells.length = 0;
-      const frames: Uint8Array[] = [];
-      const ends: number[] = [];
-      let fault: unknown;
-      try {
-        for (
-          let item: Item | undefined = this.item;
-          item?.kind === "base" || item?.kind === "run";
-          item = this.next()
-        ) {
-          const itemCells = item.kind === "run" ? item.cells : 0;
-          if (frames.length && cells.length / 4 + itemCells + frames.length > CHUNK_CELLS) break;
-          this.take(item, cells);
-          frames.push(item.bytes);
-          ends.push((ends.at(-2) ?? 0) + item.bytes.length, cells.length);
-        }
-      } catch (error) {
-        fault = error;
-      }
-      yield {
-        firstFrame,
-        frames: new Uint8Array(Buffer.concat(frames)),
-        cells: cells.ints,
-        ends: Int32Array.from(ends),
-      };
-      if (fault) throw fault;
+      return chunk;
     }
-    this.finish();
+    try {
+      for (const frame of this.frames()) {
+        const added = frame.kind === "run" ? frame.cells : 0;
+        if (frames.length && cells.length / CELL_INTS + added + frames.length > CHUNK_CELLS) yield take();
+        cells.append(this.cursor.decode(frame).cells);
+        frames.push(frame.bytes);
+      }
+    } catch (error) {
+      if (frames.length) yield take();
+      throw error;
+    }
+    yield take();
   }
 
   private finish(): void {
     if (!this.item) throw this.fault("the file ends here, with no checkpoint: it is cut short");
-    if (this.item.kind !== "checkpoint" || !this.decoder) throw this.fault(`a ${this.item.kind} stands in its place`);
+    if (this.item.kind !== "checkpoint" || this.bundlesUsed === 0)
+      throw this.fault(`a ${this.item.kind} stands in its place`);
     if (this.bundlesUsed < this.bundles.length) throw this.fault("the file has a bundle that no frame uses");
     this.checkpoint = this.item;
     if (this.next()) throw this.fault("the file goes on after its checkpoint");

@@ -1,9 +1,10 @@
 // Verifies a signer's files together, against a checkpoint that was kept: each must extend it, and none may be missing.
 
 import { UsageError } from "../../base/errors.ts";
-import type { Kept } from "../checkpoint/baseline.ts";
+import type { Baseline } from "../checkpoint/baseline.ts";
+import { PROOF_MAGIC } from "../file/magic.ts";
 import type { Claim } from "../verify/claims.ts";
-import { PROOF_TITLE, startsWith } from "./files.ts";
+import { startsWith } from "./files.ts";
 import { type Verification, type VerifyOptions, verify } from "./verify.ts";
 
 export interface AuditOptions extends Omit<VerifyOptions, "kept" | "seedsOf"> {
@@ -21,7 +22,7 @@ export type Audit = { logs: (Verification & { claim?: Claim })[] } & (
 );
 
 /** A sender's earlier logs have ended, so only its newest must be shown again. */
-function missingFrom({ heads }: Kept, logs: Verification[]): string[] {
+function missingFrom({ heads }: Baseline, logs: Verification[]): string[] {
   const newest = new Map<string, number>();
   for (const { log, serial } of heads) newest.set(log, Math.max(serial, newest.get(log) ?? 0));
   for (const result of logs) if (result.ok && newest.get(result.log) === result.serial) newest.delete(result.log);
@@ -40,10 +41,10 @@ export async function audit(paths: string[], options: AuditOptions = {}): Promis
   if (packs?.some((digest) => !/^[0-9a-f]{64}$/.test(digest))) {
     throw new UsageError('A pack\'s digest has 64 hexadecimal digits. "orix build" prints it.');
   }
-  const kept = since === undefined ? undefined : (await import("../checkpoint/baseline.ts")).readKept(since, keys);
+  const kept = since === undefined ? undefined : (await import("./baseline.ts")).readCheckpoint(since, keys);
   const logs: Audit["logs"] = [];
   for (const path of paths) {
-    const check = startsWith(path, PROOF_TITLE) ? (await import("./prove.ts")).checkProof : verify;
+    const check = startsWith(path, PROOF_MAGIC) ? (await import("./prove.ts")).checkProof : verify;
     logs.push(await check(path, { ...options, packs, kept, seedsOf: ratchet ? seedsOf : undefined }));
   }
   const failure = logs.find((result) => !result.ok);

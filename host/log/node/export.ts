@@ -2,10 +2,13 @@ import type { GroupKeys } from "../../airlock/groups.ts";
 import type { Schema } from "../../axion/schema.ts";
 import { OrixError } from "../../base/errors.ts";
 import { groupsOf } from "../../world/encrypted.ts";
-import type { RowOptions } from "../export/rows.ts";
+import { prescan } from "../export/prescan.ts";
 import { faultInFile, LogFault } from "../fault.ts";
+import { replayFile } from "../file/replay-file.ts";
 import { Scan } from "../file/scan.ts";
+import { openLogFile } from "./files.ts";
 import { Sandbox } from "./sandbox.ts";
+import type { RowOptions } from "./worker.ts";
 
 export type ExportOptions = Partial<Pick<RowOptions, "format" | "derived">> & {
   /** Decrypts `@encrypted` fields with the keys in the vault. */
@@ -27,21 +30,15 @@ async function keysFor(schemas: Schema[]): Promise<GroupKeys> {
  */
 export async function* exportLog(path: string, options: ExportOptions = {}): AsyncGenerator<string> {
   const sandbox = new Sandbox<RowOptions, string>("rows");
-  let scan: Scan | undefined;
   try {
-    // A reading's time can depend on a clock input far after it, so one pass looks for those.
-    scan = new Scan(path);
-    for (const _chunk of scan.chunks());
-    const { spans, bundles } = scan;
-    scan = new Scan(path);
+    const file = openLogFile(path);
+    const { spans, ...layout } = prescan(file);
     const { format = "csv", derived = false } = options;
-    const schemas = bundles.map(({ schema }) => schema);
-    const groupKeys = options.decrypt ? await keysFor(schemas) : undefined;
-    yield* sandbox.replay(scan, { schemas, spans, format, derived, groupKeys });
+    const groupKeys = options.decrypt ? await keysFor(layout.schemas) : undefined;
+    yield* replayFile(new Scan(file), sandbox, { ...layout, format, derived, groupKeys }, spans);
   } catch (error) {
     throw error instanceof LogFault ? faultInFile(path, error) : error;
   } finally {
-    scan?.close();
     sandbox.close();
   }
 }

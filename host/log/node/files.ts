@@ -1,19 +1,45 @@
-// How the files that are no logs begin: with the CBOR array of their kind and version.
+// Reads logs, proofs and checkpoint files from disk.
 
-import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import { sameBytes } from "../../base/bytes.ts";
+import { Malformed } from "../../base/cbor-reader.ts";
+import { OrixError } from "../../base/errors.ts";
+import { nodeCrypto } from "../../base/node-crypto.ts";
+import { type FileItem, type LogFile, readFileItems } from "../file/items.ts";
+import { ITEM_BYTES_MAX } from "../limits.ts";
+import { memoryBytesMax } from "./memory.ts";
 
-export const CHECKPOINT_TITLE = Buffer.from("\x82\x6forix-checkpoint\x01", "latin1");
-export const PROOF_TITLE = Buffer.from("\x82\x6aorix-proof\x01", "latin1");
+/** The file is read as a stream, so it may be of any length. */
+export function openLogFile(path: string): LogFile {
+  function* items(): Generator<FileItem> {
+    let file: number | undefined;
+    try {
+      file = openSync(path, "r");
+      yield* readFileItems((target) => readSync(file!, target));
+    } catch (error) {
+      if (error instanceof Malformed) throw error;
+      throw new OrixError(`${path} cannot be read: ${(error as Error).message}. Check its name.`);
+    } finally {
+      if (file !== undefined) closeSync(file);
+    }
+  }
+  return { items, crypto: nodeCrypto, bytesMax: memoryBytesMax() };
+}
+
+export function readWhole(path: string): Uint8Array {
+  if (statSync(path).size > ITEM_BYTES_MAX) throw new Malformed(`it has over ${ITEM_BYTES_MAX / 2 ** 20} MiB`);
+  return readFileSync(path);
+}
 
 /** False for a pipe, which can be read only once, and for a file that cannot be read: its reader will say why. */
-export function startsWith(path: string, title: Buffer): boolean {
+export function startsWith(path: string, magic: Uint8Array): boolean {
   let file: number | undefined;
   try {
     if (!statSync(path).isFile()) return false;
     file = openSync(path, "r");
-    const found = Buffer.alloc(title.length);
+    const found = new Uint8Array(magic.length);
     readSync(file, found);
-    return found.equals(title);
+    return sameBytes(found, magic);
   } catch {
     return false;
   } finally {

@@ -3,6 +3,7 @@
 import { basename, extname } from "node:path";
 import { type GroupKeys, throwawayKeys } from "../../airlock/groups.ts";
 import { hex } from "../../base/bytes.ts";
+import { Reader } from "../../base/cbor-reader.ts";
 import { UsageError } from "../../base/errors.ts";
 import { leftOut, openReadings, type ReadOptions, type ReadReport, zoneOffsets } from "../../readings/file.ts";
 import { TAG_BYTES } from "../../world/abi.ts";
@@ -11,7 +12,6 @@ import { groupsOf } from "../../world/encrypted.ts";
 import { isQuiet, readFrame } from "../../world/frame.ts";
 import { Kernel, type Program } from "../../world/kernel.ts";
 import { BATCH_DEFAULT, BATCH_MAX } from "../../world/limits.ts";
-import { Reader } from "../../world/reader.ts";
 import { Recorder } from "../../world/recorder.ts";
 import { type SettingValues, settingWords } from "../../world/settings.ts";
 import { describeEvent, describeGlobals, describeState, type EntityState, type Event } from "../../world/state.ts";

@@ -20,9 +20,10 @@ export function refuseOverwrite(input: string, out: string): void {
 export async function run(bundle: Bundle, path: string, options: RunOptions = {}): Promise<Recording> {
   if (options.out === undefined) return record(bundle, path, options);
   refuseOverwrite(path, options.out);
-  const [{ groupKeys, signingKey }, { LogWriter, signLog }] = await Promise.all([
+  const [{ groupKeys, signingKey }, { LogWriter }, { signLog }] = await Promise.all([
     import("../../airlock/keys.ts"),
     import("./writer.ts"),
+    import("./signing.ts"),
   ]);
   const log = logNameOf(path);
   const writer = new LogWriter(options.out, log, [bundle.bytes]);

@@ -1,13 +1,13 @@
-// Replays a file in a worker that can be killed, while this thread reads and decodes ahead.
+// Runs a file's wasm in a worker that can be killed.
 
 import { type IsolatedWorker, startThread, WorkerFailure } from "../../base/worker.ts";
 import { LogFault, tooLarge } from "../fault.ts";
-import type { Scan } from "../file/scan.ts";
-import { CHUNK_CELLS, CHUNK_MS_MAX, memoryBytesMax } from "../limits.ts";
-import type { ObserverName, ReplayApi, ReplayResult } from "./worker.ts";
-
-/** Enough to cover the worker's start, and only a few megabytes. A huge chunk goes alone. */
-const CHUNKS_AHEAD = 24;
+import type { ChunkResult, ReplayJob } from "../file/chunk-replay.ts";
+import type { ChunkRunner } from "../file/replay-file.ts";
+import type { Chunk } from "../file/scan.ts";
+import { CHUNK_MS_MAX } from "../limits.ts";
+import { memoryBytesMax } from "./memory.ts";
+import type { ObserverName, ReplayApi } from "./worker.ts";
 
 /** A thread for a stranger's file, with a heap that is limited, and nothing of our environment but that limit. */
 export function startConfinedThread<Api>(script: string, timeoutMs: number, workerData?: unknown): IsolatedWorker<Api> {
@@ -22,54 +22,25 @@ export function blameFile(error: unknown, frame: number, tooSlow: string): unkno
   return new LogFault(frame, error.kind === "timeout" ? tooSlow : tooLarge(memoryBytesMax()));
 }
 
-export class Sandbox<Options, Piece> {
+export class Sandbox<Options, Piece> implements ChunkRunner<Options, Piece> {
   private readonly worker: IsolatedWorker<ReplayApi>;
-  /** The chunks that are not yet answered, each with its first frame. */
-  private readonly waiting: [frame: number, result: Promise<ReplayResult | Error>][] = [];
-  private isSettled = true;
 
   /** The thread starts at once, as that takes a while. */
   constructor(observer: ObserverName, chunkMsMax: number = CHUNK_MS_MAX) {
     this.worker = startConfinedThread("log/node/worker.js", chunkMsMax, observer);
   }
 
-  private async receive(): Promise<Piece> {
-    const [frame, pending] = this.waiting.shift()!;
-    const result = await pending;
-    if (result instanceof Error) {
-      const seconds = this.worker.timeoutMs / 1000;
-      throw blameFile(result, frame, `its pack ran for ${seconds} s from here without finishing, and was stopped`);
-    }
-    if ("reason" in result) throw new LogFault(result.frame, result.reason);
-    this.isSettled = result.isSettled;
-    return result.piece as Piece;
+  open(job: ReplayJob<Options>): void {
+    // Not awaited, so that decoding starts while the thread does. If this fails, so does the first chunk.
+    this.worker.call("open", job).catch(() => {});
   }
 
-  /** Yields what the observer makes of each chunk, and throws the earliest LogFault. */
-  async *replay(scan: Scan, options: Options): AsyncGenerator<Piece> {
-    const programs = scan.bundles.map(({ digest, schema, fast }) => ({ digest, schema, fast }));
-    // Not awaited, so that decoding starts while the thread does. If this fails, so does the first chunk.
-    const job = { programs, log: scan.log, startingState: scan.startingState, options };
-    this.worker.call("open", job).catch(() => {});
-    const chunks = scan.chunks();
-    let fault: unknown;
-    for (;;) {
-      let aheadMax = CHUNKS_AHEAD;
-      try {
-        const { value: chunk } = chunks.next();
-        if (!chunk) break;
-        if (!chunk.ends.length) continue;
-        this.waiting.push([chunk.firstFrame, this.worker.call("run", chunk).catch((error: Error) => error)]);
-        if (chunk.cells.length + chunk.frames.length > 64 * CHUNK_CELLS) aheadMax = 1;
-      } catch (error) {
-        fault = error;
-        break;
-      }
-      while (this.waiting.length >= aheadMax) yield await this.receive();
-    }
-    while (this.waiting.length) yield await this.receive();
-    if (fault) throw fault;
-    if (!this.isSettled) throw new LogFault(scan.position.frames, "the log ends before all that its inputs cause");
+  run(chunk: Chunk): Promise<ChunkResult<Piece>> {
+    const { firstFrame } = chunk;
+    const tooSlow = `its pack ran for ${this.worker.timeoutMs / 1000} s from here without finishing, and was stopped`;
+    return (this.worker.call("run", chunk) as Promise<ChunkResult<Piece>>).catch((error) => {
+      throw blameFile(error, firstFrame, tooSlow);
+    });
   }
 
   /** Stops the thread, whatever it is doing. */

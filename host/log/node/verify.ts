@@ -1,47 +1,40 @@
-// Checks a file's chain and signature, replays it, and says exactly what that proved.
+// Verifies a file on disk, with its wasm in a worker.
 
-import { LogFault } from "../fault.ts";
-import type { Tally } from "../verify/counts.ts";
-import type { Demands, Findings } from "../verify/requirements.ts";
-import type { Proof } from "../verify/summary.ts";
+import type { Bundle } from "../../pack/bundle-reader.ts";
+import type { LogFile } from "../file/items.ts";
+import type { ReplayTotals } from "../verify/counts.ts";
+import type { Requirements } from "../verify/requirements.ts";
+import type { Verification } from "../verify/verify.ts";
 import { Sandbox } from "./sandbox.ts";
 
-export type Verification = ({ ok: true } & Proof & Findings) | { ok: false; frame: number; reason: string };
+export type { Verification };
 
-export interface VerifyOptions extends Demands {
+export interface VerifyOptions extends Omit<Requirements, "rebuild"> {
   /** The verifier keys to trust. By default, the user's own. */
   keys?: string[];
+  /** Compiles each bundle's source, and requires the same bundle: else its schema and source may lie about its wasm. */
+  rebuild?: boolean;
   /** How long the file's wasm may run without finishing a chunk. */
   patienceMs?: number;
 }
 
-export async function verify(path: string, options: VerifyOptions = {}): Promise<Verification> {
-  const sandbox = new Sandbox<undefined, Tally>("tally", options.patienceMs);
-  let close = (): void => {};
+async function rebuild(bundle: Bundle): Promise<Uint8Array> {
+  return (await import("./rebuild.ts")).rebuiltDigest(bundle);
+}
+
+export async function verify(path: string | LogFile, options: VerifyOptions = {}): Promise<Verification> {
+  const sandbox = new Sandbox<undefined, ReplayTotals>("counts", options.patienceMs);
   try {
     // These load while the worker starts.
-    const [{ Scan }, { checkSignature, describeProof, trustedKeys }] = await Promise.all([
-      import("../file/scan.ts"),
-      import("../verify/summary.ts"),
+    const [{ verifyLog }, { openLogFile }, { ownPublicKeys }] = await Promise.all([
+      import("../verify/verify.ts"),
+      import("./files.ts"),
+      import("../../airlock/public.ts"),
     ]);
-    const keys = trustedKeys(options.keys);
-    const scan = new Scan(path);
-    close = () => scan.close();
-    const tallies: Tally[] = [];
-    for await (const tally of sandbox.replay(scan, undefined)) tallies.push(tally);
-    const proof = describeProof(scan, tallies, checkSignature(scan, keys));
-    const { packs, rebuild, witness, kept, seedsOf } = options;
-    if (!(packs || rebuild || witness || kept || seedsOf)) return { ok: true, ...proof };
-    return {
-      ok: true,
-      ...proof,
-      ...(await (await import("../verify/requirements.ts")).meetDemands(path, scan, keys, options)),
-    };
-  } catch (error) {
-    if (error instanceof LogFault) return { ok: false, frame: error.frame, reason: error.reason };
-    throw error;
+    const file = typeof path === "string" ? openLogFile(path) : path;
+    const requirements = { ...options, rebuild: options.rebuild ? rebuild : undefined };
+    return await verifyLog(file, sandbox, options.keys ?? ownPublicKeys(), requirements);
   } finally {
-    close();
     sandbox.close();
   }
 }

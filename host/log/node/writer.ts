@@ -3,27 +3,9 @@
 import { closeSync, fsyncSync, ftruncateSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
 import { OrixError } from "../../base/errors.ts";
 import { encodeCbor } from "../../pack/cbor.ts";
-import type { Position } from "../chain.ts";
-import { originOf, signCheckpoint } from "../checkpoint/checkpoint.ts";
-import { encodeLeaf } from "../checkpoint/leaves.ts";
-import { leafHash } from "../checkpoint/merkle.ts";
-import type { Signer } from "../checkpoint/note.ts";
 import { type CheckpointItem, FILE_VERSION } from "../file/items.ts";
 
 const BUFFER_BYTES = 256 * 1024;
-
-/** A checkpoint over a tree of this one log, with an origin of its own. */
-export function signLog(
-  log: string,
-  position: Position,
-  signer: Signer,
-  signedAtMs: number,
-  isPart = false,
-): CheckpointItem {
-  const leaf = encodeLeaf({ kind: isPart ? "part" : "log", log, serial: 1, ...position, signedAtMs });
-  const note = signCheckpoint({ size: 1, root: leafHash(leaf) }, signer, originOf(signer, leaf));
-  return { kind: "checkpoint", leaf, index: 0, proof: [], note, earlier: [] };
-}
 
 export class LogWriter {
   private readonly path: string;

@@ -1,7 +1,7 @@
 // Gives a stranger's module a memory that cannot pass a limit. WebAssembly's own `maximum` does that, so the module's
 // declaration is replaced: the engine then refuses each grow beyond it, whether the module or the host asks.
 
-import { hex } from "../../base/bytes.ts";
+import { concatBytes, hex } from "../../base/bytes.ts";
 import { OrixError } from "../../base/errors.ts";
 import { Kernel, type Program } from "../../world/kernel.ts";
 import { tooLarge } from "../fault.ts";
@@ -13,7 +13,7 @@ const Section = { table: 4, memory: 5 };
 const FUNCTION_REFERENCE = 0x70;
 const HAS_MAXIMUM = 1;
 
-interface Cursor {
+interface WasmReader {
   bytes: Uint8Array;
   at: number;
 }
@@ -22,10 +22,10 @@ function refuse(): never {
   throw new OrixError("its pack declares a memory or table that no pack has");
 }
 
-function readNumber(cursor: Cursor): number {
+function readNumber(reader: WasmReader): number {
   let value = 0;
-  for (let shift = 0; shift < 35 && cursor.at < cursor.bytes.length; shift += 7) {
-    const byte = cursor.bytes[cursor.at++];
+  for (let shift = 0; shift < 35 && reader.at < reader.bytes.length; shift += 7) {
+    const byte = reader.bytes[reader.at++];
     value += (byte & 127) * 2 ** shift;
     if (byte < 128) return value;
   }
@@ -38,28 +38,28 @@ function writeNumber(value: number): number[] {
 }
 
 /** A section's content, with its one memory or table held to `limit`. */
-function limited(cursor: Cursor, id: number, limit: number, tooMuch: string): number[] {
+function limited(reader: WasmReader, id: number, limit: number, tooMuch: string): number[] {
   const type = id === Section.table ? [FUNCTION_REFERENCE] : [];
-  if (readNumber(cursor) !== 1 || type.some((byte) => readNumber(cursor) !== byte)) refuse();
-  const flags = readNumber(cursor);
+  if (readNumber(reader) !== 1 || type.some((byte) => readNumber(reader) !== byte)) refuse();
+  const flags = readNumber(reader);
   if (flags > HAS_MAXIMUM) refuse();
-  const initial = readNumber(cursor);
+  const initial = readNumber(reader);
   if (initial > limit) throw new OrixError(tooMuch);
-  const maximum = Math.min(flags ? readNumber(cursor) : limit, limit);
+  const maximum = Math.min(flags ? readNumber(reader) : limit, limit);
   return [1, ...type, HAS_MAXIMUM, ...writeNumber(initial), ...writeNumber(maximum)];
 }
 
 export function confine(wasm: Uint8Array, bytesMax: number): Uint8Array {
   const parts: Uint8Array[] = [];
-  const cursor = { bytes: wasm, at: HEADER_BYTES };
+  const reader = { bytes: wasm, at: HEADER_BYTES };
   let copied = 0;
-  while (cursor.at < wasm.length) {
-    const start = cursor.at;
-    const id = wasm[cursor.at++];
-    const length = readNumber(cursor);
-    const end = cursor.at + length;
+  while (reader.at < wasm.length) {
+    const start = reader.at;
+    const id = wasm[reader.at++];
+    const length = readNumber(reader);
+    const end = reader.at + length;
     if (id === Section.memory || id === Section.table) {
-      const section = { bytes: wasm.subarray(0, end), at: cursor.at };
+      const section = { bytes: wasm.subarray(0, end), at: reader.at };
       const content =
         id === Section.memory
           ? limited(section, id, Math.floor(bytesMax / PAGE_BYTES), tooLarge(bytesMax))
@@ -67,9 +67,9 @@ export function confine(wasm: Uint8Array, bytesMax: number): Uint8Array {
       parts.push(wasm.subarray(copied, start), Uint8Array.of(id, content.length, ...content));
       copied = end;
     }
-    cursor.at = end;
+    reader.at = end;
   }
-  return Buffer.concat([...parts, wasm.subarray(copied)]);
+  return concatBytes([...parts, wasm.subarray(copied)]);
 }
 
 /** One instance for each pack, whose memories share a limit. */

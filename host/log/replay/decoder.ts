@@ -1,5 +1,6 @@
 // Unpacks a segment's coded inputs into cells: the inverse of assembly/log/coder.ts.
 
+import { concatBytes } from "../../base/bytes.ts";
 import { CELL_INTS, FIRST_FIELD_SYMBOL, Input, OPERAND } from "../../world/abi.ts";
 import { Cells, worldMsAt } from "../../world/cells.ts";
 import type { BaseFrame, RunFrame } from "../../world/frame.ts";
@@ -9,6 +10,8 @@ import { isBelow, MODEL_CONTEXTS, RangeDecoder, SPARE_CONTEXT } from "./range-de
 
 /** What an entity remembers of a channel: its last value's halves, and its form. */
 const CHANNEL_INTS = 3;
+/** A cell is held here, in a copy on its way, in the worker and in the wasm, and may be a clock's span too. */
+const CELL_BYTES_HELD = 128;
 
 function addWord(target: Int32Array, index: number, low: number, high: number): void {
   const sum = (target[index] + low) | 0;
@@ -19,6 +22,7 @@ function addWord(target: Int32Array, index: number, low: number, high: number): 
 export class SegmentDecoder {
   private readonly inputs: number;
   private readonly capacity: number;
+  private readonly bytesMax: number;
   private readonly coder: RangeDecoder;
   private readonly symbolBits: number;
   private readonly successors: Uint16Array;
@@ -30,15 +34,17 @@ export class SegmentDecoder {
   /** The latest input's head cell, for its time. */
   private readonly latest: Int32Array;
 
-  constructor(inputs: number, base: BaseFrame, bytesMax: number = STATE_BYTES_MAX) {
+  constructor(inputs: number, base: BaseFrame, bytesMax?: number) {
     this.inputs = inputs;
+    this.bytesMax = bytesMax ?? Number.POSITIVE_INFINITY;
     this.capacity = base.parameters.capacity;
     this.latest = new Cells(1).begin(Input.advance, 0, base.worldMs).ints;
     this.coder = new RangeDecoder(inputs + 3);
     this.symbolBits = 32 - Math.clz32(FIRST_FIELD_SYMBOL + inputs - 1);
     this.successors = new Uint16Array(FIRST_FIELD_SYMBOL + inputs);
     this.entityInts = (inputs + 2) * CHANNEL_INTS;
-    if (4 * this.capacity * this.entityInts > bytesMax) throw new LogFault(base.number, tooLarge(bytesMax));
+    const stateBytesMax = bytesMax ?? STATE_BYTES_MAX;
+    if (4 * this.capacity * this.entityInts > stateBytesMax) throw new LogFault(base.number, tooLarge(stateBytesMax));
     this.channels = new Int32Array(this.capacity * this.entityInts);
   }
 
@@ -49,7 +55,7 @@ export class SegmentDecoder {
 
   /** All that it has learnt from the frames so far. */
   image(): Uint8Array {
-    return Buffer.concat(this.memory(Int32Array.of(this.symbol, this.entity)));
+    return concatBytes(this.memory(Int32Array.of(this.symbol, this.entity)));
   }
 
   /** Goes on from the `image()` with which `bytes` starts. */
@@ -70,6 +76,7 @@ export class SegmentDecoder {
     if (frame.cells > CELLS_PER_BYTE_MAX * (frame.coded.length + 1)) {
       throw new LogFault(frame.number, "its inputs do not decode");
     }
+    if (frame.cells * CELL_BYTES_HELD > this.bytesMax) throw new LogFault(frame.number, tooLarge(this.bytesMax));
     cells.reserve(frame.cells);
     const { ints } = cells;
     const end = cells.length + frame.cells * CELL_INTS;

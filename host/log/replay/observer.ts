@@ -1,18 +1,14 @@
-// What watches a replay in its worker. A module that exports `observe` can be one.
+// What watches a file's replay, in the thread where its wasm runs.
 
-import type { World } from "../../world/world.ts";
+import type { AfterInput, LogCursor } from "../cursor.ts";
 
 export interface Observer<Piece> {
-  /** If present, inputs are replayed one at a time, and this sees the world after each. */
-  afterInput?(world: World, frame: number, cells: Int32Array, head: number): void;
-  /** False spares a frame those steps, which take longer than the replay itself. */
-  needsSteps?(cells: Int32Array): boolean;
-  /** The frame has been checked, and its cells hold the kernel's verdicts. */
-  afterFrame(world: World, frame: number, bytes: Uint8Array, cells: Int32Array): void;
+  /** Sees a frame before its replay, and may give a function that is to see the world after each of its inputs. */
+  beforeFrame?(cursor: LogCursor): AfterInput | undefined;
+  /** The frame has been checked, and its inputs hold the kernel's verdicts. */
+  afterFrame(cursor: LogCursor): void;
   /** What to send back for the frames since the last call. */
-  drain(world: World): Piece;
+  drain(): Piece;
 }
 
-export interface ObserverModule<Options, Piece> {
-  observe(log: string, options: Options): Observer<Piece>;
-}
+export type Observe<Options, Piece> = (log: string, options: Options) => Observer<Piece>;

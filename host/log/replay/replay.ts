@@ -2,16 +2,15 @@
 // forged one. Nothing here trusts the log but its parameters and, after a gap, the state that it carries.
 
 import { sameBytes } from "../../base/bytes.ts";
+import { Reader } from "../../base/cbor-reader.ts";
 import { OrixError } from "../../base/errors.ts";
 import { carryState } from "../../world/carry.ts";
 import { endAt } from "../../world/cells.ts";
 import { type BaseFrame, type Frame, readFrame } from "../../world/frame.ts";
 import type { Kernel } from "../../world/kernel.ts";
-import { Reader } from "../../world/reader.ts";
 import { World } from "../../world/world.ts";
 import { LogFault } from "../fault.ts";
 import { AHEAD_BYTES_MAX, AHEAD_FRAME_BYTES } from "../limits.ts";
-import type { Observer } from "./observer.ts";
 
 /** The kernel of a pack, by its digest. */
 export type Kernels = (digest: Uint8Array) => Kernel | undefined;
@@ -60,7 +59,12 @@ export class Replay {
   }
 
   /** Checks the next frame, whose inputs are `cells`; the kernel's verdicts are written into them. */
-  push(number: number, bytes: Uint8Array, cells: Int32Array, afterInput?: Observer<unknown>["afterInput"]): void {
+  push(
+    number: number,
+    bytes: Uint8Array,
+    cells: Int32Array,
+    afterInput?: (world: World, frame: number, cells: Int32Array, head: number) => void,
+  ): void {
     try {
       if (this.isSettled) {
         this.awaited = bytes;

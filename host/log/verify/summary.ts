@@ -1,20 +1,13 @@
-// The last steps of a verification: whose signature it is, and what has been proved.
+// Says what a verified file has proved.
 
-import { ownPublicKeys } from "../../airlock/public.ts";
-import { parseVerifierKey } from "../../airlock/verifier.ts";
 import type { Schema, Setting } from "../../axion/schema.ts";
-import { hex, sameBytes } from "../../base/bytes.ts";
-import { OrixError } from "../../base/errors.ts";
+import { hex } from "../../base/bytes.ts";
+import { Reader } from "../../base/cbor-reader.ts";
 import { type BaseFrame, readFrame } from "../../world/frame.ts";
-import { Reader } from "../../world/reader.ts";
 import { formatDuration, readValue, type Value } from "../../world/values.ts";
-import { type Checkpoint, openCheckpoint } from "../checkpoint/checkpoint.ts";
-import { includes, isConsistent } from "../checkpoint/merkle.ts";
-import { LogFault } from "../fault.ts";
-import type { CheckpointItem } from "../file/items.ts";
 import type { Scan } from "../file/scan.ts";
 import { isoTime, labelTime, spanOfInput } from "../timeline.ts";
-import type { Counts, Tally } from "./counts.ts";
+import type { Counts, ReplayTotals } from "./counts.ts";
 
 /**
  * A span whose frames are missing. If storage was full, the state after it is the sender's word. If the sender was
@@ -64,34 +57,11 @@ export interface Proof extends Counts {
   isPart: boolean;
 }
 
-export function trustedKeys(given: string[] | undefined): string[] {
-  for (const key of given ?? []) parseVerifierKey(key);
-  return given ?? ownPublicKeys();
+function schemaOf(scan: Scan, { packDigest }: BaseFrame): Schema {
+  return scan.bundleOf(packDigest)!.schema;
 }
 
-export function openItem({ leaf, index, proof, note, earlier }: CheckpointItem, keys: string[]): Checkpoint {
-  const checkpoint = openCheckpoint(note, keys);
-  const { root, size } = checkpoint;
-  if (!includes(root, size, index, leaf, proof)) throw new OrixError("the signed tree does not hold this log's head");
-  if (earlier.every((tree) => tree.size > 0 && isConsistent(tree, checkpoint, tree.proof))) return checkpoint;
-  throw new OrixError("a proof that it extends an earlier checkpoint is wrong");
-}
-
-/** Gives the trusted key that signed for the file's head. */
-export function checkSignature(scan: Scan, keys: string[]): string {
-  try {
-    return openItem(scan.checkpoint, keys).key;
-  } catch (error) {
-    if (!(error instanceof OrixError)) throw error;
-    throw new LogFault(scan.position.frames, `the checkpoint fails: ${error.message.replace(/\.$/, "")}`);
-  }
-}
-
-function schemaOf({ bundles }: Scan, { packDigest }: BaseFrame): Schema {
-  return bundles.find(({ digest }) => sameBytes(digest, packDigest))!.schema;
-}
-
-function describeSettings(scan: Scan, bases: BaseFrame[], tallies: Tally[]): SettingsChange[] {
+function describeSettings(scan: Scan, bases: BaseFrame[], pieces: ReplayTotals[]): SettingsChange[] {
   const named = (word: bigint, { group, name, type }: Setting): Record<string, Value> => {
     const value = readValue(type, () => word);
     return { [`${group}.${name}`]: type.kind === "duration" && value !== null ? formatDuration(Number(word)) : value };
@@ -102,27 +72,28 @@ function describeSettings(scan: Scan, bases: BaseFrame[], tallies: Tally[]): Set
       return { frame: base.number, values: Object.assign({}, ...values) };
     })
     .filter(({ values }, i, all) => JSON.stringify(values) !== JSON.stringify(all[i - 1]?.values));
-  const overrides = tallies
-    .flatMap((tally) => tally.overrides)
+  const overrides = pieces
+    .flatMap((totals) => totals.overrides)
     .map(({ frame, entity, setting, word }) => ({ frame, entity, values: named(word, setting) }));
   return [...defaults, ...overrides].sort((a, b) => a.frame - b.frame);
 }
 
-export function describeProof(scan: Scan, tallies: Tally[], key: string): Proof {
-  const { readings, refused, backfill, retimed, alarms, nowMs } = tallies.at(-1)!;
-  const bases = tallies
-    .flatMap((tally) => tally.bases)
+export function describeProof(scan: Scan, pieces: ReplayTotals[], key: string): Proof {
+  const { readings, refused, backfill, retimed, alarms, nowMs } = pieces.at(-1)!;
+  const { spans } = scan.cursor;
+  const bases = pieces
+    .flatMap((totals) => totals.bases)
     .map(({ bytes, beforeMs }) => ({ ...(readFrame(new Reader(bytes)) as BaseFrame), beforeMs }));
-  const label = (frame: number, worldMs: number): string => labelTime(spanOfInput(scan.spans, frame, 0), worldMs);
+  const label = (frame: number, worldMs: number): string => labelTime(spanOfInput(spans, frame, 0), worldMs);
   const packOf = (base: BaseFrame): PackName => ({
     namespace: schemaOf(scan, base).namespace,
     digest: hex(base.packDigest),
   });
   // A log starts before its first boot or clock, but at the same instant.
-  const opening = scan.spans.find(({ worldMs, offsetMs }) => worldMs === bases[0].worldMs && offsetMs !== undefined);
+  const opening = spans.find(({ worldMs, offsetMs }) => worldMs === bases[0].worldMs && offsetMs !== undefined);
   // What follows a restore starts at the next clock input.
   const resumedMs = (frame: number, worldMs: number): number =>
-    scan.spans.find((span) => span.frame > frame)?.worldMs ?? worldMs;
+    spans.find((span) => span.frame > frame)?.worldMs ?? worldMs;
   const labelAfter = (frame: number, worldMs: number): string => label(frame + 1, resumedMs(frame, worldMs));
   return {
     log: scan.log,
@@ -135,19 +106,19 @@ export function describeProof(scan: Scan, tallies: Tally[], key: string): Proof 
     backfill,
     retimed,
     alarms,
-    from: labelTime(opening ?? scan.spans[0], bases[0].worldMs),
+    from: labelTime(opening ?? spans[0], bases[0].worldMs),
     through: label(scan.position.frames, nowMs),
     pack: packOf(bases[0]),
     upgrades: bases
       .filter((base, i) => i > 0 && base.cause === "upgrade")
       .map((base) => ({ frame: base.number, time: label(base.number, base.worldMs), ...packOf(base) })),
-    settings: describeSettings(scan, bases, tallies),
+    settings: describeSettings(scan, bases, pieces),
     gaps: bases
       .filter(({ cause }) => cause === "gap" || cause === "restore")
       .map(({ number, cause, beforeMs, worldMs, lostReadings, lostEvents }) => ({
         frame: number,
         cause: cause !== "gap" ? "restore" : number === bases[0].number ? "missing" : "storage-full",
-        from: labelTime(spanOfInput(scan.spans, number, -1), beforeMs),
+        from: labelTime(spanOfInput(spans, number, -1), beforeMs),
         to: (cause === "gap" ? label : labelAfter)(number, worldMs),
         lostReadings,
         lostEvents,

@@ -1,7 +1,7 @@
 // Writes a stored log, or a period of it, as an .orix file under a checkpoint of the site's tree.
 
 import { OrixError } from "../../base/errors.ts";
-import type { Kept } from "../../log/checkpoint/baseline.ts";
+import type { Baseline } from "../../log/checkpoint/baseline.ts";
 import { type Leaf, readStatement } from "../../log/checkpoint/leaves.ts";
 import { siblings } from "../../log/checkpoint/merkle.ts";
 import { BUNDLES_MAX } from "../../log/limits.ts";
@@ -20,7 +20,7 @@ export interface ArchiveOptions {
   /** In place of those: at least these frames. A replay must have settled at `end`. */
   frames?: { first: number; end?: number };
   /** An auditor's checkpoint, which the file is to prove that it extends. */
-  kept?: Kept;
+  kept?: Baseline;
   /** It is only to be checked here, so the tree need not take the heads of a whole fleet for it. */
   isScratch?: boolean;
   /** Has the upstream hub cosign the tree as it stands, if it can. */

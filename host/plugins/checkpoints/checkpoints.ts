@@ -1,14 +1,16 @@
 // Brings a site's tree up to what its store holds, and signs it.
 
 import { randomBytes } from "node:crypto";
+import { type Signer, verifierKey } from "../../airlock/verifier.ts";
 import { OrixError } from "../../base/errors.ts";
-import { originOf, signCheckpoint } from "../../log/checkpoint/checkpoint.ts";
+import { nodeCrypto } from "../../base/node-crypto.ts";
 import { followHandovers } from "../../log/checkpoint/cosignature.ts";
 import type { Leaf } from "../../log/checkpoint/leaves.ts";
 import { consistencyRanges } from "../../log/checkpoint/merkle.ts";
-import { type Signer, splitNote, verifierKey } from "../../log/checkpoint/note.ts";
-import type { Earlier } from "../../log/file/items.ts";
+import { splitNote } from "../../log/checkpoint/note.ts";
+import type { EarlierTree } from "../../log/file/items.ts";
 import { EARLIER_MAX } from "../../log/limits.ts";
+import { originOf, signCheckpoint } from "../../log/node/signing.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { actionLeaf, changedHeads, growTree, leafAt, subtreeRoots, treeAt } from "../../store/leaves.ts";
 import type { Store } from "../../store/store.ts";
@@ -45,7 +47,7 @@ export function updateTree(
         "Another hub has replaced this vault's signing key. Start this machine's hub, which takes up the new one.",
       );
     const isHandedOver =
-      isNewKey && recorded !== undefined && followHandovers(recorded, signer.handovers ?? []) === key;
+      isNewKey && recorded !== undefined && followHandovers(nodeCrypto, recorded, signer.handovers ?? []) === key;
     const actions = [
       // This makes the tree's origin its own.
       ...(size === 0 ? [{ action: "start", subject: "", detail: randomBytes(16).toString("hex") }] : []),
@@ -92,7 +94,7 @@ export async function issueCheckpoint(store: Store, signer: Signer, size: number
 }
 
 /** Proofs that the tree of `size` extends those last handed out, and that of `keptSize`. */
-export async function earlierTrees(store: Store, size: number, keptSize = 0): Promise<Earlier[]> {
+export async function earlierTrees(store: Store, size: number, keptSize = 0): Promise<EarlierTree[]> {
   const issued = (await readFact<number[]>(store, ISSUED_FACT)) ?? [];
   const sizes = [...new Set([keptSize, ...issued.reverse()])].filter((each) => each > 0 && each < size);
   return Promise.all(

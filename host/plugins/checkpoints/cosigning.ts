@@ -1,8 +1,8 @@
 // A gateway's side of witnessing: it shows its hub each new checkpoint, and keeps the latest that was cosigned.
 
+import { verifierKey } from "../../airlock/verifier.ts";
 import { readLeaf } from "../../log/checkpoint/leaves.ts";
 import { consistencyRanges } from "../../log/checkpoint/merkle.ts";
-import { verifierKey } from "../../log/checkpoint/note.ts";
 import type { Context } from "../../runtime/context.ts";
 import { WITNESS_WAIT_MS } from "../../runtime/limits.ts";
 import type { Upstream } from "../../runtime/options.ts";

@@ -1,5 +1,6 @@
 // Finds the frames of a stored log that cover a period. They start at a base record, and end where a replay settles.
 
+import { Reader } from "../../base/cbor-reader.ts";
 import { SegmentDecoder } from "../../log/replay/decoder.ts";
 import { decodeBundle } from "../../pack/bundle.ts";
 import { readBases } from "../../store/forwarding.ts";
@@ -7,7 +8,6 @@ import { framePages, type LogRecord, type Store } from "../../store/store.ts";
 import { CELL_INTS, Input } from "../../world/abi.ts";
 import { Cells, endAt, numberAt, symbolAt, worldMsAt } from "../../world/cells.ts";
 import { type BaseFrame, readFrame } from "../../world/frame.ts";
-import { Reader } from "../../world/reader.ts";
 
 /** The last base record before the log's clock first reaches `utcMs`. */
 export async function baseAt(store: Store, log: LogRecord, utcMs: number): Promise<number> {

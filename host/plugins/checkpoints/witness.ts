@@ -1,10 +1,10 @@
 // The hub as its gateways' witness. It cosigns a checkpoint that extends the last, and raises an alarm at any other.
 
+import type { Signer } from "../../airlock/verifier.ts";
 import { OrixError } from "../../base/errors.ts";
 import { repeat } from "../../base/retry.ts";
-import { cosign } from "../../log/checkpoint/cosignature.ts";
 import type { Action } from "../../log/checkpoint/leaves.ts";
-import type { Signer } from "../../log/checkpoint/note.ts";
+import { cosign } from "../../log/node/signing.ts";
 import type { Context } from "../../runtime/context.ts";
 import { CHECKPOINT_MS } from "../../runtime/limits.ts";
 import { siteEvent } from "../../runtime/outbox/items.ts";

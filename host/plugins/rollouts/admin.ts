@@ -1,7 +1,8 @@
 // What an admin does with roll-outs. It all goes through the store, so any hub may do it, and a command too.
 
-import { hex, sha256 } from "../../base/bytes.ts";
+import { hex } from "../../base/bytes.ts";
 import { OrixError, UsageError } from "../../base/errors.ts";
+import { sha256 } from "../../base/node-crypto.ts";
 import { type Bundle, decodeBundle, keylessTypes } from "../../pack/bundle.ts";
 import { type Release, statementOf } from "../../pack/release.ts";
 import { readWorldNames } from "../../runtime/facts.ts";

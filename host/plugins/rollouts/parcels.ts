@@ -1,7 +1,8 @@
 // What a roll-out sends to a receiver, which depends on its kind and on the pack that it runs.
 
-import { hex, sameBytes, sha256 } from "../../base/bytes.ts";
+import { hex, sameBytes } from "../../base/bytes.ts";
 import { OrixError } from "../../base/errors.ts";
+import { sha256 } from "../../base/node-crypto.ts";
 import { type Bundle, keylessTypes } from "../../pack/bundle.ts";
 import { statementOf } from "../../pack/release.ts";
 import type { Packs } from "../../runtime/packs.ts";

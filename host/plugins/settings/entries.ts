@@ -1,7 +1,7 @@
 // What sites tell each other about a log. An entry never changes, so it may arrive in any order and any number of times.
 
 import { randomBytes } from "node:crypto";
-import { Malformed } from "../../world/reader.ts";
+import { Malformed } from "../../base/cbor-reader.ts";
 import { DEPTH_MAX, ENTRY_TEXT_MAX } from "./limits.ts";
 
 interface Common {

@@ -2,11 +2,11 @@
 // disk. Now and then they compare a digest of their edits, in case one of them has lost what it once had.
 
 import { hash } from "node:crypto";
+import { Malformed } from "../../base/cbor-reader.ts";
 import { type Errand, readChores, readEdits, removeChore } from "../../store/controls.ts";
 import type { Store } from "../../store/store.ts";
 import type { Clock } from "../../sync/link.ts";
 import type { Letter, Mail } from "../../sync/mail.ts";
-import { Malformed } from "../../world/reader.ts";
 import { allEdits, registersOf } from "./edits.ts";
 import { checkEntry, depthOf, type Edit, type Entry, isName, outcomeOf } from "./entries.ts";
 import { Filing, UP } from "./filing.ts";

@@ -1,14 +1,16 @@
 // As `toISOString`, which is slow enough to double the time of an export.
 
+import { fromUtf8, utf8 } from "../../base/bytes.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "./zones.ts";
 
 /** A year past 9999 has a sign and six digits. */
 export const ISO_BYTES_MAX = 27;
 
-const scratch = Buffer.alloc(ISO_BYTES_MAX);
+const scratch = new Uint8Array(ISO_BYTES_MAX);
+const usualScratch = scratch.subarray(0, "1970-01-01T00:00:00.000Z".length);
 /** The start of the day of the latest time, and that as text. */
 let dayMs = Number.NaN;
-let midnight = Buffer.alloc(0);
+let midnight: Uint8Array = new Uint8Array(0);
 
 function writePair(bytes: Uint8Array, at: number, number: number): void {
   bytes[at] = 48 + ((number / 10) | 0);
@@ -19,7 +21,7 @@ function writePair(bytes: Uint8Array, at: number, number: number): void {
 export function writeIsoTime(bytes: Uint8Array, start: number, utcMs: number): number {
   if (!(utcMs >= dayMs && utcMs < dayMs + DAY_MS)) {
     dayMs = Math.floor(utcMs / DAY_MS) * DAY_MS;
-    midnight = Buffer.from(new Date(dayMs).toJSON() ?? "?T00:00:00.000Z");
+    midnight = utf8(new Date(dayMs).toJSON() ?? "?T00:00:00.000Z");
   }
   const end = start + midnight.length;
   for (let at = start; at < end; at++) bytes[at] = midnight[at - start];
@@ -33,5 +35,6 @@ export function writeIsoTime(bytes: Uint8Array, start: number, utcMs: number): n
 }
 
 export function isoTime(utcMs: number): string {
-  return scratch.toString("latin1", 0, writeIsoTime(scratch, 0, utcMs));
+  const length = writeIsoTime(scratch, 0, utcMs);
+  return fromUtf8(length === usualScratch.length ? usualScratch : scratch.subarray(0, length));
 }

@@ -1,13 +1,13 @@
 // One of the site's own worlds on its way to disk. Sealed frames go into the log; the inputs of the open frame go,
 // as they were given, into the journal. Applying those again after a crash gives the same bytes, whenever commits fell.
 
+import { Reader } from "../../base/cbor-reader.ts";
 import type { AppendLog } from "../../store/append-log.ts";
 import type { Write } from "../../store/driver.ts";
 import type { LogRecord } from "../../store/store.ts";
 import { CELL_INTS } from "../../world/abi.ts";
 import { Cells } from "../../world/cells.ts";
 import { readFrame } from "../../world/frame.ts";
-import { Reader } from "../../world/reader.ts";
 import type { FrameSink, InputTap, World } from "../../world/world.ts";
 import type { CheckedFrame } from "../frames.ts";
 

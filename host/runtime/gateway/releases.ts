@@ -1,8 +1,9 @@
 // A gateway's world as the receiver of a roll-out. What it has of a release is written in the world's own commits,
 // so the store never has the upgrade's base record without the fact that keeps a restart from undoing it.
 
-import { hex, sameBytes, sha256 } from "../../base/bytes.ts";
+import { hex, sameBytes } from "../../base/bytes.ts";
 import { OrixError } from "../../base/errors.ts";
+import { sha256 } from "../../base/node-crypto.ts";
 import { type Bundle, decodeBundle, keylessTypes } from "../../pack/bundle.ts";
 import { BUNDLE_BYTES_MAX } from "../../pack/limits.ts";
 import { statementOf } from "../../pack/release.ts";

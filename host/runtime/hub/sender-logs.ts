@@ -4,6 +4,7 @@
 
 import { sameBytes } from "../../base/bytes.ts";
 import { OrixError } from "../../base/errors.ts";
+import { nodeCrypto } from "../../base/node-crypto.ts";
 import { LOG_START, nextHead } from "../../log/chain.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
@@ -50,7 +51,7 @@ export interface SenderLogsParts {
 
 function headsAfter(head: Uint8Array, { frames }: Message): Uint8Array[] {
   const heads: Uint8Array[] = [];
-  for (const frame of frames) heads.push(nextHead(heads.at(-1) ?? head, frame.bytes));
+  for (const frame of frames) heads.push(nextHead(nodeCrypto, heads.at(-1) ?? head, frame.bytes));
   return heads;
 }
 

@@ -4,6 +4,7 @@
 import { isoTime } from "../../log/timeline.ts";
 import { countVerdicts, noCounts } from "../../log/verify/counts.ts";
 import type { LogRecord } from "../../store/store.ts";
+import { InputView } from "../../world/inputs.ts";
 import { Names } from "../../world/names.ts";
 import { describeEvent, fieldValue } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
@@ -33,7 +34,7 @@ export class LogWatch {
     const { record, names } = this;
     const { number, bytes } = frame;
     const counts = noCounts();
-    countVerdicts(cells, counts);
+    countVerdicts(new InputView().over(cells), counts);
     let change = commit.changes.at(-1);
     if (change?.record.device !== record.device || change.record.serial !== record.serial) {
       change = { record, frames: [], bases: [] };

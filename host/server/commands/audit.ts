@@ -4,7 +4,7 @@ import { closeSync, fsyncSync, openSync, renameSync, rmSync, writeFileSync } fro
 import { userInfo } from "node:os";
 import { signingKey } from "../../airlock/keys.ts";
 import { OrixError } from "../../base/errors.ts";
-import { checkpointOpening } from "../../log/checkpoint/baseline.ts";
+import { checkpointOpening } from "../../log/node/signing.ts";
 import { encodeCbor } from "../../pack/cbor.ts";
 import { issueCheckpoint, sizeOf, updateTree } from "../../plugins/checkpoints/checkpoints.ts";
 import { acceptHistory } from "../../plugins/checkpoints/witness.ts";

@@ -3,7 +3,7 @@
 import { signingKey } from "../../airlock/keys.ts";
 import { suggest } from "../../axion/syntax/place.ts";
 import { OrixError, UsageError } from "../../base/errors.ts";
-import { readKept } from "../../log/checkpoint/baseline.ts";
+import { readCheckpoint } from "../../log/node/baseline.ts";
 import { archive } from "../../plugins/checkpoints/archive.ts";
 import { parseTime } from "../../readings/time/times.ts";
 import { readWorldNames } from "../../runtime/facts.ts";
@@ -98,7 +98,7 @@ export async function archiveWorld(
   const { serial, since } = extent;
   const [fromMs, toMs] = [extent.from, extent.to].map((time) => (time === undefined ? undefined : parseTime(time)));
   if (fromMs! > toMs!) throw new UsageError("--from is after --to. Swap them.");
-  const kept = since === undefined ? undefined : readKept(since);
+  const kept = since === undefined ? undefined : readCheckpoint(since);
   const { data, location } = await placeOf(configPath);
   return withStore(location, async (store) => {
     const { logs, log, tail } = await currentLog(store, data, name, serial);

@@ -5,6 +5,7 @@ import { Bench } from "../../../firmware-sim/bench.ts";
 import { USUAL_CONFIG } from "../../../firmware-sim/device.ts";
 import { Flash } from "../../../firmware-sim/flash.ts";
 import { VirtualDevice } from "../../../firmware-sim/virtual.ts";
+import { Reader } from "../../../host/base/cbor-reader.ts";
 import { SegmentDecoder } from "../../../host/log/replay/decoder.ts";
 import { Replica } from "../../../host/runtime/replica.ts";
 import { pieceJoiner } from "../../../host/sync/pieces.ts";
@@ -12,7 +13,6 @@ import { Input } from "../../../host/world/abi.ts";
 import { Cells, endAt, numberAt, symbolAt } from "../../../host/world/cells.ts";
 import { readFrame } from "../../../host/world/frame.ts";
 import { Kernel } from "../../../host/world/kernel.ts";
-import { Reader } from "../../../host/world/reader.ts";
 import { EPOCH, fridgePack } from "../../worlds.ts";
 
 export const bundle = await fridgePack();

@@ -2,7 +2,7 @@
 
 import { expect, test } from "vitest";
 import { Status } from "../../../firmware-sim/device.ts";
-import { sha256 } from "../../../host/base/bytes.ts";
+import { sha256 } from "../../../host/base/node-crypto.ts";
 import { encodeBundle } from "../../../host/pack/bundle.ts";
 import { writeDirective } from "../../../host/sync/directives.ts";
 import { Input } from "../../../host/world/abi.ts";

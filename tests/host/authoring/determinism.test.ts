@@ -1,9 +1,9 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { VirtualDevice } from "../../../firmware-sim/virtual.ts";
 import { checkDeterminism, TRACE_CONFIG, traceOnDevice, traceOnFast } from "../../../host/authoring/determinism.ts";
+import { Reader } from "../../../host/base/cbor-reader.ts";
 import { builtInNames } from "../../../host/pack/root.ts";
 import { readFrame } from "../../../host/world/frame.ts";
-import { Reader } from "../../../host/world/reader.ts";
 import { sourceOf } from "../../../host/world/state.ts";
 import { packNamed } from "../../packs.ts";
 

@@ -3,13 +3,14 @@ import { Bench } from "../../../firmware-sim/bench.ts";
 import { USUAL_CONFIG } from "../../../firmware-sim/device.ts";
 import { VirtualDevice } from "../../../firmware-sim/virtual.ts";
 import { inputFields } from "../../../host/axion/schema.ts";
+import { Reader } from "../../../host/base/cbor-reader.ts";
+import { nodeCrypto } from "../../../host/base/node-crypto.ts";
 import { LOG_START, nextHead } from "../../../host/log/chain.ts";
 import { Replica } from "../../../host/runtime/replica.ts";
 import { Column, FIRST_FIELD_SYMBOL, Input } from "../../../host/world/abi.ts";
 import { Cells } from "../../../host/world/cells.ts";
 import { readFrame } from "../../../host/world/frame.ts";
 import { Kernel } from "../../../host/world/kernel.ts";
-import { Reader } from "../../../host/world/reader.ts";
 import { describeEvent } from "../../../host/world/state.ts";
 import { acknowledgement, KEY, randomFrom } from "../../assembly/device/rig.ts";
 import { EPOCH, startWorld } from "../../worlds.ts";
@@ -59,7 +60,7 @@ export async function expectBuildsToAgree(bundle, values, stepMs) {
   let { head, frames } = LOG_START;
   const hub = (message) => {
     const frame = readFrame(new Reader(message.subarray(0, -16)));
-    head = nextHead(head, frame.bytes);
+    head = nextHead(nodeCrypto, head, frame.bytes);
     replica.append(frame, head);
     return [acknowledgement(message, ++frames, bench.utcMs)];
   };

@@ -1,9 +1,9 @@
 // Puts frames in a store as a hub would, with no link.
 
+import { Reader } from "../../../host/base/cbor-reader.ts";
 import { Replica } from "../../../host/runtime/replica.ts";
 import { readFrame } from "../../../host/world/frame.ts";
 import { Kernel } from "../../../host/world/kernel.ts";
-import { Reader } from "../../../host/world/reader.ts";
 
 /** Gives a function that checks and commits the log's next frames. */
 export function storeFrames(store, log, bundles) {

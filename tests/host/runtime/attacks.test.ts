@@ -6,11 +6,12 @@ import { decode } from "cbor-x";
 import { expect, test } from "vitest";
 import { Status } from "../../../firmware-sim/device.ts";
 import { getSecret, setSecret } from "../../../host/airlock/secrets.ts";
+import { verifierKey } from "../../../host/airlock/verifier.ts";
+import { nodeCrypto } from "../../../host/base/node-crypto.ts";
 import { nextHead } from "../../../host/log/chain.ts";
-import { checkpointOpening, readKept } from "../../../host/log/checkpoint/baseline.ts";
-import { handOver } from "../../../host/log/checkpoint/cosignature.ts";
-import { verifierKey } from "../../../host/log/checkpoint/note.ts";
 import { audit } from "../../../host/log/node/audit.ts";
+import { readCheckpoint } from "../../../host/log/node/baseline.ts";
+import { checkpointOpening, handOver } from "../../../host/log/node/signing.ts";
 import { encodeCbor } from "../../../host/pack/cbor.ts";
 import { archive } from "../../../host/plugins/checkpoints/archive.ts";
 import { issueCheckpoint, updateTree } from "../../../host/plugins/checkpoints/checkpoints.ts";
@@ -107,7 +108,7 @@ test("a hidden alarm, by a sender that has its key and an operator who has their
   let head = new Uint8Array(32);
   const hidden = honest.map(({ bytes }, number) => {
     const quiet = number ? encodeCbor(decode(Buffer.from(bytes)).slice(0, 3)) : bytes;
-    head = nextHead(head, quiet);
+    head = nextHead(nodeCrypto, head, quiet);
     return { bytes: quiet, head };
   });
   const hub = await startHub();
@@ -164,7 +165,7 @@ test("a dropped device", async () => {
   expect(await rig.audit("a")).toMatchObject(failure(/no file continues "b"/));
   expect(rig.alarms).toEqual(['the log of "b" was dropped']);
   await rig.write(rig.kept);
-  expect(readKept(rig.kept, trusted.keys).breaches).toEqual(rig.alarms);
+  expect(readCheckpoint(rig.kept, trusted.keys).breaches).toEqual(rig.alarms);
 });
 
 test("a cloned device", async () => {

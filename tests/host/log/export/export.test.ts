@@ -22,11 +22,11 @@ test("each reading gives a row, at its own time, without the values that were re
   log.read(2002, { temperature: 85, "door.open": false });
   log.read(3003, { temperature: 5 }, { arrival: HOUR });
   log.read(1500, { temperature: 6 }, { arrival: HOUR });
-  expect(await exported(log)).toBe(`time,entity,temperature,door.open
-2026-01-01T00:00:00.000Z,a,-4.123456789,true
-2026-01-01T00:00:02.002Z,a,,false
-2026-01-01T00:00:03.003Z,a,5,
-2026-01-01T00:00:01.500Z,a,6,
+  expect(await exported(log)).toBe(`time,entity,temperature,door.open,timeMark
+2026-01-01T00:00:00.000Z,a,-4.123456789,true,
+2026-01-01T00:00:02.002Z,a,,false,
+2026-01-01T00:00:03.003Z,a,5,,
+2026-01-01T00:00:01.500Z,a,6,,backfill
 `);
 });
 

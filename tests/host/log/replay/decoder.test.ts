@@ -2,12 +2,12 @@ import { createHash } from "node:crypto";
 import { decode } from "cbor-x";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Reader } from "../../../../host/base/cbor-reader.ts";
 import { SegmentDecoder } from "../../../../host/log/replay/decoder.ts";
 import { FIRST_FIELD_SYMBOL, Input } from "../../../../host/world/abi.ts";
 import { Cells } from "../../../../host/world/cells.ts";
 import { readFrame } from "../../../../host/world/frame.ts";
 import { Kernel } from "../../../../host/world/kernel.ts";
-import { Reader } from "../../../../host/world/reader.ts";
 import { defaultParameters, World } from "../../../../host/world/world.ts";
 import { fridgePack, MINUTE, startWorld } from "../../../worlds.ts";
 

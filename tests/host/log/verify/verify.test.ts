@@ -3,15 +3,16 @@ import { join } from "node:path";
 import { decode } from "cbor-x";
 import { describe, expect, test } from "vitest";
 import wabt from "wabt";
+import { Reader } from "../../../../host/base/cbor-reader.ts";
 import { LogFault } from "../../../../host/log/fault.ts";
 import { Scan } from "../../../../host/log/file/scan.ts";
+import { openLogFile } from "../../../../host/log/node/files.ts";
 import { verify } from "../../../../host/log/node/verify.ts";
-import { checkSignature } from "../../../../host/log/verify/summary.ts";
+import { checkSignature } from "../../../../host/log/verify/verify.ts";
 import { decodeBundle } from "../../../../host/pack/bundle.ts";
 import { decodeCbor, encodeCbor } from "../../../../host/pack/cbor.ts";
 import { Input } from "../../../../host/world/abi.ts";
 import { readFrame } from "../../../../host/world/frame.ts";
-import { Reader } from "../../../../host/world/reader.ts";
 import { EPOCH, fridgePack, HOUR, MINUTE, scratchFolder, startWorld, trusted, writeLog } from "../../../worlds.ts";
 
 const fridge = await fridgePack();
@@ -54,7 +55,7 @@ describe("damage", () => {
   function faultIn(bytes) {
     writeFileSync(path, bytes);
     try {
-      const scan = new Scan(path);
+      const scan = new Scan(openLogFile(path));
       for (const _ of scan.chunks());
       checkSignature(scan, trusted.keys);
     } catch (error) {

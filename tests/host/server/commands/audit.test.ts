@@ -3,8 +3,8 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { readKept } from "../../../../host/log/checkpoint/baseline.ts";
 import { audit } from "../../../../host/log/node/audit.ts";
+import { readCheckpoint } from "../../../../host/log/node/baseline.ts";
 import { exportLog } from "../../../../host/log/node/export.ts";
 import { commandIn } from "../../../orix.ts";
 import { client, startServer, stopAll, until } from "../../../servers.ts";
@@ -139,6 +139,6 @@ test("a gateway whose store is put back raises the hub's alarm, until an operato
   ).toEqual(
     expect.arrayContaining(["start", "key", "enrol", "redeem", "witness-key", "refuse-history", "accept-history"]),
   );
-  const changes = readKept(file("kept.checkpoint"), keys).actions.filter(({ action }) => action === "key");
+  const changes = readCheckpoint(file("kept.checkpoint"), keys).actions.filter(({ action }) => action === "key");
   expect(changes.map(({ subject }) => subject)).toEqual(keys.toReversed());
 });

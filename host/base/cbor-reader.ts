@@ -1,11 +1,12 @@
 // Reads the subset of CBOR (RFC 8949) that logs use. A general decoder will not do: the chain needs each item's
 // exact extent, and an item must have one spelling only, so anything but the shortest form is refused.
 
-import { OrixError } from "../base/errors.ts";
-import { ABSENT } from "./abi.ts";
+import { OrixError } from "./errors.ts";
 
 export const Major = { unsigned: 0, negative: 1, bytes: 2, text: 3, array: 4 } as const;
 const NULL = 0xf6;
+/** The 64-bit word that is written as null. */
+const NULL_WORD = -(2n ** 63n);
 const utf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 export class Malformed extends OrixError {}
@@ -108,7 +109,7 @@ export class Reader {
   }
 
   word(): bigint {
-    if (this.isNull()) return ABSENT;
+    if (this.isNull()) return NULL_WORD;
     this.wordInto(wordHalves, 0);
     return wordWhole[0];
   }

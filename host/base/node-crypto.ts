@@ -1,0 +1,17 @@
+// Node's own cryptography, which loads at once and hashes a small input several times faster than a library.
+
+import { createHmac, createPublicKey, hash, verify } from "node:crypto";
+import type { CryptoProvider } from "./crypto.ts";
+
+export function sha256(data: Uint8Array | string): Buffer {
+  return hash("sha256", data, "buffer");
+}
+
+export const nodeCrypto: CryptoProvider = {
+  sha256: (...parts) => sha256(parts.length === 1 ? parts[0] : Buffer.concat(parts)),
+  hmacSha256: (key, message) => createHmac("sha256", key).update(message).digest(),
+  verifyEd25519(signature, message, publicKey) {
+    const key = { kty: "OKP", crv: "Ed25519", x: Buffer.from(publicKey).toString("base64url") };
+    return publicKey.length === 32 && verify(null, message, createPublicKey({ key, format: "jwk" }), signature);
+  },
+};

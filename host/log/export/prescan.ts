@@ -1,0 +1,25 @@
+// The pass over a file that comes before its rows: a reading's time can depend on a clock input far after it, and a
+// CSV file's columns must be known at its start.
+
+import type { Schema } from "../../axion/schema.ts";
+import type { LogFile } from "../file/items.ts";
+import { Scan } from "../file/scan.ts";
+import type { Span } from "../timeline.ts";
+
+export interface RowLayout {
+  /** Those of all the log's packs, whose fields share columns by name. */
+  schemas: Schema[];
+  /** Whether any reading is backfill, or was retimed. */
+  hasTimeMarks: boolean;
+}
+
+export function prescan(file: LogFile): RowLayout & { spans: Span[] } {
+  const scan = new Scan(file);
+  let hasTimeMarks = false;
+  for (const frame of scan.frames()) {
+    const input = scan.cursor.decode(frame);
+    hasTimeMarks ||= frame.kind === "run" && frame.hasBackfill;
+    while (!hasTimeMarks && input.next()) hasTimeMarks = input.isRetimed;
+  }
+  return { schemas: scan.bundles.map(({ schema }) => schema), hasTimeMarks, spans: scan.cursor.spans };
+}
