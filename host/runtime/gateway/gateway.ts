@@ -67,6 +67,16 @@ export class Gateway implements Producer {
     committer.afterCommit(acknowledge);
   }
 
+  /** The connection to the broker is lost, so what comes next may have waited in its queue. A gateway starts so. */
+  awaitBacklog(): void {
+    if (this.isRunning) for (const liveWorld of this.liveWorlds) liveWorld.awaitBacklog();
+  }
+
+  /** All that the broker had queued has been given to `take`. */
+  backlogRead(): void {
+    if (this.isRunning) for (const liveWorld of this.liveWorlds) liveWorld.backlogRead();
+  }
+
   /** Puts every reading so far in a stored frame. */
   seal(): Promise<void> {
     for (const { world } of this.liveWorlds) world.seal();

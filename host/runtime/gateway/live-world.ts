@@ -37,6 +37,8 @@ export class LiveWorld {
   mapper!: Mapper;
   /** While this is set, each sensor is limited to a low rate. */
   isDiskFull = false;
+  /** The world time since which the broker may have queued messages; undefined once its queue has been read. */
+  queuedSinceMs: number | undefined;
   private readonly context: Context;
   private readonly repeats: AppendLog;
   private readonly advised = new Set<Source>();
@@ -182,6 +184,14 @@ export class LiveWorld {
       this.notify("advice", cause, reason, delivery.topic);
       this.advised.add(mapped.source);
     }
+  }
+
+  awaitBacklog(): void {
+    this.queuedSinceMs ??= this.worldMs;
+  }
+
+  backlogRead(): void {
+    this.queuedSinceMs = undefined;
   }
 
   take(delivery: Delivery, steadyMs: number, utcMs: number): void {
