@@ -7,7 +7,7 @@ import { table } from "./text.ts";
 type Options = CommonOptions & { config: string };
 
 async function listCommand(options: Options): Promise<void> {
-  const { advisersIn } = await import("../plugins/advisers/command.ts");
+  const { advisersIn } = await import("../server/commands/advisers.ts");
   const advisers = await advisersIn(options.config);
   const rows = advisers.map(({ name, isOff, budget, spent, renews }) => [
     name,
@@ -21,7 +21,7 @@ async function listCommand(options: Options): Promise<void> {
 
 function switchCommand(isOff: boolean): (name: string, options: Options) => Promise<void> {
   return async (name, options) => {
-    const { switchAdviserIn } = await import("../plugins/advisers/command.ts");
+    const { switchAdviserIn } = await import("../server/commands/advisers.ts");
     await switchAdviserIn(options.config, name, isOff);
     print(
       options,

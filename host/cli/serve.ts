@@ -31,6 +31,11 @@ async function serveCommand(path = "orix.yaml", options: CommonOptions & { check
     return print(options, { ok: true, unchecked }, () => text);
   }
   const server = await serve(prepared);
+  for (const signal of ["SIGHUP", "SIGUSR2"]) {
+    const message = `${signal} is ignored, so that alarms go on. Restart the server to take up a changed configuration.`;
+    process.on(signal, () => server.logger.warn({ signal }, message));
+  }
+  process.on("uncaughtExceptionMonitor", (error) => server.logger.fatal(error));
   const signalled = Promise.race(["SIGINT", "SIGTERM"].map((signal) => once(process, signal)));
   const { httpUrl: http, brokerUrl: broker } = server;
   const signIn = await (await import("../server/api/tokens.ts")).firstLink(server.store, http);
@@ -40,9 +45,9 @@ async function serveCommand(path = "orix.yaml", options: CommonOptions & { check
       ? `Sign in to the Deck with this link, which works once, within an hour:\n  ${signIn}`
       : `The Deck is at ${http}. "orix token link ${signIn ? "admin" : "NAME"}" signs a browser in.`;
   print(options, { ok: true, http, broker, signIn }, () => `Taking readings from ${broker}.\n${deck}`);
-  await signalled;
+  const [signal] = await signalled;
   await server.stop();
-  server.logger.info("stopped");
+  server.logger.info({ signal }, "stopped");
   // A webhook may still be waiting for its answer.
   process.exit(0);
 }

@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { OrixError } from "../base/errors.ts";
-import { switchAdviser } from "../plugins/advisers/running.ts";
+import { switchAdviser } from "../plugins/advisers/switch.ts";
 import { readContact } from "./folder.ts";
 import { ANSWER_MS_MAX, COSIGN_MS_MAX, COSIGN_POLL_MS } from "./limits.ts";
 import type { Running } from "./running.ts";
@@ -33,7 +33,8 @@ export const ACTIONS = {
     }
     return { isAnswered: false };
   },
-  switchAdviser,
+  switchAdviser: ({ advisers }: Running, argument: Parameters<typeof switchAdviser>[1]) =>
+    switchAdviser(advisers, argument),
 } satisfies Record<string, (running: Running, argument: never) => Promise<unknown>>;
 
 export async function administer<Name extends keyof typeof ACTIONS>(

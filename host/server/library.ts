@@ -1,11 +1,11 @@
 // "orix-edge/server": the part of the library that works on an orix.yaml. It is apart because it takes longer to load.
 
 export { type Answer, type Question, searchFor } from "../history/query/query.ts";
-export { advisersIn as listAdvisers, switchAdviserIn as switchAdviser } from "../plugins/advisers/command.ts";
 export { changeRollout, listRollouts, rolloutStatus, startRollout } from "../plugins/rollouts/admin.ts";
 export { changeSettings, changeTag, sendCommand } from "../plugins/settings/desk.ts";
 export { readSheets, type Sheet } from "../plugins/settings/sheet.ts";
 export { addToken, type Grant, listTokens, revokeToken, signInLink } from "./api/tokens.ts";
+export { advisersIn as listAdvisers, switchAdviserIn as switchAdviser } from "./commands/advisers.ts";
 export { acceptHistoryOf as acceptHistory, writeCheckpoint } from "./commands/audit.ts";
 export { checkStore as verifyStore } from "./commands/check.ts";
 export { findTargets, follow as awaitSheets, withDesk } from "./commands/control.ts";

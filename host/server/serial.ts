@@ -1,10 +1,9 @@
 // Devices on serial lines, as part of the hub's link. Each message or piece is one SLIP packet (RFC 1055).
 
-import { execFileSync } from "node:child_process";
-import { closeSync, constants, openSync } from "node:fs";
-import { ReadStream } from "node:tty";
+import { SerialPort } from "serialport";
+import { Retry } from "../base/retry.ts";
 import type { OnNotice } from "../runtime/notice.ts";
-import type { Link } from "../sync/link.ts";
+import { type Link, systemClock } from "../sync/link.ts";
 import { topicOf } from "../sync/topics.ts";
 import type { Config } from "./config/shape.ts";
 import { SERIAL_BYTES_MAX, SERIAL_RETRY_MS } from "./limits.ts";
@@ -35,53 +34,32 @@ function packetReader(take: (packet: Uint8Array) => void): (chunk: Uint8Array) =
   };
 }
 
-function openLine({ path, baud }: Port): ReadStream {
-  const file = openSync(path, constants.O_RDWR | constants.O_NOCTTY | constants.O_NONBLOCK);
-  try {
-    execFileSync("stty", [String(baud), "raw", "-echo", "cs8", "-parenb", "clocal"], {
-      stdio: [file, "ignore", "pipe"],
-    });
-    const line = new ReadStream(file, { writable: true });
-    // The stream opens the line anew where it can, and then leaves this descriptor to us.
-    const isReopened = (line as unknown as { _handle: { fd: number } })._handle.fd !== file;
-    if (isReopened) closeSync(file);
-    return line;
-  } catch (error) {
-    closeSync(file);
-    throw error;
-  }
-}
-
-/** Keeps a line open, through unplugging and plugging in. */
+/** Keeps a line open, through unplugging and plugging in. Every setting is given, since a line keeps another program's. */
 function attach(
-  port: Port,
+  { path, baud }: Port,
   take: (message: Uint8Array) => void,
   onNotice: OnNotice,
 ): { write(bytes: Uint8Array): boolean; close(): void } {
-  let line: ReadStream | undefined;
-  let timer: NodeJS.Timeout | undefined;
-  const fail = ({ message }: Error): void =>
-    onNotice({ kind: "failure", cause: "serial", subject: port.path, reason: message });
-  function retry(): void {
-    line = undefined;
-    timer = setTimeout(open, SERIAL_RETRY_MS);
+  const format = { dataBits: 8, parity: "none", stopBits: 1, rtscts: false, xon: false, xoff: false } as const;
+  const retry = new Retry(systemClock, SERIAL_RETRY_MS);
+  let line: SerialPort;
+  let isClosed = false;
+  function fail(error?: Error | null): void {
+    if (error) onNotice({ kind: "failure", cause: "serial", subject: path, reason: error.message });
+    if (!line.isOpen) retry.schedule(open);
   }
   function open(): void {
-    const read = packetReader(take);
-    try {
-      line = openLine(port).on("data", read).on("error", fail).on("close", retry);
-      line.on("end", line.destroy);
-    } catch (error) {
-      fail(error as Error);
-      retry();
-    }
+    line = new SerialPort({ path, baudRate: baud, ...format });
+    line.on("data", packetReader(take)).on("error", fail).on("close", fail);
+    line.on("open", () => isClosed && line.close());
   }
   open();
   return {
-    write: (bytes) => line !== undefined && !line.writableNeedDrain && (line.write(encodePacket(bytes)) || true),
+    write: (bytes) => line.isOpen && !line.writableNeedDrain && (line.write(encodePacket(bytes)) || true),
     close(): void {
-      clearTimeout(timer);
-      line?.off("close", retry).destroy();
+      isClosed = true;
+      retry.stop();
+      if (line.isOpen) line.close();
     },
   };
 }

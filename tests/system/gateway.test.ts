@@ -242,10 +242,16 @@ test("it forwards over TLS with a private CA and a client certificate, and trust
   expect(hub.numbers("g/w")).toEqual([0]);
 });
 
-/** Stands for the far end of a serial cable: what it is given goes down the line, and what comes up is its output. */
+/**
+ * Stands for the far end of a serial cable: what it is given goes down the line, and what comes up is its output.
+ * Another program has left it with two stop bits and flow control.
+ */
 const CABLE = `
-import os, select, sys
+import os, select, sys, termios
 far, near = os.openpty()
+mode = termios.tcgetattr(near)
+mode[2] |= termios.CSTOPB | termios.CRTSCTS
+termios.tcsetattr(near, termios.TCSANOW, mode)
 os.symlink(os.ttyname(near), sys.argv[1])
 while True:
     for ready in select.select([0, far], [], [])[0]:
@@ -261,6 +267,8 @@ test("a device on a serial line is answered there, and its log is kept", async (
     packs: [pack],
     serial: [{ device: "a", path: "tty" }],
   });
+  const mode = () => `${execFileSync("stty", ["-a", "-F", join(gateway.folder, "tty")])}`;
+  await until(() => [" -cstopb", " -crtscts", "speed 115200"].every((word) => mode().includes(word)), "8N1");
   const log = startWorld(fridge, { batch: 1 });
   for (const index of upTo(40)) log.read(index * MINUTE, { temperature: (index / 1e6).toFixed(6) });
   const slip = (bytes) => bytes.toString("latin1").replaceAll("\xdb", "\xdb\xdd").replaceAll("\xc0", "\xdb\xdc");

@@ -1,8 +1,9 @@
 // YAML as a tree that knows its places. Every scalar stays text, so that no decimal passes through a float.
 
-import { isMap, isScalar, isSeq, LineCounter, type ParsedNode, parseAllDocuments } from "yaml";
+import { isMap, isScalar, isSeq, type ParsedNode } from "yaml";
 import { fail, type Place, suggest } from "../../axion/syntax/place.ts";
 import { OrixError } from "../../base/errors.ts";
+import { parseYamlFile } from "../../base/yaml.ts";
 import { readTextFile } from "../../pack/text-file.ts";
 import { DEPTH_MAX, SCENARIO_BYTES_MAX } from "./limits.ts";
 
@@ -21,11 +22,7 @@ export function readText(file: string): string {
 
 /** The documents of `text`, but for empty ones. */
 export function parseYaml(file: string, text: string): Node[] {
-  const lineCounter = new LineCounter();
-  function placeOf(offset: number): Place {
-    const { line, col } = lineCounter.linePos(offset);
-    return { file, line, column: col };
-  }
+  const { documents, placeOf } = parseYamlFile(file, text, { schema: "failsafe" });
   function convert(node: ParsedNode, depth: number): Node {
     const place: Omit<Node, "content"> = { at: placeOf(node.range[0]), range: [node.range[0], node.range[1]] };
     if (depth > DEPTH_MAX) fail(place.at, `This is nested over ${DEPTH_MAX} deep. Check the brackets.`);
@@ -40,16 +37,7 @@ export function parseYaml(file: string, text: string): Node[] {
     });
     return { ...place, content: new Map(entries) };
   }
-  // Old line ends, and the no-break spaces of a web page, are swapped one for one so that offsets still fit the file.
-  const plain = text
-    .replace(/\r(?!\n)/g, "\n")
-    .replace(/(?<=^|[-:,{ ])\u00a0+/gm, (spaces) => " ".repeat(spaces.length));
-  return parseAllDocuments(plain, { schema: "failsafe", lineCounter, prettyErrors: false }).flatMap(
-    ({ errors, contents }) => {
-      for (const { pos, message } of errors) fail(placeOf(pos[0]), `This is not valid YAML. ${message}.`);
-      return contents && contents.range[0] < contents.range[1] ? [convert(contents, 0)] : [];
-    },
-  );
+  return documents.map(({ contents }) => convert(contents!, 0));
 }
 
 export function textOf({ at, content }: Node): string {

@@ -2,8 +2,9 @@
 
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { Document, isMap, isNode, isPair, isScalar, isSeq, visit } from "yaml";
 import { OrixError } from "../../base/errors.ts";
+import { parseYamlFile } from "../../base/yaml.ts";
 import { type Config, configShape } from "./shape.ts";
 
 export type Path = PropertyKey[];
@@ -21,9 +22,7 @@ export interface ConfigFile {
 function readText(file: string): string {
   try {
     const bytes = readFileSync(file);
-    const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
-    // Text that is pasted from a web page has no-break spaces, which YAML would take for part of a key.
-    return text.replace(/\r\n?/g, "\n").replace(/^[ \u00a0-]+|:\u00a0/gm, (gap) => gap.replaceAll("\u00a0", " "));
+    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
   } catch (error) {
     const cause = (error as Error).message.replace(/,.*/s, "");
     throw new OrixError(`${file} cannot be read (${cause}). Check the path, or write one with "orix init".`);
@@ -74,16 +73,11 @@ function plainOf(document: Document, file: string): unknown {
 }
 
 export function readConfig(file: string): ConfigFile {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(readText(file), { lineCounter, stringKeys: true, merge: true, prettyErrors: false });
-  function failAt(offset: number, message: string): never {
-    const { line, col } = lineCounter.linePos(offset);
-    throw new OrixError(`${file}:${line}:${col}: ${message}`);
-  }
+  const { documents, failAt } = parseYamlFile(file, readText(file), { stringKeys: true, merge: true });
+  const [document = new Document(), second] = documents;
+  if (second) failAt(second.range[0], 'A second document starts here. Remove the "---".');
   const fail = (path: Path, message: string): never =>
     failAt(offsetOf(document, path), path.length ? `${path.join(".")}: ${message}` : message);
-  const [error] = document.errors;
-  if (error) failAt(error.pos[0], `${error.message}. Check the indentation here, and put quotes around odd text.`);
   tidy(document);
   const result = configShape.safeParse(plainOf(document, file), { reportInput: true });
   if (!result.success) {

@@ -1,7 +1,7 @@
 // Advisers' budgets and kill switches. An adviser serves every world, so these need a token that has them all.
 
 import * as z from "zod";
-import { listAdvisers, switchAdviser } from "../../../plugins/advisers/running.ts";
+import { listAdvisers, switchAdviser } from "../../../plugins/advisers/switch.ts";
 import { type Call, Refusal, type Route, route, text } from "../route.ts";
 
 function checkReach({ grant }: Call): void {
@@ -20,7 +20,7 @@ export const ADVISER_ROUTES: Route[] = [
     gives: "A list of {name, isOff, budget, spent, renews}",
     answer(_, call) {
       checkReach(call);
-      return listAdvisers(call);
+      return listAdvisers(call.advisers);
     },
   }),
   route({
@@ -36,7 +36,7 @@ export const ADVISER_ROUTES: Route[] = [
       checkReach(call);
       if (!given.isOff && call.grant.role !== "admin")
         throw new Refusal(403, "Only an admin can switch an adviser on.");
-      return switchAdviser(call, { ...given, who: call.grant.name });
+      return switchAdviser(call.advisers, { ...given, who: call.grant.name });
     },
   }),
 ];

@@ -1,10 +1,10 @@
 // `orix adviser`, with the server running or not.
 
-import { administer } from "../../server/actions.ts";
-import { withNewPlace } from "../../server/config/place.ts";
-import { lockFolder } from "../../server/folder.ts";
-import { type AdviserStatus, readAccount, saveSwitch, statusOf } from "./account.ts";
-import { unknownAdviser } from "./running.ts";
+import { type AdviserStatus, readAccount, saveSwitch, statusOf } from "../../plugins/advisers/account.ts";
+import { unknownAdviser } from "../../plugins/advisers/switch.ts";
+import { administer } from "../actions.ts";
+import { withNewPlace } from "../config/place.ts";
+import { lockFolder } from "../folder.ts";
 
 export function advisersIn(configPath: string): Promise<AdviserStatus[]> {
   return withNewPlace(configPath, (store, { name: site, advisers }) =>
