@@ -27,42 +27,54 @@ function diskOf(time, store, life, { crash, mishap, answersEarly }) {
   return { ...store, commit };
 }
 
-/** `optionsOf` gives the links and the rest of a site's options, for each of its lives. */
-export function newSiteMachine(time, kernel, optionsOf, { answersEarly = false } = {}) {
-  const { random } = time;
-  const machine = { store: openSqlite(":memory:"), site: undefined, crashes: 0 };
-  const mishap = time.pick([0, 0.02, 0.08]);
-  let life;
-  let clockErrorMs = 0;
+/** Fails the seed on any notice that a simulated fault does not explain. */
+export function expectNotices(time, causes) {
+  return ({ kind, cause, subject, reason }) => {
+    const isExpected = kind === "advice" || reason.includes(DISK_FULL) || causes.includes(cause);
+    if (!isExpected) time.fail(`A ${kind} (${cause}) about ${subject}: ${reason}`);
+  };
+}
 
-  function crash() {
+/**
+ * `optionsOf` gives the links and the rest of a site's options, for each of its lives.
+ * `mishap` is the chance that a commit fails, and that of a crash on each side of it.
+ */
+export function newSiteMachine(time, kernel, optionsOf, { mishap = 0, answersEarly = false } = {}) {
+  const { random } = time;
+  const machine = { store: openSqlite(":memory:"), site: undefined, crashes: 0, clockErrorMs: 0, crash, stop };
+  let life;
+
+  function crash(downMs = random.below(30_000)) {
     if (!life.isAlive) return;
     life.isAlive = false;
+    for (const call of life.onEnd) call();
     machine.site = undefined;
     machine.crashes++;
-    time.after(random.below(30_000), boot);
+    time.after(downMs, boot);
   }
 
-  function onNotice({ kind, cause, subject, reason }) {
-    const isExpected = reason.includes(DISK_FULL) || ["boot", "clock", "redelivery"].includes(cause);
-    if (!isExpected && kind !== "advice") time.fail(`A ${kind} (${cause}) about ${subject}: ${reason}`);
+  /** As a service manager would. */
+  function stop(downMs) {
+    const [{ site }, mine] = [machine, life];
+    machine.site = undefined;
+    site?.stop().then(() => mine.isAlive && crash(downMs), time.fail);
   }
 
   function boot() {
-    const mine = { isAlive: true, after: (delayMs, call) => time.after(delayMs, () => mine.isAlive && call()) };
+    const after = (delayMs, call) => time.after(delayMs, () => mine.isAlive && call());
+    const mine = { isAlive: true, onEnd: [], after };
     const bootMs = time.nowMs;
     life = mine;
     const site = new Site({
       clock: {
-        utcMs: () => START_UTC_MS + time.nowMs + clockErrorMs,
+        utcMs: () => START_UTC_MS + time.nowMs + machine.clockErrorMs,
         steadyMs: () => time.nowMs - bootMs,
         after: mine.after,
         soon: (call) => void mine.after(0, call),
       },
-      store: diskOf(time, machine.store, mine, { crash, mishap, answersEarly }),
+      store: diskOf(time, machine.store, mine, { crash: () => mine.isAlive && crash(), mishap, answersEarly }),
       seed: () => BigInt(random.bits() >>> 0),
       stateMs: 0,
-      onNotice,
       ...optionsOf(mine),
     });
     // An instance for each of so many lives would exhaust the address space.
@@ -72,10 +84,6 @@ export function newSiteMachine(time, kernel, optionsOf, { answersEarly = false }
     }, time.fail);
   }
 
-  time.often(time.pick([150_000, 1_500_000]), crash);
-  time.often(900_000, () => {
-    clockErrorMs = random.below(7_200_000) - 3_600_000;
-  });
   boot();
   return machine;
 }

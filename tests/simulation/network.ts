@@ -1,17 +1,17 @@
-// Links that lose, repeat, delay and reorder messages, and go down; and a broker that keeps a session for a gateway.
+// Links that lose, repeat, delay and reorder messages, and go down.
 
 import { matches } from "../../host/sync/topics.ts";
 
-/** `onPublish` sees every message, whatever becomes of it. */
-export function newNetwork(time, onPublish) {
+/** `onPublish` sees every message, whatever becomes of it. It goes down about `everyMs` apart, for up to `downMs`. */
+export function newNetwork(time, onPublish, { everyMs = time.pick([60_000, 600_000]), downMs = 120_000 } = {}) {
   const { random } = time;
   const [loss, repeat, slow] = [0, 1, 2].map(() => time.pick([0, 0.05, 0.3]));
   const listeners = new Set();
   let isUp = true;
-  time.often(time.pick([60_000, 600_000]), () => {
+  time.often(everyMs, () => {
     if (!isUp) return;
     isUp = false;
-    time.after(random.below(120_000), () => {
+    time.after(random.below(downMs), () => {
       isUp = true;
       for (const { life, onReady } of listeners) if (life.isAlive) onReady?.();
     });
@@ -44,73 +44,4 @@ export function newNetwork(time, onPublish) {
       time.after(5, () => life.isAlive && onReady?.());
     },
   });
-}
-
-/** MQTT at QoS 1: in order on each connection, and again on the next until the acknowledgement has arrived. */
-export function newBroker(time, { marksRepeats = true } = {}) {
-  const { random } = time;
-  const queue = [];
-  let packets = 0;
-  let connection;
-
-  function deliver() {
-    const mine = connection;
-    const message = mine?.life.isAlive && !mine.isHeld && queue.find(({ sentOn }) => sentOn !== mine);
-    if (!message) return;
-    const { topic, payload, packetId, sentOn } = message;
-    message.sentOn = mine;
-    const delivery = {
-      topic,
-      payload,
-      packetId,
-      qos: 1,
-      retained: false,
-      isDuplicate: marksRepeats && Boolean(sentOn),
-    };
-    mine.intake.take(delivery, () => {
-      if (!mine.life.isAlive) return;
-      time.after(random.below(300), () => {
-        if (connection === mine && queue.includes(message)) queue.splice(queue.indexOf(message), 1);
-      });
-    });
-    time.after(random.below(3), deliver);
-  }
-
-  function connect(life, intake) {
-    connection = undefined;
-    time.after(random.below(2000), () => {
-      if (!life.isAlive) return;
-      connection = { life, intake, isHeld: false };
-      intake.onReady(false);
-      deliver();
-    });
-  }
-
-  return {
-    queue,
-    publish(topic, text) {
-      queue.push({ topic, payload: Buffer.from(text), packetId: ++packets });
-      deliver();
-      if (connection?.life.isAlive && time.strikes(0.1)) {
-        const mine = connection;
-        time.after(
-          random.below(1500),
-          () => connection === mine && mine.life.isAlive && connect(mine.life, mine.intake),
-        );
-      }
-    },
-    busOf: (life) => ({
-      start: async (intake) => life.isAlive && connect(life, intake),
-      get isUp() {
-        return connection?.life === life;
-      },
-      hold(isHeld) {
-        if (connection?.life === life) connection.isHeld = isHeld;
-        time.after(0, deliver);
-      },
-      send: async () => undefined,
-      post() {},
-      subscribe() {},
-    }),
-  };
 }

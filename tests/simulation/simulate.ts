@@ -3,9 +3,10 @@
 import { USUAL_CONFIG } from "../../firmware-sim/device.ts";
 import { VirtualDevice } from "../../firmware-sim/virtual.ts";
 import { Kernel } from "../../host/world/kernel.ts";
+import { newBroker } from "./broker.ts";
 import { checkReadings, forkWatch, storedValues } from "./checks.ts";
-import { newDeviceMachine, newSiteMachine } from "./machines.ts";
-import { newBroker, newNetwork } from "./network.ts";
+import { expectNotices, newDeviceMachine, newSiteMachine } from "./machines.ts";
+import { newNetwork } from "./network.ts";
 import { newTime } from "./time.ts";
 
 const STORM_MS = 5 * 60_000;
@@ -15,6 +16,15 @@ const CALM_MS = [1, 3, 8, 60].map((minutes) => minutes * 60_000);
 const SEEDS_A_KERNEL = 250;
 
 const keyOf = (name) => Buffer.alloc(32, name);
+
+function newStormyMachine(time, kernel, optionsOf, flaws = {}) {
+  const machine = newSiteMachine(time, kernel, optionsOf, { mishap: time.pick([0, 0.02, 0.08]), ...flaws });
+  time.often(time.pick([150_000, 1_500_000]), () => machine.crash());
+  time.often(900_000, () => {
+    machine.clockErrorMs = time.random.below(7_200_000) - 3_600_000;
+  });
+  return machine;
+}
 
 function startSites(time, kernel, bundle, flaws) {
   const watch = forkWatch(time.fail);
@@ -31,9 +41,10 @@ function startSites(time, kernel, bundle, flaws) {
       forget: [],
     },
   };
-  const common = { bundles: [bundle], lingerMs: time.pick([0, 1000]) };
+  const onNotice = expectNotices(time, ["boot", "clock", "redelivery"]);
+  const common = { bundles: [bundle], onNotice, lingerMs: time.pick([0, 1000]) };
   const credentials = { name: "gateway", key: keyOf("gateway") };
-  const gateway = newSiteMachine(time, kernel, (life) => ({
+  const gateway = newStormyMachine(time, kernel, (life) => ({
     ...{ ...common, name: "gateway", worlds: [world], keys: keys("near"), bus: broker.busOf(life) },
     deviceLink: local(life),
     upstream: { link: wide(life), credentials, heartbeatMs: 300_000, join: "history" },
@@ -43,7 +54,7 @@ function startSites(time, kernel, bundle, flaws) {
     ...{ ...common, name: "hub", worlds: [], keys: keys("gateway", "far") },
     ...{ bus: idle.busOf(life), deviceLink: wide(life) },
   });
-  const hub = newSiteMachine(time, kernel, hubOptions, { answersEarly: flaws.earlyAnswer });
+  const hub = newStormyMachine(time, kernel, hubOptions, { answersEarly: flaws.earlyAnswer });
   return { local, wide, broker, gateway, hub };
 }
 
@@ -71,6 +82,7 @@ export function simulator(bundle) {
       for (let burst = time.pick([1, 1, 5]); burst > 0; burst--) {
         published.push({ value: nextValue(), isAccepted: true });
         broker.publish(`sensors/s${time.random.below(3)}`, `{"temperature":${published.at(-1).value / 1000}}`);
+        if (time.strikes(0.1)) time.after(time.random.below(1500), () => broker.cut());
       }
     });
 
