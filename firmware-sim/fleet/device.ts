@@ -4,7 +4,6 @@
 import type { Field } from "../../host/axion/schema.ts";
 import { ABSENT, Column, FIRST_FIELD_SYMBOL, Input } from "../../host/world/abi.ts";
 import { defaultSide, upgradeWorld } from "../../host/world/carry.ts";
-import { entityAt } from "../../host/world/cells.ts";
 import type { Kernel } from "../../host/world/kernel.ts";
 import { World } from "../../host/world/world.ts";
 import { ownEntityType } from "../device.ts";
@@ -91,7 +90,7 @@ export class FleetDevice implements Wiring {
     this.tellTime();
     this.flush();
     const type = ownEntityType(plan.program.schema);
-    if (type) this.entity = entityAt(this.world.input(Input.spawn, 0, 0, type), 0);
+    if (type) this.entity = this.world.spawn(type, 0);
     this.step = rig.model.start(rig.makePlant(this, stream("plant")));
   }
 

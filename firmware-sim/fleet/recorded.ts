@@ -6,9 +6,8 @@ import { pipeline } from "node:stream/promises";
 import { fail } from "../../host/axion/syntax/place.ts";
 import { pathOf, readFeed } from "../../host/readings/yaml/file.ts";
 import { mapOf, type Node, textOf } from "../../host/readings/yaml/tree.ts";
-import { CELL_INTS, FIRST_FIELD_SYMBOL, Input } from "../../host/world/abi.ts";
 import { Verdict } from "../../host/world/batch.ts";
-import { endAt, entityAt, symbolAt, verdictAt, wordAt, worldMsAt } from "../../host/world/cells.ts";
+import { InputView } from "../../host/world/inputs.ts";
 import type { Kernel } from "../../host/world/kernel.ts";
 import { Recorder } from "../../host/world/recorder.ts";
 import { defaultParameters, World } from "../../host/world/world.ts";
@@ -40,20 +39,19 @@ export async function readTraces(node: Node, kernel: Kernel): Promise<{ digest: 
   const file = { ...node, content: new Map([...keys].filter(([key]) => key !== "sha256" && key !== "zone")) };
   const digest = await checkDigest(file, pinned);
   const { type, rows } = await readFeed(file, schema, { zone: zone && textOf(zone) });
-  const fields = new Map(measurableInputs(schema).map((field) => [FIRST_FIELD_SYMBOL + field.input, field]));
+  const fields = new Map(measurableInputs(schema).map((field) => [field.input, field]));
   const traces = new Map<number, Trace>();
   const world = new World(kernel, defaultParameters(schema), () => true);
   world.tap = (given, judged, at) => {
-    for (let head = at; head < at + given.length; head = endAt(judged, head)) {
-      if (symbolAt(judged, head) !== Input.reading) continue;
-      for (let cell = head + CELL_INTS; cell < endAt(judged, head); cell += CELL_INTS) {
-        const field = fields.get(symbolAt(judged, cell));
-        if (!field || verdictAt(judged, cell) !== Verdict.accepted) continue;
-        const trace = traces.get(entityAt(judged, head)) ?? { seconds: [], fields: [], values: [] };
-        traces.set(entityAt(judged, head), trace);
-        trace.seconds.push(worldMsAt(judged, head) / 1000);
+    for (const input = new InputView().over(judged.subarray(at, at + given.length)); input.next(); ) {
+      while (input.nextValue()) {
+        const field = fields.get(input.field);
+        if (!field || input.verdict !== Verdict.accepted) continue;
+        const trace = traces.get(input.entity) ?? { seconds: [], fields: [], values: [] };
+        traces.set(input.entity, trace);
+        trace.seconds.push(input.worldMs / 1000);
         trace.fields.push(field.name);
-        trace.values.push(numberOf(field.type, wordAt(judged, cell)));
+        trace.values.push(numberOf(field.type, input.word()));
       }
     }
   };

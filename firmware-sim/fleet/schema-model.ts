@@ -1,8 +1,6 @@
 // A model for inputs that have none: each wanders well inside the limits that the pack's rules put on it.
 
 import { type InputField, inputFields, type Schema } from "../../host/axion/schema.ts";
-import { Input } from "../../host/world/abi.ts";
-import { entityAt } from "../../host/world/cells.ts";
 import type { Kernel } from "../../host/world/kernel.ts";
 import { defaultParameters, World } from "../../host/world/world.ts";
 import { ownEntityType } from "../device.ts";
@@ -29,7 +27,7 @@ export function measurableInputs(schema: Schema): InputField[] {
 function boundsOf(kernel: Kernel, field: InputField): Bound[] {
   const { schema } = kernel.program;
   const world = new World(kernel, defaultParameters(schema), () => true);
-  const words = world.limits(entityAt(world.input(Input.spawn, 0, 0, ownEntityType(schema)), 0)).slice();
+  const words = world.limits(world.spawn(ownEntityType(schema), 0)).slice();
   world.dispose();
   return schema.limits.flatMap(({ type, rule, clause, test, field: name, value: valueType }, slot): Bound[] => {
     const value = numberOf(valueType, words[slot]);

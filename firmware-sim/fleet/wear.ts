@@ -4,7 +4,7 @@ import { stateBytes } from "../../host/axion/schema.ts";
 import type { Bundle } from "../../host/pack/bundle.ts";
 import { readMessage, writeAcknowledgement } from "../../host/sync/message.ts";
 import { Input } from "../../host/world/abi.ts";
-import { endAt, symbolAt, worldMsAt } from "../../host/world/cells.ts";
+import { InputView } from "../../host/world/inputs.ts";
 import type { Kernel } from "../../host/world/kernel.ts";
 import { Bench } from "../bench.ts";
 import { USUAL_CONFIG } from "../device.ts";
@@ -55,10 +55,10 @@ export function wearMeter(bundle: Bundle, kernel: Kernel): (plan: Plan) => Promi
     await bench.boot(0n);
     const before = erased();
     for (const cells of batches) {
-      for (let head = 0; head < cells.length; head = endAt(cells, head)) {
-        await bench.runUntil(plan.startUtcMs + worldMsAt(cells, head));
-        if (symbolAt(cells, head) === Input.reading) await bench.submit(cells.subarray(head, endAt(cells, head)));
-        if (symbolAt(cells, head) === Input.boot) await bench.boot(0n);
+      for (const input = new InputView().over(cells); input.next(); ) {
+        await bench.runUntil(plan.startUtcMs + input.worldMs);
+        if (input.kind === Input.reading) await bench.submit(input.encoded());
+        if (input.kind === Input.boot) await bench.boot(0n);
       }
     }
     return ((erased() - before) * 86_400_000) / durationMs;

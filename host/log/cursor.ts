@@ -11,7 +11,7 @@ import { LogFault } from "./fault.ts";
 import { CHANGES_MAX } from "./limits.ts";
 import { SegmentDecoder } from "./replay/decoder.ts";
 import { type Kernels, Replay } from "./replay/replay.ts";
-import { labelEvent, noteBase, noteClocks, type Span, spanOf, type TimedEvent, utcMsOf } from "./timeline.ts";
+import { labelEvent, noteBase, noteFrame, type Span, spanOf, type TimedEvent, utcMsOf } from "./timeline.ts";
 
 /** A place inside a segment from which a cursor can go on. */
 export interface Snapshot {
@@ -54,7 +54,7 @@ export class LogCursor {
   private replayer: Replay | undefined;
 
   constructor(options: CursorOptions) {
-    this.options = options;
+    this.options = { ...options };
     this.spans = options.spans ?? [];
     this.buffer = options.buffer ?? new Cells();
     const { snapshot } = options;
@@ -88,8 +88,7 @@ export class LogCursor {
     this.next = frame.number + 1;
     this.view.over(cells, frame.number);
     if (this.options.spans) return this.view;
-    if (frame.kind === "base") noteBase(this.spans, frame);
-    else noteClocks(this.spans, this.view);
+    noteFrame(this.spans, frame, this.view);
     if (this.spans.length > CHANGES_MAX)
       throw new LogFault(frame.number, `the log sets its clock over ${CHANGES_MAX} times`);
     return this.inputs();
@@ -99,6 +98,8 @@ export class LogCursor {
     if (this.replayer) return this.replayer;
     const { kernelOf, state, snapshot } = this.options;
     const replay = new Replay(kernelOf!, state);
+    // A state can be as large as its world, and a cursor can last for years.
+    this.options.state = undefined;
     if (snapshot) {
       const { capacity, frameBytes } = snapshot.base.parameters;
       const worldBytes = kernelOf!(snapshot.base.packDigest)!.exports.worldBytes(capacity, frameBytes);

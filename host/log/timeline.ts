@@ -3,7 +3,7 @@
 
 import { isoTime } from "../readings/time/iso-time.ts";
 import { Input } from "../world/abi.ts";
-import type { BaseFrame, FrameEvent } from "../world/frame.ts";
+import type { BaseFrame, Frame, FrameEvent } from "../world/frame.ts";
 import { InputView } from "../world/inputs.ts";
 import type { Names } from "../world/names.ts";
 import { describeEvent, type Event } from "../world/state.ts";
@@ -47,8 +47,18 @@ export function noteClocks(spans: Span[], input: InputView): void {
   }
 }
 
+export function noteFrame(spans: Span[], frame: Frame, inputs: InputView): void {
+  if (frame.kind === "base") noteBase(spans, frame);
+  else noteClocks(spans, inputs);
+}
+
 export function noteInputs(spans: Span[], frame: number, ints: Int32Array, start: number, end: number): void {
   noteClocks(spans, new InputView().over(ints.subarray(start, end), frame));
+}
+
+/** For a reader that only goes forward, between two frames: no later input needs an earlier span than the last. */
+export function dropPastSpans(spans: Span[]): void {
+  if (spans.length > 1) spans.splice(0, spans.length - 1);
 }
 
 function lastSpan(spans: Span[], frame: number, isBefore: (span: Span) => boolean): Span {

@@ -1,7 +1,9 @@
 // A new frame, as a site sees it on its way into a commit.
 
+import { type Span, spanOf } from "../log/timeline.ts";
 import type { LogId } from "../store/store.ts";
 import type { Frame } from "../world/frame.ts";
+import type { InputView } from "../world/inputs.ts";
 import type { Names } from "../world/names.ts";
 import type { Event } from "../world/state.ts";
 import type { World } from "../world/world.ts";
@@ -11,8 +13,10 @@ export interface CheckedFrame {
   frame: Frame;
   /** The chain's head after it. */
   head: Uint8Array;
-  /** Its inputs, with the kernel's verdicts. An accepted value is in its field's own unit and type. */
-  cells: Int32Array;
+  /** With the kernel's verdicts. All readers share the view, so each begins with `rewind`. */
+  inputs: InputView;
+  /** Those that label its inputs and events, as far as they are known by its end. */
+  spans: Span[];
   /** After the frame; or further on, if the frame ended amid one input's events or one message's readings. */
   world: World;
   /** For a base record, the canonical state there. */
@@ -23,6 +27,11 @@ export interface SeenFrame extends CheckedFrame {
   log: LogId;
   names: Names;
   events: Event[];
-  /** UTC minus world time, at the frame's end. If the sender does not know, it is as if the frame had just been made. */
-  utcOffsetMs: number;
+  /** The UTC offset for a boot that has not learned the time: as if the frame had been made just as it arrived. */
+  arrivalOffsetMs: number;
+}
+
+/** When a reading was made, or another input was taken: the time that history gives it, if the clock is known. */
+export function inputUtcMs({ spans, arrivalOffsetMs }: SeenFrame, input: InputView): number {
+  return input.worldMs - input.lagMs + (spanOf(spans, input).offsetMs ?? arrivalOffsetMs);
 }

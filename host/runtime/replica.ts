@@ -4,16 +4,18 @@ import { hex, sameBytes } from "../base/bytes.ts";
 import { Reader } from "../base/cbor-reader.ts";
 import { OrixError } from "../base/errors.ts";
 import { LOG_START } from "../log/chain.ts";
+import { LogCursor } from "../log/cursor.ts";
 import { LogFault } from "../log/fault.ts";
-import { SegmentDecoder } from "../log/replay/decoder.ts";
-import { type Kernels, Replay } from "../log/replay/replay.ts";
+import type { Kernels } from "../log/replay/replay.ts";
+import { dropPastSpans } from "../log/timeline.ts";
 import { framePages, type LogId, type LogRecord, type Store, type StoredBase } from "../store/store.ts";
 import { Cells } from "../world/cells.ts";
-import { type BaseFrame, type Frame, readFrame } from "../world/frame.ts";
+import { type Frame, readFrame } from "../world/frame.ts";
 import type { World } from "../world/world.ts";
 import type { CheckedFrame } from "./frames.ts";
 
-const cells = new Cells();
+/** A hub has a replica for each sender, and reads one at a time. */
+const buffer = new Cells();
 
 export class Replica {
   readonly record: LogRecord;
@@ -21,8 +23,7 @@ export class Replica {
   /** The stored states that `catchUp` found damaged, as they should be. */
   readonly rebuilt: StoredBase[] = [];
   private readonly kernels: Kernels;
-  private replay: Replay | undefined;
-  private decoder: SegmentDecoder | undefined;
+  private cursor: LogCursor | undefined;
 
   constructor(record: LogRecord, kernels: Kernels) {
     this.record = record;
@@ -67,44 +68,39 @@ export class Replica {
   }
 
   get world(): World | undefined {
-    return this.replay?.world;
+    return this.cursor?.world;
   }
 
-  private openSegment(base: BaseFrame, state: Uint8Array | undefined): void {
-    const kernel = this.kernels(base.packDigest);
-    if (!kernel) {
-      throw new OrixError(`its pack, ${hex(base.packDigest)}, is not installed on this hub`);
-    }
-    this.replay ??= new Replay(this.kernels, base.cause === "start" ? undefined : state);
-    this.decoder = new SegmentDecoder(kernel.program.schema.inputs, base);
-  }
-
-  private check(frame: Frame, state: Uint8Array | undefined): void {
-    cells.length = 0;
-    if (frame.kind === "base") this.openSegment(frame, state);
-    else if (this.decoder) this.decoder.decode(frame, cells);
-    else throw new LogFault(frame.number, "no base record comes before it");
-    this.replay!.push(frame.number, frame.bytes, cells.view());
-    if (this.replay!.isSettled) this.record.settled = frame.number + 1;
+  private check(frame: Frame, state: Uint8Array | undefined): LogCursor {
+    if (frame.kind === "base" && !this.kernels(frame.packDigest))
+      throw new OrixError(`its pack, ${hex(frame.packDigest)}, is not installed on this hub`);
+    const isStart = frame.kind === "base" && frame.cause === "start";
+    this.cursor ??= new LogCursor({ kernelOf: this.kernels, state: isStart ? undefined : state, buffer });
+    const { cursor } = this;
+    dropPastSpans(cursor.spans);
+    cursor.decode(frame);
+    cursor.replay();
+    if (cursor.isSettled) this.record.settled = frame.number + 1;
+    return cursor;
   }
 
   /**
    * Takes the next frame. `state` is for a first frame that is not its log's first.
-   * If it throws, the replica is spoilt, and a new one must catch up.
+   * If it throws, the replica is unusable, and a new one must catch up.
    */
   append(frame: Frame, head: Uint8Array, state?: Uint8Array): CheckedFrame {
-    if (frame.kind === "base" && this.replay && !sameBytes(frame.previousHead, this.head)) {
+    if (frame.kind === "base" && this.cursor && !sameBytes(frame.previousHead, this.head)) {
       throw new LogFault(frame.number, "the frames before it are not those that it names");
     }
-    this.check(frame, state);
+    const { world, spans } = this.check(frame, state);
     this.head = head;
     this.record.frames = frame.number + 1;
-    const world = this.world!;
-    return { frame, head, cells: cells.view(), world, state: frame.kind === "base" ? world.state() : undefined };
+    const inputs = this.cursor!.inputs();
+    return { frame, head, inputs, spans, world, state: frame.kind === "base" ? world.state() : undefined };
   }
 
   dispose(): void {
-    this.world?.dispose();
-    this.replay = undefined;
+    this.cursor?.dispose();
+    this.cursor = undefined;
   }
 }

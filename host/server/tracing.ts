@@ -3,11 +3,10 @@
 
 import { hash } from "node:crypto";
 import { postJson } from "../base/http-client.ts";
-import type { SeenFrame } from "../runtime/frames.ts";
+import { inputUtcMs, type SeenFrame } from "../runtime/frames.ts";
 import type { OnNotice } from "../runtime/notice.ts";
 import type { OnFrame } from "../runtime/outbox/watch.ts";
 import { enrolmentOf } from "../sync/credentials.ts";
-import { worldMsAt } from "../world/cells.ts";
 import { ANSWER_MS_MAX, SPANS_MAX } from "./limits.ts";
 
 const Kind = { producer: 4, consumer: 5 } as const;
@@ -39,7 +38,8 @@ export function tracer(site: string, url: string, isOwn: (log: string) => boolea
     isSending = false;
   }
 
-  function spanOf({ log, frame, head, cells, utcOffsetMs }: SeenFrame): object {
+  function spanOf(seen: SeenFrame): object {
+    const { log, frame, head, inputs } = seen;
     const traceId = Buffer.from(head).toString("hex", 0, 16);
     // A sender's name has a part for each site that it has passed.
     const idOf = (hops: number): string => hash("sha256", `${traceId} ${hops}`).slice(0, 16);
@@ -49,13 +49,13 @@ export function tracer(site: string, url: string, isOwn: (log: string) => boolea
       spanId: idOf(hops),
       parentSpanId: enrolmentOf(log.device) === log.device ? undefined : idOf(hops - 1),
       ...(isOwn(log.device) ? { name: "ingest", kind: Kind.producer } : { name: "receive", kind: Kind.consumer }),
-      startTimeUnixNano: nanosOf(isOwn(log.device) ? worldMsAt(cells, 0) + utcOffsetMs : Date.now()),
+      startTimeUnixNano: nanosOf(isOwn(log.device) ? inputUtcMs(seen, inputs) + inputs.lagMs : Date.now()),
       attributes: [attribute("orix.log", log.device), attribute("orix.frame", frame.number)],
     };
   }
 
   return (seen, commit) => {
-    if (seen.cells.length === 0) return;
+    if (!seen.inputs.rewind().next()) return;
     const span = spanOf(seen);
     commit.after.push(() => {
       if (waiting.length < SPANS_MAX) waiting.push({ ...span, endTimeUnixNano: nanosOf(Date.now()) });

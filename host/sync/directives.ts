@@ -3,7 +3,8 @@
 
 import { timingSafeEqual } from "node:crypto";
 import { CELL_INTS, Input, TAG_BYTES } from "../world/abi.ts";
-import { Cells, endAt, entityAt, symbolAt, wordAt } from "../world/cells.ts";
+import { Cells } from "../world/cells.ts";
+import { InputView } from "../world/inputs.ts";
 import type { World } from "../world/world.ts";
 import { ANSWER_LABEL, macOf } from "./message.ts";
 
@@ -32,11 +33,8 @@ export function bindingOf({ parameters, kernel }: World): Buffer {
   return Buffer.concat([seed, kernel.program.digest.subarray(0, 8)]);
 }
 
-export function instructionAt(cells: Int32Array, head: number): Instruction {
-  const operands: string[] = [];
-  for (let cell = head + CELL_INTS; cell < endAt(cells, head); cell += CELL_INTS)
-    operands.push(String(wordAt(cells, cell)));
-  return { kind: symbolAt(cells, head), entity: entityAt(cells, head), operands };
+export function instructionOf(input: InputView): Instruction {
+  return { kind: input.kind, entity: input.entity, operands: input.operands().map(String) };
 }
 
 export function writeDirective(directive: Directive, key: Uint8Array, binding: Uint8Array): Uint8Array {
@@ -53,14 +51,14 @@ export function directiveTaker(key: Uint8Array): (payload: Uint8Array, world: Wo
   return (payload, world, worldMs) => {
     const body = Uint8Array.from(payload.subarray(0, -TAG_BYTES));
     const cells = new Int32Array(body.buffer, 0, body.length >> 2);
-    if (symbolAt(cells, 0) < Input.set || 4 * endAt(cells, 0) !== body.length || !(cells[NUMBER] >>> 0 > last))
-      return false;
+    const input = new InputView().over(cells);
+    if (!input.next() || input.kind < Input.set || 4 * input.end !== body.length) return false;
+    if (!(cells[NUMBER] >>> 0 > last)) return false;
     if (!timingSafeEqual(payload.subarray(-TAG_BYTES), macOf(key, ANSWER_LABEL, body, bindingOf(world)))) return false;
-    const deadline = Number(wordAt(cells, 0));
+    const deadline = input.worldMs;
     if (deadline !== NEVER && !(worldMs + world.utcOffsetMs! <= deadline)) return false;
     last = cells[NUMBER] >>> 0;
-    const { kind, entity, operands } = instructionAt(cells, 0);
-    world.input(kind, entity, worldMs, ...operands.map(BigInt));
+    world.input(input.kind, input.entity, worldMs, ...input.operands());
     world.seal();
     return true;
   };

@@ -3,8 +3,7 @@
 
 import { type EntityType, type Schema, wordsOf } from "../axion/schema.ts";
 import { OrixError } from "../base/errors.ts";
-import { ABSENT, Column, Header, Input, NEVER_MS } from "./abi.ts";
-import { entityAt } from "./cells.ts";
+import { ABSENT, Column, Header, NEVER_MS } from "./abi.ts";
 import type { Parameters } from "./frame.ts";
 import type { Kernel } from "./kernel.ts";
 import { heirOf, heirTypeOf, ownerOf, settingSource } from "./matching.ts";
@@ -44,7 +43,7 @@ function blankOf(kernel: Kernel, settings: bigint[]): Blank {
   const world = new World(kernel, { ...defaultParameters(schema), settings, capacity }, () => true);
   const blank = { globals: globalsOf(world), starting: startingOf(world) };
   const rows = schema.entities.map(({ internals }, type) => {
-    const entity = entityAt(world.input(Input.spawn, 0, 0, type + 1), 0);
+    const entity = world.spawn(type + 1, 0);
     const row = range(schema.columns).map((column) => world.get(entity, column));
     // The spawn had a tick, whose alarms were logged nowhere.
     for (const { column, words } of internals) row.fill(ABSENT, column, column + words);

@@ -61,6 +61,11 @@ export class InputView {
     return false;
   }
 
+  /** The current input alone, as `World.apply` takes it. */
+  encoded(): Int32Array {
+    return this.cells.subarray(this.position, this.end);
+  }
+
   /** The number of cells before the input, which identifies it within its frame. */
   get ordinal(): number {
     return this.position / CELL_INTS;

@@ -2,7 +2,6 @@
 
 import type { EntityType } from "../axion/schema.ts";
 import { Column, Input } from "./abi.ts";
-import { entityAt } from "./cells.ts";
 import { encodeName, Names } from "./names.ts";
 import type { World } from "./world.ts";
 
@@ -56,7 +55,7 @@ export class Roster {
     if (needed > capacity) world.reopen({ capacity: Math.max(needed, Math.min(grown(capacity), world.capacityMax)) });
     // Worlds of one pack share a kernel, whose schema may be another copy than the caller's.
     const number = world.schema.entities.findIndex((each) => each.name === type.name) + 1;
-    const index = entityAt(world.input(Input.spawn, 0, worldMs, number), 0);
+    const index = world.spawn(number, worldMs);
     if (key) this.set(index, key.column, key.words, worldMs);
     this.handles.set(name, world.handleOf(index));
     return index;

@@ -4,7 +4,7 @@ import type { Schema } from "../axion/schema.ts";
 import { Major, Malformed, Reader } from "../base/cbor-reader.ts";
 import { OrixError } from "../base/errors.ts";
 import { ABSENT, CAUSES, type Cause, Column, Header, Input, NEVER_MS } from "./abi.ts";
-import { Cells } from "./cells.ts";
+import { Cells, entityAt } from "./cells.ts";
 import type { Parameters } from "./frame.ts";
 import type { Kernel } from "./kernel.ts";
 import { BATCH_DEFAULT, ENTITIES_MAX, FRAME_BYTES_DEFAULT, STATE_BYTES_MAX } from "./limits.ts";
@@ -166,6 +166,11 @@ export class World {
     for (const operand of operands) cells.operand(operand);
     this.apply(cells.ints);
     return cells.ints;
+  }
+
+  /** Makes an entity, and gives its index. `type` is 1 + an index in `schema.entities`. */
+  spawn(type: number, worldMs: number): number {
+    return entityAt(this.input(Input.spawn, 0, worldMs, type), 0);
   }
 
   /** Seals the open frame, if it holds anything. */

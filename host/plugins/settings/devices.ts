@@ -1,16 +1,17 @@
 // Settings and commands for the devices that this site hears itself. A directive is on disk before it is sent, and goes
 // at once, again at intervals, and ahead of each acknowledgement, for a device that listens only just then.
 
+import { spanOf } from "../../log/timeline.ts";
 import type { Commit } from "../../runtime/commit.ts";
 import type { SeenFrame } from "../../runtime/frames.ts";
 import type { PluginContext } from "../../runtime/plugin.ts";
 import { addChore, addChoreIfEdited, readChores, readEntries, readEntry, removeChore } from "../../store/controls.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
-import { type Directive, instructionAt, writeDirective } from "../../sync/directives.ts";
+import { type Directive, instructionOf, writeDirective } from "../../sync/directives.ts";
 import { topicOf } from "../../sync/topics.ts";
 import { Column, Input } from "../../world/abi.ts";
-import { endAt, symbolAt, worldMsAt } from "../../world/cells.ts";
 import { entityNamer } from "../../world/entity-names.ts";
+import type { InputView } from "../../world/inputs.ts";
 import { fullName, settingText } from "../../world/settings.ts";
 import { remarkOn } from "./commands.ts";
 import {
@@ -33,14 +34,15 @@ const DOCKET_FACT = "control/docket/";
 /** The chore that stays for as long as a directive is open, so that a start or another hub takes it up. */
 const OPEN = "open";
 
-function sightingAt({ cells, world }: SeenFrame, head: number): Sighting {
-  const instruction = instructionAt(cells, head);
+function sightingAt({ spans, world }: SeenFrame, input: InputView): Sighting {
+  const instruction = instructionOf(input);
   const [column, ...words] = instruction.kind === Input.set ? instruction.operands : [];
   const settings = words.flatMap((word, i) => {
     const setting = world.schema.settings[Number(column) + i - Column.firstSetting];
     return setting ? [{ setting: fullName(setting), value: settingText(setting, BigInt(word)) }] : [];
   });
-  const utcMs = world.utcOffsetMs === undefined ? undefined : worldMsAt(cells, head) + world.utcOffsetMs;
+  const { offsetMs } = spanOf(spans, input);
+  const utcMs = offsetMs === undefined ? undefined : input.worldMs + offsetMs;
   return {
     ...instruction,
     utcMs,
@@ -73,7 +75,7 @@ export class Devices {
   }
 
   readonly onFrame = (seen: SeenFrame, commit: Commit): void => {
-    const { frame, cells, world, log: record } = seen;
+    const { frame, world, log: record } = seen;
     const log = record.device;
     if (log.includes("/") || this.context.worlds.some(({ name }) => name === log)) return;
     const { length } = commit.writes;
@@ -81,11 +83,11 @@ export class Devices {
     const idOf = (at: number): string =>
       [record.serial, frame.number, at].map((n) => `${n}`.padStart(10, "0")).join("");
     if (frame.kind === "base" && frame.cause !== "routine") commit.writes.push(addChoreIfEdited(log, idOf(0)));
-    for (let head = 0; head < cells.length; head = endAt(cells, head)) {
-      const kind = symbolAt(cells, head);
-      if (kind === Input.spawn) commit.writes.push(addChoreIfEdited(log, idOf(head)));
+    for (const input = seen.inputs.rewind(); input.next(); ) {
+      const { kind, position } = input;
+      if (kind === Input.spawn) commit.writes.push(addChoreIfEdited(log, idOf(position)));
       if (kind === Input.set || kind === Input.command)
-        commit.writes.push(addChore(errandBelow(log), log, idOf(head), sightingAt(seen, head)));
+        commit.writes.push(addChore(errandBelow(log), log, idOf(position), sightingAt(seen, input)));
     }
     const waiting = this.waiting.get(log);
     if (!waiting && commit.writes.length === length) return;

@@ -1,8 +1,3 @@
-// While the store fails, no reading can be accepted, so none may drive an output. Leaving the outputs as they are
-// could leave a heater on: they take the values that they have with every input absent.
-
-import { Input } from "../../world/abi.ts";
-import { entityAt } from "../../world/cells.ts";
 import type { Names } from "../../world/names.ts";
 import { fieldValue } from "../../world/state.ts";
 import { World } from "../../world/world.ts";
@@ -15,7 +10,7 @@ export function restingOutputs({ kernel, schema, parameters }: World): Resting[]
   const capacity = schema.deviceCapacity + schema.entities.length;
   const blank = new World(kernel, { ...parameters, capacity }, () => true);
   const outputs = schema.entities.map(({ fields }, type) => {
-    const entity = entityAt(blank.input(Input.spawn, 0, 0, type + 1), 0);
+    const entity = blank.spawn(type + 1, 0);
     return fields
       .filter(({ role }) => role === "output")
       .map((field) => ({ field: field.name, value: fieldValue(blank, entity, field) }));

@@ -2,12 +2,14 @@
 // as they were given, into the journal. Applying those again after a crash gives the same bytes, whenever commits fell.
 
 import { Reader } from "../../base/cbor-reader.ts";
+import { dropPastSpans, noteFrame, type Span } from "../../log/timeline.ts";
 import type { AppendLog } from "../../store/append-log.ts";
 import type { Write } from "../../store/driver.ts";
 import type { LogRecord } from "../../store/store.ts";
 import { CELL_INTS } from "../../world/abi.ts";
 import { Cells } from "../../world/cells.ts";
 import { readFrame } from "../../world/frame.ts";
+import { InputView } from "../../world/inputs.ts";
 import type { FrameSink, InputTap, World } from "../../world/world.ts";
 import type { CheckedFrame } from "../frames.ts";
 
@@ -20,7 +22,9 @@ export class Journal {
   private readonly judged = new Cells();
   /** How much of `given` the append log has; -1 if the append log is of an earlier frame. */
   private saved = -1;
-  private readonly sealed: Omit<CheckedFrame, "cells">[] = [];
+  private readonly sealed: Omit<CheckedFrame, "inputs" | "spans">[] = [];
+  private readonly inputs = new InputView();
+  private readonly spans: Span[] = [];
 
   constructor(record: LogRecord, appendLog: AppendLog, onFrame: (checked: CheckedFrame) => void) {
     this.record = record;
@@ -32,6 +36,8 @@ export class Journal {
   attach(world: World, blobs: Uint8Array[] = []): World {
     world.sink = this.sink;
     world.tap = this.tap;
+    if (this.spans.length === 0)
+      this.spans.push({ frame: 0, cell: -1, worldMs: world.nowMs, offsetMs: world.utcOffsetMs });
     for (const blob of blobs) world.apply(new Int32Array(Uint8Array.prototype.slice.call(blob).buffer));
     return world;
   }
@@ -57,11 +63,13 @@ export class Journal {
 
   /** Hands on the frames that have been sealed. Only a base record can be left waiting by a call to the world. */
   passFrames(): void {
-    const { given, judged, record } = this;
+    const { given, judged, record, inputs, spans } = this;
     for (const sealed of this.sealed.splice(0)) {
       const ints = sealed.frame.kind === "run" ? sealed.frame.cells * CELL_INTS : 0;
       record.settled = record.frames = sealed.frame.number + 1;
-      this.onFrame({ ...sealed, cells: judged.ints.subarray(0, ints) });
+      dropPastSpans(spans);
+      noteFrame(spans, sealed.frame, inputs.over(judged.ints.subarray(0, ints), sealed.frame.number));
+      this.onFrame({ ...sealed, inputs, spans });
       if (ints === 0) continue;
       for (const cells of [given, judged]) {
         cells.ints.copyWithin(0, ints, cells.length);

@@ -11,7 +11,7 @@ import { enrolmentOf } from "../../sync/credentials.ts";
 import type { Clock } from "../../sync/link.ts";
 import { isAuthentic, type Message } from "../../sync/message.ts";
 import { Input } from "../../world/abi.ts";
-import { endAt, symbolAt } from "../../world/cells.ts";
+import { kindSet } from "../../world/inputs.ts";
 import type { World } from "../../world/world.ts";
 import { type Commit, emptyCommit } from "../commit.ts";
 import { LogWatch, type OnFrame } from "../outbox/watch.ts";
@@ -56,12 +56,7 @@ function headsAfter(head: Uint8Array, { frames }: Message): Uint8Array[] {
 }
 
 /** A gateway that starts seals the frame that was open, and then logs a boot. */
-function isOfStart(cells: Int32Array): boolean {
-  for (let head = 0; head < cells.length; head = endAt(cells, head)) {
-    if (symbolAt(cells, head) === Input.boot || symbolAt(cells, head) === Input.seal) return true;
-  }
-  return false;
-}
+const START_INPUTS = kindSet(Input.seal, Input.boot);
 
 export class SenderLogs {
   private readonly device: string;
@@ -142,7 +137,7 @@ export class SenderLogs {
         const checked = replica.append(frame, heads[i], message.state);
         // Only a gateway can be put back from a copy, and it then parts from its past as it starts.
         if (frame.number === record.forkedAt && enrolmentOf(this.device) !== this.device) {
-          record.isRestored = wasBooting || isOfStart(checked.cells);
+          record.isRestored = wasBooting || checked.inputs.includes(START_INPUTS);
         }
         watch.addFrame(checked, utcMs, commit);
       }

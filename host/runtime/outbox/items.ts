@@ -2,13 +2,10 @@
 
 import { type InputField, inputFields, type ValueType } from "../../axion/schema.ts";
 import { isoTime } from "../../log/timeline.ts";
-import { CELL_INTS, FIRST_FIELD_SYMBOL, Input, OPERAND } from "../../world/abi.ts";
-import { Verdict } from "../../world/batch.ts";
-import { endAt, entityAt, numberAt, symbolAt, verdictAt, wordAt, worldMsAt } from "../../world/cells.ts";
-import { formatFixed } from "../../world/decimal.ts";
+import { Input } from "../../world/abi.ts";
 import type { Event } from "../../world/state.ts";
-import { readValue, type Value } from "../../world/values.ts";
-import type { SeenFrame } from "../frames.ts";
+import type { Value } from "../../world/values.ts";
+import { inputUtcMs, type SeenFrame } from "../frames.ts";
 
 export interface EventItem extends Event {
   type: "event";
@@ -82,32 +79,23 @@ export function isSiteEvent({ id, log, entity, rule, kind, time }: EventItem): b
 }
 
 export function readingsItem(seen: SeenFrame): ReadingsItem {
-  const { cells, world, names, utcOffsetMs } = seen;
-  const inputs: { of: string; field: InputField; index?: number }[] = [];
+  const { world, names } = seen;
+  const shown: { of: string; field: InputField; index?: number }[] = [];
   for (const type of world.schema.entities) {
-    for (const field of inputFields(type)) {
-      if (field.encrypted === undefined) inputs[FIRST_FIELD_SYMBOL + field.input] = { of: type.name, field };
-    }
+    for (const field of inputFields(type))
+      if (field.encrypted === undefined) shown[field.input] = { of: type.name, field };
   }
   const fields: ItemField[] = [];
   const readings: Reading[] = [];
-  let cell = 0;
-  const word = (index: number): bigint => wordAt(cells, cell + index * CELL_INTS);
-  for (let head = 0, end = 0; head < cells.length; head = end) {
-    end = endAt(cells, head);
-    if (symbolAt(cells, head) !== Input.reading) continue;
-    const lagMs = symbolAt(cells, head + CELL_INTS) === OPERAND ? numberAt(cells, head + CELL_INTS) : 0;
-    const entity = names.of(world, world.handleOf(entityAt(cells, head)));
-    const reading: Reading = [entity, worldMsAt(cells, head) - lagMs + utcOffsetMs];
-    for (cell = head + CELL_INTS; cell < end; cell += CELL_INTS) {
-      const input = inputs[symbolAt(cells, cell)];
-      const verdict = verdictAt(cells, cell);
-      if (!input || (verdict !== Verdict.accepted && verdict !== Verdict.backfill)) continue;
-      const { name, type, unit } = input.field;
-      input.index ??= fields.push({ of: input.of, name, kind: type.kind, unit }) - 1;
-      // Most are decimals, whose halves need not go through a BigInt.
-      const value = type.kind === "fixed" ? formatFixed(cells[cell + 2], cells[cell + 3]) : readValue(type, word);
-      reading.push(input.index, value);
+  for (const input = seen.inputs.rewind(); input.next(); ) {
+    if (input.kind !== Input.reading) continue;
+    const reading: Reading = [names.of(world, world.handleOf(input.entity)), inputUtcMs(seen, input)];
+    while (input.nextValue()) {
+      const entry = shown[input.field];
+      if (!entry || !input.isKept) continue;
+      const { name, type, unit } = entry.field;
+      entry.index ??= fields.push({ of: entry.of, name, kind: type.kind, unit }) - 1;
+      reading.push(entry.index, input.value(type));
     }
     if (reading.length > 2) readings.push(reading);
   }

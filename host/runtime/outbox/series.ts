@@ -2,7 +2,6 @@
 
 import type { Field } from "../../axion/schema.ts";
 import { Input } from "../../world/abi.ts";
-import { endAt, entityAt, symbolAt } from "../../world/cells.ts";
 import type { Names } from "../../world/names.ts";
 import { fieldValue } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
@@ -42,11 +41,10 @@ export class Series {
   }
 }
 
-export function derivedItem({ cells, world, names, log, utcOffsetMs }: SeenFrame): ReadingsItem {
+export function derivedItem({ inputs, world, names, log, arrivalOffsetMs }: SeenFrame): ReadingsItem {
   const entities = new Set<number>();
-  for (let head = 0; head < cells.length; head = endAt(cells, head))
-    if (symbolAt(cells, head) === Input.reading) entities.add(entityAt(cells, head));
-  const series = new Series("derived", log.device, world, names, world.nowMs + utcOffsetMs);
+  for (inputs.rewind(); inputs.next(); ) if (inputs.kind === Input.reading) entities.add(inputs.entity);
+  const series = new Series("derived", log.device, world, names, world.nowMs + (world.utcOffsetMs ?? arrivalOffsetMs));
   const shown = world.schema.entities.map(({ fields }) =>
     fields.filter(({ role, encrypted }) => (role === "derived" || role === "state") && encrypted === undefined),
   );

@@ -1,10 +1,9 @@
 // The one place through which each new frame passes on its way into a commit, for a site's own worlds and for the
 // logs that it replicates alike.
 
-import { isoTime } from "../../log/timeline.ts";
+import { isoTime, spanOfEvent } from "../../log/timeline.ts";
 import { countVerdicts, noCounts } from "../../log/verify/counts.ts";
 import type { LogRecord } from "../../store/store.ts";
-import { InputView } from "../../world/inputs.ts";
 import { Names } from "../../world/names.ts";
 import { describeEvent, fieldValue } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
@@ -30,11 +29,11 @@ export class LogWatch {
 
   /** The record must count the frame already. */
   addFrame(checked: CheckedFrame, utcMs: number, commit: Commit): void {
-    const { frame, head, cells, world, state } = checked;
+    const { frame, head, inputs, spans, world, state } = checked;
     const { record, names } = this;
     const { number, bytes } = frame;
     const counts = noCounts();
-    countVerdicts(new InputView().over(cells), counts);
+    countVerdicts(inputs, counts);
     let change = commit.changes.at(-1);
     if (change?.record.device !== record.device || change.record.serial !== record.serial) {
       change = { record, frames: [], bases: [] };
@@ -45,10 +44,12 @@ export class LogWatch {
     if (frame.kind === "base")
       change.bases.push({ number, pack: frame.packDigest, worldMs: frame.worldMs, state: state! });
 
-    const utcOffsetMs = world.utcOffsetMs ?? utcMs - world.nowMs;
-    const label = (worldMs: number): string => isoTime(worldMs + utcOffsetMs);
-    const events = frame.kind === "run" ? frame.events.map((event) => describeEvent(world, names, event, label)) : [];
-    const seen = { frame, head, cells, world, state, log: record, names, events, utcOffsetMs };
+    const arrivalOffsetMs = utcMs - world.nowMs;
+    const events = (frame.kind === "run" ? frame.events : []).map((event) => {
+      const offsetMs = spanOfEvent(spans, number, event.worldMs).offsetMs ?? arrivalOffsetMs;
+      return describeEvent(world, names, event, (worldMs) => isoTime(worldMs + offsetMs));
+    });
+    const seen = { frame, head, inputs, spans, world, state, log: record, names, events, arrivalOffsetMs };
     this.onFrame(seen, commit);
   }
 

@@ -3,17 +3,19 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { signingKey } from "../../airlock/keys.ts";
+import { Reader } from "../../base/cbor-reader.ts";
 import { OrixError } from "../../base/errors.ts";
 import { checkStretches } from "../../history/projections/summaries.ts";
 import { checkTables } from "../../history/projections/verify.ts";
+import { LogCursor } from "../../log/cursor.ts";
 import { LogFault } from "../../log/fault.ts";
 import { type Verification, verify } from "../../log/node/verify.ts";
-import { Replay } from "../../log/replay/replay.ts";
 import { archive } from "../../plugins/checkpoints/archive.ts";
 import { Packs } from "../../runtime/packs.ts";
 import { readBases } from "../../store/forwarding.ts";
 import { withStore } from "../../store/open.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
+import { readFrame } from "../../world/frame.ts";
 import { type Place, placeOf } from "../config/place.ts";
 import { currentLog } from "./stored.ts";
 
@@ -27,13 +29,14 @@ async function checkStates(store: Store, log: LogRecord): Promise<void> {
   for (const { number } of await readBases(store, log)) {
     if (number === 0) continue;
     const [[frame], base] = [await store.frames(log, number, 1), await store.baseBefore(log, number + 1)];
-    const replay = new Replay(packs.kernels, base!.state);
+    const cursor = new LogCursor({ kernelOf: packs.kernels, state: base!.state });
     try {
-      replay.push(number, frame.bytes, new Int32Array());
+      cursor.decode(readFrame(new Reader(frame.bytes)));
+      cursor.replay();
     } catch {
       throw new LogFault(number, "the state that is stored for it is not the one that it names");
     } finally {
-      replay.world?.dispose();
+      cursor.dispose();
     }
   }
 }
