@@ -1,14 +1,14 @@
 // All that can be asked of an open log. Each runs in the worker, and takes and gives plain data.
 
 import type { Schema } from "../axion/schema.ts";
-import { isoTime } from "../log/timeline.ts";
+import { isoTime, offsetOf } from "../log/timeline.ts";
 import type { backtest } from "./backtest/backtest.ts";
 import { type Alarm, alarmsIn, overlapping } from "./period/alarms.ts";
 import { reach } from "./period/frame-range.ts";
 import { events, notes, type Period, surveyPeriod } from "./period/period.ts";
 import { series } from "./period/series.ts";
 import type { report } from "./report/report.ts";
-import { offsetOf, startOf } from "./source/locate.ts";
+import { startOf } from "./source/locate.ts";
 import type { Log } from "./source/segments.ts";
 import { diff, state, stateWithEvents, visit } from "./state/seek.ts";
 import { eventsFocus } from "./summaries/read.ts";

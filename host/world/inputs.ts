@@ -147,6 +147,22 @@ export class InputView {
     return verdict === Verdict.accepted || verdict === Verdict.backfill;
   }
 
+  /** Before the replay: the value's unit, as an index into its field's `units`, and its decimal places. */
+  get unit(): number {
+    return this.cells[this.cell + 1] >> 4;
+  }
+
+  get places(): number {
+    return this.cells[this.cell + 1] & 15;
+  }
+
+  /** One, unless the value is a text. */
+  get wordCount(): number {
+    let cell = this.cell + CELL_INTS;
+    while (cell < this.end && symbolAt(this.cells, cell) === OPERAND) cell += CELL_INTS;
+    return (cell - this.cell) / CELL_INTS;
+  }
+
   /** The halves of the value's first word. */
   get low(): number {
     return this.cells[this.cell + 2];

@@ -10,7 +10,7 @@ import { formatDuration, readValue, type Value } from "../../world/values.ts";
 import { type Alarm, AlarmList, alarmsIn } from "../period/alarms.ts";
 import { type Break, breaksIn } from "../period/period.ts";
 import { kernelOf, type Log } from "../source/segments.ts";
-import { play } from "../source/stepper.ts";
+import { withStepper } from "../source/stepper.ts";
 import { surveysOf } from "../summaries/read.ts";
 import { match } from "./matching.ts";
 import { Rerun } from "./rerun.ts";
@@ -92,7 +92,7 @@ export async function backtest(
   const rerun = new Rerun(kernelOf(bundle), log.name, log.segments[0], set);
   try {
     for (const segment of log.segments) {
-      await play(log, segment, (player) => rerun.follow(player, segment, segment === log.segments.at(-1)));
+      await withStepper(log, segment, (stepper) => rerun.follow(stepper, segment, segment === log.segments.at(-1)));
     }
     const list = new AlarmList();
     for (const event of rerun.events) list.take(event);

@@ -2,10 +2,10 @@
 
 import type { Schema } from "../../axion/schema.ts";
 import { OrixError } from "../../base/errors.ts";
-import { CELL_INTS, Input } from "../../world/abi.ts";
+import { Input } from "../../world/abi.ts";
 import { answerOperands, askTitle, checkAnswer, describeAnswer, questionsOf } from "../../world/advice.ts";
-import { symbolAt, wordAt, worldMsAt } from "../../world/cells.ts";
 import { checkCommand, describeCommand } from "../../world/commands.ts";
+import type { InputView } from "../../world/inputs.ts";
 import type { World } from "../../world/world.ts";
 
 function commandFor(logged: Schema, operands: bigint[], world: World, entity: number): bigint[] {
@@ -25,15 +25,14 @@ function answerFor(logged: Schema, operands: bigint[], world: World, entity: num
 }
 
 /** `input` is a `command` or an `answer` under `logged`. One that does not fit the world's pack is left out. */
-export function passOrder(logged: Schema, input: Int32Array, world: World, entity: number): void {
-  const [kind, worldMs] = [symbolAt(input, 0), worldMsAt(input, 0)];
-  const given = Array.from({ length: input[0] >>> 16 }, (_, index) => wordAt(input, CELL_INTS * (1 + index)));
+export function passCommand(logged: Schema, input: InputView, world: World, entity: number): void {
+  const { kind, worldMs } = input;
   // A timer may ask the question.
   if (worldMs > world.nowMs) world.input(Input.advance, 0, worldMs - 1);
   if (world.typeOf(entity) < 0) return;
   let operands: bigint[] | undefined;
   try {
-    operands = (kind === Input.command ? commandFor : answerFor)(logged, given, world, entity);
+    operands = (kind === Input.command ? commandFor : answerFor)(logged, input.operands(), world, entity);
   } catch (error) {
     if (!(error instanceof OrixError)) throw error;
   }

@@ -1,6 +1,7 @@
 // The course of one field of one entity over a period: its values, the gaps in them and the limits on them.
 
 import type { Field, Limit } from "../../axion/schema.ts";
+import { offsetOf } from "../../log/timeline.ts";
 import { Column } from "../../world/abi.ts";
 import {
   type Interval,
@@ -12,9 +13,8 @@ import {
   uncovered,
   unpackSamples,
 } from "../samples.ts";
-import { offsetOf } from "../source/locate.ts";
 import type { Log, Segment } from "../source/segments.ts";
-import { play } from "../source/stepper.ts";
+import { withStepper } from "../source/stepper.ts";
 import { findEntity } from "../state/entities.ts";
 import type { Survey } from "../summaries/builder.ts";
 import { holdOf } from "../tracks.ts";
@@ -37,13 +37,13 @@ export interface LimitLine extends Pick<Limit, "clause" | "text"> {
 
 /** Each change of a field that readings do not carry. Timers change it too, so this goes step by step. */
 function traced(log: Log, segment: Segment, entity: string, fieldName: string, sinceMs: number): Promise<Samples> {
-  return play(log, segment, (player) => {
-    const { world } = player;
+  return withStepper(log, segment, (stepper) => {
+    const { world } = stepper;
     const samples: Samples = { times: [], values: [] };
-    const nowMs = (): number => world.nowMs + offsetOf(player.span);
+    const nowMs = (): number => world.nowMs + offsetOf(stepper.span);
     let index = findEntity(world, log.name, entity);
     // It is made and named by inputs at `sinceMs`.
-    while (index === undefined && player.step()) if (nowMs() >= sinceMs) index = findEntity(world, log.name, entity);
+    while (index === undefined && stepper.step()) if (nowMs() >= sinceMs) index = findEntity(world, log.name, entity);
     const field = world.schema.entities[world.typeOf(index ?? 0)]?.fields.find(({ name }) => name === fieldName);
     if (index === undefined || !field) return samples;
     const handle = world.handleOf(index);
@@ -55,7 +55,7 @@ function traced(log: Log, segment: Segment, entity: string, fieldName: string, s
       samples.times.push(Math.max(nowMs() - Number(world.get(index, Column.lag)), samples.times.at(-1) ?? -Infinity));
       samples.values.push(isGone ? Number.NaN : numberOf(field.type, last));
       if (isGone) break;
-    } while (player.step());
+    } while (stepper.step());
     return samples;
   });
 }

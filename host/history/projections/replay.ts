@@ -5,14 +5,13 @@ import { LogFault } from "../../log/fault.ts";
 import { memoryBytesMax } from "../../log/node/memory.ts";
 import { SegmentDecoder } from "../../log/replay/decoder.ts";
 import { Replay } from "../../log/replay/replay.ts";
-import { noteBase, noteInputs, type Span, spanOfEvent, spanOfInput } from "../../log/timeline.ts";
+import { noteBase, noteInputs, offsetOf, type Span, spanOfEvent, spanOfInput } from "../../log/timeline.ts";
 import { CELL_INTS, Input } from "../../world/abi.ts";
 import { Cells, endAt, entityAt, symbolAt, wordAt, worldMsAt } from "../../world/cells.ts";
 import type { BaseFrame, Frame } from "../../world/frame.ts";
 import type { Kernel } from "../../world/kernel.ts";
 import { noteReader } from "../../world/notes.ts";
 import type { World } from "../../world/world.ts";
-import { offsetOf } from "../source/locate.ts";
 import type { Layout } from "./tables/layout.ts";
 import type { Rows } from "./tables/rows.ts";
 

@@ -1,10 +1,8 @@
-// Between UTC and places in a log. World time never goes back, but a clock can be wrong, stepped or unknown.
+// Between UTC and positions in a log. World time never goes back, but a clock can be wrong, stepped or unknown.
 
 import { OrixError } from "../../base/errors.ts";
 import { isoTime, offsetOf, type Span, spanOfInput } from "../../log/timeline.ts";
 import { type Log, type Segment, spansOf } from "./segments.ts";
-
-export { offsetOf };
 
 export async function startOf(log: Log, segment: Segment): Promise<number> {
   const { number, worldMs, utcOffsetMs } = segment.base;
@@ -26,7 +24,7 @@ export async function firstToReach(log: Log, utcMs: number): Promise<Segment> {
   return log.segments[index];
 }
 
-export interface Place {
+export interface LogPosition {
   segment: Segment;
   worldMs: number;
   span: Span;
@@ -34,24 +32,24 @@ export interface Place {
   next?: Span;
 }
 
-async function placeIn(log: Log, segment: Segment, utcMs: number): Promise<Place | undefined> {
+async function locateIn(log: Log, segment: Segment, utcMs: number): Promise<LogPosition | undefined> {
   const spans = await spansOf(log, segment);
   const { number, worldMs: startMs } = segment.base;
-  const places: Place[] = [];
+  const positions: LogPosition[] = [];
   for (let i = spans.indexOf(spanOfInput(spans, number, 0)); spans[i]?.frame < segment.end; i++) {
     const worldMs = utcMs - offsetOf(spans[i]);
     if (worldMs >= Math.max(spans[i].worldMs, startMs))
-      places.push({ segment, worldMs, span: spans[i], next: spans[i + 1] });
+      positions.push({ segment, worldMs, span: spans[i], next: spans[i + 1] });
   }
   // Where the clock jumped over `utcMs`, the span that ended nearest to it.
-  const overshoot = ({ worldMs, next }: Place): number => Math.max(0, worldMs - (next?.worldMs ?? worldMs));
-  return places.reverse().sort((a, b) => overshoot(a) - overshoot(b))[0];
+  const overshoot = ({ worldMs, next }: LogPosition): number => Math.max(0, worldMs - (next?.worldMs ?? worldMs));
+  return positions.reverse().sort((a, b) => overshoot(a) - overshoot(b))[0];
 }
 
-/** Where the log's clock showed `utcMs`; the last place, if it did so twice. */
-export async function placeOf(log: Log, utcMs: number): Promise<Place> {
-  const place = await placeIn(log, await segmentAt(log, utcMs), utcMs);
-  if (place) return place;
+/** Where the log's clock showed `utcMs`; the last position, if it did so twice. */
+export async function locate(log: Log, utcMs: number): Promise<LogPosition> {
+  const position = await locateIn(log, await segmentAt(log, utcMs), utcMs);
+  if (position) return position;
   const start = isoTime(await startOf(log, log.segments[0]));
   throw new OrixError(`${log.name} begins at ${start}, which is after ${isoTime(utcMs)}. Give a later time.`);
 }

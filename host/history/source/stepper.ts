@@ -1,75 +1,79 @@
 // Runs a segment's inputs through a world of its own, which can stop anywhere, even between two inputs.
-// Its frames are thrown away: a survey has checked the log's, or the store did as they came.
+// The frames that this makes are thrown away: the log's were checked as its file was opened, or as the store took them.
 
 import { type Span, spanOfInput } from "../../log/timeline.ts";
 import { Header, Input } from "../../world/abi.ts";
-import { endAt, symbolAt, worldMsAt } from "../../world/cells.ts";
 import type { Frame } from "../../world/frame.ts";
+import { InputView } from "../../world/inputs.ts";
 import { BATCH_MAX } from "../../world/limits.ts";
 import { type Opening, World } from "../../world/world.ts";
-import type { Place } from "./locate.ts";
+import type { LogPosition } from "./locate.ts";
 import { framesOf, kernelOf, type Log, markOf, type Segment, spansOf, stateOf } from "./segments.ts";
 
 export function ticksOf(world: World): number {
   return Number(world.word(Header.ticks));
 }
 
-export class Player {
+export class Stepper {
   readonly world: World;
   private readonly spans: Span[];
   private readonly frames: Iterator<[Frame, Int32Array]>;
-  private frame: number;
-  private cells: Int32Array = new Int32Array(0);
-  private head = 0;
+  /** At the next input, if `isPending`; else at the last that was taken. */
+  private readonly input = new InputView();
+  private isPending = false;
 
   constructor(world: World, frame: number, frames: Iterator<[Frame, Int32Array]>, spans: Span[]) {
     this.world = world;
-    this.frame = frame;
+    this.input.frame = frame;
     this.frames = frames;
     this.spans = spans;
   }
 
-  /** Whether the segment has another input. */
-  hasInput(): boolean {
-    while (this.head === this.cells.length) {
+  /** The next input, unless the segment has ended. */
+  peek(): InputView | undefined {
+    const { input } = this;
+    while (!this.isPending && !input.next()) {
       const { done, value } = this.frames.next();
-      if (done) return false;
-      [{ number: this.frame }, this.cells] = value;
-      this.head = 0;
+      if (done) return undefined;
+      input.over(value[1], value[0].number);
     }
-    return true;
+    this.isPending = true;
+    input.rewindValues();
+    return input;
   }
 
   /** The span of the latest input taken. */
   get span(): Span {
-    return spanOfInput(this.spans, this.frame, this.head);
+    const { input } = this;
+    return spanOfInput(this.spans, input.frame, this.isPending ? input.position : input.end);
   }
 
   /** Takes inputs until one for which `stops` is true, and says whether there was one. */
-  playUntil(stops: (cells: Int32Array, head: number, frame: number) => boolean): boolean {
-    while (this.hasInput()) {
-      const { cells, head: start, frame } = this;
-      while (this.head < cells.length && !stops(cells, this.head, frame)) this.head = endAt(cells, this.head);
-      this.world.apply(cells.subarray(start, this.head));
-      if (this.head < cells.length) return true;
+  runUntil(stops: (input: InputView) => boolean): boolean {
+    for (let input = this.peek(); input; input = this.peek()) {
+      const start = input.position;
+      while (this.isPending && !stops(input)) this.isPending = input.next();
+      // One call into the kernel for many inputs costs a fraction of one for each.
+      this.world.apply(input.cells.subarray(start, input.position));
+      if (this.isPending) return true;
     }
     return false;
   }
 
   /** The world time through which the log shows that timers fired, before the next input. */
   private closedMs(): number {
-    return worldMsAt(this.cells, this.head) - (symbolAt(this.cells, this.head) === Input.advance ? 0 : 1);
+    return this.input.worldMs - (this.input.kind === Input.advance ? 0 : 1);
   }
 
-  /** Takes the inputs up to a place, and fires the timers due by then. */
-  playTo({ worldMs, next }: Pick<Place, "worldMs" | "next">): void {
-    const isStopped = this.playUntil(
-      (cells, head, frame) => worldMsAt(cells, head) > worldMs || (frame === next?.frame && head === next.cell),
+  /** Takes the inputs up to a position, and fires the timers due by then. */
+  runTo({ worldMs, next }: Pick<LogPosition, "worldMs" | "next">): void {
+    const isStopped = this.runUntil(
+      (input) => input.worldMs > worldMs || (input.frame === next?.frame && input.position === next.cell),
     );
     if (isStopped) this.advance(Math.min(worldMs, this.closedMs()));
   }
 
-  playToTick(tick: number): void {
+  runToTick(tick: number): void {
     while (ticksOf(this.world) < tick && this.step());
   }
 
@@ -79,24 +83,17 @@ export class Player {
 
   /** Fires the timers of one instant, or else takes one input. False at the end of the segment. */
   step(): boolean {
-    if (!this.hasInput()) return false;
+    if (!this.peek()) return false;
     const dueMs = Math.max(this.world.nextWakeMs() ?? Number.POSITIVE_INFINITY, this.world.nowMs);
     if (dueMs <= this.closedMs()) this.advance(dueMs);
     else this.take();
     return true;
   }
 
-  /** The next input, where there is one. */
-  peek(): Int32Array {
-    return this.cells.subarray(this.head, endAt(this.cells, this.head));
-  }
-
-  /** Takes the next input, and gives it as the kernel left it. */
-  take(): Int32Array {
-    const input = this.peek();
-    this.head += input.length;
-    this.world.apply(input);
-    return input;
+  /** Takes the input that `peek` has given. */
+  take(): void {
+    this.isPending = false;
+    this.world.apply(this.input.encoded());
   }
 }
 
@@ -108,8 +105,12 @@ async function openingOf(log: Log, segment: Segment): Promise<Opening | Uint8Arr
   );
 }
 
-/** Gives `job` a player at the start of the segment. Its world is gone afterwards. */
-export async function play<Result>(log: Log, segment: Segment, job: (player: Player) => Result): Promise<Result> {
+/** Gives `job` a stepper at the start of the segment. Its world is gone afterwards. */
+export async function withStepper<Result>(
+  log: Log,
+  segment: Segment,
+  job: (stepper: Stepper) => Result,
+): Promise<Result> {
   const { base, bundle } = segment;
   const [spans, frames] = [await spansOf(log, segment), await framesOf(log, segment)];
   const opening = await openingOf(log, segment);
@@ -117,7 +118,7 @@ export async function play<Result>(log: Log, segment: Segment, job: (player: Pla
   const parameters = { ...base.parameters, batch: BATCH_MAX, quietMs: 0 };
   const world = new World(kernelOf(bundle), parameters, () => true, opening);
   try {
-    return job(new Player(world, base.number, frames, spans));
+    return job(new Stepper(world, base.number, frames, spans));
   } finally {
     world.dispose();
   }

@@ -2,16 +2,16 @@
 
 import { Major, Reader } from "../../base/cbor-reader.ts";
 import { UsageError } from "../../base/errors.ts";
-import { isoTime, labelTime } from "../../log/timeline.ts";
+import { isoTime, labelTime, offsetOf } from "../../log/timeline.ts";
 import { Column, Header } from "../../world/abi.ts";
 import { raisedRules } from "../../world/alarms.ts";
 import { Names } from "../../world/names.ts";
 import { describeGlobals, type EntityState, type Event, fieldValue } from "../../world/state.ts";
 import type { Value } from "../../world/values.ts";
 import { type Time, utcOf } from "../period/period.ts";
-import { offsetOf, placeOf, segmentAt } from "../source/locate.ts";
+import { locate, segmentAt } from "../source/locate.ts";
 import { type Log, type Segment, stateOf } from "../source/segments.ts";
-import { type Player, play, ticksOf } from "../source/stepper.ts";
+import { type Stepper, ticksOf, withStepper } from "../source/stepper.ts";
 import { eventsFocus, surveysOf } from "../summaries/read.ts";
 import { chosen, entitiesFor } from "./entities.ts";
 
@@ -60,28 +60,28 @@ async function segmentOfTick(log: Log, tick: number): Promise<Segment> {
   return log.segments[low];
 }
 
-/** Gives `job` a player that has stopped at the moment. */
+/** Gives `job` a stepper that has stopped at the moment. */
 export async function visit<Result>(
   log: Log,
   { at, zone, tick }: When,
-  job: (player: Player, segment: Segment, unreached: string | undefined) => Result,
+  job: (stepper: Stepper, segment: Segment, unreached: string | undefined) => Result,
 ): Promise<Result> {
   if (tick !== undefined && at !== undefined) throw new UsageError("Give a time or a tick, not both.");
-  const place = at === undefined ? undefined : await placeOf(log, await utcOf(log, at, zone));
-  const segment = place?.segment ?? (tick === undefined ? log.segments.at(-1)! : await segmentOfTick(log, tick));
-  return play(log, segment, (player) => {
-    if (place) player.playTo(place);
-    else if (tick === undefined) player.playUntil(() => false);
-    else player.playToTick(tick);
-    const isShort = place && player.world.nowMs < place.worldMs;
-    return job(player, segment, isShort ? isoTime(place.worldMs + offsetOf(place.span)) : undefined);
+  const position = at === undefined ? undefined : await locate(log, await utcOf(log, at, zone));
+  const segment = position?.segment ?? (tick === undefined ? log.segments.at(-1)! : await segmentOfTick(log, tick));
+  return withStepper(log, segment, (stepper) => {
+    if (position) stepper.runTo(position);
+    else if (tick === undefined) stepper.runUntil(() => false);
+    else stepper.runToTick(tick);
+    const isShort = position && stepper.world.nowMs < position.worldMs;
+    return job(stepper, segment, isShort ? isoTime(position.worldMs + offsetOf(position.span)) : undefined);
   });
 }
 
 /** The world's tick after each step of the segment that ticks it, or that changes the entity with this handle. */
 function stopsIn(log: Log, segment: Segment, handle: number | undefined, name?: string): Promise<number[]> {
-  return play(log, segment, (player) => {
-    const { world } = player;
+  return withStepper(log, segment, (stepper) => {
+    const { world } = stepper;
     const index = (handle ?? 0) >>> 8;
     const names = new Names(log.name);
     const row = new BigInt64Array(world.schema.columns);
@@ -97,7 +97,7 @@ function stopsIn(log: Log, segment: Segment, handle: number | undefined, name?: 
     };
     hasChanged();
     const stops: number[] = [];
-    for (let ticks = ticksOf(world); player.step(); ticks = ticksOf(world)) {
+    for (let ticks = ticksOf(world); stepper.step(); ticks = ticksOf(world)) {
       if (ticksOf(world) > ticks && (handle === undefined || hasChanged())) stops.push(ticksOf(world));
     }
     return stops;
@@ -122,7 +122,7 @@ async function stepped(log: Log, query: StateQuery, step: number): Promise<numbe
   return tick;
 }
 
-function describe({ world, span }: Player, entities: [name: string, index: number][]): Moment {
+function describe({ world, span }: Stepper, entities: [name: string, index: number][]): Moment {
   const { schema, nowMs } = world;
   const time = labelTime(span, nowMs);
   const fieldsOf = (name: string, entity: number): [string, Value][] =>
@@ -148,11 +148,11 @@ function describe({ world, span }: Player, entities: [name: string, index: numbe
 
 export async function state(log: Log, query: StateQuery = {}): Promise<Moment> {
   const when = query.step ? { tick: await stepped(log, query, query.step) } : query;
-  return visit(log, when, (player, _, unreached) => {
-    const all = entitiesFor(player.world, log.name, query.entity);
-    const time = labelTime(player.span, player.world.nowMs);
+  return visit(log, when, (stepper, _, unreached) => {
+    const all = entitiesFor(stepper.world, log.name, query.entity);
+    const time = labelTime(stepper.span, stepper.world.nowMs);
     return {
-      ...describe(player, query.entity === undefined ? [...all] : [chosen(all, query.entity, `at ${time}`)]),
+      ...describe(stepper, query.entity === undefined ? [...all] : [chosen(all, query.entity, `at ${time}`)]),
       unreached,
     };
   });
@@ -189,12 +189,12 @@ export interface Difference {
 export async function diff(log: Log, from: When, to: When, entity?: string): Promise<Difference> {
   const known = new Map<string, number>();
   const momentAt = (when: When): Promise<Moment> =>
-    visit(log, when, (player, _, unreached) => {
-      const all = [...entitiesFor(player.world, log.name, entity)];
+    visit(log, when, (stepper, _, unreached) => {
+      const all = [...entitiesFor(stepper.world, log.name, entity)];
       for (const [name, index] of all) known.set(name, index);
       return {
         ...describe(
-          player,
+          stepper,
           all.filter(([name]) => name === (entity ?? name)),
         ),
         unreached,

@@ -1,7 +1,7 @@
 // One checked replay of a segment, and the little of it that is kept: events, notes, clocks and thinned readings.
 
 import { Replay } from "../../log/replay/replay.ts";
-import { labelTime, type Span, spanOfEvent, spanOfInput } from "../../log/timeline.ts";
+import { labelTime, offsetOf, type Span, spanOfEvent, spanOfInput } from "../../log/timeline.ts";
 import { ABSENT, CELL_INTS, Header, Input } from "../../world/abi.ts";
 import { endAt, entityAt, numberAt, symbolAt, wordAt, worldMsAt } from "../../world/cells.ts";
 import type { Frame, RunFrame } from "../../world/frame.ts";
@@ -9,7 +9,6 @@ import { Names } from "../../world/names.ts";
 import { describeEvent, type Event } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
 import type { Samples, Summary } from "../samples.ts";
-import { offsetOf } from "../source/locate.ts";
 import { framesOf, kernelOf, type Log, markOf, type Segment, spansOf, stateOf } from "../source/segments.ts";
 import { type Track, Tracker } from "../tracks.ts";
 

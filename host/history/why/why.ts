@@ -3,13 +3,12 @@
 
 import { type Condition, inputFields, type Schema, wordsOf } from "../../axion/schema.ts";
 import { labelTime } from "../../log/timeline.ts";
-import { ABSENT, CELL_INTS, Input, OPERAND } from "../../world/abi.ts";
+import { ABSENT, Input } from "../../world/abi.ts";
 import { conditionsOf } from "../../world/alarms.ts";
-import { entityAt, numberAt, symbolAt, worldMsAt } from "../../world/cells.ts";
 import { type Override, overridesOf } from "../../world/commands.ts";
 import type { World } from "../../world/world.ts";
 import { kernelOf, type Log, type Segment } from "../source/segments.ts";
-import { type Player, play } from "../source/stepper.ts";
+import { type Stepper, withStepper } from "../source/stepper.ts";
 import { chosen, entitiesFor, unknown } from "../state/entities.ts";
 import { visit, type When } from "../state/seek.ts";
 import { surveysOf } from "../summaries/read.ts";
@@ -85,15 +84,14 @@ function subjectOf(log: Log, query: WhyQuery): Promise<Subject> {
   });
 }
 
-/** Plays on through readings that came after the moment but are from before it. True if the segment ends first. */
-function playBacklog(player: Player, { handle, worldMs }: Subject): boolean {
+/** Runs on through readings that came after the moment but are from before it. True if the segment ends first. */
+function runBacklog(stepper: Stepper, { handle, worldMs }: Subject): boolean {
   let isPast = false;
-  const isStopped = player.playUntil((cells, head) => {
+  const isStopped = stepper.runUntil((input) => {
     if (isPast) return true;
-    if (symbolAt(cells, head) !== Input.reading || entityAt(cells, head) !== handle >>> 8) return false;
-    const lagMs = symbolAt(cells, head + CELL_INTS) === OPERAND ? numberAt(cells, head + CELL_INTS) : 0;
+    if (input.kind !== Input.reading || input.entity !== handle >>> 8) return false;
     // This one is still taken, since the deadlines before it pass as it comes.
-    isPast = worldMsAt(cells, head) - lagMs > worldMs;
+    isPast = input.worldMs - input.lagMs > worldMs;
     return false;
   });
   return !isStopped && !isPast;
@@ -119,20 +117,21 @@ async function watch(log: Log, subject: Subject, tick: number | undefined, segme
   };
   let known = probes();
   let isWhole = false;
-  const follow = (player: Player, segment: Segment): boolean => {
-    const { world } = player;
+  const follow = (stepper: Stepper, segment: Segment): boolean => {
+    const { world } = stepper;
     isWhole ||= segment === segments[0] && (handle >>> 8 >= world.used || world.handleOf(handle >>> 8) !== handle);
-    if (segment.index < own.index) return !player.playUntil(() => false);
+    if (segment.index < own.index) return !stepper.runUntil(() => false);
     if (segment === own) {
-      if (tick === undefined) player.playTo({ worldMs });
-      else player.playToTick(tick);
+      if (tick === undefined) stepper.runTo({ worldMs });
+      else stepper.runToTick(tick);
       known = probes();
     }
-    return tick === undefined && playBacklog(player, subject);
+    return tick === undefined && runBacklog(stepper, subject);
   };
   try {
     kernel.exports.watch(handle, BigInt(worldMs), address, probeWords);
-    for (const segment of segments) if (!(await play(log, segment, (player) => follow(player, segment)))) break;
+    for (const segment of segments)
+      if (!(await withStepper(log, segment, (stepper) => follow(stepper, segment)))) break;
     return { known, since: probes(), isWhole };
   } finally {
     kernel.exports.watch(0, 0n, 0, 0);
@@ -141,7 +140,7 @@ async function watch(log: Log, subject: Subject, tick: number | undefined, segme
 }
 
 /** The segment, from `earliest` to `last`, in which an alarm that is raised at the start of `last` was not. */
-async function lastLowered(log: Log, entity: string, rule: number, earliest: number, last: number): Promise<number> {
+async function lastCleared(log: Log, entity: string, rule: number, earliest: number, last: number): Promise<number> {
   const { name } = log.segments[last].bundle.schema.rules[rule];
   for (let end = last + 1, count = 2; end > earliest; end -= count, count *= 4) {
     const found = (await surveysOf(log, [entity], Math.max(earliest, end - count), end)).findLast(
@@ -164,7 +163,7 @@ async function raisingOf(
   first: number,
 ): Promise<Probes["changed"] | undefined> {
   // If it was raised in a gap, a later segment is the first to show it.
-  for (let index = await lastLowered(log, subject.entity, rule, earliest, first); index < first; index++) {
+  for (let index = await lastCleared(log, subject.entity, rule, earliest, first); index < first; index++) {
     const { since } = await watch(log, subject, undefined, [log.segments[index]]);
     if (since.latest[slot + 1] === 1n) return since.changed;
   }
