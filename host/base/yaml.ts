@@ -42,7 +42,7 @@ export function parseYamlFile(
   }
   const documents = [...parseAllDocuments(normalise(text), { ...options, lineCounter, prettyErrors: false })];
   for (const { pos, message } of documents.flatMap(({ errors }) => errors))
-    failAt(pos[0], `This is not valid YAML. ${message}. Check the indentation here, and put quotes around odd text.`);
+    failAt(pos[0], `${message}. This is not valid YAML: check the indentation here, and put quotes around odd text.`);
   return {
     documents: documents.filter(({ contents }) => contents && contents.range[0] < contents.range[1]),
     placeOf,

@@ -128,7 +128,7 @@ test.each([
   ["end: 1h\nsettings: { fe: 1 }", ':2:13: test.market has no setting "fe"'],
   ["end: 1h\nzone: Mars/Olympus", ":2:1: "],
   ["end: 1h\nevents: [{ at: 1m, rule: hevy, kind: raised }]", 'Did you mean "heavy"?'],
-  ["end: 1h\nend: 2h", ":2:1: This is not valid YAML"],
+  ["end: 1h\nend: 2h", ":2:1: Map keys must be unique. This is not valid YAML"],
   ["end: &a 1h\nname: *a", ":2:7: A scenario cannot use an alias"],
   ["end: 1h\nversion: 2", "reads version 1"],
   ["steps: []", "This scenario does nothing"],
