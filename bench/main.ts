@@ -19,6 +19,7 @@ const SUITES: Record<string, () => Promise<Suite>> = {
   hub: () => import("./hub.ts"),
   advisers: () => import("./advisers.ts"),
   gateway: () => import("./gateway.ts"),
+  writes: () => import("./writes.ts"),
 };
 
 const args = process.argv.slice(2);
