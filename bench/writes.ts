@@ -74,7 +74,7 @@ async function measure(path: string, label: string): Promise<void> {
   const countCommits = async (): Promise<number> =>
     Number(/^orix_commits_total\S* (\d+)/m.exec(await (await fetch(`${server.httpUrl}/metrics`)).text())![1]);
   await report(WARM_UP_MINUTES);
-  const before = { bytes: writtenBytes(), commits: (await countCommits()), acknowledged };
+  const before = { bytes: writtenBytes(), commits: await countCommits(), acknowledged };
   await report(MINUTES);
   const daily = (count: number): string => Math.round((count * 1440) / MINUTES).toLocaleString("en");
   const commits = daily((await countCommits()) - before.commits);

@@ -4,7 +4,7 @@
 import { repeat } from "../base/retry.ts";
 import { dropBefore, readAcknowledged, readBases } from "../store/forwarding.ts";
 import { readAlarms } from "../store/outbox.ts";
-import { addBallast, dropBallast, readSpareBytes } from "../store/reserve.ts";
+import { addPadding, dropPadding, readSpareBytes } from "../store/reserve.ts";
 import { RESERVE_BYTES, ROOM_CHECK_MS, SHORT_BYTES_MAX, SHORT_CLEARS_AT, SHORT_SHARE } from "./limits.ts";
 import { type EventItem, siteEvent } from "./outbox/items.ts";
 import type { Plugin, PluginContext } from "./plugin.ts";
@@ -57,8 +57,8 @@ export class DiskGuard implements Plugin {
   /** A little at a time, since the write-ahead log grows to the largest commit. */
   private async reserve(): Promise<void> {
     for (let position = 0; position < RESERVE_BYTES / MIB; position++)
-      await this.context.committer.write(addBallast(position, MIB));
-    await this.context.committer.write(dropBallast());
+      await this.context.committer.write(addPadding(position, MIB));
+    await this.context.committer.write(dropPadding());
   }
 
   /** Each log gives up its oldest segment in turn. Two stay, as under retention. */

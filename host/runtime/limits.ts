@@ -51,7 +51,7 @@ export const RETRY_MS_MAX = 60_000;
 
 /** A crash within these repeats a delivery under the same id, or a message that the hub drops as a repeat. */
 export const POSITION_SAVE_MS = 100;
-export const ACKNOWLEDGED_SAVE_MS = 1000;
+export const ACKNOWLEDGED_SAVE_MS = 15_000;
 
 /** Frames read at a time for the upstream hub. */
 export const FORWARD_FRAMES = 32;

@@ -54,7 +54,10 @@ async function openBasics({ config, enrolments, own }: Prepared, onStop: OnStop)
   onStop(() => notices.close());
   onStop(claimFolder(config.data));
   refuseUnmoved(config);
-  const store = await openStore(locationOf(config), { mustMigrate: true });
+  const store = await openStore(locationOf(config), {
+    mustMigrate: true,
+    hasRedoLog: Object.keys(config.worlds).length > 0,
+  });
   onStop(store.close);
   const keyring = new Keyring(enrolments, own);
   if (isOneOfSeveral(config)) await keyring.share(locationOf(config));

@@ -5,6 +5,9 @@ import { crc32 } from "node:zlib";
 import { type Sql, type Write, write } from "./driver.ts";
 import { APPEND_LOG_BYTES_MIN, APPEND_LOG_GROWTH_MAX } from "./limits.ts";
 
+export const APPEND_BLOB = "insert into append_logs values (?, ?, ?, ?)";
+export const CLEAR_BLOBS = "delete from append_logs where name = ?";
+
 export class AppendLog {
   private readonly name: string;
   private next = 0;
@@ -18,7 +21,7 @@ export class AppendLog {
   /** The blobs up to the first that is damaged. After damage, `replace` must come before any `append`. */
   async read(sql: Sql): Promise<{ blobs: Uint8Array[]; isWhole: boolean }> {
     const rows = await sql.query<{ position: number; bytes: Uint8Array; checksum: number }>(
-      "select position, bytes, checksum from tapes where name = ? order by position",
+      "select position, bytes, checksum from append_logs where name = ? order by position",
       this.name,
     );
     const damaged = rows.findIndex((row, i) => row.position !== i || crc32(row.bytes) !== row.checksum);
@@ -35,12 +38,12 @@ export class AppendLog {
 
   append(blob: Uint8Array): Write[] {
     if (blob.length === 0) return [];
-    return [write("insert into tapes values (?, ?, ?, ?)", this.name, this.count(blob), blob, crc32(blob))];
+    return [write(APPEND_BLOB, this.name, this.count(blob), blob, crc32(blob))];
   }
 
   replace(blob: Uint8Array): Write[] {
     this.next = this.bytes = 0;
-    return [write("delete from tapes where name = ?", this.name), ...this.append(blob)];
+    return [write(CLEAR_BLOBS, this.name), ...this.append(blob)];
   }
 
   get isLong(): boolean {

@@ -60,7 +60,7 @@ export function removeEntry(log: string, id: string): Write {
 /** But for those that a chore still needs. */
 export function removeOldCommands(log: string, entity: string, beforeMs: number): Write {
   const text = `delete from controls where log = ? and kind in ('command', 'outcome') and entity = ? and time_ms < ?
-    and not exists (select 1 from chores where chores.log = controls.log and chores.id = controls.id)`;
+    and not exists (select 1 from control_tasks where control_tasks.log = controls.log and control_tasks.id = controls.id)`;
   return write(text, log, entity, beforeMs);
 }
 
@@ -77,7 +77,7 @@ export interface Chore<Body> {
   body: Body | null;
 }
 
-const ADD_CHORE = "insert into chores select ?, ?, ?, ?, ?";
+const ADD_CHORE = "insert into control_tasks select ?, ?, ?, ?, ?";
 
 export function addChore({ way, party }: Errand, log: string, id: string, body?: object): Write {
   return write(`${ADD_CHORE} where true on conflict do nothing`, way, party, log, id, body ? JSON.stringify(body) : "");
@@ -89,19 +89,19 @@ export function addChoreIfEdited(log: string, id: string): Write {
 }
 
 export function removeChore({ way, party }: Errand, log: string, id: string): Write {
-  return write("delete from chores where way = ? and party = ? and log = ? and id = ?", way, party, log, id);
+  return write("delete from control_tasks where way = ? and party = ? and log = ? and id = ?", way, party, log, id);
 }
 
 export async function readChores<Body>(sql: Sql, { way, party }: Errand, count = 2 ** 31): Promise<Chore<Body>[]> {
-  const text = `select chores.log, chores.id, coalesce(nullif(chores.body, ''), controls.body, 'null') as body
-    from chores left join controls on controls.log = chores.log and controls.id = chores.id
-    where way = ? and party = ? order by controls.time_ms, chores.id limit ?`;
+  const text = `select control_tasks.log, control_tasks.id, coalesce(nullif(control_tasks.body, ''), controls.body, 'null') as body
+    from control_tasks left join controls on controls.log = control_tasks.log and controls.id = control_tasks.id
+    where way = ? and party = ? order by controls.time_ms, control_tasks.id limit ?`;
   const rows = await sql.query<{ log: string; id: string; body: string }>(text, way, party, count);
   return rows.map((row) => ({ ...row, body: JSON.parse(row.body) }));
 }
 
 export function readErrands(sql: Sql): Promise<Errand[]> {
-  return sql.query("select distinct way, party from chores");
+  return sql.query("select distinct way, party from control_tasks");
 }
 
 /** A world or device, or with `entity`, one entity in it. */

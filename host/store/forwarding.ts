@@ -3,6 +3,8 @@
 import { type Sql, type Write, write } from "./driver.ts";
 import { LOG, type LogId } from "./store.ts";
 
+export const SAVE_ACKNOWLEDGED = `update logs set acknowledged = ? where id = ${LOG}`;
+
 export async function readAcknowledged(sql: Sql, { device, serial }: LogId): Promise<number> {
   const rows = await sql.query<{ acknowledged: number }>(
     `select acknowledged from logs where id = ${LOG}`,
@@ -13,7 +15,7 @@ export async function readAcknowledged(sql: Sql, { device, serial }: LogId): Pro
 }
 
 export function saveAcknowledged({ device, serial }: LogId, frames: number): Write {
-  return write(`update logs set acknowledged = ? where id = ${LOG}`, frames, device, serial);
+  return write(SAVE_ACKNOWLEDGED, frames, device, serial);
 }
 
 /** The log's base records, oldest first. */

@@ -18,6 +18,8 @@ export interface OpenOptions {
   isSnapshot?: boolean;
   /** For a server: an older store that cannot be migrated now is refused, where a command could still read it. */
   mustMigrate?: boolean;
+  /** For a gateway, which must hold its folder's lock: on SQLite, its routine commits go to the redo log. */
+  hasRedoLog?: boolean;
   /** The formats that this orix knows. */
   migrations?: Migration[];
 }

@@ -2,46 +2,50 @@
 
 import type Sqlite from "better-sqlite3";
 import { OrixError } from "../base/errors.ts";
-import type { Driver, Parameter, Write } from "./driver.ts";
+import type { Driver, Parameter } from "./driver.ts";
 import type { OpenOptions } from "./location.ts";
 import { MIGRATIONS } from "./migrations/all.ts";
 import { MigrationFailed } from "./migrations/migration.ts";
-import { asDamage, codeOf, connectCurrent, readCurrent } from "./sqlite/file.ts";
+import { asDamage, Connection, codeOf } from "./sqlite/connection.ts";
+import { connectCurrent, readCurrent } from "./sqlite/file.ts";
+import { catchUp, readsRedone } from "./sqlite/redo-log.ts";
+import { RedoWriter } from "./sqlite/redo-writer.ts";
 import { createStore, type Store } from "./store.ts";
 
-export { Database } from "./sqlite/file.ts";
+export { Database } from "./sqlite/connection.ts";
 
-export function driverOf(database: Sqlite.Database, path: string): Driver {
-  const statements = new Map<string, Sqlite.Statement>();
-  function prepare(sql: string): Sqlite.Statement {
-    if (!statements.has(sql)) statements.set(sql, database.prepare(sql));
-    return statements.get(sql)!;
-  }
-  const run = database.transaction((writes: Write[]) => {
-    for (const { sql, rows } of writes) {
-      const statement = prepare(sql);
-      for (const row of rows) statement.run(row);
-    }
-  }).immediate;
+type Access = Pick<RedoWriter, "query" | "commit" | "close">;
+
+/** For any process but a gateway. It first applies what a gateway has left in the redo log. */
+function directAccess(connection: Connection, path: string): Access {
   return {
-    async query<Row>(sql: string, ...parameters: Parameter[]): Promise<Row[]> {
-      try {
-        return prepare(sql).all(parameters) as Row[];
-      } catch (error) {
-        throw asDamage(path, error);
-      }
+    query<Row>(sql: string, parameters: Parameter[]): Row[] {
+      // A snapshot is one long transaction.
+      if (!connection.database.inTransaction && readsRedone(sql)) catchUp(connection, path);
+      return connection.query(sql, parameters);
     },
-    async transaction(writes): Promise<void> {
-      try {
-        run(writes);
-      } catch (error) {
-        if (codeOf(error) !== "SQLITE_FULL") throw asDamage(path, error);
-        // The write-ahead log cannot grow, but after this it is used again from its start.
-        database.pragma("wal_checkpoint(passive)");
-        run(writes);
-      }
+    commit: (writes) => connection.transaction(() => connection.run(writes)),
+    close(): void {},
+  };
+}
+
+export function driverOf(database: Sqlite.Database, path: string, { hasRedoLog }: OpenOptions = {}): Driver {
+  const connection = new Connection(database);
+  const access = hasRedoLog ? new RedoWriter(connection, path) : directAccess(connection, path);
+  async function attempt<Result>(job: () => Result): Promise<Result> {
+    try {
+      return job();
+    } catch (error) {
+      throw asDamage(path, error);
+    }
+  }
+  return {
+    query: <Row>(sql: string, ...parameters: Parameter[]) => attempt(() => access.query<Row>(sql, parameters)),
+    transaction: (writes) => attempt(() => access.commit(writes)),
+    async close(): Promise<void> {
+      access.close();
+      database.close();
     },
-    close: async () => void database.close(),
   };
 }
 
@@ -62,7 +66,7 @@ export function openSqlite(path: string, options: OpenOptions = {}): Store {
   const { isSnapshot, mustMigrate, migrations = MIGRATIONS } = options;
   const snapshot = (): Driver => driverOf(readCurrent(path, migrations), path);
   try {
-    return createStore(isSnapshot ? snapshot() : driverOf(connectCurrent(path, migrations), path));
+    return createStore(isSnapshot ? snapshot() : driverOf(connectCurrent(path, migrations), path, options));
   } catch (error) {
     if (error instanceof MigrationFailed && !mustMigrate) return createStore(readOnlyDriver(snapshot, error));
     if (!codeOf(error)) throw error;

@@ -73,13 +73,15 @@ export const LOG = "(select id from logs where device = ? and number = ?)";
 
 const RECORDS = `select device, number as serial, predecessor, forked_at as "forkedAt", is_restored as "isRestored",
   first, frames, settled from logs`;
-const SAVE_RECORD = `insert into logs (device, number, predecessor, forked_at, is_restored, first, frames, settled)
+export const SAVE_RECORD = `insert into logs (device, number, predecessor, forked_at, is_restored, first, frames, settled)
   values (?, ?, ?, ?, ?, ?, ?, ?) on conflict (device, number)
   do update set frames = excluded.frames, settled = excluded.settled, is_restored = excluded.is_restored`;
 const SHARED = `where log = ${LOG} and number < ?`;
 const COPY_FRAMES = `insert into frames select ${LOG}, number, bytes, head, readings from frames ${SHARED}`;
 const COPY_BASES = `insert into bases select ${LOG}, number, pack, world_ms, state from bases ${SHARED}`;
-const ADD_FRAME = `insert into frames values (${LOG}, ?, ?, ?, ?)`;
+export const READ_FRAMES = `select number, bytes, head, readings from frames
+  where log = ${LOG} and number >= ? and number < ? order by number`;
+export const ADD_FRAME = `insert into frames values (${LOG}, ?, ?, ?, ?)`;
 const SAVE_BASE = `insert into bases values (${LOG}, ?, ?, ?, ?) on conflict (log, number) do update set state = excluded.state`;
 
 /** One write for each statement, however many logs there are. */
@@ -116,11 +118,7 @@ export function createStore({ query, transaction, close, sharing }: Driver): Sto
         : query<LogRecord>(`${RECORDS} where device = ? order by number`, device));
       return records.map((record) => ({ ...record, isRestored: Boolean(record.isRestored) }));
     },
-    frames({ device, serial }, first, count): Promise<StoredFrame[]> {
-      const sql = `select number, bytes, head, readings from frames
-        where log = ${LOG} and number >= ? and number < ? order by number`;
-      return query(sql, device, serial, first, first + count);
-    },
+    frames: ({ device, serial }, first, count) => query(READ_FRAMES, device, serial, first, first + count),
     async baseBefore({ device, serial }, frame): Promise<StoredBase | undefined> {
       const sql = `select number, pack, world_ms as "worldMs", state from bases ${SHARED} order by number desc limit 1`;
       return (await query<StoredBase>(sql, device, serial, frame))[0];

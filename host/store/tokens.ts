@@ -19,11 +19,11 @@ export function addToken(hash: string, name: string, rights: string): Write[] {
 }
 
 export function addPass(hash: string, kind: Pass["kind"], name: string, expiresMs: number | null): Write {
-  return write("insert into passes values (?, ?, ?, ?)", hash, kind, name, expiresMs);
+  return write("insert into credentials values (?, ?, ?, ?)", hash, kind, name, expiresMs);
 }
 
 export async function readPass(sql: Sql, hash: string, nowMs: number): Promise<Pass | undefined> {
-  const text = `select kind, name, rights from passes join tokens using (name)
+  const text = `select kind, name, rights from credentials join tokens using (name)
     where hash = ? and (expires_ms is null or expires_ms > ?)`;
   return (await sql.query<Pass>(text, hash, nowMs))[0];
 }
@@ -34,15 +34,20 @@ export function readTokens(sql: Sql): Promise<Omit<Pass, "kind">[]> {
 
 /** Of two that trade one link at once, only one makes a session. */
 export function tradeLink(link: string, session: string, expiresMs: number): Write {
-  return write("update passes set hash = ?, kind = 'session', expires_ms = ? where hash = ?", session, expiresMs, link);
+  return write(
+    "update credentials set hash = ?, kind = 'session', expires_ms = ? where hash = ?",
+    session,
+    expiresMs,
+    link,
+  );
 }
 
 export function dropSession(hash: string): Write {
-  return write("delete from passes where hash = ? and kind = 'session'", hash);
+  return write("delete from credentials where hash = ? and kind = 'session'", hash);
 }
 
 export function dropExpired(nowMs: number): Write {
-  return write("delete from passes where expires_ms <= ?", nowMs);
+  return write("delete from credentials where expires_ms <= ?", nowMs);
 }
 
 export function dropToken(name: string): Write {

@@ -1,9 +1,12 @@
 // Every migration, in order. To change the schema, add a file with the next number and append it here.
 
 import { createTables } from "./001-tables.ts";
+import { renameTables } from "./002-table-names.ts";
 import type { Migration } from "./migration.ts";
 
 export const MIGRATIONS: Migration[] = [
   // Format 1
   createTables,
+  // Format 2
+  renameTables,
 ];

@@ -2,31 +2,18 @@
 // older format, and would go on writing in that.
 
 import { mkdtempSync, rmSync } from "node:fs";
-import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type Sqlite from "better-sqlite3";
 import { OrixError } from "../../base/errors.ts";
-import { StoreDamaged } from "../driver.ts";
+import { saveFact } from "../facts.ts";
 import { MIGRATION_WAIT_MS } from "../limits.ts";
 import { type Migration, migrationFailed, refuseNewer, statementsFrom, usedByOlder } from "../migrations/migration.ts";
-
-// Importing a CommonJS package has Node scan it first, which costs a gateway megabytes for good.
-export const Database: typeof Sqlite = createRequire(import.meta.url)("better-sqlite3");
+import { asDamage, Connection, codeOf, Database } from "./connection.ts";
+import { applyRedo, catchUp, REDO_FACT, readRedoFile } from "./redo-log.ts";
 
 /** Writes go to the ends of tables, so a small cache is as fast as a large one. */
 const CACHE_KIB = 1024;
-
-export function codeOf(error: unknown): string {
-  return error instanceof Database.SqliteError ? error.code : "";
-}
-
-/** The error itself, unless it says that the file is corrupt. */
-export function asDamage(path: string, error: unknown): unknown {
-  if (!/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error))) return error;
-  const remedy = 'Start "orix serve" again, which keeps this file and salvages what it can, or restore a backup.';
-  return new StoreDamaged(`${path} is damaged: ${(error as Error).message}. ${remedy}`);
-}
 
 export function formatOf(database: Sqlite.Database): number {
   return database.pragma("user_version", { simple: true }) as number;
@@ -64,6 +51,7 @@ export function connect(path: string, migrations: Migration[]): Sqlite.Database 
     database.pragma(`cache_size = -${CACHE_KIB}`);
     if (formatOf(database) === 0) migrate(database, migrations);
     refuseNewer(path, formatOf(database), migrations.length);
+    catchUp(new Connection(database), path);
     return database;
   } catch (error) {
     database.close();
@@ -104,9 +92,16 @@ export function connectCurrent(path: string, migrations: Migration[]): Sqlite.Da
 
 /** A compact copy as of one instant, in the same format, while others go on writing. */
 export function copyFile(from: string, to: string): void {
-  const database = new Database(from, { readonly: true });
+  // It is read first, since a long copy would give the server time to overwrite it.
+  const redo = readRedoFile(from);
+  let database = new Database(from, { readonly: true });
   try {
     database.prepare("vacuum into ?").run(to);
+    database.close();
+    database = new Database(to);
+    const copy = new Connection(database);
+    applyRedo(copy, redo);
+    copy.run([saveFact(REDO_FACT, undefined)]);
   } catch (error) {
     throw asDamage(from, error);
   } finally {

@@ -82,7 +82,7 @@ test("a device behind a gateway takes the hub's settings and commands at once, a
   all.network.replay();
   await all.clock.pass(5 * MINUTE);
   expect([all.high(), all.overrides()]).toEqual([5, 1]);
-  expect(await all.gateway.store.query("select * from chores")).toEqual([]);
+  expect(await all.gateway.store.query("select * from control_tasks")).toEqual([]);
 });
 
 test("a device that listens only until its acknowledgement gets its directives with its next report", async () => {

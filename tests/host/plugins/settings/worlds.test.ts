@@ -104,7 +104,7 @@ test.each([1, 2, 3, 4, 5, 6])("seed %i: through loss, repeats, cuts and crashes,
   expect(states.filter((state) => state !== "applied" && state !== "expired")).toEqual([]);
   expect(overrides(hub)).toBe(states.filter((state) => state === "applied").length);
   expect([...hub.causes("failure"), ...both.gateway.causes("failure")]).toEqual([]);
-  for (const { store } of [hub, both.gateway]) expect(await store.query("select * from chores")).toEqual([]);
+  for (const { store } of [hub, both.gateway]) expect(await store.query("select * from control_tasks")).toEqual([]);
 });
 
 test("a hub that has lost its edits gets them back from the gateway", async () => {
