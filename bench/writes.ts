@@ -4,6 +4,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -15,7 +16,7 @@ import type { Clock } from "../host/sync/link.ts";
 
 const SENSORS = 20;
 const WARM_UP_MINUTES = 5;
-const MINUTES = Number(process.env.MINUTES ?? 180);
+const MINUTES = Number(process.env.MINUTES ?? 120);
 /** Another build of orix can be measured in the same way. */
 const DIST = join(process.env.ORIX_ROOT ?? packageRoot, "dist/host");
 const MAIN = join(DIST, "cli/main.js");
@@ -56,19 +57,27 @@ function configure(folder: string, config: object): string {
   return join(folder, "orix.yaml");
 }
 
-async function measure(path: string, label: string): Promise<void> {
+async function measure(path: string, label: string, isEven: boolean): Promise<void> {
   const { prepare } = await import(pathToFileURL(join(DIST, "server/config/prepare.js")).href);
   const { serve } = await import(pathToFileURL(join(DIST, "server/serve.js")).href);
   const clock = steppedClock();
   const server = await serve(await prepare(path), clock);
   const sensors = await mqtt.connectAsync(server.brokerUrl);
-  (sensors.stream as import("node:net").Socket).setNoDelay();
+  (sensors.stream as Socket).setNoDelay();
   let acknowledged = 0;
+  let random = 1;
+  /** Evenly spread sensors never share a commit by chance. Others keep a place in the minute that is drawn once. */
+  const drawPhaseMs = (sensor: number): number => {
+    random = (random * 48_271) % 2_147_483_647;
+    return isEven ? (sensor * 60_000) / SENSORS : random % 60_000;
+  };
+  const phasesMs = Array.from({ length: SENSORS }, (_, sensor) => drawPhaseMs(sensor)).sort((a, b) => a - b);
+  const gapsMs = phasesMs.map((phaseMs, i) => (phasesMs[i + 1] ?? phasesMs[0] + 60_000) - phaseMs);
   async function report(minutes: number): Promise<void> {
     for (let i = 0; i < minutes * SENSORS; i++) {
       const payload = JSON.stringify({ temperature: (30 + ((i * 7) % 19)) / 10, time: clock.utcMs() });
       sensors.publish(`fridges/f${i % SENSORS}`, payload, { qos: 1 }, () => acknowledged++);
-      await clock.pass(60_000 / SENSORS);
+      await clock.pass(gapsMs[i % SENSORS]);
     }
   }
   const countCommits = async (): Promise<number> =>
@@ -89,8 +98,10 @@ export async function run(): Promise<void> {
   process.env.ORIX_HOME = join(folder, "home");
   const env = { ...process.env, ORIX_HOME: join(folder, "hub/home") };
   const hubPath = configure(join(folder, "hub"), { name: "hub", packs: ["fridge"], tables: "asked" });
-  const commits = ["500ms", "10s"];
-  for (const name of commits.map((commit) => `shop-${commit}`)) {
+  const cases = ["500ms", "10s"].flatMap((commit) =>
+    ["random", "even"].map((spread) => ({ name: `${spread}-${commit}`, commit, spread })),
+  );
+  for (const { name } of cases) {
     const { credentials } = JSON.parse(`${execFileSync("node", [MAIN, "device", "add", name, "--json"], { env })}`);
     execFileSync("node", [MAIN, "airlock", "set", name], { input: credentials });
   }
@@ -98,11 +109,11 @@ export async function run(): Promise<void> {
   const hub = spawn("node", [MAIN, "serve", hubPath, "--json"], { env, stdio: ["ignore", "pipe", "inherit"] });
   try {
     const { broker: url } = JSON.parse((await once(createInterface(hub.stdout), "line"))[0]);
-    for (const commit of commits) {
-      const name = `shop-${commit}`;
+    for (const { name, commit, spread } of cases) {
       const worlds = { fridges: { pack: "fridge", sources: [{ topic: "fridges/{id}" }] } };
       const upstream = { url, credentials: { secret: name } };
-      await measure(configure(join(folder, name), { name, commit, upstream, worlds }), `commit: ${commit}`);
+      const path = configure(join(folder, name), { name, commit, upstream, worlds });
+      await measure(path, `commit: ${commit}, ${spread} spread`, spread === "even");
     }
   } finally {
     hub.kill();

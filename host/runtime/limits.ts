@@ -53,6 +53,9 @@ export const RETRY_MS_MAX = 60_000;
 export const POSITION_SAVE_MS = 100;
 export const ACKNOWLEDGED_SAVE_MS = 15_000;
 
+/** A commit waits this much longer for a timer that may seal a frame, which would need another commit. */
+export const SHARED_COMMIT_MS = 3;
+
 /** Frames read at a time for the upstream hub. */
 export const FORWARD_FRAMES = 32;
 

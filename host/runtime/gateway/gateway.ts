@@ -7,7 +7,7 @@ import type { Delivery } from "../../sync/link.ts";
 import { isEmpty } from "../commit.ts";
 import type { Producer } from "../committer.ts";
 import type { Context } from "../context.ts";
-import { FAIL_SAFE_TRIES, UNCOMMITTED_MAX, WAKE_MS_MAX } from "../limits.ts";
+import { FAIL_SAFE_TRIES, SHARED_COMMIT_MS, UNCOMMITTED_MAX, WAKE_MS_MAX } from "../limits.ts";
 import type { OutputItem } from "../outbox/items.ts";
 import { failSafeOutputs } from "./fail-safe.ts";
 import { LiveWorld } from "./live-world.ts";
@@ -107,7 +107,9 @@ export class Gateway implements Producer {
       if (liveWorld.hasUnsaved) this.pace.open(steadyMs);
     }
     if (!isEmpty(committer.pending)) this.pace.open(steadyMs);
-    return { commitMs: this.isHeld ? steadyMs : this.pace.dueMs, pollMs };
+    const { dueMs } = this.pace;
+    const isTimerNext = pollMs > dueMs && pollMs <= dueMs + SHARED_COMMIT_MS;
+    return { commitMs: this.isHeld ? steadyMs : isTimerNext ? pollMs : dueMs, pollMs };
   }
 
   cut(): (failures: number) => void {

@@ -16,6 +16,7 @@ import type { Notice } from "../notice.ts";
 import { LogWatch } from "../outbox/watch.ts";
 import type { WorldPlan } from "../plan.ts";
 import { Admission } from "./admission.ts";
+import { EarlySeal } from "./early-seal.ts";
 import type { Journal } from "./journal.ts";
 import { reconcileEntities, reconcilePack, startWorld } from "./reconcile.ts";
 import { recover } from "./recover.ts";
@@ -42,6 +43,7 @@ export class LiveWorld {
   private readonly context: Context;
   private readonly repeats: AppendLog;
   private readonly advised = new Set<Source>();
+  private readonly earlySeal = new EarlySeal();
   private watch!: LogWatch;
   private journal!: Journal;
   private admission!: Admission;
@@ -207,6 +209,7 @@ export class LiveWorld {
       const { type, batch, refusals, repeats, retimed, found } = mapped;
       if (batch.rows) {
         this.recorder.record(type, batch, arrivalMs);
+        this.earlySeal.onMessage(this.world, steadyMs, this.plan.quietMs);
         if (delivery.qos === 0 || !mapped.isTimed) this.advise(mapped, delivery);
       }
       for (const reason of refusals) this.notify("refusal", this.admission.cause ?? "bad-payload", reason, topic);

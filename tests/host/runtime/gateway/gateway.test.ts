@@ -71,6 +71,22 @@ test("ten readings a second share their commits, and an idle gateway writes noth
   expect(disk.commits).toBe(busy);
 });
 
+test.each([
+  [500, 3000, 100],
+  [10_000, 3000, 25],
+  [10_000, 30_000, 100],
+])("with commit: %ims and a reading each %i ms, 100 readings and their frames take %i commits", async (...row) => {
+  const [lingerMs, gapMs, commits] = row;
+  const { take, clock, disk } = await start({}, { lingerMs });
+  let before;
+  for (let i = 0; i < 120; i++) {
+    if (i === 20) before = disk.commits;
+    take("s/a", { temperature: 4 + (i % 2) });
+    await clock.pass(gapMs);
+  }
+  expect(disk.commits - before).toBe(commits);
+});
+
 test.each([1, 20])("a sender that waits once %i messages are unacknowledged is not kept waiting", async (window) => {
   const { take, clock, acknowledged } = await start();
   for (let sent = 0; clock.nowMs < 1000; await clock.pass(1)) {
