@@ -54,7 +54,7 @@ export type { SiteOptions } from "./runtime/options.ts";
 export { Site } from "./runtime/site.ts";
 export { openStore, type StoreLocation } from "./store/open.ts";
 export type { LogRecord, Store } from "./store/store.ts";
-export { startBroker } from "./sync/broker.ts";
+export { startBroker } from "./sync/embedded.ts";
 export { type Clock, type Link, systemClock } from "./sync/link.ts";
 export { connectMqtt } from "./sync/mqtt.ts";
 export { type OutgoingFrame, Sender, type SenderOptions } from "./sync/sender.ts";

@@ -121,7 +121,19 @@ export async function startSite(
     hold(isHeld) {
       bus.isHeld = isHeld;
     },
+    observers: [],
+    observe: (observer) => void bus.observers.push(observer),
+    /** What the site has sent to itself. It comes back at once, unless the site starts with `isMarkerHeld`. */
+    markers: [],
+    echo(text) {
+      const flags = { qos: 1, retained: false, isDuplicate: false, packetId: 0 };
+      intake.take({ topic: intake.markerTopic, payload: Buffer.from(text), ...flags }, () => {});
+    },
     async send(topic, text, retain) {
+      if (topic === intake?.markerTopic) {
+        bus.markers.push(text);
+        return void (options.isMarkerHeld || bus.echo(text));
+      }
       sent.push({ topic, text, retain });
       if (retain) retained.set(topic, text);
     },
@@ -174,6 +186,9 @@ export async function startSite(
     sent.filter(({ topic }) => /\/(alarm|event)\//.test(topic)).map(({ text }) => JSON.parse(text));
   return {
     ...{ site, store, bus, disk, notices, sent, acknowledged, crash, eventsOf },
+    disconnect(reason = "ECONNREFUSED", isTakeover = false) {
+      for (const observer of bus.observers) observer.onLost?.(reason, isTakeover);
+    },
     reconnect: (isFresh) => intake.onReady(isFresh),
     take(topic, content, more = {}) {
       const payload = Buffer.from(typeof content === "string" ? content : JSON.stringify(content));

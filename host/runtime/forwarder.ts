@@ -8,6 +8,7 @@ import { type OutgoingFrame, Sender } from "../sync/sender.ts";
 import type { Commit } from "./commit.ts";
 import type { Context } from "./context.ts";
 import { ACKNOWLEDGED_SAVE_MS, FORWARD_FRAMES } from "./limits.ts";
+import type { LinkAlarms } from "./link-alarms.ts";
 import type { Upstream } from "./options.ts";
 
 interface Progress {
@@ -27,6 +28,7 @@ interface Route {
 export class Forwarder {
   private readonly context: Context;
   private readonly upstream: Upstream;
+  private readonly linkAlarms: LinkAlarms;
   /** The site's own worlds, which send heartbeats. A device must give its own signs of life. */
   private readonly worlds: string[];
   /** By the name of the world or device. */
@@ -34,7 +36,8 @@ export class Forwarder {
   private cancelHeartbeat = (): void => {};
   private isStopped = false;
 
-  constructor(context: Context, upstream: Upstream) {
+  constructor(context: Context, upstream: Upstream, linkAlarms: LinkAlarms) {
+    this.linkAlarms = linkAlarms;
     this.upstream = upstream;
     this.worlds = context.worlds.map(({ name }) => name);
     this.context = context;
@@ -149,6 +152,7 @@ export class Forwarder {
       frames: async (first) => (await this.frames(log, first)) ?? goBack(first).then(() => []),
       onAcknowledged: (frames): void => {
         log.mismatches = 0;
+        this.linkAlarms.setAnswered(subject, true);
         this.save(log, frames);
         this.choose(route);
       },
@@ -156,7 +160,8 @@ export class Forwarder {
         log.mismatches += Number(isOtherLog);
         goBack(isOtherLog ? 0 : frames).catch(onError);
       },
-      onUnanswered(): void {
+      onUnanswered: (): void => {
+        this.linkAlarms.setAnswered(subject, false);
         const reason =
           `the upstream hub does not acknowledge "${credentials.name}/${subject}", so its frames wait here. ` +
           "Read the hub's log, and check that the hub runs and that the pack is installed there.";

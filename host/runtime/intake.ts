@@ -2,9 +2,11 @@
 
 import { readFact, saveFact } from "../store/facts.ts";
 import type { Delivery } from "../sync/link.ts";
-import { disjoint } from "../sync/topics.ts";
+import { copyDetector, withoutCovered } from "../sync/overlaps.ts";
+import { BrokerQueue } from "./broker-queue.ts";
 import { passOn, restateAll } from "./gateway/alarms.ts";
 import type { States } from "./gateway/states.ts";
+import type { LinkAlarms } from "./link-alarms.ts";
 import type { EventItem } from "./outbox/items.ts";
 import type { Outbox } from "./outbox/outbox.ts";
 import { type Publisher, siteTopic } from "./outbox/publisher.ts";
@@ -18,23 +20,36 @@ interface IntakeParts {
   outbox: Outbox;
   publisher: Publisher;
   states: States;
+  linkAlarms: LinkAlarms;
   /** After a restore, those that were on at the backup. */
   restoredAlarms: EventItem[] | undefined;
 }
 
-export async function startIntake(context: PluginContext, parts: IntakeParts): Promise<void> {
+/** Gives the part of it that must be stopped. */
+export async function startIntake(context: PluginContext, parts: IntakeParts): Promise<Plugin> {
   const { name, bus, store, gateway, committer, peers, onNotice } = context;
-  const { plugins, outbox, publisher, states, restoredAlarms } = parts;
+  const { plugins, outbox, publisher, states, linkAlarms, restoredAlarms } = parts;
   const pending = (): Promise<EventItem[]> => outbox.pendingEvents(publisher);
   const subscriptions = new Map(plugins.flatMap((plugin) => Object.entries(plugin.subscriptions ?? {})));
-  const sources = gateway.liveWorlds.flatMap(({ mapper }) => mapper.filters);
-  const filters = disjoint([...sources.filter((filter) => !filter.startsWith(INNER_PREFIX)), ...subscriptions.keys()]);
+  const sources = gateway.liveWorlds
+    .flatMap(({ mapper }) => mapper.filters)
+    .filter((filter) => !filter.startsWith(INNER_PREFIX));
+  const queue = new BrokerQueue(context, linkAlarms, sources.length > 0);
+  const { markerTopic } = queue;
+  const filters = [...withoutCovered([...sources, ...subscriptions.keys()]), ...(markerTopic ? [markerTopic] : [])];
+  const isCopy = bus.isOwn ? undefined : copyDetector(filters, context.clock);
   const formerFilters = (await readFact<string[]>(store, FILTERS_FACT)) ?? [];
   const own = `${siteTopic(name)}/`;
   let hasConnected = false;
   let isForgotten = false;
 
   function take(delivery: Delivery, acknowledge: () => void): void {
+    const isMarker = queue.take(delivery);
+    if (isMarker || isCopy?.(delivery)) {
+      // MQTT wants acknowledgements in the order of arrival.
+      committer.afterCommit(acknowledge);
+      return;
+    }
     const handler = subscriptions.size ? subscriptions.get(delivery.topic) : undefined;
     handler?.(delivery);
     const isOwn = handler !== undefined || delivery.topic.startsWith(own);
@@ -58,6 +73,7 @@ export async function startIntake(context: PluginContext, parts: IntakeParts): P
       const reason = "it has too many alarms to restate them all. Close at the webhooks those that /status lacks.";
       onNotice({ kind: "advice", cause: "restored", subject: name, reason });
     }
+    queue.onConnected(isFresh && (hasConnected || formerFilters.length > 0));
     isForgotten ||= isFresh;
     restateAlarms();
     void publisher.recallAlarms(pending);
@@ -67,5 +83,7 @@ export async function startIntake(context: PluginContext, parts: IntakeParts): P
   }
 
   peers.onChange(restateAlarms);
-  await bus.start({ filters, formerFilters, take, onReady });
+  linkAlarms.watch();
+  await bus.start({ filters, formerFilters, markerTopic, take, onReady });
+  return queue;
 }

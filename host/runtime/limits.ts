@@ -33,6 +33,9 @@ export const PROBE_GROUPS = 64;
 /** More than can be committed and not yet known to the broker, and fewer than there are packet ids. */
 export const RECEIPTS_MAX = 32_768;
 
+/** A packet id up to this may come from a sensor that counts from 1 again in each connection. */
+export const RESTARTED_IDS_MAX = 32;
+
 /** Under a world's `rate`, a sensor may send this much of its allowance at once. */
 export const BURST_MS = 60_000;
 
@@ -55,6 +58,21 @@ export const ACKNOWLEDGED_SAVE_MS = 15_000;
 
 /** A commit waits this much longer for a timer that may seal a frame, which would need another commit. */
 export const SHARED_COMMIT_MS = 3;
+
+/**
+ * How long each fault of a link lasts before its alarm is raised, and how long it is over before that is cleared.
+ * A broker restarts within the first. Alarms still go out on site without the hub, and uplinks are often poor.
+ */
+export const LINK_ALARM_DELAYS = {
+  broker_lost: { onMs: 30_000, offMs: 5000 },
+  filter_refused: { onMs: 5000, offMs: 5000 },
+  name_in_use: { onMs: 5000, offMs: 30_000 },
+  possible_loss: { onMs: 0, offMs: 900_000 },
+  upstream_lost: { onMs: 120_000, offMs: 5000 },
+};
+
+/** Mosquitto, HiveMQ and EMQX queue 1,000 messages for a client by default, besides some that are in flight. */
+export const FULL_QUEUE = { least: 1000, most: 1050 };
 
 /** Frames read at a time for the upstream hub. */
 export const FORWARD_FRAMES = 32;

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openSqlite } from "../store/sqlite.ts";
 import type { Store } from "../store/store.ts";
-import { startBroker } from "../sync/broker.ts";
+import { startBroker } from "../sync/embedded.ts";
 import { systemClock } from "../sync/link.ts";
 import { connectMqtt } from "../sync/mqtt.ts";
 import { Hub, type HubOptions } from "./hub/hub.ts";

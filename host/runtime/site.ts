@@ -13,6 +13,7 @@ import { StoreFailureAlarm } from "./gateway/store-failure-alarm.ts";
 import { Hub } from "./hub/hub.ts";
 import { Overdue } from "./hub/overdue.ts";
 import { startIntake } from "./intake.ts";
+import { LinkAlarms } from "./link-alarms.ts";
 import type { SiteOptions } from "./options.ts";
 import type { Consumer } from "./outbox/consumer.ts";
 import type { EventItem } from "./outbox/items.ts";
@@ -31,6 +32,7 @@ export class Site {
   private readonly publisher: Publisher;
   private readonly overdue: Overdue;
   private readonly states: States;
+  private readonly linkAlarms: LinkAlarms;
 
   constructor(options: SiteOptions) {
     const { plugins } = this;
@@ -54,7 +56,8 @@ export class Site {
     this.overdue = new Overdue(context, (commit) => hub.add(commit));
     this.outbox = new Outbox(context);
     this.publisher = new Publisher(context);
-    this.forwarder = context.upstream && new Forwarder(context, context.upstream);
+    this.linkAlarms = new LinkAlarms(context);
+    this.forwarder = context.upstream && new Forwarder(context, context.upstream, this.linkAlarms);
     this.states = new States(this.context);
     const { outbox, publisher, forwarder } = this;
     this.use(
@@ -62,6 +65,7 @@ export class Site {
       { consumer: publisher, onFailSafe: (outputs) => void publisher.deliver(outputs).catch(publisher.fail) },
       { onCommit: forwarder?.onCommit },
       this.states,
+      this.linkAlarms,
       new StoreFailureAlarm(context, () => this.consumers),
       orphanCleaner(this.context),
       retention(this.context),
@@ -80,7 +84,7 @@ export class Site {
 
   /** Resolves once the worlds are recovered and committed, whether or not any link is up. */
   async start(): Promise<void> {
-    const { context, plugins, outbox, publisher, states } = this;
+    const { context, plugins, outbox, publisher, states, linkAlarms } = this;
     const { store, committer, peers, gateway, hub, above } = context;
     await peers.join(this.consumers.filter((consumer) => consumer !== publisher).map(({ name }) => name));
     await context.alarms.open(store);
@@ -97,7 +101,7 @@ export class Site {
     gateway.start();
     await committer.flush();
     if (above) receiveReleases(context, above, gateway);
-    await startIntake(context, { plugins, outbox, publisher, states, restoredAlarms });
+    this.use(await startIntake(context, { plugins, outbox, publisher, states, linkAlarms, restoredAlarms }));
     outbox.start();
     this.hasStarted = true;
     for (const plugin of [...plugins]) {
@@ -111,7 +115,7 @@ export class Site {
     const { peers, committer, bus } = this.context;
     const failure = peers.failure ?? committer.failure;
     if (failure) return `the store fails: ${failure}`;
-    return bus.isUp ? undefined : "the broker is not connected";
+    return bus.isUp ? this.linkAlarms.refusal : "the broker is not connected";
   }
 
   /** Seals and commits all that it has taken. It leaves the links and the store open. */

@@ -7,7 +7,9 @@ import type { Upstream } from "../runtime/options.ts";
 import { siteTopic } from "../runtime/outbox/publisher.ts";
 import { brokerPassword, readCredentials } from "../sync/credentials.ts";
 import type { EmbeddedBus, EmbeddedOptions } from "../sync/embedded.ts";
-import { connectMqtt, MqttBus, type MqttLink, type MqttOptions } from "../sync/mqtt.ts";
+import { connectMqtt, type MqttLink, type MqttOptions } from "../sync/mqtt.ts";
+import { MqttBus } from "../sync/mqtt-bus.ts";
+import { CLIENT_ID_PREFIX } from "../sync/topics.ts";
 import type { Config } from "./config/shape.ts";
 import { isOneOfSeveral } from "./hubs.ts";
 
@@ -37,7 +39,7 @@ export async function openBus(
     const status = { topic: siteTopic(name, "status"), online: "online", offline: "offline" };
     // Hubs share a name, and a broker lets only one client have an id. They have no sensors to keep a queue for.
     const suffix = isOneOfSeveral(config) ? `-${randomBytes(6).toString("hex")}` : "";
-    const login = { clientId: `orix-${name}${suffix}`, username, password: password?.text };
+    const login = { clientId: `${CLIENT_ID_PREFIX}${name}${suffix}`, username, password: password?.text };
     return new MqttBus(url, { ...login, tls, status, ...reports("broker", url, onNotice) }, suffix !== "");
   }
   const { EmbeddedBus } = await import("../sync/embedded.ts");
@@ -45,7 +47,7 @@ export async function openBus(
     ...listen!,
     tls: tls && { ...tls, requestCert: Boolean(tls.ca) },
     signIn,
-    onRefusal: (subject, reason) => onNotice({ kind: "refusal", cause: "not-authorised", subject, reason }),
+    onRefusal: (cause, subject, reason) => onNotice({ kind: "refusal", cause, subject, reason }),
   });
 }
 
@@ -60,6 +62,11 @@ export function openUpstream({ upstream }: Config, onNotice: OnNotice): (Upstrea
     return undefined;
   }
   const login = { username: username ?? credentials.name, password: password?.text ?? brokerPassword(credentials.key) };
-  const link = connectMqtt(url, { ...login, tls: pemsOf(upstream.tls), ...reports("upstream", url, onNotice) });
+  const link = connectMqtt(url, {
+    ...login,
+    protocolVersion: 5,
+    tls: pemsOf(upstream.tls),
+    ...reports("upstream", url, onNotice),
+  });
   return { link, credentials, heartbeatMs: heartbeat, join };
 }

@@ -4,13 +4,17 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
 import type { TlsOptions } from "node:tls";
-import { Aedes, type AedesOptions, type Client, type PublishPacket } from "aedes";
+import type { AedesOptions, Client, PublishPacket } from "aedes";
+import { BoundedAedes } from "./bounded-aedes.ts";
 import type { Bus, Intake } from "./link.ts";
 import { type Listener, Listeners } from "./listeners.ts";
 import { acknowledger } from "./publishes.ts";
-import { matches, SYNC_PREFIX } from "./topics.ts";
+import { CLIENT_ID_PREFIX, hasWildcard, matches, SYNC_PREFIX } from "./topics.ts";
 
 const NOT_AUTHORISED = 5;
+
+export const VERSION_5_REMEDY =
+  'the embedded broker speaks only MQTT 3.1.1. Run Mosquitto, and set "broker.url" in place of "broker.listen".';
 
 /** What one client may do. */
 export interface Rights {
@@ -25,7 +29,7 @@ export interface EmbeddedOptions {
   port: number;
   tls?: TlsOptions;
   signIn(username: string | undefined, password: string | undefined): Rights | undefined;
-  onRefusal(user: string, reason: string): void;
+  onRefusal(cause: "not-authorised" | "mqtt-5" | "slow-client", client: string, reason: string): void;
 }
 
 interface Guest {
@@ -40,7 +44,7 @@ export class EmbeddedBus implements Bus {
   isUp = false;
   url = "";
   private readonly options: EmbeddedOptions;
-  private readonly aedes: Aedes;
+  private readonly aedes: BoundedAedes;
   private readonly listeners = new Listeners();
   private readonly guests = new WeakMap<Client, Guest>();
   private readonly clients = new Set<Client>();
@@ -53,7 +57,10 @@ export class EmbeddedBus implements Bus {
 
   constructor(options: EmbeddedOptions) {
     this.options = options;
-    this.aedes = new Aedes(this.hooks());
+    this.aedes = new BoundedAedes(this.hooks(), {
+      rightsOf: (client) => this.guests.get(client)?.rights,
+      onOverflow: (clientId, reason) => options.onRefusal("slow-client", clientId, reason),
+    });
     this.aedes.on("client", (client) => this.clients.add(client));
     this.aedes.on("clientDisconnect", (client) => this.clients.delete(client));
   }
@@ -63,6 +70,9 @@ export class EmbeddedBus implements Bus {
     return {
       preConnect: (client, packet, done): void => {
         const [username, password] = [packet.username, packet.password?.toString()];
+        // A gateway tries version 5 first, and then 3.1.1.
+        if ((packet.protocolVersion as number) === 5 && !packet.clientId.startsWith(CLIENT_ID_PREFIX))
+          onRefusal("mqtt-5", packet.clientId || (username ?? ""), `it asks for MQTT 5, but ${VERSION_5_REMEDY}`);
         const rights = signIn(username, password);
         if (rights?.user && packet.clientId) packet.clientId = `${rights.user}/${packet.clientId}`;
         this.guests.set(client, { rights, username, password, acknowledge: acknowledger(client.conn) });
@@ -70,15 +80,14 @@ export class EmbeddedBus implements Bus {
       },
       authenticate: (client, username, _password, done): void => {
         const isKnown = this.guests.get(client)?.rights !== undefined;
-        if (!isKnown) onRefusal(username ?? "", "its user name or password is wrong or missing");
+        if (!isKnown) onRefusal("not-authorised", username ?? "", "its user name or password is wrong or missing");
         done(isKnown ? null : Object.assign(new Error("not authorised"), { returnCode: NOT_AUTHORISED }), isKnown);
       },
-      authorizeForward: (client, packet) => (this.guests.get(client)?.rights?.mayRead(packet.topic) ? packet : null),
       authorizePublish: (client, packet, done): void => {
         const guest = client ? this.guests.get(client) : undefined;
         if (guest?.rights?.mayPublish(packet.topic) && !packet.topic.startsWith("$")) this.take(guest, packet, done);
         else {
-          onRefusal(guest?.username ?? "", `it may not publish on ${packet.topic}`);
+          onRefusal("not-authorised", guest?.username ?? "", `it may not publish on ${packet.topic}`);
           done(new Error("not authorised"));
         }
       },
@@ -91,7 +100,16 @@ export class EmbeddedBus implements Bus {
     const { topic, qos, dup: isDuplicate = false, messageId: packetId = 0 } = packet;
     const payload = Buffer.from(packet.payload);
     const isSync = topic.startsWith(SYNC_PREFIX) && this.listeners.deliver(topic, payload);
-    const delivery = { topic, payload, qos, retained: false, isDuplicate, packetId, isBlocking: qos === 2 };
+    const delivery = {
+      topic,
+      payload,
+      qos,
+      retained: false,
+      isDuplicate,
+      packetId,
+      isDirect: true,
+      isBlocking: qos === 2,
+    };
     if (isSync || !this.isWanted(topic)) done();
     else if (qos === 2) this.intake.take(delivery, done);
     else {
@@ -106,7 +124,7 @@ export class EmbeddedBus implements Bus {
   async start(intake: Intake): Promise<void> {
     const { host, port, tls } = this.options;
     const exact = new Set(intake.filters);
-    const open = intake.filters.filter((filter) => /[+#]/.test(filter));
+    const open = intake.filters.filter(hasWildcard);
     this.intake = intake;
     this.isWanted = (topic) => exact.has(topic) || open.some((filter) => matches(filter, topic));
     await this.aedes.listen();
@@ -167,4 +185,12 @@ export class EmbeddedBus implements Bus {
     if (!this.aedes.closed) await new Promise<void>((resolve) => this.aedes.close(resolve));
     for (const socket of this.sockets) socket.destroy();
   }
+}
+
+/** A broker with no site behind it. It asks for no credentials, so it listens on loopback only. Port 0 takes a free one. */
+export async function startBroker(port = 0): Promise<Pick<EmbeddedBus, "url" | "close">> {
+  const rights = { user: "", mayPublish: (): boolean => true, mayRead: (): boolean => true };
+  const broker = new EmbeddedBus({ host: "127.0.0.1", port, signIn: () => rights, onRefusal(): void {} });
+  await broker.start({ filters: [], formerFilters: [], take(): void {}, onReady(): void {} });
+  return { url: broker.url, close: () => broker.close() };
 }

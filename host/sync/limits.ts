@@ -53,3 +53,40 @@ export const LETTER_BYTES_MAX = 256 * 1024;
 /** A marker that is not back is sent again so often: longer than a broker pauses while it delivers its queue. */
 export const MARKER_RESEND_MS = 3000;
 export const MARKER_SENDS_MAX = 100;
+
+/** AWS IoT takes no more filters in one SUBSCRIBE. */
+export const FILTERS_A_PACKET = 8;
+
+/** A refused filter is asked for again so often, so that mending the broker's access list is enough. */
+export const RESUBSCRIBE_MS = 10_000;
+
+/** Messages sent at QoS 1 and not yet acknowledged, if the broker announces no lower Receive Maximum. */
+export const IN_FLIGHT_MAX = 1024;
+
+/** No broker is suspected of refusing a payload this short. An alarm is shorter. */
+export const PAYLOAD_BYTES_SAFE = 1024;
+
+/** A connection that ends this soon after a long payload may have ended because of it. */
+export const SIZE_SUSPECT_MS = 30_000;
+
+/** A size that was found by trial is forgotten after this, as the cause may only have been a bad line. */
+export const SIZE_FORGET_MS = 3_600_000;
+
+/** Some brokers drop a long message in silence. Sends that go unanswered take these sizes of piece in turn. */
+export const PIECE_BYTES_TRIED = [undefined, undefined, 60_000, 8000, 1000];
+
+/** So many packet ids in a row are no chance, and Mosquitto's queue is far longer. */
+export const IDS_IN_A_ROW = 8;
+
+/** A broker writes the copies of one message together, so they come within this. */
+export const COPIES_MS = 250;
+
+/** Topics under overlapping filters whose last message is kept. Copies come together, so few are needed. */
+export const COPY_TOPICS_MAX = 4096;
+
+/** What the embedded broker holds for one client that does not read or acknowledge, and for all of them. */
+export const SESSION_BYTES_MAX = 8 * 1024 * 1024;
+export const SESSIONS_BYTES_MAX = 32 * 1024 * 1024;
+
+/** What it costs the embedded broker to keep a message or a session, besides its bytes. */
+export const QUEUED_OVERHEAD_BYTES = 256;

@@ -68,6 +68,8 @@ export interface Bus extends Link {
   hold(isHeld: boolean): void;
   /** At QoS 1. Waits for the link if it is down, and gives the broker's reason if it refuses. */
   send(topic: string, payload: string, retain: boolean): Promise<string | undefined>;
+  /** The longest payload that the broker is known to take on this topic. */
+  payloadBytesMax?(topic: string): number;
   /** Has what the broker retains under these filters given to the intake, once. The site's own broker has no need. */
   recall?(filters: string[]): Promise<void>;
   /** Retained, at QoS 0. */

@@ -1,6 +1,11 @@
 // A link's subscriptions.
 
-import { matches } from "./topics.ts";
+import { LETTER_BYTES_MAX } from "./limits.ts";
+import { pieceJoiner } from "./pieces.ts";
+import { hasWildcard, matches } from "./topics.ts";
+
+/** Messages other than frames that can be long. A hub joins the pieces of frames itself, as any link may carry them. */
+const JOINED_TOPICS = /\/(ask|tell|witness)$/;
 
 export interface Listener {
   onMessage(topic: string, payload: Uint8Array): void;
@@ -11,17 +16,29 @@ export class Listeners {
   /** By filter. */
   readonly all = new Map<string, Listener>();
   private readonly open = new Set<string>();
+  private readonly join = pieceJoiner(() => 2 * LETTER_BYTES_MAX);
 
   add(filter: string, listener: Listener): void {
     this.all.set(filter, listener);
-    if (/[+#]/.test(filter)) this.open.add(filter);
+    if (hasWildcard(filter)) this.open.add(filter);
   }
 
   /** False if nobody listens to the topic. */
   deliver(topic: string, payload: Uint8Array): boolean {
     const listener = this.all.get(topic) ?? this.all.get([...this.open].find((filter) => matches(filter, topic)) ?? "");
+    if (!listener) return false;
+    const message = JOINED_TOPICS.test(topic) ? this.joined(topic, payload) : payload;
     // The payload may be a view of a far larger read, which a queue would keep alive.
-    listener?.onMessage(topic, Buffer.from(payload));
-    return listener !== undefined;
+    if (message) listener.onMessage(topic, Buffer.from(message));
+    return true;
+  }
+
+  private joined(topic: string, payload: Uint8Array): Uint8Array | undefined {
+    try {
+      return this.join(topic, payload);
+    } catch {
+      // The listener refuses it, and counts that.
+      return payload;
+    }
   }
 }

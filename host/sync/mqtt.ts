@@ -1,27 +1,30 @@
 // A connection to an MQTT broker. A Link's messages go at QoS 0: only the far end's acknowledgement proves anything,
-// so the broker's would be bytes for nothing. Sensors' messages come at QoS 1, in a session that the broker keeps.
+// so the broker's would be bytes for nothing.
 
+import { randomBytes } from "node:crypto";
 import { createRequire } from "node:module";
 import { connect, isIP, type Socket } from "node:net";
 import type { Duplex } from "node:stream";
 import type { ConnectionOptions } from "node:tls";
-import type { IClientOptions, MqttClient } from "mqtt";
-import { RECEIVE_MAXIMUM, RECONNECT_MS, SESSION_SECONDS, UNSENT_BYTES_MAX } from "./limits.ts";
-import type { Bus, Intake, Link } from "./link.ts";
+import type { IClientOptions, IDisconnectPacket, MqttClient } from "mqtt";
+import { PAYLOAD_BYTES_SAFE, RECONNECT_MS, UNSENT_BYTES_MAX } from "./limits.ts";
+import type { Delivery, Link, LinkObserver } from "./link.ts";
 import { type Listener, Listeners } from "./listeners.ts";
+import { PacketSize } from "./packet-size.ts";
+import { splitIntoPieces } from "./pieces.ts";
 import { splitPublishes } from "./publishes.ts";
-import { SYNC_PREFIX } from "./topics.ts";
+import { describeReason, PACKET_TOO_LARGE, SESSION_TAKEN_OVER, VERSION_REFUSALS } from "./reason-codes.ts";
+import { Subscriptions } from "./subscriptions.ts";
+import { CLIENT_ID_PREFIX, SYNC_PREFIX } from "./topics.ts";
 
-const require = createRequire(import.meta.url);
 // The package's index also loads WebSocket and proxy libraries, which take 8 MB.
+const require = createRequire(import.meta.url);
 const Client: typeof MqttClient = require("mqtt/lib/client").default;
-
-/** A broker's answers to a version that it does not speak, in MQTT 3.1.1 and 5. */
-const VERSION_REFUSALS = [1, 0x84];
-const FILTERS_AT_A_TIME = 500;
 
 export interface MqttOptions extends Pick<IClientOptions, "username" | "password" | "clientId" | "reconnectPeriod"> {
   tls?: ConnectionOptions;
+  /** With 5, it goes back to 3.1.1 if the broker does not speak that. */
+  protocolVersion?: 4 | 5;
   /** Published, retained, when the connection comes and goes. */
   status?: { topic: string; online: string; offline: string };
   onConnect?(): void;
@@ -38,10 +41,16 @@ function dial(url: URL, tls: ConnectionOptions = {}): Socket {
 export class MqttLink implements Link {
   readonly client: MqttClient;
   protected readonly options: MqttOptions;
+  protected readonly observers: LinkObserver[] = [];
+  protected readonly subscriptions: Subscriptions;
+  protected readonly size = new PacketSize();
   protected socket: Socket | undefined;
-  protected intake: Intake | undefined;
   private readonly listeners = new Listeners();
   private readonly narrowed = new Map<string, string[]>();
+  /** What is known of the present connection, or attempt at one. */
+  private attempt: { isAccepted?: boolean; error?: string; reasonCode?: number } = {};
+  /** Attempts in a row that the broker has closed without an answer. */
+  private unanswered = 0;
 
   constructor(url: string, options: MqttOptions, session: IClientOptions = {}) {
     const { tls, status, onConnect, onError, ...plain } = options;
@@ -52,6 +61,7 @@ export class MqttLink implements Link {
       resubscribe: false,
       writeCache: false,
       log(): void {},
+      clientId: CLIENT_ID_PREFIX + randomBytes(8).toString("hex"),
       reconnectPeriod: RECONNECT_MS,
       reconnectOnConnackError: true,
       timerVariant: "native",
@@ -59,33 +69,88 @@ export class MqttLink implements Link {
       ...plain,
       ...session,
     });
+    this.subscriptions = new Subscriptions(this.client, (refused) => {
+      for (const observer of this.observers) observer.onRefused?.(refused);
+    });
     this.client.on("error", (error) => this.fail(error));
-    this.client.on("connect", () => {
+    this.client.on("disconnect", (packet) => this.onDisconnect(packet));
+    this.client.on("close", () => this.onClose());
+    this.client.on("connect", ({ properties }) => {
+      this.attempt.isAccepted = true;
+      this.unanswered = 0;
+      this.size.announced = properties?.maximumPacketSize;
       for (const [filter, listener] of this.listeners.all) this.listen(filter, listener);
       if (status) this.client.publish(status.topic, status.online, { retain: true });
+      for (const observer of this.observers) observer.onConnected?.();
       onConnect?.();
     });
   }
 
-  protected fail(error: Error): void {
-    this.options.onError?.(error);
+  observe(observer: LinkObserver): void {
+    this.observers.push(observer);
+    if (this.client.connected) observer.onConnected?.();
+  }
+
+  protected fail(error: Error & { code?: unknown }): void {
+    const { options } = this.client;
+    this.attempt.error = error.message || `${error.code ?? error.name}: no connection`;
+    if (options.protocolVersion === 5 && VERSION_REFUSALS.includes(error.code as number)) options.protocolVersion = 4;
+    else this.options.onError?.(error);
+  }
+
+  private onDisconnect({ reasonCode = 0, properties }: IDisconnectPacket): void {
+    this.attempt.reasonCode = reasonCode;
+    this.fail(new Error(`the broker closed the connection: ${describeReason(reasonCode, properties?.reasonString)}`));
+  }
+
+  private onClose(): void {
+    const { client, attempt, size, subscriptions } = this;
+    if (client.disconnecting) return;
+    if (!attempt.error && client.options.reconnectPeriod) {
+      const [asked] = subscriptions.unanswered;
+      const when = asked ? ` when asked for ${asked.join(", ")}` : "";
+      this.tryOtherVersion();
+      this.fail(new Error(`the broker closed the connection${when}, and gave no reason`));
+    }
+    const nowMs = performance.now();
+    if (attempt.isAccepted && size.onClosed(attempt.reasonCode === PACKET_TOO_LARGE, nowMs)) {
+      const reason = `the broker seems to take no payload of ${size.fatalBytes(nowMs)} bytes, so shorter ones are sent`;
+      this.options.onError?.(new Error(reason));
+    }
+    const isTakeover = attempt.reasonCode === SESSION_TAKEN_OVER;
+    for (const observer of this.observers) observer.onLost?.(attempt.error ?? "the connection was lost", isTakeover);
+  }
+
+  /** Some MQTT 3.1.1 brokers close the connection of a version 5 client without an answer. */
+  private tryOtherVersion(): void {
+    const { options } = this.client;
+    if (this.attempt.isAccepted || this.options.protocolVersion !== 5) return;
+    if (++this.unanswered > 1) options.protocolVersion = this.unanswered % 2 ? 5 : 4;
   }
 
   protected open(url: URL): Duplex {
+    this.attempt = {};
     this.socket = dial(url, this.options.tls).setNoDelay();
     const hasProperties = this.client.options.protocolVersion === 5;
     const { stream, acknowledge } = splitPublishes(this.socket, hasProperties, (delivery) => {
-      const { topic, payload, packetId } = delivery;
-      const done = (): void => void (packetId && acknowledge(packetId));
-      const isSync = topic.startsWith(SYNC_PREFIX) && this.listeners.deliver(topic, payload);
-      if (this.intake && !isSync) this.intake.take(delivery, done);
-      else done();
+      const { packetId } = delivery;
+      this.receive(delivery, () => void (packetId && acknowledge(packetId)));
     });
     return stream;
   }
 
+  /** False if the message is for no listener. */
+  protected deliver({ topic, payload }: Delivery): boolean {
+    return topic.startsWith(SYNC_PREFIX) && this.listeners.deliver(topic, payload);
+  }
+
+  protected receive(delivery: Delivery, acknowledge: () => void): void {
+    this.deliver(delivery);
+    acknowledge();
+  }
+
   private listen(filter: string, { onReady }: Listener, parts = this.narrowed.get(filter) ?? [filter]): void {
-    if (parts.length) this.client.subscribe(parts, (error) => (error ? this.fail(error) : onReady?.()));
+    if (parts.length) void this.subscriptions.add(parts, { qos: 0 }, onReady);
   }
 
   narrow(filter: string, parts: string[]): void {
@@ -98,16 +163,28 @@ export class MqttLink implements Link {
       former.filter((each) => !parts.includes(each)),
     ];
     this.listen(filter, listener, added);
-    if (dropped.length) this.client.unsubscribe(dropped, (error) => error && this.fail(error));
+    void this.subscriptions.remove(dropped);
   }
 
   protected get hasRoom(): boolean {
     return this.client.connected && this.client.stream.writableLength < UNSENT_BYTES_MAX;
   }
 
-  publish(topic: string, payload: Uint8Array): boolean {
+  payloadBytesMax(topic: string): number {
+    return this.size.payloadBytesMax(topic, performance.now());
+  }
+
+  protected noteSent(bytes: number): void {
+    if (bytes > PAYLOAD_BYTES_SAFE) this.size.onSent(bytes, performance.now());
+  }
+
+  publish(topic: string, payload: Uint8Array, pieceBytes = Number.POSITIVE_INFINITY): boolean {
     if (!this.hasRoom) return false;
-    this.client.publish(topic, Buffer.from(payload.buffer, payload.byteOffset, payload.length));
+    const bytesMax = topic.startsWith(SYNC_PREFIX) ? Math.min(pieceBytes, this.payloadBytesMax(topic)) : payload.length;
+    for (const piece of splitIntoPieces(payload, bytesMax)) {
+      this.noteSent(piece.length);
+      this.client.publish(topic, Buffer.from(piece.buffer, piece.byteOffset, piece.length));
+    }
     return true;
   }
 
@@ -117,6 +194,7 @@ export class MqttLink implements Link {
   }
 
   async close(): Promise<void> {
+    this.subscriptions.stop();
     // A client that has never dialled throws when it is ended, which would hide why the server did not start.
     if (this.socket) await this.client.endAsync(true);
   }
@@ -127,78 +205,4 @@ export function connectMqtt(url: string, options: MqttOptions = {}): MqttLink {
   const link = new MqttLink(url, options);
   link.client.connect();
   return link;
-}
-
-export class MqttBus extends MqttLink implements Bus {
-  readonly isOwn = false;
-  isUp = false;
-  private isHeld = false;
-
-  /** The broker keeps a session for it while it is away, unless `isPassing`. */
-  constructor(url: string, options: MqttOptions & { clientId: string }, isPassing = false) {
-    const properties = { receiveMaximum: RECEIVE_MAXIMUM, sessionExpiryInterval: isPassing ? 0 : SESSION_SECONDS };
-    super(url, options, { protocolVersion: 5, clean: isPassing, properties });
-  }
-
-  protected override fail(error: Error & { code?: unknown }): void {
-    const isOlder = this.client.options.protocolVersion === 5 && VERSION_REFUSALS.includes(error.code as number);
-    if (isOlder) this.client.options.protocolVersion = 4;
-    else super.fail(error);
-  }
-
-  protected override open(url: URL): Duplex {
-    const stream = super.open(url);
-    this.hold(this.isHeld);
-    return stream;
-  }
-
-  async start(intake: Intake): Promise<void> {
-    this.intake = intake;
-    this.client.on("close", () => {
-      this.isUp = false;
-    });
-    this.client.on("connect", ({ sessionPresent }) => {
-      this.subscribeAll(intake, !sessionPresent).catch((error) => this.fail(error));
-    });
-    this.client.connect();
-  }
-
-  private async subscribeAll({ filters, formerFilters, onReady }: Intake, isFresh: boolean): Promise<void> {
-    for (let first = 0; first < filters.length; first += FILTERS_AT_A_TIME) {
-      await this.client.subscribeAsync(filters.slice(first, first + FILTERS_AT_A_TIME), { qos: 1, nl: true });
-    }
-    const wanted = new Set(filters);
-    const stale = formerFilters.filter((filter) => !wanted.has(filter));
-    if (stale.length) await this.client.unsubscribeAsync(stale);
-    this.isUp = this.client.connected;
-    onReady(isFresh);
-  }
-
-  hold(isHeld: boolean): void {
-    this.isHeld = isHeld;
-    if (isHeld) this.socket?.pause();
-    else this.socket?.resume();
-  }
-
-  send(topic: string, payload: string, retain: boolean): Promise<string | undefined> {
-    return new Promise((resolve, reject) => {
-      this.client.publish(topic, payload, { qos: 1, retain }, (error) => {
-        if (!error) resolve(undefined);
-        else if ("code" in error && typeof error.code === "number") resolve(error.message);
-        else reject(error);
-      });
-    });
-  }
-
-  /** At QoS 0, so that they take no room from readings in the broker's queue. */
-  async recall(filters: string[]): Promise<void> {
-    for (const filter of filters) {
-      await this.client.subscribeAsync(filter, { qos: 0 });
-      await this.client.unsubscribeAsync(filter);
-    }
-  }
-
-  post(topic: string, payload: string): void {
-    if (this.hasRoom) this.client.publish(topic, payload, { retain: true });
-  }
 }

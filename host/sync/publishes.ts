@@ -7,6 +7,10 @@ import type { Delivery } from "./link.ts";
 
 const PUBLISH = 3;
 const PUBACK = 0x40;
+const SUBSCRIPTION_ID = 0x0b;
+const USER_PROPERTY = 0x26;
+/** The payload format, the expiry and the topic alias. The other properties start with their length. */
+const FIXED_PROPERTY_BYTES: Record<number, number> = { 1: 1, 2: 4, 35: 2 };
 
 /** Where the variable-length number at `at` ends, and with it, what it counts. Past the end, if it is cut short. */
 function skipCounted(bytes: Buffer, at: number, ends: { start: number; end: number }): void {
@@ -18,6 +22,17 @@ function skipCounted(bytes: Buffer, at: number, ends: { start: number; end: numb
   }
   ends.start = at + 1;
   ends.end = at < bytes.length ? at + 1 + (length | (bytes[at] << shift)) : at + 1;
+}
+
+/** The first Subscription Identifier among a PUBLISH packet's properties (MQTT 5, section 3.3.2.3). */
+function subscriptionIdOf(bytes: Buffer, at: number, end: number): number | undefined {
+  while (at < end) {
+    const property = bytes[at++];
+    if (property === SUBSCRIPTION_ID) return bytes[at] < 128 ? bytes[at] : (bytes[at] & 127) | (bytes[at + 1] << 7);
+    if (property === USER_PROPERTY) at += 2 + ((bytes[at] << 8) | bytes[at + 1]);
+    at += FIXED_PROPERTY_BYTES[property] ?? 2 + ((bytes[at] << 8) | bytes[at + 1]);
+  }
+  return undefined;
 }
 
 export interface Split {
@@ -75,7 +90,16 @@ export function splitPublishes(socket: Socket, hasProperties: boolean, take: (de
     }
     const topic = bytes.toString("utf8", start + 2, topicEnd);
     const payload = new Uint8Array(bytes.buffer, bytes.byteOffset + ends.end, end - ends.end);
-    take({ topic, payload, qos, retained: (flags & 1) !== 0, isDuplicate: (flags & 8) !== 0, packetId });
+    const subscriptionId = hasProperties ? subscriptionIdOf(bytes, ends.start, ends.end) : undefined;
+    take({
+      topic,
+      payload,
+      qos,
+      retained: (flags & 1) !== 0,
+      isDuplicate: (flags & 8) !== 0,
+      packetId,
+      subscriptionId,
+    });
   }
 
   socket.on("data", (chunk: Buffer) => {

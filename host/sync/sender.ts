@@ -3,6 +3,7 @@
 import { TAG_BYTES } from "../world/abi.ts";
 import {
   MESSAGE_BYTES,
+  PIECE_BYTES_TRIED,
   RESEND_MS_FIRST,
   RESEND_MS_MAX,
   STALE_ANSWER_MS,
@@ -69,6 +70,8 @@ export class Sender {
   /** Waits in vain for a message that the link had taken, since the last acknowledgement. */
   private unanswered = 0;
   private wasTaken = false;
+  /** An index into PIECE_BYTES_TRIED. It moves on at each wait in vain, and stays at a size that is answered. */
+  private pieceTrial = 0;
   private cancelTimer: (() => void) | undefined;
   private state: "waiting" | "idle" | "sending" | "again" | "stopped" = "waiting";
 
@@ -160,7 +163,7 @@ export class Sender {
     this.sent.set(this.next, tag);
     if (this.inFlight.push(this.next) > 1) this.ahead.add(this.next);
     this.awaitAnswer();
-    this.wasTaken = this.options.link.publish(this.topic, payload);
+    this.wasTaken = this.options.link.publish(this.topic, payload, PIECE_BYTES_TRIED[this.pieceTrial]);
     return this.wasTaken;
   }
 
@@ -169,6 +172,7 @@ export class Sender {
     const delayMs = Math.min((this.options.resendMs ?? RESEND_MS_FIRST) * 2 ** this.failures, RESEND_MS_MAX);
     this.cancelTimer ??= this.options.clock.after(delayMs, () => {
       this.failures++;
+      if (this.wasTaken) this.pieceTrial = (this.pieceTrial + 1) % PIECE_BYTES_TRIED.length;
       if (this.wasTaken && ++this.unanswered === UNANSWERED_SENDS) this.options.onUnanswered?.();
       this.rewind();
     });
@@ -213,6 +217,7 @@ export class Sender {
     this.heartbeatTag = undefined;
     this.next = Math.max(this.next, frames);
     this.failures = this.unanswered = 0;
+    if (!PIECE_BYTES_TRIED[this.pieceTrial]) this.pieceTrial = 0;
     this.stopTimer();
     if (this.inFlight.length) this.awaitAnswer();
     this.options.onAcknowledged(frames);

@@ -10,6 +10,9 @@ export const ALL_UP = `${SYNC_PREFIX}+/+/up`;
 export const ALL_WITNESS = `${SYNC_PREFIX}+/+/witness`;
 export const ALL_ASK = `${SYNC_PREFIX}+/+/ask`;
 
+/** Starts the MQTT client id of each of a server's own connections. */
+export const CLIENT_ID_PREFIX = "orix-";
+
 export const SHARDS = 256;
 
 export function shardOf(sender: string): number {
@@ -43,40 +46,16 @@ export function deviceOf(topic: string, direction: Direction): string | undefine
   }
 }
 
+export function hasWildcard(filter: string): boolean {
+  return /[+#]/.test(filter);
+}
+
 /** Whether an MQTT filter matches a topic. */
 export function matches(filter: string, topic: string): boolean {
   const [wanted, levels] = [filter.split("/"), topic.split("/")];
   const open = wanted.at(-1) === "#" ? wanted.pop() : undefined;
   const fits = open ? levels.length >= wanted.length : levels.length === wanted.length;
   return fits && wanted.every((level, i) => level === "+" || level === levels[i]);
-}
-
-/** The narrowest filter that covers both, if some topic matches both. */
-function union(first: string, second: string): string | undefined {
-  const [a, b] = [first.split("/"), second.split("/")];
-  const levels: string[] = [];
-  for (let i = 0; i < Math.max(a.length, b.length); i++) {
-    if (a[i] === "#" || b[i] === "#") return [...levels, "#"].join("/");
-    if (a[i] === undefined || b[i] === undefined || (a[i] !== b[i] && a[i] !== "+" && b[i] !== "+")) return undefined;
-    levels.push(a[i] === b[i] ? a[i] : "+");
-  }
-  return levels.join("/");
-}
-
-/** Filters that cover the same topics or more, with no topic under two: a broker would deliver it twice. */
-export function disjoint(filters: string[]): string[] {
-  const isOpen = (filter: string): boolean => /[+#]/.test(filter);
-  const kept: string[] = [];
-  const waiting = filters.filter(isOpen);
-  for (let filter = waiting.shift(); filter !== undefined; filter = waiting.shift()) {
-    const other = kept.findIndex((each) => union(each, filter));
-    if (other < 0) kept.push(filter);
-    else waiting.unshift(union(kept.splice(other, 1)[0], filter)!);
-  }
-  return [
-    ...kept,
-    ...new Set(filters.filter((filter) => !kept.some((open) => matches(open, filter)) && !isOpen(filter))),
-  ];
 }
 
 /** A name as one level of a topic. What MQTT would take for syntax, or refuse, is percent-encoded. */

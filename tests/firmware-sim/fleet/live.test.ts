@@ -3,7 +3,7 @@ import { afterAll, expect, test } from "vitest";
 import { runLive } from "../../../firmware-sim/fleet/live.ts";
 import { Hub } from "../../../host/runtime/hub/hub.ts";
 import { openSqlite } from "../../../host/store/sqlite.ts";
-import { startBroker } from "../../../host/sync/broker.ts";
+import { startBroker } from "../../../host/sync/embedded.ts";
 import { systemClock } from "../../../host/sync/link.ts";
 import { connectMqtt } from "../../../host/sync/mqtt.ts";
 import { packNamed } from "../../packs.ts";

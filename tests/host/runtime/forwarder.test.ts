@@ -291,7 +291,7 @@ test("a restore corrects the broker's retained alarms, and a plain restart publi
   expect(restored.eventsOf().map(({ restated }) => restated)).toEqual([true, true, true]);
   await read(restored, { cooled: 4 });
   const on = [...retained].filter(([, text]) => text.includes('"raised"')).map(([topic]) => topic);
-  expect(on).toEqual(["orix/site/w/warm/alarm/too_warm"]);
+  expect(on).toEqual(["orix/site/site/site/alarm/upstream_lost", "orix/site/w/warm/alarm/too_warm"]);
 });
 
 test("a gateway warns once of a hub that does not answer, but not of a link that is down", async () => {
@@ -327,6 +327,7 @@ test("with a broker that remembers nothing, a restore tells the webhooks how eac
   expect(told.map(({ entity, rule, kind, restated }) => `${entity} ${rule} ${kind} ${restated}`).sort()).toEqual([
     "cold no_data cleared true",
     "cold too_warm cleared true",
+    "site possible_loss raised undefined",
     "warm no_data cleared true",
     "warm too_warm raised true",
   ]);

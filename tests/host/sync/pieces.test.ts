@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { pieceJoiner } from "../../../host/sync/pieces.ts";
+import { pieceJoiner, splitIntoPieces } from "../../../host/sync/pieces.ts";
 
 /** Takes `[sender, ...bytes]`, and gives the messages, with "refused" for each piece that is. */
 function joined(...sent) {
@@ -45,4 +45,13 @@ test("what waits is bounded, for one sender and for all", () => {
   for (let sender = 0; sender < 600; sender++) join(`${sender}`, piece(0));
   expect(() => join("0", Buffer.of(0x41))).toThrow("out of turn");
   expect(join("599", Buffer.of(0x41, 7))).toHaveLength(64 * 1024);
+});
+
+test("a gateway's message goes in any number of pieces, numbered as docs/format.md says", () => {
+  const message = Buffer.from(Array.from({ length: 200_000 }, (_, i) => (0x83 + i) % 251));
+  const pieces = splitIntoPieces(message, 1001);
+  expect(pieces.map(({ length }) => length)).toEqual(Array(200).fill(1001));
+  expect([0, 1, 63, 64, 126, 127, 199].map((i) => pieces[i][0])).toEqual([0, 1, 63, 1, 63, 1, 0x40 + 10]);
+  const join = pieceJoiner();
+  expect(Buffer.concat(pieces.flatMap((piece) => join("gateway/log", piece) ?? [])).equals(message)).toBe(true);
 });

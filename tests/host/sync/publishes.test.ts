@@ -11,7 +11,16 @@ const publish = fc.record({
   retain: fc.boolean(),
   dup: fc.boolean(),
   messageId: fc.integer({ min: 1, max: 65_535 }),
-  properties: fc.constantFrom(undefined, { contentType: "x".repeat(200) }),
+  properties: fc.constantFrom(
+    undefined,
+    { contentType: "x".repeat(200) },
+    {
+      payloadFormatIndicator: true,
+      messageExpiryInterval: 11,
+      userProperties: { a: "\v" },
+      subscriptionIdentifier: 300,
+    },
+  ),
 });
 
 test("packets that mqtt-packet writes are read alike, however the stream is cut", () => {
@@ -28,13 +37,14 @@ test("packets that mqtt-packet writes are read alike, however the stream is cut"
       socket.emit("data", bytes.subarray(at, at + sizes[i % sizes.length]));
     }
     expect(taken.map(({ payload, ...rest }) => ({ ...rest, hex: Buffer.from(payload).toString("hex") }))).toEqual(
-      packets.map(({ topic, payload, qos, retain, dup, messageId }) => {
+      packets.map(({ topic, payload, qos, retain, dup, messageId, properties }) => {
         return {
           topic,
           qos,
           retained: retain,
           isDuplicate: dup,
           packetId: qos && messageId,
+          subscriptionId: protocolVersion === 5 ? properties?.subscriptionIdentifier : undefined,
           hex: payload.toString("hex"),
         };
       }),

@@ -61,7 +61,6 @@ export class Session extends MqttLink {
       { protocolVersion: 4, clean: true, keepalive: KEEP_ALIVE_SECONDS, will: { ...will, retain: false } },
     );
     this.parts = parts;
-    this.intake = { filters: [], formerFilters: [], onReady(): void {}, take: (...message) => this.take(...message) };
     this.closed = new Promise((resolve) => this.client.once("close", resolve));
     this.client.once("close", () => {
       this.life?.end();
@@ -121,7 +120,7 @@ export class Session extends MqttLink {
     onBirth();
   }
 
-  private take({ topic, payload, retained }: Delivery, acknowledge: () => void): void {
+  protected override receive({ topic, payload, retained }: Delivery, acknowledge: () => void): void {
     const { plan, host, meter } = this.parts;
     acknowledge();
     meter.taken++;

@@ -208,7 +208,10 @@ test("a restart restates the outputs, and raises no alarm twice", async () => {
   expect([second.events(), commands(second)]).toEqual([[], ['{"state":"ON"}']]);
   second.reconnect(true);
   await second.clock.pass();
-  expect(second.eventsOf()).toEqual([{ ...first.eventsOf()[0], restated: true }]);
+  expect(second.eventsOf()).toEqual([
+    { ...first.eventsOf()[0], restated: true },
+    expect.objectContaining({ rule: "possible_loss", kind: "raised" }),
+  ]);
   expect(commands(second).length).toBe(2);
 });
 

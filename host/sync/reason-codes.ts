@@ -1,0 +1,17 @@
+// The reason codes of MQTT 5, section 2.4.
+
+import { createRequire } from "node:module";
+
+const NAMES: Record<number, string> = createRequire(import.meta.url)("mqtt/lib/handlers/ack").ReasonCodes;
+
+/** Codes from this one up are refusals. */
+export const FIRST_ERROR = 0x80;
+export const SESSION_TAKEN_OVER = 0x8e;
+export const PACKET_TOO_LARGE = 0x95;
+/** A broker's answers to a version that it does not speak, in MQTT 3.1.1 and 5. */
+export const VERSION_REFUSALS = [1, 0x84];
+
+export function describeReason(code: number, reasonString?: string): string {
+  const text = `${NAMES[code] || "reason"} (0x${code.toString(16).padStart(2, "0").toUpperCase()})`;
+  return reasonString ? `${text}: ${reasonString}` : text;
+}
