@@ -11,7 +11,9 @@ export function newBroker(time, { marksRepeats = true, queueMax = Infinity, wind
   const retained = new Map();
   /** The times, as `{ fromMs, toMs }`, in which the site was not connected. */
   const absences = [{ fromMs: 0, toMs: Infinity }];
-  let [packets, unreportedDrops, blockedUntilMs] = [0, 0, 0];
+  /** When it dropped a message, and when a later one showed that. */
+  const [dropsMs, dropsShownMs] = [[], []];
+  let [packets, drops, blockedUntilMs] = [0, 0, 0];
   let client;
   let connection;
 
@@ -27,6 +29,10 @@ export function newBroker(time, { marksRepeats = true, queueMax = Infinity, wind
     message.sentOn = mine;
     if (qos === 0) remove(message);
     const isDuplicate = marksRepeats && Boolean(sentOn);
+    if (message.dropsBefore) {
+      dropsShownMs.push(time.nowMs);
+      client.tell("onDropped", message.dropsBefore);
+    }
     onDelivery?.();
     mine.intake.take({ topic, payload, packetId, qos, retained: isRetained, isDuplicate }, () => {
       if (qos === 0 || !mine.life.isAlive) return;
@@ -56,11 +62,14 @@ export function newBroker(time, { marksRepeats = true, queueMax = Infinity, wind
 
   function enqueue(message, isRetained) {
     if (message.qos === 0 && !connection) return;
-    if (queue.length < queueMax) queue.push({ ...message, isRetained, packetId: message.qos && ++packets });
-    else {
-      unreportedDrops++;
-      message.onDrop?.();
+    if (message.qos > 0 && queue.length >= queueMax) {
+      drops++;
+      dropsMs.push(time.nowMs);
+      return message.onDrop?.();
     }
+    // A dropped message has used a packet id, so the next one shows the connection how many are missing.
+    queue.push({ ...message, isRetained, packetId: message.qos && ++packets, dropsBefore: message.qos && drops });
+    if (message.qos > 0) drops = 0;
   }
 
   function publish(topic, text, { qos = 1, retain = false, onDelivery = undefined, onDrop = undefined } = {}) {
@@ -86,8 +95,6 @@ export function newBroker(time, { marksRepeats = true, queueMax = Infinity, wind
     mine.isUp = true;
     onReady(false);
     for (const send of client.unsent.splice(0)) send();
-    if (unreportedDrops) client.tell("onDropped", unreportedDrops);
-    unreportedDrops = 0;
     deliver();
   }
 
@@ -144,7 +151,7 @@ export function newBroker(time, { marksRepeats = true, queueMax = Infinity, wind
   }
 
   return {
-    ...{ queue, absences, publish, busOf },
+    ...{ queue, absences, dropsMs, dropsShownMs, publish, busOf },
     /** Ends the connection, and lets the site make no other for so long. */
     cut(forMs = 0) {
       blockedUntilMs = Math.max(blockedUntilMs, time.nowMs + forMs);

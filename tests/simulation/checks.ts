@@ -1,10 +1,9 @@
 // What must hold, judged from the wire and from the hub's store alone.
 
 import { Reader } from "../../host/base/cbor-reader.ts";
-import { SegmentDecoder } from "../../host/log/replay/decoder.ts";
+import { LogCursor } from "../../host/log/cursor.ts";
 import { readMessage } from "../../host/sync/message.ts";
-import { CELL_INTS, FIRST_FIELD_SYMBOL } from "../../host/world/abi.ts";
-import { Cells, numberAt, symbolAt } from "../../host/world/cells.ts";
+import { Input } from "../../host/world/abi.ts";
 import { readFrame } from "../../host/world/frame.ts";
 
 const HEARTBEAT_MARK = 0xf6;
@@ -22,24 +21,25 @@ export function forkWatch(fail) {
   };
 }
 
-/** The sender's temperatures, in thousandths, in the order of its log. */
-export async function storedValues(store, schema, sender) {
+/** Calls with each input of the sender's log, which must be one log and whole. */
+export async function eachStoredInput(store, schema, sender, onInput) {
   const logs = await store.logs(sender);
   if (logs.length > 1) throw new Error(`The hub has ${logs.length} logs of ${sender}.`);
-  const cells = new Cells();
-  let decoder;
+  const cursor = new LogCursor({ schemaOf: () => schema });
   let next = 0;
   for (const { bytes } of logs.length ? await store.frames(logs[0], 0, logs[0].frames) : []) {
     const frame = readFrame(new Reader(bytes));
     if (frame.number !== next++) throw new Error(`The hub lacks frame ${next - 1} of ${sender}.`);
-    if (frame.kind === "base") decoder = new SegmentDecoder(schema.inputs, frame);
-    else decoder.decode(frame, cells);
+    for (const input = cursor.decode(frame); input.next(); ) onInput(input);
   }
+}
+
+/** The sender's temperatures, in thousandths, in the order of its log. */
+export async function storedValues(store, schema, sender) {
   const values = [];
-  for (let cell = 0, ints = cells.view(); cell < ints.length; cell += CELL_INTS) {
-    if (symbolAt(ints, cell) === FIRST_FIELD_SYMBOL)
-      values.push(numberAt(ints, cell) * 10 ** (3 - (ints[cell + 1] & 15)));
-  }
+  await eachStoredInput(store, schema, sender, (input) => {
+    while (input.kind === Input.reading && input.nextValue()) values.push(input.number * 10 ** (3 - input.places));
+  });
   return values;
 }
 

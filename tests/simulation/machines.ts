@@ -8,9 +8,22 @@ import { pieceJoiner } from "../../host/sync/pieces.ts";
 import { topicOf } from "../../host/sync/topics.ts";
 import { FIRST_FIELD_SYMBOL, Input } from "../../host/world/abi.ts";
 import { Cells } from "../../host/world/cells.ts";
+import { Kernel } from "../../host/world/kernel.ts";
 import { START_UTC_MS } from "./time.ts";
 
 const DISK_FULL = "the simulated disk is full";
+
+/** The worlds of crashed sites are never freed, so a kernel is replaced now and then. */
+const SEEDS_A_KERNEL = 250;
+
+/** Gives a function that gives the kernel for the next seed. */
+export function kernelPool(bundle) {
+  let [kernel, seeds] = [undefined, 0];
+  return () => {
+    if (seeds++ % SEEDS_A_KERNEL === 0) kernel = new Kernel(bundle);
+    return kernel;
+  };
+}
 
 /** A transaction is whole or absent, as SQLite makes it. It takes time, and may fail or be cut off on either side. */
 function diskOf(time, store, life, { crash, mishap, answersEarly }) {
@@ -36,12 +49,12 @@ export function expectNotices(time, causes) {
 }
 
 /**
- * `optionsOf` gives the links and the rest of a site's options, for each of its lives.
+ * `optionsOf` gives the links, the `plugins` and the rest of a site's options, for each of its lives.
  * `mishap` is the chance that a commit fails, and that of a crash on each side of it.
  */
 export function newSiteMachine(time, kernel, optionsOf, { mishap = 0, answersEarly = false } = {}) {
   const { random } = time;
-  const machine = { store: openSqlite(":memory:"), site: undefined, crashes: 0, clockErrorMs: 0, crash, stop };
+  const machine = { store: openSqlite(":memory:"), site: undefined, downtimes: [], clockErrorMs: 0, crash, stop };
   let life;
 
   function crash(downMs = random.below(30_000)) {
@@ -49,7 +62,7 @@ export function newSiteMachine(time, kernel, optionsOf, { mishap = 0, answersEar
     life.isAlive = false;
     for (const call of life.onEnd) call();
     machine.site = undefined;
-    machine.crashes++;
+    machine.downtimes.push({ fromMs: time.nowMs, toMs: time.nowMs + downMs });
     time.after(downMs, boot);
   }
 
@@ -65,6 +78,7 @@ export function newSiteMachine(time, kernel, optionsOf, { mishap = 0, answersEar
     const mine = { isAlive: true, onEnd: [], after };
     const bootMs = time.nowMs;
     life = mine;
+    const { plugins = [], ...options } = optionsOf(mine);
     const site = new Site({
       clock: {
         utcMs: () => START_UTC_MS + time.nowMs + machine.clockErrorMs,
@@ -75,13 +89,16 @@ export function newSiteMachine(time, kernel, optionsOf, { mishap = 0, answersEar
       store: diskOf(time, machine.store, mine, { crash: () => mine.isAlive && crash(), mishap, answersEarly }),
       seed: () => BigInt(random.bits() >>> 0),
       stateMs: 0,
-      ...optionsOf(mine),
+      ...options,
     });
+    site.use(...plugins);
     // An instance for each of so many lives would exhaust the address space.
     site.context.packs.kernels = () => kernel;
-    site.start().then(() => {
-      if (mine.isAlive) machine.site = site;
-    }, time.fail);
+    site.start().then(
+      () => mine.isAlive && Object.assign(machine, { site }),
+      // A first start cannot do without storing its pack. It exits, and is started again.
+      (error) => (error.message === DISK_FULL ? mine.isAlive && crash() : time.fail(error)),
+    );
   }
 
   boot();

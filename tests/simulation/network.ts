@@ -2,20 +2,23 @@
 
 import { matches } from "../../host/sync/topics.ts";
 
-/** `onPublish` sees every message, whatever becomes of it. It goes down about `everyMs` apart, for up to `downMs`. */
-export function newNetwork(time, onPublish, { everyMs = time.pick([60_000, 600_000]), downMs = 120_000 } = {}) {
+/** `onPublish` sees every message, whatever becomes of it. Unless it `isLossy`, it fails only while it is `cut`. */
+export function newNetwork(time, { onPublish = undefined, isLossy = true } = {}) {
   const { random } = time;
-  const [loss, repeat, slow] = [0, 1, 2].map(() => time.pick([0, 0.05, 0.3]));
+  const [loss, repeat, slow] = [0, 1, 2].map(() => (isLossy ? time.pick([0, 0.05, 0.3]) : 0));
   const listeners = new Set();
+  const outages = [];
   let isUp = true;
-  time.often(everyMs, () => {
+
+  function cut(forMs) {
     if (!isUp) return;
     isUp = false;
-    time.after(random.below(downMs), () => {
+    outages.push({ fromMs: time.nowMs, toMs: time.nowMs + forMs });
+    time.after(forMs, () => {
       isUp = true;
       for (const { life, onReady } of listeners) if (life.isAlive) onReady?.();
     });
-  });
+  }
 
   function carry(topic, payload) {
     time.after(time.strikes(slow) ? random.below(20_000) : 5, () => {
@@ -26,11 +29,11 @@ export function newNetwork(time, onPublish, { everyMs = time.pick([60_000, 600_0
   }
 
   /** The link of one life of a process. */
-  return (life) => ({
+  const linkOf = (life) => ({
     publish(topic, payload) {
       if (!life.isAlive) return false;
       const copy = Buffer.from(payload);
-      onPublish(topic, copy);
+      onPublish?.(topic, copy);
       // A sender does not always know that its link is down.
       if (!isUp) return random.chance(0.5);
       if (!time.strikes(loss)) carry(topic, copy);
@@ -44,4 +47,5 @@ export function newNetwork(time, onPublish, { everyMs = time.pick([60_000, 600_0
       time.after(5, () => life.isAlive && onReady?.());
     },
   });
+  return { linkOf, cut, outages };
 }

@@ -2,18 +2,15 @@
 
 import { USUAL_CONFIG } from "../../firmware-sim/device.ts";
 import { VirtualDevice } from "../../firmware-sim/virtual.ts";
-import { Kernel } from "../../host/world/kernel.ts";
 import { newBroker } from "./broker.ts";
 import { checkReadings, forkWatch, storedValues } from "./checks.ts";
-import { expectNotices, newDeviceMachine, newSiteMachine } from "./machines.ts";
+import { expectNotices, kernelPool, newDeviceMachine, newSiteMachine } from "./machines.ts";
 import { newNetwork } from "./network.ts";
 import { newTime } from "./time.ts";
 
 const STORM_MS = 5 * 60_000;
 /** Past a quiet period, and the longest waits between resends on two hops. */
 const CALM_MS = [1, 3, 8, 60].map((minutes) => minutes * 60_000);
-/** The worlds of crashed sites are never freed, so a kernel is replaced now and then. */
-const SEEDS_A_KERNEL = 250;
 
 const keyOf = (name) => Buffer.alloc(32, name);
 
@@ -28,7 +25,11 @@ function newStormyMachine(time, kernel, optionsOf, flaws = {}) {
 
 function startSites(time, kernel, bundle, flaws) {
   const watch = forkWatch(time.fail);
-  const [local, wide] = [newNetwork(time, watch), newNetwork(time, watch)];
+  const [local, wide] = [0, 1].map(() => {
+    const { linkOf, cut } = newNetwork(time, { onPublish: watch });
+    time.often(time.pick([60_000, 600_000]), () => cut(time.random.below(120_000)));
+    return linkOf;
+  });
   const broker = newBroker(time, { marksRepeats: !flaws.unmarkedRepeats });
   const keys = (...names) => new Map(names.map((name) => [name, keyOf(name)]));
   const world = {
@@ -62,13 +63,11 @@ function startSites(time, kernel, bundle, flaws) {
 export function simulator(bundle) {
   const blank = { ...USUAL_CONFIG, key: keyOf("none"), flashBytes: 4, pageBytes: 4, writeBytes: 4 };
   const boards = [new VirtualDevice(bundle, blank), new VirtualDevice(bundle, blank)];
-  let kernel;
-  let runs = 0;
+  const nextKernel = kernelPool(bundle);
 
   return async (seed, flaws = {}) => {
-    if (runs++ % SEEDS_A_KERNEL === 0) kernel = new Kernel(bundle);
     const time = newTime(seed);
-    const { local, wide, broker, gateway, hub } = startSites(time, kernel, bundle, flaws);
+    const { local, wide, broker, gateway, hub } = startSites(time, nextKernel(), bundle, flaws);
     const near = newDeviceMachine(time, boards[0], "near", keyOf("near"), local);
     const far = newDeviceMachine(time, boards[1], "far", keyOf("far"), wide, { losesWrites: flaws.lostWrite });
     const published = [];
@@ -105,7 +104,12 @@ export function simulator(bundle) {
       for (const calmMs of CALM_MS) {
         await time.runUntil(STORM_MS + calmMs);
         failure = await check().catch((error) => error);
-        if (!failure) return { readings: count, crashes: gateway.crashes + hub.crashes, cuts: near.cuts + far.cuts };
+        if (!failure)
+          return {
+            readings: count,
+            crashes: gateway.downtimes.length + hub.downtimes.length,
+            cuts: near.cuts + far.cuts,
+          };
       }
       throw failure;
     } catch (error) {

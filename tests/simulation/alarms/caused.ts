@@ -1,0 +1,117 @@
+// No alarm is raised without cause. A false one is allowed only where no site could have told, and each such case is
+// named here.
+
+import {
+  dueAfter,
+  GRACE_MS,
+  gatewayErrorAt,
+  isSuspect,
+  LAG_MS_MAX,
+  overlaps,
+  receivedOf,
+  runsOf,
+  skewOf,
+  wasGatewayWrong,
+} from "./evidence.ts";
+import { MINUTE, RULES } from "./plant.ts";
+import { HEARTBEAT_MS } from "./sites.ts";
+import { clockOf } from "./timeline.ts";
+
+/** A message may wait a few seconds for the next, for a connection, or for the disk. */
+const SLACK_MS = 30_000;
+
+/** A gateway whose clock jumps ahead while it is down can only believe that it was down for that much longer. */
+function unseenStepMs(run, span) {
+  const stepOf = ({ fromMs, toMs }) => Math.max(0, gatewayErrorAt(run, toMs) - gatewayErrorAt(run, fromMs - MINUTE));
+  return run.downtimes.filter((each) => overlaps(each, span)).reduce((sum, each) => sum + stepOf(each), 0);
+}
+
+/** The last reading stands until the next has been sent; or has arrived, if its own time is not believed. */
+const endOf = (run, next) => (next ? (next.isDoubted ? next.arrivalMs : next.sentMs) : run.endMs);
+
+/** Each gives the causes of a rule's alarm for one sensor: spans in each of which it may be raised once. */
+const SENSOR_CAUSES = {
+  too_warm(run, sensor) {
+    return runsOf(receivedOf(sensor), ({ degrees }) => degrees > RULES.high).flatMap(({ items: [first], after }) => {
+      // A clock that is a little slow is believed, so the excursion seems that much older.
+      const skewMs = sensor.trouble.isUntimed || sensor.times === "arrival" ? 0 : skewOf(run, first);
+      const startMs = first.takenMs + (skewMs < 0 && skewMs >= -LAG_MS_MAX ? skewMs : 0);
+      const endMs = endOf(run, after);
+      const ripeMs = startMs + RULES.delayMs - SLACK_MS - unseenStepMs(run, { fromMs: startMs, toMs: endMs });
+      const toMs = dueAfter(run, after ? after.arrivalMs : run.endMs);
+      return ripeMs <= endMs ? [{ fromMs: Math.max(ripeMs, first.arrivalMs), toMs }] : [];
+    });
+  },
+
+  no_data(run, sensor) {
+    const isUp = (atMs) => !run.downtimes.some(({ fromMs, toMs }) => fromMs <= atMs && atMs <= toMs + SLACK_MS);
+    // A message that is the same as the one before, time and all, looks just like a cache's repeat.
+    const isNew = (sample, before) =>
+      sensor.trouble.isUntimed || sample.claimedMs !== before?.claimedMs || sample.degrees !== before.degrees;
+    // What the gateway's own downtime has cost is not held against the sensor.
+    const signs = sensor.samples
+      .filter(({ fate, sentMs }) => fate === "seen" || (fate !== "silent" && !isUp(sentMs)) || fate === "undated")
+      .filter((sample, i, all) => isNew(sample, all[i - 1]));
+    return [undefined, ...signs].flatMap((last, i) => {
+      const next = signs[i];
+      const nextMs = !next ? run.endMs : next.fate === "undated" && isUp(next.sentMs) ? next.arrivalMs : next.sentMs;
+      const isGap = next && next.takenMs - (last?.takenMs ?? 0) >= RULES.silenceMs - SLACK_MS;
+      const fromMs = ((isGap ? last?.takenMs : last?.sentMs) ?? 0) + RULES.silenceMs - SLACK_MS;
+      const toMs = dueAfter(run, next?.arrivalMs ?? nextMs);
+      return fromMs <= nextMs ? [{ fromMs, toMs }] : [];
+    });
+  },
+
+  sensor_clock(run, sensor) {
+    if (sensor.trouble.isUntimed || sensor.times === "arrival") return [];
+    const spans = runsOf(receivedOf(sensor), (sample) => isSuspect(run, sensor, sample)).map(({ items, after }) => ({
+      fromMs: items[0].arrivalMs,
+      toMs: dueAfter(run, after ? after.arrivalMs : run.endMs),
+    }));
+    // After each step of the gateway's clock, it is another matter whose clock is wrong.
+    const stepsIn = (span) => run.clockSteps.filter(({ atMs }) => span.fromMs < atMs && atMs < span.toMs);
+    return spans.flatMap((span) => [span, ...stepsIn(span).map(({ atMs }) => ({ ...span, fromMs: atMs }))]);
+  },
+};
+
+/** Each says whether the site had that trouble at some time in the span. */
+const SITE_CAUSES = {
+  // Several sensors that are all wrong look just like a gateway that is.
+  gateway_clock: (run, span) =>
+    wasGatewayWrong(run, span) ||
+    run.sensors.filter((sensor) => SENSOR_CAUSES.sensor_clock(run, sensor).some((each) => overlaps(each, span)))
+      .length > 1,
+  broker_lost: (run, span) =>
+    run.absences.some((each) => overlaps(each, span) && run.cuts.some((cut) => overlaps(cut, each))),
+  possible_loss: (run, span) => run.dropsShownMs.some((atMs) => span.fromMs <= atMs && atMs <= span.toMs),
+  upstream_lost: (run, span) => [...run.uplinkOutages, ...run.hubDowntimes].some((each) => overlaps(each, span)),
+};
+
+export function checkAllCaused(run, { fail, count }) {
+  const causes = new Map();
+  function hasCause({ key, rule, entity, fromMs }) {
+    const sensor = run.sensors.find(({ name }) => name === entity);
+    if (!sensor || !SENSOR_CAUSES[rule]) {
+      // A crash may come between an alarm and its delivery.
+      const before = run.downtimes.find(({ toMs }) => toMs <= fromMs && fromMs <= toMs + GRACE_MS)?.fromMs ?? fromMs;
+      return SITE_CAUSES[rule]?.(run, { fromMs: before - GRACE_MS, toMs: fromMs });
+    }
+    if (!causes.has(key)) causes.set(key, SENSOR_CAUSES[rule](run, sensor));
+    const index = causes.get(key).findIndex((cause) => cause.fromMs <= fromMs && fromMs <= cause.toMs);
+    return index >= 0 && causes.get(key).splice(index, 1);
+  }
+  for (const alarm of run.gatewayAlarms) {
+    if (hasCause(alarm)) count("alarms with a cause");
+    else fail(`${alarm.rule} was raised for ${alarm.entity} at ${clockOf(alarm.fromMs)}, without cause.`);
+  }
+
+  for (const { fromMs } of run.hubAlarms.filter(({ rule }) => rule === "overdue")) {
+    const raisedMs = run.hubDowntimes.find(({ toMs }) => toMs <= fromMs && fromMs <= toMs + GRACE_MS)?.fromMs ?? fromMs;
+    const outages = [...run.downtimes, ...run.uplinkOutages, ...run.hubDowntimes];
+    const wasOut = (agoMs) =>
+      outages.some((each) => overlaps(each, { fromMs: raisedMs - agoMs - SLACK_MS, toMs: raisedMs - agoMs }));
+    // It has missed three heartbeats, so the way was shut now, and one and two periods ago.
+    if (![0, HEARTBEAT_MS - SLACK_MS, 2 * HEARTBEAT_MS - SLACK_MS].every(wasOut))
+      fail(`The hub raised overdue at ${clockOf(fromMs)}, without cause.`);
+  }
+}
