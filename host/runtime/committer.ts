@@ -142,7 +142,13 @@ export class Committer {
     const done = this.producer.cut();
     const group = this.pending;
     this.pending = emptyCommit();
+    const isNeeded = this.isUrgent || group.writes.length + group.changes.length + group.items.length > 0;
     this.isUrgent = false;
+    if (!isNeeded) {
+      // What these wait for is on disk already, and deferred writes alone are not worth a transaction.
+      for (const call of group.after) call();
+      return done(0);
+    }
     let failures = 0;
     do {
       try {

@@ -26,9 +26,9 @@ export const COPY_ROWS = 500;
 export const APPEND_LOG_GROWTH_MAX = 8;
 export const APPEND_LOG_BYTES_MIN = 512 * 1024;
 
-/** The redo log's block is a page of the disk. The ring holds some ten minutes of a small site's commits. */
+/** The redo log's block is a page of the disk. The ring holds some twenty minutes of a small site's commits. */
 export const REDO_BLOCK_BYTES = 4096;
-export const REDO_BLOCKS = 256;
+export const REDO_BLOCKS = 512;
 
 /** A larger commit costs little more in the database, where it is written only once. */
 export const REDO_RECORD_BLOCKS_MAX = 4;

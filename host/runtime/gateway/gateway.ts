@@ -106,7 +106,12 @@ export class Gateway implements Producer {
       pollMs = Math.min(pollMs, liveWorld.settle(steadyMs, utcMs));
       if (liveWorld.hasUnsaved) this.pace.open(steadyMs);
     }
-    if (!isEmpty(committer.pending)) this.pace.open(steadyMs);
+    if (!isEmpty(committer.pending)) {
+      // With nothing to write, waiting would only put the next commit out of step with its frame.
+      const isIdle = this.uncommitted === 0 && this.pace.dueMs === Number.POSITIVE_INFINITY;
+      if (isIdle) return { commitMs: steadyMs, pollMs };
+      this.pace.open(steadyMs);
+    }
     const { dueMs } = this.pace;
     const isTimerNext = pollMs > dueMs && pollMs <= dueMs + SHARED_COMMIT_MS;
     return { commitMs: this.isHeld ? steadyMs : isTimerNext ? pollMs : dueMs, pollMs };

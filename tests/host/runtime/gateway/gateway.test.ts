@@ -77,7 +77,7 @@ test.each([
   [10_000, 30_000, 100],
 ])("with commit: %ims and a reading each %i ms, 100 readings and their frames take %i commits", async (...row) => {
   const [lingerMs, gapMs, commits] = row;
-  const { take, clock, disk } = await start({}, { lingerMs });
+  const { take, clock, disk } = await start({}, { lingerMs, stateMs: 1000 });
   let before;
   for (let i = 0; i < 120; i++) {
     if (i === 20) before = disk.commits;
