@@ -3,7 +3,7 @@
 
 import type { Schema } from "../axion/schema.ts";
 import { Cells } from "../world/cells.ts";
-import type { BaseFrame, Frame, FrameEvent } from "../world/frame.ts";
+import type { BaseFrame, Frame } from "../world/frame.ts";
 import { InputView } from "../world/inputs.ts";
 import type { Names } from "../world/names.ts";
 import type { World } from "../world/world.ts";
@@ -47,6 +47,8 @@ export class LogCursor {
   /** The number of the frame that must come next, once that is known. */
   next: number | undefined;
   readonly spans: Span[];
+  /** Whether any reading that it has decoded is backfill, or was retimed. */
+  hasTimeMarks = false;
   private readonly options: CursorOptions;
   private readonly buffer: Cells;
   private readonly view = new InputView();
@@ -72,21 +74,28 @@ export class LogCursor {
     return this.decoder;
   }
 
-  /** Takes the next frame, and gives its inputs as they were logged. They last until the next frame. */
-  decode(frame: Frame): InputView {
+  /**
+   * Takes the next frame, and gives its inputs as they were logged. They last until the next frame, unless they are
+   * appended to cells of the caller's own.
+   */
+  decode(frame: Frame, into?: Cells): InputView {
     if (frame.number !== (this.next ?? frame.number)) throw new LogFault(this.next!, "the store has lost it");
-    this.buffer.length = 0;
+    const cells = into ?? this.buffer;
+    if (!into) cells.length = 0;
+    const start = cells.length;
+    let kinds = 0;
     if (frame.kind === "base") this.openSegment(frame);
-    else if (this.decoder) this.decoder.decode(frame, this.buffer);
+    else if (this.decoder) kinds = this.decoder.decode(frame, cells);
     else throw new LogFault(frame.number, "no base record comes before it");
-    return this.load(frame, this.buffer.view());
+    this.hasTimeMarks ||= frame.kind === "run" && (frame.hasBackfill || this.decoder!.hasRetimed);
+    return this.load(frame, cells.ints.subarray(start, cells.length), kinds);
   }
 
   /** As `decode`, for a frame that another cursor has decoded: `cells` is a copy of its inputs' `cells`. */
-  load(frame: Frame, cells: Int32Array): InputView {
+  load(frame: Frame, cells: Int32Array, kinds?: number): InputView {
     this.frame = frame;
     this.next = frame.number + 1;
-    this.view.over(cells, frame.number);
+    this.view.over(cells, frame.number, kinds);
     if (this.options.spans) return this.view;
     noteFrame(this.spans, frame, this.view);
     if (this.spans.length > CHANGES_MAX)
@@ -134,7 +143,7 @@ export class LogCursor {
   events(names: Names): TimedEvent[] {
     const { frame, spans, world } = this;
     return frame.kind === "run"
-      ? frame.events.map((event: FrameEvent) => labelEvent(spans, frame.number, event, world, names))
+      ? frame.events.map((event) => labelEvent(spans, frame.number, event, world, names))
       : [];
   }
 

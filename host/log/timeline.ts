@@ -4,12 +4,14 @@
 import { isoTime } from "../readings/time/iso-time.ts";
 import { Input } from "../world/abi.ts";
 import type { BaseFrame, Frame, FrameEvent } from "../world/frame.ts";
-import { InputView } from "../world/inputs.ts";
+import { InputView, kindSet } from "../world/inputs.ts";
 import type { Names } from "../world/names.ts";
 import { describeEvent, type Event } from "../world/state.ts";
 import type { World } from "../world/world.ts";
 
 export { isoTime };
+
+const SETS_CLOCK = kindSet(Input.boot, Input.clock);
 
 /** A place from which UTC minus world time is `offsetMs`, or lies between the bounds. Plain data. */
 export interface Span {
@@ -40,6 +42,7 @@ export function noteBase(spans: Span[], base: BaseFrame): void {
 
 /** Notes the boots and clocks among a frame's inputs. */
 export function noteClocks(spans: Span[], input: InputView): void {
+  if (!input.includes(SETS_CLOCK)) return;
   for (input.rewind(); input.next(); ) {
     if (input.kind !== Input.clock && input.kind !== Input.boot) continue;
     const offsetMs = input.kind === Input.clock ? input.operand(0) : undefined;

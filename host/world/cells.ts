@@ -64,12 +64,6 @@ export class Cells {
     return typeof word === "number" ? this.add(OPERAND, 0, word) : this.addWide(OPERAND, 0, word);
   }
 
-  append(inputs: Int32Array): void {
-    this.reserve(inputs.length / CELL_INTS);
-    this.ints.set(inputs, this.length);
-    this.length += inputs.length;
-  }
-
   view(): Int32Array {
     return this.ints.subarray(0, this.length);
   }

@@ -28,9 +28,11 @@ export class InputView {
   position = 0;
   end = 0;
   private cell = 0;
+  private knownKinds = -1;
 
-  /** Points the view before the first of `cells`. */
-  over(cells: Int32Array, frame = 0): this {
+  /** Points the view before the first of `cells`. A decoder knows their `kinds`. */
+  over(cells: Int32Array, frame = 0, kinds = -1): this {
+    this.knownKinds = kinds;
     this.cells = cells;
     this.frame = frame;
     return this.rewind();
@@ -52,13 +54,18 @@ export class InputView {
     return true;
   }
 
+  /** The `kindSet` of the frame's inputs. */
+  get kinds(): number {
+    const { cells } = this;
+    if (this.knownKinds >= 0) return this.knownKinds;
+    this.knownKinds = 0;
+    for (let head = 0; head < cells.length; head = endAt(cells, head)) this.knownKinds |= 1 << symbolAt(cells, head);
+    return this.knownKinds;
+  }
+
   /** Whether any input of the frame is of a kind in this `kindSet`. The view stays where it is. */
   includes(kinds: number): boolean {
-    const { cells } = this;
-    for (let head = 0; head < cells.length; head = endAt(cells, head)) {
-      if ((1 << symbolAt(cells, head)) & kinds) return true;
-    }
-    return false;
+    return (this.kinds & kinds) !== 0;
   }
 
   /** The current input alone, as `World.apply` takes it. */

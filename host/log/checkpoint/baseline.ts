@@ -3,7 +3,7 @@
 import { sameBytes } from "../../base/bytes.ts";
 import { Malformed, Reader } from "../../base/cbor-reader.ts";
 import type { CryptoProvider } from "../../base/crypto.ts";
-import { type FileItem, type LogFile, logFileOf } from "../file/items.ts";
+import { type FileItem, type LogFile, logFileOf, readFileItems } from "../file/items.ts";
 import { CHECKPOINT_MAGIC, hasMagic } from "../file/magic.ts";
 import { type Checkpoint, openCheckpoint, openCheckpointItem } from "./checkpoint.ts";
 import { breachOf, type Leaf, logKeyOf, readLeaf, readStatement, type Statement } from "./leaves.ts";
@@ -43,7 +43,7 @@ export function readTree(crypto: CryptoProvider, bytes: Uint8Array, keys: string
 
 export function baselineOfLog(file: LogFile, keys: string[]): Baseline {
   let last: FileItem | undefined;
-  for (last of file.items());
+  for (last of readFileItems(file));
   if (last?.kind !== "checkpoint") throw new Malformed("it does not end with a checkpoint");
   const checkpoint = openCheckpointItem(file.crypto, last, keys);
   return { ...checkpoint, note: last.note, heads: [readStatement(last.leaf)], actions: [], breaches: [] };

@@ -15,11 +15,7 @@ export interface RowLayout {
 
 export function prescan(file: LogFile): RowLayout & { spans: Span[] } {
   const scan = new Scan(file);
-  let hasTimeMarks = false;
-  for (const frame of scan.frames()) {
-    const input = scan.cursor.decode(frame);
-    hasTimeMarks ||= frame.kind === "run" && frame.hasBackfill;
-    while (!hasTimeMarks && input.next()) hasTimeMarks = input.isRetimed;
-  }
-  return { schemas: scan.bundles.map(({ schema }) => schema), hasTimeMarks, spans: scan.cursor.spans };
+  for (const frame of scan.frames()) scan.cursor.decode(frame);
+  const { hasTimeMarks, spans } = scan.cursor;
+  return { schemas: scan.bundles.map(({ schema }) => schema), hasTimeMarks, spans };
 }

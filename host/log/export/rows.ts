@@ -73,11 +73,9 @@ export function observe(log: string, options: ValueOptions, decrypt?: Decrypt): 
     cursor = given;
     // A base record may bring other entities.
     if (cursor.frame.kind === "base") known.length = 0;
-    isStepped = derived;
-    for (const input = cursor.inputs(); !isStepped && input.next(); ) {
-      const { kind } = input;
-      isStepped = kind === Input.reading ? (known[input.entity]?.type ?? -1) < 0 : ((1 << kind) & CHANGES_ENTITY) !== 0;
-    }
+    isStepped = derived || cursor.inputs().includes(CHANGES_ENTITY);
+    for (const input = cursor.inputs(); !isStepped && input.next(); )
+      isStepped = input.kind === Input.reading && (known[input.entity]?.type ?? -1) < 0;
     return isStepped ? afterInput : undefined;
   }
 

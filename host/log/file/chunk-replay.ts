@@ -35,7 +35,7 @@ export function chunkReplay<Options, Piece>(
   const kernels = new ConfinedKernels(bytesMax);
   const kernelOf = (digest: Uint8Array): Kernel => kernels.of(programs.find((each) => sameBytes(each.digest, digest))!);
   const cursor = new LogCursor({ kernelOf, state: startingState, spans });
-  return ({ firstFrame, frames, cells }) => {
+  return ({ firstFrame, frames, cells, kinds }) => {
     let number = firstFrame;
     try {
       if (cursor.next === undefined) kernels.of(programs[0]);
@@ -43,7 +43,7 @@ export function chunkReplay<Options, Piece>(
       for (let start = 0; reader.at < frames.length; number++) {
         const frame = readFrame(reader);
         const end = frame.kind === "run" ? start + frame.cells * CELL_INTS : start;
-        cursor.load(frame, cells.subarray(start, end));
+        cursor.load(frame, cells.subarray(start, end), kinds[number - firstFrame]);
         cursor.replay(observer.beforeFrame?.(cursor));
         observer.afterFrame(cursor);
         start = end;

@@ -68,51 +68,61 @@ function readItem(reader: Reader): FileItem {
   };
 }
 
-/** Fills `target` with the file's next bytes, as far as it can, and gives their number. */
-export type ReadBytes = (target: Uint8Array) => number;
-
-function readMore(read: ReadBytes, rest: Uint8Array): Uint8Array {
-  const bytes = new Uint8Array(2 * rest.length + CHUNK_BYTES);
-  bytes.set(rest);
-  return bytes.subarray(0, rest.length + read(bytes.subarray(rest.length)));
-}
-
-/** Yields each item, and throws Malformed, with the offset, at the first that is not well formed. */
-export function* readFileItems(read: ReadBytes): Generator<FileItem> {
-  let reader = new Reader(new Uint8Array(0));
-  for (let passed = 0; ; ) {
-    const start = reader.at;
-    try {
-      yield readItem(reader);
-    } catch (error) {
-      if (!(error instanceof Malformed)) throw error;
-      const rest = reader.source.subarray(start);
-      const more = error instanceof Truncated && rest.length <= ITEM_BYTES_MAX ? readMore(read, rest) : rest;
-      if (more.length === 0) return;
-      if (more.length === rest.length) throw new Malformed(`${error.message} (the item at byte ${passed + start})`);
-      passed += start;
-      reader = new Reader(more);
-    }
-  }
+/** One pass over a file's bytes. */
+export interface ByteStream {
+  /** Fills `target` with the next bytes, as far as it can, and gives their number. */
+  read(target: Uint8Array): number;
+  close?(): void;
 }
 
 /** A file that can be read any number of times, and what checking it needs of the platform. */
 export interface LogFile {
-  items(): Generator<FileItem>;
+  open(): ByteStream;
   crypto: CryptoProvider;
   /** What the file may make us allocate, for each of its wasm and the decoder. */
   bytesMax: number;
 }
 
 export function logFileOf(crypto: CryptoProvider, bytes: Uint8Array, bytesMax: number = MEMORY_BYTES_DEFAULT): LogFile {
-  function items(): Generator<FileItem> {
-    let at = 0;
-    return readFileItems((target) => {
-      const part = bytes.subarray(at, at + target.length);
+  function open(): ByteStream {
+    let rest = bytes;
+    function read(target: Uint8Array): number {
+      const part = rest.subarray(0, target.length);
       target.set(part);
-      at += part.length;
+      rest = rest.subarray(part.length);
       return part.length;
-    });
+    }
+    return { read };
   }
-  return { items, crypto, bytesMax };
+  return { open, crypto, bytesMax };
+}
+
+function readMore(stream: ByteStream, rest: Uint8Array): Uint8Array {
+  const bytes = new Uint8Array(2 * rest.length + CHUNK_BYTES);
+  bytes.set(rest);
+  return bytes.subarray(0, rest.length + stream.read(bytes.subarray(rest.length)));
+}
+
+/** Yields each item, and throws Malformed, with the offset, at the first that is not well formed. */
+export function* readFileItems(file: LogFile): Generator<FileItem> {
+  const stream = file.open();
+  let reader = new Reader(new Uint8Array(0));
+  try {
+    for (let passed = 0; ; ) {
+      const start = reader.at;
+      try {
+        yield readItem(reader);
+      } catch (error) {
+        if (!(error instanceof Malformed)) throw error;
+        const rest = reader.source.subarray(start);
+        const more = error instanceof Truncated && rest.length <= ITEM_BYTES_MAX ? readMore(stream, rest) : rest;
+        if (more.length === 0) return;
+        if (more.length === rest.length) throw new Malformed(`${error.message} (the item at byte ${passed + start})`);
+        passed += start;
+        reader = new Reader(more);
+      }
+    }
+  } finally {
+    stream.close?.();
+  }
 }

@@ -12,7 +12,7 @@ import { readStatement, type Statement } from "../checkpoint/leaves.ts";
 import { LogCursor } from "../cursor.ts";
 import { LogFault } from "../fault.ts";
 import { BUNDLES_MAX, CHUNK_CELLS } from "../limits.ts";
-import type { CheckpointItem, FileItem, LogFile } from "./items.ts";
+import { type CheckpointItem, type FileItem, type LogFile, readFileItems } from "./items.ts";
 
 /** Frames and their decoded inputs, joined into arrays that are quick to copy to a thread. */
 export interface Chunk {
@@ -20,6 +20,8 @@ export interface Chunk {
   frames: Uint8Array;
   /** It lasts until the next chunk, and may be longer than its inputs. */
   cells: Int32Array;
+  /** The `kindSet` of each frame's inputs. */
+  kinds: Int32Array;
 }
 
 export class Scan {
@@ -41,7 +43,7 @@ export class Scan {
 
   constructor(file: LogFile) {
     this.file = file;
-    this.items = file.items();
+    this.items = readFileItems(file);
     this.cursor = new LogCursor({ schemaOf: (digest) => this.bundleOf(digest)?.schema, bytesMax: file.bytesMax });
     const title = this.next("this is no .orix file, or ");
     if (title?.kind !== "title") throw this.fault("this is no .orix file");
@@ -112,8 +114,14 @@ export class Scan {
     let cells = new Cells(CHUNK_CELLS);
     let firstFrame = this.position.frames;
     const frames: Uint8Array[] = [];
+    const kinds: number[] = [];
     function take(): Chunk {
-      const chunk = { firstFrame, cells: cells.ints, frames: concatBytes(frames) };
+      const chunk = {
+        firstFrame,
+        cells: cells.ints,
+        frames: concatBytes(frames),
+        kinds: new Int32Array(kinds.splice(0)),
+      };
       firstFrame += frames.splice(0).length;
       // The whole array is copied with each chunk, so one that a huge frame has grown is not kept.
       if (cells.ints.length > CELL_INTS * CHUNK_CELLS) cells = new Cells(CHUNK_CELLS);
@@ -124,7 +132,7 @@ export class Scan {
       for (const frame of this.frames()) {
         const added = frame.kind === "run" ? frame.cells : 0;
         if (frames.length && cells.length / CELL_INTS + added + frames.length > CHUNK_CELLS) yield take();
-        cells.append(this.cursor.decode(frame).cells);
+        kinds.push(this.cursor.decode(frame, cells).kinds);
         frames.push(frame.bytes);
       }
     } catch (error) {

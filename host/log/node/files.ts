@@ -5,25 +5,24 @@ import { sameBytes } from "../../base/bytes.ts";
 import { Malformed } from "../../base/cbor-reader.ts";
 import { OrixError } from "../../base/errors.ts";
 import { nodeCrypto } from "../../base/node-crypto.ts";
-import { type FileItem, type LogFile, readFileItems } from "../file/items.ts";
+import type { ByteStream, LogFile } from "../file/items.ts";
 import { ITEM_BYTES_MAX } from "../limits.ts";
 import { memoryBytesMax } from "./memory.ts";
 
 /** The file is read as a stream, so it may be of any length. */
 export function openLogFile(path: string): LogFile {
-  function* items(): Generator<FileItem> {
-    let file: number | undefined;
+  function attempt<Result>(job: () => Result): Result {
     try {
-      file = openSync(path, "r");
-      yield* readFileItems((target) => readSync(file!, target));
+      return job();
     } catch (error) {
-      if (error instanceof Malformed) throw error;
       throw new OrixError(`${path} cannot be read: ${(error as Error).message}. Check its name.`);
-    } finally {
-      if (file !== undefined) closeSync(file);
     }
   }
-  return { items, crypto: nodeCrypto, bytesMax: memoryBytesMax() };
+  function open(): ByteStream {
+    const file = attempt(() => openSync(path, "r"));
+    return { read: (target) => attempt(() => readSync(file, target)), close: () => closeSync(file) };
+  }
+  return { open, crypto: nodeCrypto, bytesMax: memoryBytesMax() };
 }
 
 export function readWhole(path: string): Uint8Array {

@@ -12,7 +12,7 @@ import { encodeCbor } from "../../pack/cbor.ts";
 import type { Frame } from "../../world/frame.ts";
 import { extend, LOG_START, type Position } from "../chain.ts";
 import { openCheckpointItem } from "../checkpoint/checkpoint.ts";
-import { type LogFile, logFileOf } from "../file/items.ts";
+import { type LogFile, logFileOf, readFileItems } from "../file/items.ts";
 import { PROOF_MAGIC } from "../file/magic.ts";
 import type { Scan } from "../file/scan.ts";
 import { ITEM_BYTES_MAX } from "../limits.ts";
@@ -47,7 +47,7 @@ function canCut({ checkpoint }: Scan): boolean {
 async function writePart(scan: Scan, { base, end: cut }: FoundClaim, to: string): Promise<void> {
   const end = cut !== undefined && canCut(scan) ? cut : scan.position.frames;
   const frames: Frame[] = [];
-  for (const item of scan.file.items()) {
+  for (const item of readFileItems(scan.file)) {
     if ((item.kind === "base" || item.kind === "run") && item.number >= base.number && item.number < end)
       frames.push(item);
   }

@@ -2,7 +2,7 @@
 
 import { concatBytes } from "../../base/bytes.ts";
 import { CELL_INTS, FIRST_FIELD_SYMBOL, Input, OPERAND } from "../../world/abi.ts";
-import { Cells, worldMsAt } from "../../world/cells.ts";
+import { Cells, symbolAt, worldMsAt } from "../../world/cells.ts";
 import type { BaseFrame, RunFrame } from "../../world/frame.ts";
 import { CELLS_PER_BYTE_MAX, STATE_BYTES_MAX } from "../../world/limits.ts";
 import { LogFault, tooLarge } from "../fault.ts";
@@ -20,6 +20,8 @@ function addWord(target: Int32Array, index: number, low: number, high: number): 
 }
 
 export class SegmentDecoder {
+  /** Whether any reading so far was retimed. */
+  hasRetimed = false;
   private readonly inputs: number;
   private readonly capacity: number;
   private readonly bytesMax: number;
@@ -69,8 +71,8 @@ export class SegmentDecoder {
     [this.symbol, this.entity] = place;
   }
 
-  /** Appends the frame's inputs to `cells`. */
-  decode(frame: RunFrame, cells: Cells): void {
+  /** Appends the frame's inputs to `cells`, and gives their `kindSet`. */
+  decode(frame: RunFrame, cells: Cells): number {
     const { coder } = this;
     const operands = (this.inputs + 1) * MODEL_CONTEXTS;
     if (frame.cells > CELLS_PER_BYTE_MAX * (frame.coded.length + 1)) {
@@ -81,6 +83,7 @@ export class SegmentDecoder {
     const { ints } = cells;
     const end = cells.length + frame.cells * CELL_INTS;
     let head = -1;
+    let kinds = 0;
     coder.start(frame.coded);
     for (let cell = cells.length; cell < end; cell += CELL_INTS) {
       const before = this.symbol;
@@ -97,6 +100,7 @@ export class SegmentDecoder {
         if (symbol === Input.reading) this.decodeReadingTime(ints, cell);
         else this.decodeTime(ints, cell, head);
         head = cell;
+        kinds |= 1 << symbol;
         continue;
       }
       ints[head] += 1 << 16;
@@ -105,10 +109,13 @@ export class SegmentDecoder {
         ints[cell + 1] = 0;
         ints[cell + 2] = coder.low;
         ints[cell + 3] = coder.high;
+        if (cell === head + CELL_INTS && (coder.low | coder.high) === 0 && symbolAt(ints, head) === Input.reading)
+          this.hasRetimed = true;
       } else this.decodeChannel(symbol - FIRST_FIELD_SYMBOL, ints, cell);
     }
     if (head >= 0) for (let i = 0; i < CELL_INTS; i++) this.latest[i] = ints[head + i];
     cells.length = end;
+    return kinds;
   }
 
   private decodeEntity(frame: RunFrame): void {

@@ -1,8 +1,9 @@
 // Watches a replay for what `verify` reports.
 
 import type { Setting } from "../../axion/schema.ts";
-import { Column, Input } from "../../world/abi.ts";
+import { CELL_INTS, Column, Input, OPERAND } from "../../world/abi.ts";
 import { Verdict } from "../../world/batch.ts";
+import { endAt, numberAt, symbolAt, verdictAt } from "../../world/cells.ts";
 import type { BaseFrame } from "../../world/frame.ts";
 import { type InputView, kindSet } from "../../world/inputs.ts";
 import { Names } from "../../world/names.ts";
@@ -37,15 +38,17 @@ export interface ReplayTotals extends Counts {
   nowMs: number;
 }
 
-/** Adds up the kernel's verdicts on a frame's inputs. */
-export function countVerdicts(input: InputView, counts: Counts): void {
-  for (input.rewind(); input.next(); ) {
-    if (input.kind !== Input.reading) continue;
-    if (input.isRetimed) counts.retimed++;
+/** Adds up the kernel's verdicts on a frame's inputs. Each frame of a hub comes here, so it reads the cells directly. */
+export function countVerdicts({ cells }: InputView, counts: Counts): void {
+  for (let head = 0, end = 0; head < cells.length; head = end) {
+    end = endAt(cells, head);
+    if (symbolAt(cells, head) !== Input.reading) continue;
     let accepted = 0;
-    while (input.nextValue()) {
-      const { verdict } = input;
-      if (verdict === Verdict.accepted) accepted = 1;
+    for (let cell = head + CELL_INTS; cell < end; cell += CELL_INTS) {
+      const verdict = verdictAt(cells, cell);
+      if (symbolAt(cells, cell) === OPERAND)
+        counts.retimed += Number(cell === head + CELL_INTS && !numberAt(cells, cell));
+      else if (verdict === Verdict.accepted) accepted = 1;
       else if (verdict === Verdict.backfill) counts.backfill++;
       else counts.refused++;
     }
@@ -98,7 +101,7 @@ export function observe(log: string): Observer<ReplayTotals> {
     const { frame, world } = cursor;
     const input = cursor.inputs();
     countVerdicts(input, totals);
-    if (input.includes(SET)) noteOverrides(world, input.rewind());
+    if (input.includes(SET)) noteOverrides(world, input);
     if (frame.kind === "base") noteBase(world, frame);
     else for (const event of frame.events) totals.alarms += event.kind === "raised" ? 1 : 0;
     totals.nowMs = world.nowMs;
