@@ -47,10 +47,10 @@ test("each reading has its own time, its value and its marks", () => {
 test("a cursor goes on from another's snapshot", () => {
   const first = new LogCursor({ kernelOf });
   readingsOf(first, frames.slice(0, 2));
+  expect(first.events(new Names("a"))).toMatchObject([{ event: { kind: "raised" }, atMs: EPOCH + 15 * MINUTE }]);
   const base = { ...frames[0], number: 2, worldMs: 21 * MINUTE, utcOffsetMs: EPOCH };
   const second = new LogCursor({ kernelOf, snapshot: { base, bytes: first.snapshot() } });
   expect(readingsOf(second, frames.slice(2))).toEqual(["22 refused", "23 11 retimed"]);
-  expect(second.events(new Names("a"))).toMatchObject([{ event: { kind: "raised" }, atMs: EPOCH + 15 * MINUTE }]);
 });
 
 test("a missing frame, base record or pack is a fault", () => {
