@@ -104,6 +104,8 @@ export function writeAcknowledgement(key: Uint8Array, frames: number, tag: Uint8
 export interface ReadAnswer {
   type: number;
   frames: number;
+  /** By the receiver's clock. */
+  utcMs: number;
   /** Whether it is an authentic answer to the message with this tag. */
   answers(tag: Uint8Array | undefined): boolean;
 }
@@ -114,6 +116,7 @@ export function readAnswer(payload: Uint8Array, key: Uint8Array): ReadAnswer | u
   return {
     type: body.readUInt32LE(0),
     frames: body.readUInt32LE(4),
+    utcMs: Number(body.readBigInt64LE(8)),
     answers: (tag) => !!tag && timingSafeEqual(payload.subarray(BODY_BYTES), macOf(key, ANSWER_LABEL, body, tag)),
   };
 }

@@ -66,6 +66,8 @@ export class Sender {
   private readonly youngUntilMs: number;
   private inFlight: number[] = [];
   private heartbeatTag: Uint8Array | undefined;
+  /** The receiver's UTC minus the steady clock, as of its last acknowledgement. */
+  private receiverOffsetMs: number | undefined;
   private failures = 0;
   /** Waits in vain for a message that the link had taken, since the last acknowledgement. */
   private unanswered = 0;
@@ -109,7 +111,10 @@ export class Sender {
   /** Says that the sender lives, and that it will say so again within `periodMs`. */
   heartbeat(periodMs: number): void {
     const { key, link, clock } = this.options;
-    const payload = writeHeartbeat(key, { frames: this.acknowledged, periodMs, utcMs: clock.utcMs() });
+    // The receiver takes an old time for a replay, and the sender's own clock may have stepped back.
+    const { receiverOffsetMs } = this;
+    const utcMs = receiverOffsetMs === undefined ? clock.utcMs() : Math.round(clock.steadyMs() + receiverOffsetMs);
+    const payload = writeHeartbeat(key, { frames: this.acknowledged, periodMs, utcMs });
     this.heartbeatTag = payload.subarray(-TAG_BYTES);
     link.publish(this.topic, payload);
   }
@@ -194,7 +199,10 @@ export class Sender {
     const answer = readAnswer(payload, this.options.key);
     if (!answer || this.state === "stopped") return;
     const { type, frames, answers } = answer;
-    if (type === Answer.acknowledgement && answers(this.sent.get(frames))) this.acknowledge(frames);
+    if (type === Answer.acknowledgement && answers(this.sent.get(frames))) {
+      this.receiverOffsetMs = answer.utcMs - this.options.clock.steadyMs();
+      this.acknowledge(frames);
+    }
     // A later message may only have overtaken the oldest, and the answer to that may come once it is the oldest itself,
     // once a resend has joined the two under the same tag, or after a restart. A heartbeat's answer is never in doubt.
     const [oldest] = this.inFlight;
