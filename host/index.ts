@@ -2,9 +2,11 @@
 // Those that need a server's configuration are in server/library.ts.
 
 export { type FleetResult, type FleetRunOptions, runFleet, runFleetDevice } from "../firmware-sim/fleet/fleet.ts";
-export { type LiveOptions, type LiveResult, runLive } from "../firmware-sim/fleet/live.ts";
+export { type LiveResult, runLive } from "../firmware-sim/fleet/live.ts";
+export type { LiveOptions } from "../firmware-sim/fleet/live-options.ts";
 export type { Model, Plant, SensorModel } from "../firmware-sim/fleet/model.ts";
-export { runSweep, type Sweep, type SweepOptions } from "../firmware-sim/fleet/sweep.ts";
+export { runSweep, type SweepOptions } from "../firmware-sim/fleet/sweep.ts";
+export type { Sweep } from "../firmware-sim/fleet/sweep-table.ts";
 export { deviceKey, groupKeys, heldGroupKeys, signingKey } from "./airlock/keys.ts";
 export { ownPublicKeys } from "./airlock/public.ts";
 export { releaseKey } from "./airlock/release-key.ts";

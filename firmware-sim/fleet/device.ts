@@ -8,6 +8,7 @@ import type { Kernel } from "../../host/world/kernel.ts";
 import { World } from "../../host/world/world.ts";
 import { ownEntityType } from "../device.ts";
 import { columnIn, type NameTable, namesOf, renamed } from "../update/names.ts";
+import { judge, type Span } from "./counters.ts";
 import { CHECK_STEPS } from "./limits.ts";
 import { SimulatedLink, weatherAt } from "./link.ts";
 import { Picture } from "./picture.ts";
@@ -16,7 +17,6 @@ import { Random, Stream } from "./random.ts";
 import type { Rig } from "./rig.ts";
 import { Script } from "./script.ts";
 import { numberOf, Sensor } from "./sensors.ts";
-import { judge, type Span } from "./tally.ts";
 
 /** Readings' times are logged in seconds. */
 const SECONDS_FORM = 3;
@@ -66,7 +66,7 @@ export class FleetDevice implements Wiring {
   private gained = 0;
 
   constructor(rig: Rig, index: number, observer?: Observer) {
-    const { plan, tally } = rig;
+    const { plan, counters } = rig;
     const stream = (name: keyof typeof Stream): Random => new Random(plan.seed, index, Stream[name]);
     const [own, noise] = [stream("device"), stream("sensors")];
     this.rig = rig;
@@ -78,8 +78,8 @@ export class FleetDevice implements Wiring {
     this.isIncident = plan.alarms.map(() => false);
     this.sensors = plan.sensors.map((sensor) => new Sensor(sensor, noise));
     this.script = new Script(plan.faults, index, plan.durationMs, stream("faults"));
-    this.link = new SimulatedLink(plan, this.script, stream("link"), tally);
-    this.picture = new Picture(plan, this.link, tally);
+    this.link = new SimulatedLink(plan, this.script, stream("link"), counters);
+    this.picture = new Picture(plan, this.link, counters);
     // Real devices were not all switched on together, so neither their readings nor their reports keep step.
     this.seconds = own.below(plan.stepSeconds) | 0;
     this.firstSealSeconds = own.below(plan.parameters.quietMs / 1000) | 0;
@@ -258,14 +258,14 @@ export class FleetDevice implements Wiring {
 
   /** Runs to the end, seals the last frame, judges the alarms and gives the head. */
   finish(untilMs: number = this.rig.plan.durationMs): Uint8Array {
-    const { plan, tally } = this.rig;
+    const { plan, counters } = this.rig;
     this.runUntil(untilMs);
     this.wake();
     this.link.isEnding = true;
     this.world.seal();
     const graceMs = 1000 * plan.stepSeconds * plan.readingSteps;
     for (const [i, { isJudged }] of plan.alarms.entries()) {
-      if (isJudged) judge(tally.alarms[i], this.index, this.incidents[i], this.picture.alarms[i], graceMs);
+      if (isJudged) judge(counters.alarms[i], this.index, this.incidents[i], this.picture.alarms[i], graceMs);
     }
     const { head } = this.world;
     this.world.dispose();

@@ -4,13 +4,13 @@ import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import { hex } from "../../host/base/bytes.ts";
 import { OrixError, UsageError } from "../../host/base/errors.ts";
+import { newCounters } from "./counters.ts";
 import { FleetDevice } from "./device.ts";
 import { checkSources, type Manifest, manifestOf, readManifest, writeManifest } from "./manifest.ts";
 import { type FleetOptions, prepareFleet, type Setup } from "./plan.ts";
 import { Pool } from "./pool.ts";
 import { createRig, withModel } from "./rig.ts";
 import { type Summary, summarise } from "./summary.ts";
-import { newTally } from "./tally.ts";
 
 export interface FleetRunOptions extends FleetOptions {
   /** Threads. By default, one for each core. */
@@ -93,7 +93,7 @@ export async function runFleetDevice(
     import("../../host/log/node/writer.ts"),
     import("../../host/log/node/signing.ts"),
   ]);
-  const rig = await createRig(plan, kernel, newTally(plan));
+  const rig = await createRig(plan, kernel, newCounters(plan));
   const writer = out === undefined ? undefined : new LogWriter(out, deviceName(index), [bundle.bytes]);
   try {
     let frames = 0;
@@ -103,7 +103,7 @@ export async function runFleetDevice(
     };
     const head = withModel(rig, () => new FleetDevice(rig, index, { frame }).finish());
     writer?.finish(signLog(deviceName(index), { frames, head }, await signingKey(), Date.now()));
-    const summary = summarise(plan, head, rig.tally);
+    const summary = summarise(plan, head, rig.counters);
     return {
       ...summary,
       devices: 1,

@@ -1,11 +1,11 @@
 // A device's link to its hub. As in docs/device.md, one frame goes at a time, and again until it is acknowledged.
 
 import { USUAL_CONFIG } from "../device.ts";
+import type { FleetCounters } from "./counters.ts";
 import { RESEND_WAIT_MS_MAX } from "./limits.ts";
-import type { Plan } from "./plan.ts";
+import type { FleetPlan } from "./plan.ts";
 import type { Random } from "./random.ts";
 import type { Script } from "./script.ts";
-import type { Tally } from "./tally.ts";
 
 export interface Weather {
   /** The chance that a message is lost, in each direction. */
@@ -15,7 +15,7 @@ export interface Weather {
   backMs: number;
 }
 
-export function weatherAt(plan: Plan, script: Script, ms: number): Weather {
+export function weatherAt(plan: FleetPlan, script: Script, ms: number): Weather {
   let { loss, delayMs } = plan.link;
   let backMs = Number.POSITIVE_INFINITY;
   for (const { fault, untilMs } of script.at(ms)) {
@@ -30,26 +30,26 @@ export function weatherAt(plan: Plan, script: Script, ms: number): Weather {
 export class SimulatedLink {
   /** What is sealed only because the run ends would make a burst that no real hub sees, so it is no part of the load. */
   isEnding = false;
-  private readonly plan: Plan;
+  private readonly plan: FleetPlan;
   private readonly script: Script;
   private readonly random: Random;
-  private readonly tally: Tally;
+  private readonly counters: FleetCounters;
   /** When the frame before was acknowledged. */
   private freeMs = 0;
   /** It holds until the script's next edge. */
   private weather!: Weather;
   private weatherUntilMs = 0;
 
-  constructor(plan: Plan, script: Script, random: Random, tally: Tally) {
+  constructor(plan: FleetPlan, script: Script, random: Random, counters: FleetCounters) {
     this.plan = plan;
     this.script = script;
     this.random = random;
-    this.tally = tally;
+    this.counters = counters;
   }
 
   /** When the hub gets a message that is ready at `readyMs`: Infinity if it is not sent within the run. */
   send(readyMs: number, bytes: number): number {
-    const { plan, random, tally } = this;
+    const { plan, random, counters } = this;
     let arrivalMs = Number.POSITIVE_INFINITY;
     let answerMs = Number.POSITIVE_INFINITY;
     let waitMs = USUAL_CONFIG.timeoutMs;
@@ -64,12 +64,12 @@ export class SimulatedLink {
         waitMs = USUAL_CONFIG.timeoutMs;
         continue;
       }
-      tally.counts.messages++;
-      tally.counts.wireBytes += bytes;
+      counters.counts.messages++;
+      counters.counts.wireBytes += bytes;
       if (!random.chance(loss)) {
         arrivalMs = Math.min(arrivalMs, ms + delayMs);
         const span = Math.floor((ms + delayMs) / plan.loadSpanMs);
-        if (span < tally.load.length && !this.isEnding) tally.load[span]++;
+        if (span < counters.load.length && !this.isEnding) counters.load[span]++;
         if (!random.chance(loss)) answerMs = Math.min(answerMs, ms + 2 * delayMs);
       }
       ms += waitMs;

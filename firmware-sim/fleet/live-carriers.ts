@@ -15,8 +15,8 @@ import { readValue } from "../../host/world/values.ts";
 import type { FleetDevice, Observer } from "./device.ts";
 import { LIVE_IN_FLIGHT_MAX, LIVE_WAIT_MS } from "./limits.ts";
 import { weatherAt } from "./link.ts";
-import type { LiveOptions } from "./live.ts";
-import type { Plan } from "./plan.ts";
+import type { LiveOptions } from "./live-options.ts";
+import type { FleetPlan } from "./plan.ts";
 import { Random, Stream } from "./random.ts";
 import type { Script } from "./script.ts";
 import type { Sensor } from "./sensors.ts";
@@ -48,7 +48,7 @@ export interface Carrier {
 }
 
 interface Context {
-  plan: Plan;
+  plan: FleetPlan;
   link: MqttLink;
   names: string[];
   time: { virtualMs: number; pace: number };

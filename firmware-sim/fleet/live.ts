@@ -2,49 +2,20 @@
 // so the pace changes no frame.
 
 import { setTimeout } from "node:timers/promises";
-import { parseVerifierKey } from "../../host/airlock/verifier.ts";
-import { OrixError, UsageError } from "../../host/base/errors.ts";
-import type { MqttOptions } from "../../host/sync/mqtt.ts";
+import { OrixError } from "../../host/base/errors.ts";
+import { newCounters } from "./counters.ts";
 import { FleetDevice } from "./device.ts";
-import { deviceName, type FleetResult, type FleetRunOptions, openRun } from "./fleet.ts";
+import { deviceName, type FleetResult, openRun } from "./fleet.ts";
 import { LIVE_WAIT_MS, SLICE_MS } from "./limits.ts";
 import { jsonCarrier, orixCarrier, type Traffic } from "./live-carriers.ts";
+import { checkOptions, type LiveOptions } from "./live-options.ts";
 import { createRig, withModel } from "./rig.ts";
 import { summarise } from "./summary.ts";
-import { newTally } from "./tally.ts";
 
 const TICK_MS = 10;
 
-export interface LiveOptions extends FleetRunOptions, Pick<MqttOptions, "username" | "password"> {
-  /** mqtt:// or mqtts://. There is no default. */
-  broker: string;
-  /** Virtual seconds in a real one. By default 1. */
-  pace?: number;
-  /** By default "orix". */
-  as?: "orix" | "json";
-  /** Of the devices' names. */
-  prefix?: string;
-  /** For JSON. `{id}` stands for a device's name. */
-  topic?: string;
-  /** The public keys whose releases they take. With keys from the vault, by default its release key. */
-  signer?: string[];
-  /** By default, those of the user's vault. */
-  keysOf?(devices: string[]): Promise<Uint8Array[]>;
-}
-
 export interface LiveResult extends FleetResult {
   live: Traffic & { seconds: number; pace: number };
-}
-
-function checkOptions({ broker, pace = 1, signer = [] }: LiveOptions): void {
-  for (const key of signer) parseVerifierKey(key);
-  const url = URL.canParse(broker) ? new URL(broker) : undefined;
-  if (!url?.hostname || !/^mqtts?:$/.test(url.protocol) || url.username || url.password) {
-    throw new UsageError(
-      "Give the broker as mqtt://HOST:PORT or mqtts://HOST:PORT, with no user name or password in it.",
-    );
-  }
-  if (!(pace > 0 && Number.isFinite(pace))) throw new UsageError("The pace must be a number above 0, such as 60.");
 }
 
 /** Waits for as long as `left` keeps falling. */
@@ -61,7 +32,7 @@ export async function runLive(pack: string, options: LiveOptions): Promise<LiveR
   const { setup, conclude } = await openRun(pack, options);
   const { plan, kernel } = setup;
   const { broker, pace = 1, username, password } = options;
-  const rig = await createRig(plan, kernel, newTally(plan));
+  const rig = await createRig(plan, kernel, newCounters(plan));
   const names = Array.from({ length: plan.devices }, (_, index) => deviceName(index, options.prefix));
   const { connectMqtt } = await import("../../host/sync/mqtt.ts");
   let failure: Error | undefined;
@@ -109,7 +80,7 @@ export async function runLive(pack: string, options: LiveOptions): Promise<LiveR
       carrier.end();
       await drain(() => carrier.traffic.unacknowledged);
       const live = { ...carrier.traffic, seconds, pace: plan.durationMs / 1000 / seconds };
-      return { ...conclude(summarise(plan, Buffer.concat(heads), rig.tally)), live };
+      return { ...conclude(summarise(plan, Buffer.concat(heads), rig.counters)), live };
     } finally {
       carrier.stop();
     }

@@ -4,10 +4,10 @@ import type { Schema } from "../../host/axion/schema.ts";
 import { Reader } from "../../host/base/cbor-reader.ts";
 import { TAG_BYTES } from "../../host/world/abi.ts";
 import { type FrameEvent, isQuiet, readFrame } from "../../host/world/frame.ts";
+import type { FleetCounters, Raised } from "./counters.ts";
 import type { SimulatedLink } from "./link.ts";
-import type { Plan } from "./plan.ts";
+import type { FleetPlan } from "./plan.ts";
 import type { Sensor } from "./sensors.ts";
-import type { Raised, Tally } from "./tally.ts";
 
 interface Delivery {
   sealedMs: number;
@@ -24,29 +24,29 @@ function alarmEvents(bytes: Uint8Array): FrameEvent[] {
 export class Picture {
   /** In the plan's order. */
   readonly alarms: Raised[][];
-  private readonly plan: Plan;
+  private readonly plan: FleetPlan;
   private readonly link: SimulatedLink;
-  private readonly tally: Tally;
+  private readonly counters: FleetCounters;
   /** The first is the latest to have arrived, once any has. */
   private readonly deliveries: Delivery[] = [];
 
-  constructor(plan: Plan, link: SimulatedLink, tally: Tally) {
+  constructor(plan: FleetPlan, link: SimulatedLink, counters: FleetCounters) {
     this.plan = plan;
     this.link = link;
-    this.tally = tally;
+    this.counters = counters;
     this.alarms = plan.alarms.map(() => []);
   }
 
   /** Sends a frame that was sealed at `worldMs`, which is `behindMs` less than the true time. */
   take(bytes: Uint8Array, schema: Schema, readings: number, worldMs: number, behindMs: number, values: number[]): void {
-    const { plan, tally } = this;
+    const { plan, counters } = this;
     const events = alarmEvents(bytes);
     // A device wakes for the timer that raises an alarm, where the fleet's worlds wait for their next input.
     const sealedMs = (events.at(-1)?.worldMs ?? worldMs) + behindMs;
     const arrivalMs = this.link.send(sealedMs, bytes.length + TAG_BYTES);
-    tally.counts.readings += readings;
+    counters.counts.readings += readings;
     if (Number.isFinite(arrivalMs)) {
-      tally.counts.delivered += readings;
+      counters.counts.delivered += readings;
       this.deliveries.push({ sealedMs, arrivalMs, values });
     }
     for (const { kind, code, worldMs } of events) {
@@ -57,20 +57,20 @@ export class Picture {
       if (kind === "cleared") alarms.at(-1)!.toMs = worldMs + behindMs;
       else {
         alarms.push({ fromMs: worldMs + behindMs, toMs: Number.POSITIVE_INFINITY, heardMs: arrivalMs });
-        tally.alarms[index].raised++;
+        counters.alarms[index].raised++;
       }
     }
   }
 
   /** Compares the truth with what each sensor last said, and with what the hub last heard. */
   check(ms: number, truth: Float64Array, sensors: Sensor[]): void {
-    const { deliveries, tally } = this;
+    const { deliveries, counters } = this;
     while (deliveries.length > 1 && deliveries[1].arrivalMs <= ms) deliveries.shift();
     const known = deliveries[0]?.arrivalMs <= ms ? deliveries[0] : undefined;
-    tally.counts.checks++;
-    tally.counts.ageSeconds += Math.round((ms - (known?.sealedMs ?? 0)) / 1000);
+    counters.counts.checks++;
+    counters.counts.ageSeconds += Math.round((ms - (known?.sealedMs ?? 0)) / 1000);
     for (let i = 0; i < sensors.length; i++) {
-      const sums = tally.sensors[i];
+      const sums = counters.sensors[i];
       const scale = 100 / sensors[i].plan.resolution;
       const sensed = Math.round(Math.abs(sensors[i].value - truth[i]) * scale);
       const pictured = known ? Math.round(Math.abs(known.values[i] - truth[i]) * scale) : Number.NaN;

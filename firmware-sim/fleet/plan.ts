@@ -19,9 +19,8 @@ import { DEVICES_MAX, DURATION_MS_MAX, FRAME_BYTES, LOAD_SPANS_MAX } from "./lim
 import type { Model, ModelFile } from "./model.ts";
 import { findModel, readModel } from "./model-source.ts";
 import { readTraces, type Trace } from "./recorded.ts";
-import { loadModel } from "./rig.ts";
 import { faultsOf, linkOf, nameOf, readScenario, type Scenario, sensorOf } from "./scenario.ts";
-import { measurableInputs } from "./schema-model.ts";
+import { loadModel, measurableInputs } from "./schema-model.ts";
 import type { Fault } from "./script.ts";
 import { planSensor, type SensorPlan } from "./sensors.ts";
 
@@ -41,7 +40,7 @@ export interface FleetOptions {
   cacheFolder?: string;
 }
 
-export interface Plan {
+export interface FleetPlan {
   program: Program;
   modelFile: ModelFile | undefined;
   traces: Trace[] | undefined;
@@ -65,7 +64,7 @@ export interface Plan {
 export interface Setup {
   bundle: Bundle;
   kernel: Kernel;
-  plan: Plan;
+  plan: FleetPlan;
   /** SHA-256, or null where there is no such file. */
   digests: Record<"model" | "scenario" | "data", string | null>;
 }
@@ -89,7 +88,7 @@ function durationOf(what: string, text: string, lowMs: number, highMs: number): 
 }
 
 /** The plan with other values of the pack's settings, or of the device's own. */
-export function withSettings(plan: Plan, values: SettingValues): Plan {
+export function withSettings(plan: FleetPlan, values: SettingValues): FleetPlan {
   const parameters = { ...plan.parameters, settings: [...plan.parameters.settings] };
   const stepMs = 1000 * plan.stepSeconds;
   let { readingSteps } = plan;
@@ -109,7 +108,7 @@ export function withSettings(plan: Plan, values: SettingValues): Plan {
   throw new UsageError(`device.period must be a multiple of the model's step, ${formatDuration(stepMs)}.`);
 }
 
-function sizeOf(options: FleetOptions, scenario: Scenario): Pick<Plan, "devices" | "durationMs" | "seed"> {
+function sizeOf(options: FleetOptions, scenario: Scenario): Pick<FleetPlan, "devices" | "durationMs" | "seed"> {
   const count = (devices: number): number => within("The number of devices", devices, 1, DEVICES_MAX);
   const length = (text: string): number => durationOf("The length of a run", text, 1000, DURATION_MS_MAX);
   const { devices, for: span, seed } = scenario;
@@ -189,7 +188,7 @@ export async function prepareFleet(pack: string, options: FleetOptions): Promise
     sensors: sensors.map(({ field }) => field.name),
   };
   const { batch, quietMs, nearMs } = USUAL_CONFIG;
-  let plan: Plan = {
+  let plan: FleetPlan = {
     program: { digest, schema, fast },
     modelFile,
     traces: data?.traces,

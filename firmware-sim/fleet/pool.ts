@@ -4,11 +4,11 @@ import { availableParallelism } from "node:os";
 import { UsageError } from "../../host/base/errors.ts";
 import { type IsolatedWorker, startThread } from "../../host/base/worker.ts";
 import type { Kernel } from "../../host/world/kernel.ts";
+import { addTally } from "./counters.ts";
 import { DEVICE_RUN_MS_MAX, WORKERS_MAX } from "./limits.ts";
-import type { Plan } from "./plan.ts";
+import type { FleetPlan } from "./plan.ts";
 import { HEAD_BYTES, type Job, runShare } from "./share.ts";
 import { type Summary, summarise } from "./summary.ts";
-import { addTally } from "./tally.ts";
 import type { FleetApi } from "./worker.ts";
 
 export class Pool {
@@ -26,15 +26,15 @@ export class Pool {
   }
 
   /** `onProgress` is given the number of devices begun. */
-  async run(plan: Plan, onProgress?: (devices: number) => void): Promise<Summary> {
+  async run(plan: FleetPlan, onProgress?: (devices: number) => void): Promise<Summary> {
     const taken = new Int32Array(new SharedArrayBuffer(4));
     const heads = new Uint8Array(new SharedArrayBuffer(HEAD_BYTES * plan.devices));
     const job: Job = { plan, taken, heads };
     const answers = this.workers.map((worker) => worker.call("run", job));
     const own = runShare(job, this.kernel, () => onProgress?.(Math.min(Atomics.load(taken, 0), plan.devices)));
-    const [tally, ...others] = await Promise.all([own, ...answers]);
-    for (const other of others) addTally(tally, other);
-    return summarise(plan, heads, tally);
+    const [counters, ...others] = await Promise.all([own, ...answers]);
+    for (const other of others) addTally(counters, other);
+    return summarise(plan, heads, counters);
   }
 
   async close(): Promise<void> {

@@ -2,10 +2,10 @@
 // fleet's devices share, which the engine turns into plain loads and stores.
 
 import type { Field } from "../../host/axion/schema.ts";
+import type { Span } from "./counters.ts";
 import type { Plant } from "./model.ts";
-import type { Plan } from "./plan.ts";
+import type { FleetPlan } from "./plan.ts";
 import type { Random } from "./random.ts";
-import type { Span } from "./tally.ts";
 
 export interface Wiring {
   readonly truth: Float64Array;
@@ -82,7 +82,7 @@ function clockAccessors(startUtcMs: number): [string, PropertyDescriptor & ThisT
   ];
 }
 
-export function plantMaker(plan: Plan): (wiring: Wiring, random: Random) => Plant {
+export function plantMaker(plan: FleetPlan): (wiring: Wiring, random: Random) => Plant {
   const judged = [...plan.alarms.entries()].filter(([, { isJudged }]) => isJudged);
   const truth = portMaker<Plant["truth"]>(plan.sensors.map(({ field }, i) => [field.name, truthAccessor(i)]));
   const incidents = portMaker<Plant["incidents"]>(judged.map(([i, { rule }]) => [rule, incidentAccessor(i)]));

@@ -1,9 +1,9 @@
 // A recording in place of a model. Each device plays one of its entities from a place of its own, in a loop.
 
 import type { Model, Plant } from "./model.ts";
-import type { Plan } from "./plan.ts";
+import type { FleetPlan } from "./plan.ts";
 
-export function recordedModel({ traces, stepSeconds }: Plan): Model {
+export function recordedModel({ traces, stepSeconds }: FleetPlan): Model {
   function start({ random, truth }: Plant): () => void {
     const { seconds, fields, values } = traces![random.below(traces!.length)];
     const length = seconds.at(-1)! - seconds[0] + stepSeconds;

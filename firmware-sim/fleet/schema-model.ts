@@ -1,10 +1,9 @@
-// A model for inputs that have none: each wanders well inside the limits that the pack's rules put on it.
-
 import { type InputField, inputFields, type Schema } from "../../host/axion/schema.ts";
 import type { Kernel } from "../../host/world/kernel.ts";
 import { defaultParameters, World } from "../../host/world/world.ts";
 import { ownEntityType } from "../device.ts";
 import type { Model, Plant, SensorModel } from "./model.ts";
+import { importModel, type ModelFile } from "./model.ts";
 import { numberOf } from "./sensors.ts";
 
 const STEP_SECONDS = 60;
@@ -130,4 +129,9 @@ export function completeModel(kernel: Kernel, base?: Model): Model {
       };
     },
   };
+}
+
+export async function loadModel(kernel: Kernel, file: ModelFile | undefined): Promise<Model> {
+  const model = file && (await importModel(file.path));
+  return model && !file.isInherited ? model : completeModel(kernel, model);
 }

@@ -2,25 +2,25 @@
 
 import { setImmediate } from "node:timers/promises";
 import type { Kernel } from "../../host/world/kernel.ts";
+import { type FleetCounters, newCounters } from "./counters.ts";
 import { FleetDevice } from "./device.ts";
 import { SLICE_MS } from "./limits.ts";
-import type { Plan } from "./plan.ts";
+import type { FleetPlan } from "./plan.ts";
 import { createRig, withModel } from "./rig.ts";
-import { newTally, type Tally } from "./tally.ts";
 
 export const HEAD_BYTES = 32;
 
 /** Its arrays are in shared memory. */
 export interface Job {
-  plan: Plan;
+  plan: FleetPlan;
   /** The number of devices that have been taken. */
   taken: Int32Array;
   heads: Uint8Array;
 }
 
-export async function runShare(job: Job, kernel: Kernel, onSlice?: () => void): Promise<Tally> {
+export async function runShare(job: Job, kernel: Kernel, onSlice?: () => void): Promise<FleetCounters> {
   const { plan, taken, heads } = job;
-  const rig = await createRig(plan, kernel, newTally(plan));
+  const rig = await createRig(plan, kernel, newCounters(plan));
   function runSlice(): boolean {
     for (const endMs = performance.now() + SLICE_MS; performance.now() < endMs; ) {
       const index = Atomics.add(taken, 0, 1);
@@ -38,5 +38,5 @@ export async function runShare(job: Job, kernel: Kernel, onSlice?: () => void): 
     // After a failure, the other threads stop too.
     Atomics.store(taken, 0, plan.devices);
   }
-  return rig.tally;
+  return rig.counters;
 }

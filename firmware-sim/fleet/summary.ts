@@ -1,8 +1,8 @@
 // A run's result: the truth, beside what the devices and the hub made of it.
 
 import { createHash } from "node:crypto";
-import type { Plan } from "./plan.ts";
-import type { AlarmCounts, Tally } from "./tally.ts";
+import type { AlarmCounts, FleetCounters } from "./counters.ts";
+import type { FleetPlan } from "./plan.ts";
 
 export interface AlarmSummary {
   rule: string;
@@ -63,7 +63,11 @@ function truthOf(counts: AlarmCounts, devices: number): AlarmSummary["truth"] {
 }
 
 /** The digest covers each device's head, and so every reading and event, and then all that the hub saw. */
-export function summarise(plan: Plan, heads: Uint8Array, { counts, sensors, alarms, load }: Tally): Summary {
+export function summarise(
+  plan: FleetPlan,
+  heads: Uint8Array,
+  { counts, sensors, alarms, load }: FleetCounters,
+): Summary {
   const { readings, delivered, messages, wireBytes } = counts;
   let peak = 0;
   for (let span = 0; span < load.length; span++) peak = Math.max(peak, load[span]);

@@ -3,7 +3,7 @@
 import { html, type Markup, table } from "../../host/page/markup.ts";
 import { pageOf } from "../../host/page/page.ts";
 import { valueTicks } from "../../host/page/ticks.ts";
-import type { Sweep, SweepRow } from "./sweep.ts";
+import type { Sweep, SweepRow } from "./sweep-table.ts";
 import { MEASURES, type Measure, measuresOf, sweepCells } from "./sweep-table.ts";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, FLOOR] = [720, 190, 52, 12, 8, 154];

@@ -1,7 +1,8 @@
 // A sweep's rows, for people and for spreadsheets.
 
+import type { SettingValues } from "../../host/world/settings.ts";
 import type { Estimate } from "./intervals.ts";
-import type { Sweep } from "./sweep.ts";
+import type { Manifest } from "./manifest.ts";
 
 /** Rates are for one device. */
 export const MEASURES = {
@@ -54,4 +55,21 @@ export function sweepCsv({ rows }: Sweep): string {
     ...measures.flatMap((measure) => [row[measure]?.value, row[measure]?.low, row[measure]?.high]),
   ]);
   return [[...Object.keys(rows[0].settings), "incidents", ...headings], ...lines].map((cells) => `${cells}\n`).join("");
+}
+
+export interface SweepRow extends Record<Measure, Estimate | null> {
+  settings: SettingValues;
+  incidents: number;
+}
+
+export interface Sweep {
+  pack: string;
+  rule: string | null;
+  /** Of the first run. */
+  manifest: Manifest;
+  seeds: number;
+  runs: number;
+  /** Those that were found in the folder. */
+  resumed: number;
+  rows: SweepRow[];
 }

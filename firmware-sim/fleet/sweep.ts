@@ -6,14 +6,14 @@ import { join } from "node:path";
 import { suggest } from "../../host/axion/syntax/place.ts";
 import { OrixError, UsageError } from "../../host/base/errors.ts";
 import type { SettingValues } from "../../host/world/settings.ts";
-import { type Estimate, proportion, rate, ratio, type Sample } from "./intervals.ts";
+import { proportion, rate, ratio, type Sample } from "./intervals.ts";
 import { SWEEP_RUNS_MAX } from "./limits.ts";
-import { type Manifest, manifestOf } from "./manifest.ts";
-import { type FleetOptions, type Plan, prepareFleet, withSettings } from "./plan.ts";
+import { manifestOf } from "./manifest.ts";
+import { type FleetOptions, type FleetPlan, prepareFleet, withSettings } from "./plan.ts";
 import { Pool } from "./pool.ts";
 import type { AlarmSummary, Summary } from "./summary.ts";
 import { sweepPage } from "./sweep-page.ts";
-import { type Measure, sweepCsv } from "./sweep-table.ts";
+import { type Sweep, type SweepRow, sweepCsv } from "./sweep-table.ts";
 import { wearMeter } from "./wear.ts";
 
 const SEEDS_DEFAULT = 5;
@@ -31,24 +31,7 @@ export interface SweepOptions extends FleetOptions {
   onProgress?(done: number, total: number): void;
 }
 
-export interface SweepRow extends Record<Measure, Estimate | null> {
-  settings: SettingValues;
-  incidents: number;
-}
-
-export interface Sweep {
-  pack: string;
-  rule: string | null;
-  /** Of the first run. */
-  manifest: Manifest;
-  seeds: number;
-  runs: number;
-  /** Those that were found in the folder. */
-  resumed: number;
-  rows: SweepRow[];
-}
-
-interface Outcome extends Summary {
+interface RunSummary extends Summary {
   erasedBytesPerDay: number;
 }
 
@@ -65,14 +48,14 @@ function gridOf(vary: SweepOptions["vary"], seeds: number): SettingValues[] {
   );
 }
 
-function ruleOf({ alarms }: Plan, wanted: string | undefined): string | null {
+function ruleOf({ alarms }: FleetPlan, wanted: string | undefined): string | null {
   const judged = alarms.filter(({ isJudged }) => isJudged).map(({ rule }) => rule);
   const all = alarms.map(({ rule }) => rule);
   if (wanted === undefined || all.includes(wanted)) return wanted ?? judged[0] ?? all[0] ?? null;
   throw new UsageError(`The pack has no alarm "${wanted}". ${suggest(wanted, all, "Leave --rule out.")}`);
 }
 
-function rowOf(settings: SettingValues, outcomes: Outcome[], rule: string | null): SweepRow {
+function rowOf(settings: SettingValues, outcomes: RunSummary[], rule: string | null): SweepRow {
   const alarms = outcomes.flatMap(({ alarms, deviceDays }) => {
     return alarms.filter((alarm) => alarm.rule === rule).map((alarm) => ({ ...alarm, years: deviceDays / 365.25 }));
   });
@@ -104,10 +87,10 @@ function inFolder<Result>(folder: string, work: () => Result): Result {
 }
 
 /** Finished runs, by the digest of all that they were made from. A line that a crash cut short is run again. */
-function readRuns(path: string): Map<string, Outcome> {
+function readRuns(path: string): Map<string, RunSummary> {
   const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
   return new Map(
-    lines.flatMap((line): [string, Outcome][] => {
+    lines.flatMap((line): [string, RunSummary][] => {
       try {
         const { version, key, outcome } = JSON.parse(line);
         return version === 1 ? [[key, outcome]] : [];
@@ -133,7 +116,7 @@ export async function runSweep(pack: string, options: SweepOptions): Promise<Swe
   const pool = new Pool(setup.kernel, setup.plan.devices, options.workers);
   const total = grid.length * seeds;
 
-  async function outcomeOf(plan: Plan): Promise<Outcome> {
+  async function outcomeOf(plan: FleetPlan): Promise<RunSummary> {
     const { parameters, readingSteps, seed } = plan;
     const made = { ...manifest, scenarioPath: null, set: null, digest: null, parameters, readingSteps, seed };
     const text = JSON.stringify(made, (_, value) => (typeof value === "bigint" ? String(value) : value));
@@ -150,7 +133,7 @@ export async function runSweep(pack: string, options: SweepOptions): Promise<Swe
 
   try {
     for (const [index, plan] of plans.entries()) {
-      const outcomes: Outcome[] = [];
+      const outcomes: RunSummary[] = [];
       for (let seed = plan.seed; outcomes.length < seeds; seed++) {
         outcomes.push(await outcomeOf({ ...plan, seed }));
         sweep.runs++;

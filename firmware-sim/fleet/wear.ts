@@ -10,17 +10,17 @@ import { Bench } from "../bench.ts";
 import { USUAL_CONFIG } from "../device.ts";
 import { Flash } from "../flash.ts";
 import { VirtualDevice } from "../virtual.ts";
+import { newCounters } from "./counters.ts";
 import { FleetDevice } from "./device.ts";
 import { WEAR_MS_MAX } from "./limits.ts";
-import type { Plan } from "./plan.ts";
+import type { FleetPlan } from "./plan.ts";
 import { createRig, withModel } from "./rig.ts";
-import { newTally } from "./tally.ts";
 
 const PAGE_BYTES = 1024;
 const KEY = new Uint8Array(32);
 
 /** Makes a function that gives the bytes which a plan's first device erases in a day, with a hub that always answers. */
-export function wearMeter(bundle: Bundle, kernel: Kernel): (plan: Plan) => Promise<number> {
+export function wearMeter(bundle: Bundle, kernel: Kernel): (plan: FleetPlan) => Promise<number> {
   // Room for some blocks in each ring, whatever the size of the pack's world.
   const flashBytes = 32 * PAGE_BYTES * (4 + Math.ceil(stateBytes(bundle.schema) / PAGE_BYTES));
   const config = {
@@ -39,7 +39,7 @@ export function wearMeter(bundle: Bundle, kernel: Kernel): (plan: Plan) => Promi
   return async (plan) => {
     const durationMs = Math.min(plan.durationMs, WEAR_MS_MAX);
     const batches: Int32Array[] = [];
-    const rig = await createRig(plan, kernel, newTally(plan));
+    const rig = await createRig(plan, kernel, newCounters(plan));
     const inputs = (cells: Int32Array): void => void batches.push(cells.slice());
     withModel(rig, () => new FleetDevice(rig, 0, { inputs }).finish(durationMs));
 

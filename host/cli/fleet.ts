@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { type Command, Option } from "commander";
 import type { FleetRunOptions } from "../../firmware-sim/fleet/fleet.ts";
-import type { LiveOptions } from "../../firmware-sim/fleet/live.ts";
+import type { LiveOptions } from "../../firmware-sim/fleet/live-options.ts";
 import type { SweepOptions } from "../../firmware-sim/fleet/sweep.ts";
 import { UsageError } from "../base/errors.ts";
 import { type CommonOptions, define, print, remark } from "./command.ts";

@@ -7,7 +7,8 @@ import { type Bytes, encodingError, head, openBytes, transcode } from "./bytes.t
 import { candidateTypes } from "./entity-types.ts";
 import { LINE_BYTES_MAX } from "./limits.ts";
 import type { ReadOptions } from "./options.ts";
-import { feedInOrder, type Pass, type ReadingSink } from "./order.ts";
+import { feedInOrder, type ReadingSink } from "./order.ts";
+import type { Pass } from "./pass.ts";
 import type { ReadReport } from "./report.ts";
 import { readTable } from "./table/pass.ts";
 import { fieldNamer, planTable, type TableText } from "./table/table.ts";

@@ -4,7 +4,7 @@ import { deserialize, serialize } from "node:v8";
 import type { ReadingBatch } from "../world/batch.ts";
 import { createScratch, type Scratch } from "./bytes.ts";
 import { SORT_VALUES } from "./limits.ts";
-import { appendRow, type Block, batchFor, emptyBatch, type Pass } from "./order.ts";
+import { appendRow, type Block, batchFor, emptyBatch, type Pass } from "./pass.ts";
 
 interface Cursor {
   blocks: Iterator<Block>;

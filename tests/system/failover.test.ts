@@ -3,11 +3,11 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, expect, test } from "vitest";
+import { newCounters } from "../../firmware-sim/fleet/counters.ts";
 import { FleetDevice } from "../../firmware-sim/fleet/device.ts";
 import { deviceName, openRun } from "../../firmware-sim/fleet/fleet.ts";
 import { runLive } from "../../firmware-sim/fleet/live.ts";
 import { createRig, withModel } from "../../firmware-sim/fleet/rig.ts";
-import { newTally } from "../../firmware-sim/fleet/tally.ts";
 import { deviceKeys, signingKey } from "../../host/airlock/keys.ts";
 import { Reader } from "../../host/base/cbor-reader.ts";
 import { nodeCrypto } from "../../host/base/node-crypto.ts";
@@ -99,7 +99,7 @@ test("a hub, the broker and the database are killed in turn, and nothing is lost
   expect(Math.max(...storedAtBlows)).toBeLessThan(180 * DEVICES);
   expect([result.live.unacknowledged, await stored()]).toEqual([0, 180 * DEVICES]);
   expect((await store.logs()).length).toBe(DEVICES);
-  const rig = await createRig(plan, kernel, newTally(plan));
+  const rig = await createRig(plan, kernel, newCounters(plan));
   const heads = new Map(names.map((name, i) => [name, hex(withModel(rig, () => new FleetDevice(rig, i).finish()))]));
   expect(await replayAll(store, kernel)).toEqual(heads);
 

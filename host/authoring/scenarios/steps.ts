@@ -2,7 +2,7 @@
 
 import { type EntityType, inputFields, type Schema } from "../../axion/schema.ts";
 import { fail } from "../../axion/syntax/place.ts";
-import { appendRow } from "../../readings/order.ts";
+import { appendRow } from "../../readings/pass.ts";
 import type { Feed } from "../../readings/yaml/file.ts";
 import { type Calendar, checkedTime, periodOf, timeOf } from "../../readings/yaml/times.ts";
 import { keysOf, mapOf, type Node, placed, textOf, textsOf } from "../../readings/yaml/tree.ts";

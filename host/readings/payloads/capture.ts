@@ -4,7 +4,7 @@ import { type EntityType, inputFields, type Schema } from "../../axion/schema.ts
 import { OrixError } from "../../base/errors.ts";
 import { MISSING, type ReadingBatch, UNREADABLE } from "../../world/batch.ts";
 import type { ReadOptions } from "../options.ts";
-import { appendRow, batchFor, emptyBatch, type Pass } from "../order.ts";
+import { appendRow, batchFor, emptyBatch, type Pass } from "../pass.ts";
 import { isObject, scalarText } from "../records.ts";
 import { type ColumnReport, count, createReport, createTally, quoteAll, type ReadReport, remark } from "../report.ts";
 import type { Text } from "../rows.ts";

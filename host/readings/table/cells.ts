@@ -6,7 +6,7 @@ import { MISSING, UNREADABLE } from "../../world/batch.ts";
 import { createValue, type Mark, type Numeral, readPlainDecimal, type Value } from "../decimal.ts";
 import { cellDictionary } from "../dictionary.ts";
 import { REMEMBERED_MAX } from "../limits.ts";
-import { StartAgain } from "../order.ts";
+import { StartAgain } from "../pass.ts";
 import { type ColumnReport, count, createTally, quote } from "../report.ts";
 import { cellText, type Rows } from "../rows.ts";
 import { finishNumber, readValue, unitIndex, type ValueReader } from "../values.ts";

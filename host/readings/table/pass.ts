@@ -7,7 +7,7 @@ import { createValue } from "../decimal.ts";
 import { cellDictionary, nameNumbering } from "../dictionary.ts";
 import { timeRank } from "../headings.ts";
 import { LINES_LISTED } from "../limits.ts";
-import { batchFor, emptyBatch, type Pass } from "../order.ts";
+import { batchFor, emptyBatch, type Pass } from "../pass.ts";
 import {
   count,
   createReport,

@@ -6,7 +6,7 @@ import { fail } from "../../axion/syntax/place.ts";
 import { OrixError } from "../../base/errors.ts";
 import { createBatch, type ReadingBatch } from "../../world/batch.ts";
 import { openReadings, type ReadOptions } from "../file.ts";
-import { appendRow } from "../order.ts";
+import { appendRow } from "../pass.ts";
 import { SCENARIO_READINGS_MAX } from "./limits.ts";
 import { blame, keysOf, mapOf, type Node, textOf, textsOf } from "./tree.ts";
 

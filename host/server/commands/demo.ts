@@ -4,11 +4,11 @@
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { newCounters } from "../../../firmware-sim/fleet/counters.ts";
 import { FleetDevice } from "../../../firmware-sim/fleet/device.ts";
 import { jsonOf } from "../../../firmware-sim/fleet/live-carriers.ts";
 import { prepareFleet } from "../../../firmware-sim/fleet/plan.ts";
 import { createRig, withModel } from "../../../firmware-sim/fleet/rig.ts";
-import { newTally } from "../../../firmware-sim/fleet/tally.ts";
 import { builtInNames, builtInPath } from "../../pack/root.ts";
 import { type Clock, systemClock } from "../../sync/link.ts";
 import type { SettingValues } from "../../world/settings.ts";
@@ -44,7 +44,7 @@ async function simulate(pack: string, set: SettingValues | undefined, startUtcMs
   const scenario = builtInNames().includes(pack) ? join(dirname(builtInPath(pack)), "demo.yaml") : "";
   const faults = existsSync(scenario) ? { scenario } : { devices: DEVICES };
   const { plan, kernel } = await prepareFleet(pack, { ...faults, set, for: "90d" });
-  const rig = await createRig({ ...plan, startUtcMs }, kernel, newTally(plan));
+  const rig = await createRig({ ...plan, startUtcMs }, kernel, newCounters(plan));
   const { entities } = plan.program.schema;
   const kind =
     entities.find(({ fields }) => fields.some(({ role }) => role === "input"))?.name.toLowerCase() ?? "sensor";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Pass } from "../../../host/readings/order.ts";
+import type { Pass } from "../../../host/readings/pass.ts";
 import { createReport } from "../../../host/readings/report.ts";
 import { sortByTime } from "../../../host/readings/sort.ts";
 import { createBatch } from "../../../host/world/batch.ts";

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { newCounters } from "../../../../firmware-sim/fleet/counters.ts";
 import { FleetDevice } from "../../../../firmware-sim/fleet/device.ts";
 import { prepareFleet } from "../../../../firmware-sim/fleet/plan.ts";
 import { createRig } from "../../../../firmware-sim/fleet/rig.ts";
-import { newTally } from "../../../../firmware-sim/fleet/tally.ts";
 import { SimulatedSlots } from "../../../../firmware-sim/fleet/updating.ts";
 import { saveTag } from "../../../../host/store/controls.ts";
 import { readLetter, writeLetter } from "../../../../host/sync/mail.ts";
@@ -18,7 +18,7 @@ async function startFleet(count) {
   const clock = siteClock();
   const network = uplinks(clock);
   const { plan, kernel } = await prepareFleet(plain, optionsOf(undefined, { devices: count, for: "1d" }));
-  const rig = await createRig(plan, kernel, newTally(plan));
+  const rig = await createRig(plan, kernel, newCounters(plan));
   const names = Array.from({ length: count }, (_, index) => `d${index}`);
   const keys = new Map(names.map((name) => [name, KEY]));
   const link = network.join();

@@ -1,6 +1,6 @@
 // What a fleet adds up. Every figure is a whole number, so the sums are the same in any order, on any threads.
 
-import type { Plan } from "./plan.ts";
+import type { FleetPlan } from "./plan.ts";
 
 const COUNTS = ["readings", "delivered", "messages", "wireBytes", "checks", "ageSeconds"] as const;
 const SENSOR_COUNTS = ["sensed", "sensorGrains", "pictured", "pictureGrains"] as const;
@@ -10,7 +10,7 @@ type Counts<Keys extends readonly string[]> = Record<Keys[number], number>;
 
 export type AlarmCounts = Counts<typeof ALARM_COUNTS> & { firstFalse: number; firstMissed: number };
 
-export interface Tally {
+export interface FleetCounters {
   counts: Counts<typeof COUNTS>;
   /** In the plan's orders. Errors are in hundredths of the sensor's resolution. */
   sensors: Counts<typeof SENSOR_COUNTS>[];
@@ -23,7 +23,7 @@ function zeros<Keys extends readonly string[]>(keys: Keys): Counts<Keys> {
   return Object.fromEntries(keys.map((key) => [key, 0])) as Counts<Keys>;
 }
 
-export function newTally(plan: Plan): Tally {
+export function newCounters(plan: FleetPlan): FleetCounters {
   const none = { firstFalse: plan.devices, firstMissed: plan.devices };
   return {
     counts: zeros(COUNTS),
@@ -33,8 +33,12 @@ export function newTally(plan: Plan): Tally {
   };
 }
 
-export function addTally(total: Tally, more: Tally): void {
-  const parts = ({ counts, sensors, alarms }: Tally): Record<string, number>[] => [counts, ...sensors, ...alarms];
+export function addTally(total: FleetCounters, more: FleetCounters): void {
+  const parts = ({ counts, sensors, alarms }: FleetCounters): Record<string, number>[] => [
+    counts,
+    ...sensors,
+    ...alarms,
+  ];
   for (let span = 0; span < more.load.length; span++) total.load[span] += more.load[span];
   const added = parts(more);
   for (const [index, part] of parts(total).entries()) {
