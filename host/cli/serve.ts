@@ -26,9 +26,11 @@ async function serveCommand(path = "orix.yaml", options: CommonOptions & { check
   const preparing = worker.callOnce("prepare", path);
   const [prepared, { serve }] = await Promise.all([preparing, import("../server/serve.ts")]);
   if (options.check) {
-    const unchecked = await (await import("../server/commands/rehearse.ts")).rehearse(prepared);
+    const { rehearse, warningsOf } = await import("../server/commands/rehearse.ts");
+    const unchecked = await rehearse(prepared);
+    const warnings = warningsOf(prepared.config);
     const text = unchecked ? `${path} has no fault of its own. ${unchecked}` : `${path} is sound.`;
-    return print(options, { ok: true, unchecked }, () => text);
+    return print(options, { ok: true, unchecked, warnings }, () => [text, ...warnings].join("\n"));
   }
   const server = await serve(prepared);
   for (const signal of ["SIGHUP", "SIGUSR2"]) {

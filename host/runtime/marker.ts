@@ -3,7 +3,7 @@
 //
 // The marker is retained and names its run, so two servers of one name also find each other's markers.
 
-import { MARKER_RESEND_MS, MARKER_SENDS_MAX } from "../sync/limits.ts";
+import { MARKER_LOSSES_MAX, MARKER_RESEND_MS, MARKER_SENDS_MAX } from "../sync/limits.ts";
 import type { Bus, Clock, Delivery } from "../sync/link.ts";
 
 export interface MarkerEvents {
@@ -25,6 +25,8 @@ export class Marker {
   private awaited: string | undefined;
   private lastForeign: string | undefined;
   private queued = 0;
+  /** Connections in a row that ended before the broker had answered their marker. */
+  private unanswered = 0;
   private cancel = (): void => {};
 
   constructor(topic: string, bus: Bus, clock: Clock, events: MarkerEvents) {
@@ -38,6 +40,12 @@ export class Marker {
   /** To be called when the subscriptions of a connection are in place. */
   send(): void {
     this.cancel();
+    // Some brokers refuse a message by closing the connection.
+    if (this.unanswered++ === MARKER_LOSSES_MAX) {
+      this.unanswered = 0;
+      this.giveUp(0);
+      return;
+    }
     this.awaited = `${this.run},"connection":${++this.connections}}`;
     void this.sendUntilBack(this.awaited, 1);
   }
@@ -70,16 +78,21 @@ export class Marker {
     this.events.onRead(queued);
   }
 
+  private giveUp(queued: number): void {
+    this.events.onDenied();
+    this.finish(queued);
+  }
+
   /** A full queue drops the marker too. If the broker has answered and then has nothing to deliver, none will come. */
   private async sendUntilBack(marker: string, sends: number): Promise<void> {
     await this.bus.send(this.topic, marker, true);
+    this.unanswered = 0;
     if (marker !== this.awaited) return;
     const before = this.queued;
     this.cancel = this.clock.after(MARKER_RESEND_MS, () => {
       const isQuiet = this.queued === before && sends > 1;
       if (!isQuiet && sends < MARKER_SENDS_MAX) return void this.sendUntilBack(marker, sends + 1);
-      this.events.onDenied();
-      this.finish(isQuiet ? this.queued : 0);
+      this.giveUp(isQuiet ? this.queued : 0);
     });
   }
 }

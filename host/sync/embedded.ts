@@ -9,12 +9,10 @@ import { BoundedAedes } from "./bounded-aedes.ts";
 import type { Bus, Intake } from "./link.ts";
 import { type Listener, Listeners } from "./listeners.ts";
 import { acknowledger } from "./publishes.ts";
+import { VERSION_5_REMEDY } from "./reason-codes.ts";
 import { CLIENT_ID_PREFIX, hasWildcard, matches, SYNC_PREFIX } from "./topics.ts";
 
 const NOT_AUTHORISED = 5;
-
-export const VERSION_5_REMEDY =
-  'the embedded broker speaks only MQTT 3.1.1. Run Mosquitto, and set "broker.url" in place of "broker.listen".';
 
 /** What one client may do. */
 export interface Rights {

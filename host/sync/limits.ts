@@ -54,6 +54,9 @@ export const LETTER_BYTES_MAX = 256 * 1024;
 export const MARKER_RESEND_MS = 3000;
 export const MARKER_SENDS_MAX = 100;
 
+/** After so many connections in a row have ended at their marker, the next has none. */
+export const MARKER_LOSSES_MAX = 3;
+
 /** AWS IoT takes no more filters in one SUBSCRIBE. */
 export const FILTERS_A_PACKET = 8;
 

@@ -118,7 +118,10 @@ export class MqttBus extends MqttLink implements Bus {
 
   /** MQTT.js would resend these before all else, so one that ends the connection would end every later one too. */
   private takeBack(): void {
-    this.waiting = new Set([...this.inFlight, ...this.waiting]);
+    // A marker is of one connection only.
+    this.waiting = new Set(
+      [...this.inFlight, ...this.waiting].filter(({ topic }) => topic !== this.intake.markerTopic),
+    );
     this.inFlight.clear();
     for (const packetId of Object.keys(this.client.outgoing)) this.client.removeOutgoingMessage(Number(packetId));
   }

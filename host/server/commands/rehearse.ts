@@ -6,11 +6,19 @@ import { Gateway } from "../../runtime/gateway/gateway.ts";
 import { openStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
 import { systemClock } from "../../sync/link.ts";
+import { VERSION_5_REMEDY } from "../../sync/reason-codes.ts";
 import { settingsOf } from "../assemble.ts";
 import { locationOf } from "../config/place.ts";
 import type { Prepared } from "../config/prepare.ts";
+import type { Config } from "../config/shape.ts";
 import { Keyring } from "../keys/keyring.ts";
 import { openBus } from "../links.ts";
+
+/** What would run, but not as its author expects. */
+export function warningsOf({ broker, bridges }: Config): string[] {
+  if (!broker.listen || !bridges?.["home-assistant"]) return [];
+  return [`Home Assistant needs MQTT 5 from its release 2027.1, but ${VERSION_5_REMEDY}`];
+}
 
 /** Throws the refusal that a start would. If the store cannot be read, it says what was not checked. */
 export async function rehearse(prepared: Prepared): Promise<string | undefined> {

@@ -113,3 +113,14 @@ test("an upstream hub that does not answer is an alarm until it does", async () 
   await clock.pass(6 * MINUTE);
   expect(alarms()).toEqual(["upstream_lost raised", "upstream_lost cleared"]);
 });
+
+test("a broker that closes the connection at each marker is not sent one for ever", async () => {
+  const { bus, disconnect, reconnect, causes } = await start();
+  let sends = 0;
+  bus.send = () => new Promise(() => sends++);
+  for (let i = 0; i < 4; i++) {
+    disconnect();
+    reconnect(false);
+  }
+  expect([sends, causes("advice")]).toEqual([3, ["marker"]]);
+});

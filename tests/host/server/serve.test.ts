@@ -170,3 +170,30 @@ test("SIGHUP is logged, and alarms go on", async () => {
   await until(() => sensor.heard.length);
   expect([JSON.parse(sensor.heard[0].text).kind, await server.stop()]).toEqual(["raised", 0]);
 });
+
+test("a sensor that uses packet id 1 in each connection has every message stored", async () => {
+  const server = await site("ids").serve({ worlds: { w: world } });
+  for (const [i, temperature] of [9, 4, 9].entries()) {
+    const messageIdProvider = { allocate: () => 1, register: () => true, deallocate() {}, clear() {} };
+    const sensor = await client(server.broker, { clientId: "door", messageIdProvider });
+    await sensor.send("s/a", { temperature }, { dup: i === 2 });
+    await sensor.endAsync();
+  }
+  expect(await (await server.get("/metrics")).text()).toContain('orix_readings_total{world="w"} 3');
+});
+
+test("beside the SenML bridge, a subscriber to orix/# gets every alarm", async () => {
+  const server = await site("senml").serve({ worlds: { w: world }, bridges: { senml: {} } });
+  const [sensor, watcher] = [await client(server.broker), await client(server.broker, { listen: "orix/#" })];
+  for (let i = 0; i < 20; i++) await sensor.send(`s/${i}`, { temperature: 20 });
+  const alarms = () => watcher.heard.filter(({ topic }) => topic.endsWith("/alarm/too_warm"));
+  await until(() => alarms().length >= 20, "20 alarms", 10_000);
+  expect(alarms().map(({ topic }) => Number(topic.split("/")[3]))).toEqual([...Array(20).keys()]);
+});
+
+test("--check leads the Home Assistant bridge from the embedded broker to Mosquitto", () => {
+  const { folder, orix } = site("check");
+  const config = { name: "g", broker, worlds: { w: world }, bridges: { "home-assistant": {} } };
+  writeFileSync(join(folder, "orix.yaml"), JSON.stringify(config));
+  expect(orix(["serve", "--check"]).stdout).toMatch(/Home Assistant needs MQTT 5.*Run Mosquitto/);
+});

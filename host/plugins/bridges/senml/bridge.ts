@@ -19,9 +19,14 @@ function topicSink(topic: string, host: Host): Pick<Sink<Records>, "send"> {
   return {
     async send(records: Records[]): Promise<void> {
       const { bus } = host;
+      const pack = packOf(records);
+      if (records.length > 1 && Buffer.byteLength(pack) > (bus.payloadBytesMax?.(topic) ?? Number.POSITIVE_INFINITY)) {
+        await this.send(records.slice(0, records.length >> 1));
+        return this.send(records.slice(records.length >> 1));
+      }
       if (!bus.isUp) meter.problem = "the broker is not connected";
       // A broker refuses for its own reasons, such as its list of access, so the pack waits for that to be put right.
-      meter.problem = (await bus.send(topic, packOf(records), false)) ?? null;
+      meter.problem = (await bus.send(topic, pack, false)) ?? null;
       if (meter.problem) throw new Error(meter.problem);
       meter.sent += records.length;
     },
