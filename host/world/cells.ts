@@ -92,6 +92,12 @@ export function numberAt(ints: Int32Array, cell: number): number {
   return ints[cell + 3] * HALF + (ints[cell + 2] >>> 0);
 }
 
+/** Whether this operand is the one that marks its reading as retimed: a lateness of zero, or else one after a lateness. */
+export function marksRetimed(ints: Int32Array, head: number, cell: number): boolean {
+  const first = head + CELL_INTS;
+  return symbolAt(ints, first) === OPERAND && cell === (numberAt(ints, first) === 0 ? first : first + CELL_INTS);
+}
+
 export function wordAt(ints: Int32Array, cell: number): bigint {
   return (BigInt(ints[cell + 3]) << 32n) | BigInt(ints[cell + 2] >>> 0);
 }

@@ -116,7 +116,12 @@ export class InputView {
 
   /** Whether a reading was given its time of arrival, because its own time was not credible. */
   get isRetimed(): boolean {
-    return this.kind === Input.reading && this.hasOperand && this.operand(0) === 0;
+    return this.kind === Input.reading && this.hasOperand && (this.operand(0) === 0 || this.operandCount > 1);
+  }
+
+  /** For a retimed reading: the world time that its sensor claimed, if that was logged. */
+  get claimedWorldMs(): number | undefined {
+    return this.isRetimed && this.operandCount > 1 ? this.worldMs - this.lagMs - this.operand(1) : undefined;
   }
 
   /** Moves to a reading's next value, which the members below describe. Other inputs have no values. */

@@ -62,6 +62,11 @@ function proof(verification: Verification | undefined, offsets: Offsets): Conten
       `${local(from)} to ${local(through)}. Readings: ${numberText(readings)}. Alarms: ${numberText(alarms)}. Frames: ${numberText(frames)}.`,
     ],
     [
+      "Times",
+      verification.backfill + verification.retimed > 0 &&
+        `Backfilled values, which no rule saw: ${numberText(verification.backfill)}. Readings placed at their arrival, as their own times were not credible: ${numberText(verification.retimed)}.`,
+    ],
+    [
       "Not proved",
       gaps.length > 0 &&
         gaps.map(

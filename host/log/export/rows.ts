@@ -7,6 +7,7 @@ import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
 import type { AfterInput, LogCursor } from "../cursor.ts";
 import type { Observer } from "../replay/observer.ts";
+import { labelTime } from "../timeline.ts";
 import { csvText } from "./csv.ts";
 import { RowText } from "./row-text.ts";
 import { type Decrypt, rowValues, type ValueOptions } from "./row-values.ts";
@@ -31,12 +32,15 @@ export function observe(log: string, options: ValueOptions, decrypt?: Decrypt): 
   const known: ({ type: number; name: string; text: string } | undefined)[] = [];
   let isStepped = true;
   const output = new RowText();
-  if (isCsv) output.add(`${["time", "entity", ...columns, ...(hasTimeMarks ? ["timeMark"] : [])].join()}\n`);
+  if (isCsv)
+    output.add(`${["time", "entity", ...columns, ...(hasTimeMarks ? ["timeMark", "claimedTime"] : [])].join()}\n`);
 
   function addTimeMark(input: InputView): void {
     const mark = timeMarkOf(input);
-    if (isCsv) output.add(`,${mark}`);
-    else if (mark) output.add(`,"timeMark":"${mark}"`);
+    const { claimedWorldMs } = input;
+    const claimed = claimedWorldMs === undefined ? "" : labelTime(cursor.spanOf(input), claimedWorldMs);
+    if (isCsv) output.add(`,${mark},${claimed}`);
+    else if (mark) output.add(`,"timeMark":"${mark}"${claimed && `,"claimedTime":"${claimed}"`}`);
   }
 
   function addRow(entityText: string, input: InputView): void {

@@ -2,7 +2,7 @@
 
 import { concatBytes } from "../../base/bytes.ts";
 import { CELL_INTS, FIRST_FIELD_SYMBOL, Input, OPERAND } from "../../world/abi.ts";
-import { Cells, symbolAt, worldMsAt } from "../../world/cells.ts";
+import { Cells, marksRetimed, symbolAt, worldMsAt } from "../../world/cells.ts";
 import type { BaseFrame, RunFrame } from "../../world/frame.ts";
 import { CELLS_PER_BYTE_MAX, STATE_BYTES_MAX } from "../../world/limits.ts";
 import { LogFault, tooLarge } from "../fault.ts";
@@ -109,8 +109,7 @@ export class SegmentDecoder {
         ints[cell + 1] = 0;
         ints[cell + 2] = coder.low;
         ints[cell + 3] = coder.high;
-        if (cell === head + CELL_INTS && (coder.low | coder.high) === 0 && symbolAt(ints, head) === Input.reading)
-          this.hasRetimed = true;
+        this.hasRetimed ||= symbolAt(ints, head) === Input.reading && marksRetimed(ints, head, cell);
       } else this.decodeChannel(symbol - FIRST_FIELD_SYMBOL, ints, cell);
     }
     if (head >= 0) for (let i = 0; i < CELL_INTS; i++) this.latest[i] = ints[head + i];

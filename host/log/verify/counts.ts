@@ -3,7 +3,7 @@
 import type { Setting } from "../../axion/schema.ts";
 import { CELL_INTS, Column, Input, OPERAND } from "../../world/abi.ts";
 import { Verdict } from "../../world/batch.ts";
-import { endAt, numberAt, symbolAt, verdictAt } from "../../world/cells.ts";
+import { endAt, marksRetimed, symbolAt, verdictAt } from "../../world/cells.ts";
 import type { BaseFrame } from "../../world/frame.ts";
 import { type InputView, kindSet } from "../../world/inputs.ts";
 import { Names } from "../../world/names.ts";
@@ -46,8 +46,7 @@ export function countVerdicts({ cells }: InputView, counts: Counts): void {
     let accepted = 0;
     for (let cell = head + CELL_INTS; cell < end; cell += CELL_INTS) {
       const verdict = verdictAt(cells, cell);
-      if (symbolAt(cells, cell) === OPERAND)
-        counts.retimed += Number(cell === head + CELL_INTS && !numberAt(cells, cell));
+      if (symbolAt(cells, cell) === OPERAND) counts.retimed += Number(marksRetimed(cells, head, cell));
       else if (verdict === Verdict.accepted) accepted = 1;
       else if (verdict === Verdict.backfill) counts.backfill++;
       else counts.refused++;

@@ -109,3 +109,12 @@ test("a period or an entity that the log lacks is refused", async () => {
   await expect(history.report({ month: "March" })).rejects.toThrow("Write it as 2026-03");
   await expect(history.report({ entities: ["c"] })).rejects.toThrow('There is no entity "c"');
 });
+
+test("the page says how many values were backfilled, if any were", async () => {
+  const late = startWorld(bundle);
+  late.read(HOUR, { temperature: 4 });
+  for (const minute of [10, 20]) late.read(minute * MINUTE, { temperature: 5 }, { arrival: 2 * HOUR });
+  const pageOf = async (file) => (await (await open(file)).report({ verification: await verify(file, trusted) })).html;
+  expect(await pageOf(fileOf(late))).toContain("Backfilled values, which no rule saw: 2.");
+  expect(await pageOf(path)).not.toContain("Backfilled");
+});

@@ -22,11 +22,11 @@ test("each reading gives a row, at its own time, without the values that were re
   log.read(2002, { temperature: 85, "door.open": false });
   log.read(3003, { temperature: 5 }, { arrival: HOUR });
   log.read(1500, { temperature: 6 }, { arrival: HOUR });
-  expect(await exported(log)).toBe(`time,entity,temperature,door.open,timeMark
-2026-01-01T00:00:00.000Z,a,-4.123456789,true,
-2026-01-01T00:00:02.002Z,a,,false,
-2026-01-01T00:00:03.003Z,a,5,,
-2026-01-01T00:00:01.500Z,a,6,,backfill
+  expect(await exported(log)).toBe(`time,entity,temperature,door.open,timeMark,claimedTime
+2026-01-01T00:00:00.000Z,a,-4.123456789,true,,
+2026-01-01T00:00:02.002Z,a,,false,,
+2026-01-01T00:00:03.003Z,a,5,,,
+2026-01-01T00:00:01.500Z,a,6,,backfill,
 `);
 });
 
@@ -94,5 +94,23 @@ test("readings before a boot's first clock get its time; those of a boot with no
     "2026-01-01T00:01:00.000Z/2026-01-01T01:01:00.000Z",
     "2026-01-01T01:02:00.000Z",
     "2026-01-01T01:04:00.000Z/..",
+  ]);
+});
+
+test("a retimed reading is marked, with the time that its sensor claimed", async () => {
+  const log = startWorld(fridge);
+  const retimed = (minute, ...operands) => {
+    const cells = new Cells().begin(Input.reading, 0, minute * MINUTE);
+    for (const operand of operands) cells.operand(operand);
+    log.world.apply(cells.add(FIRST_FIELD_SYMBOL, 0, 4).view());
+  };
+  log.read(0, { temperature: 4 });
+  retimed(1, 0);
+  retimed(3, MINUTE, HOUR);
+  const rows = parse(await exported(log), { columns: true });
+  expect(rows.map(({ time, timeMark, claimedTime }) => [time, timeMark, claimedTime])).toEqual([
+    ["2026-01-01T00:00:00.000Z", "", ""],
+    ["2026-01-01T00:01:00.000Z", "retimed", ""],
+    ["2026-01-01T00:02:00.000Z", "retimed", "2025-12-31T23:02:00.000Z"],
   ]);
 });
