@@ -4,7 +4,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { inputFields } from "../host/axion/schema.ts";
-import { summariseLog } from "../host/history/projections/summaries.ts";
+import { summariseLog } from "../host/history/projections/summaries/projection.ts";
 import type { Bundle } from "../host/pack/bundle.ts";
 import { loadPack } from "../host/pack/load.ts";
 import { openSqlite } from "../host/store/sqlite.ts";

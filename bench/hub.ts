@@ -66,9 +66,11 @@ const sum = (numbers: number[]): number => numbers.reduce((a, b) => a + b, 0);
 
 const writtenBy = (pid: number): number => Number(/wchar: (\d+)/.exec(readFileSync(`/proc/${pid}/io`, "utf8"))![1]);
 
-function followerOf({ pid }: Hub): number {
+function projectionsOf({ pid }: Hub): number {
   const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim().split(" ");
-  return Number(children.find((child) => readFileSync(`/proc/${child}/cmdline`, "utf8").includes("following")));
+  return Number(
+    children.find((child) => readFileSync(`/proc/${child}/cmdline`, "utf8").includes("projections/worker")),
+  );
 }
 
 async function caughtUp(store: Store, tables: Tables): Promise<void> {
@@ -100,7 +102,7 @@ async function measure(start: Start, fleet: Fleet, home: string, [meeting, ...ro
   try {
     await hub.send(meeting);
     await caughtUp(store, tables);
-    const pids = [hub.pid, followerOf(hub)];
+    const pids = [hub.pid, projectionsOf(hub)];
     const [bytes, databaseMs, cpuMs] = [
       await bytesOf(store, tables, !!postgres),
       await databaseCpuMs(postgres),
@@ -173,7 +175,7 @@ export async function run(parts: string[] = []): Promise<void> {
       (await trial(direct, DEVICES, 0)).megabytes,
       (await trial(direct, LARGER * DEVICES, 0)).megabytes,
     ];
-    for (const [i, name] of ["hub", "follower"].entries()) {
+    for (const [i, name] of ["hub", "projections"].entries()) {
       const each = (1000 * (many[i] - few[i])) / ((LARGER - 1) * DEVICES);
       console.log(`Memory of the ${name}: ${few[i].toFixed(0)} MB, and ${each.toFixed(1)} kB for each further device`);
     }

@@ -16,7 +16,7 @@ export interface Fleet {
 // The built files, as a server runs them: the loader of sources slows every closure down.
 const load = (path: string) => import(built(path).href);
 const { Site }: typeof import("../../host/runtime/site.ts") = await load("runtime/site.js");
-const { Follower }: typeof import("../../host/history/projections/plugin.ts") = await load(
+const { Projections }: typeof import("../../host/history/projections/plugin.ts") = await load(
   "history/projections/plugin.js",
 );
 const { openStore }: typeof import("../../host/store/open.ts") = await load("store/open.js");
@@ -57,7 +57,7 @@ process.once("message", async ({ pack, data, location, keys }: Fleet) => {
     stateMs: 0,
     seed: () => 0n,
   });
-  site.use(new Follower(data, location, onNotice));
+  site.use(new Projections(site.context, { data, location, isLive: true }));
   await site.start();
   const send = await senderOn(bus);
   process.on("message", (messages: Sent[]) => send(messages).then(() => process.send!("acknowledged")));

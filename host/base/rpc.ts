@@ -61,20 +61,26 @@ export class RpcChannel<Api> {
   }
 }
 
-let sendToOwner: ((message: RpcMessage) => void) | undefined;
+let owner: RpcChannel<unknown> | undefined;
 let nextHeartbeatMs = 0;
 
-/** In a worker: answers its owner's calls with these functions. The result calls the owner's. */
-export function serveCalls<OwnerApi>(functions: object): RpcChannel<OwnerApi> {
-  sendToOwner = (message) => void (parentPort ? parentPort.postMessage(message) : process.send!(message));
-  const channel = Object.assign(new RpcChannel<OwnerApi>(sendToOwner), { functions });
-  (parentPort ?? process).on("message", (message: RpcMessage) => channel.receive(message));
-  return channel;
+function sendToOwner(message: RpcMessage): void {
+  if (parentPort) parentPort.postMessage(message);
+  else process.send!(message);
 }
+
+/** In a worker: answers its owner's calls with these functions. */
+export function serveCalls(functions: object): void {
+  owner = Object.assign(new RpcChannel(sendToOwner), { functions });
+  (parentPort ?? process).on("message", (message: RpcMessage) => owner!.receive(message));
+}
+
+/** In a worker: calls the `functions` that its owner has given it. */
+export const ownerChannel = <Api>(): RpcChannel<Api> => owner as RpcChannel<Api>;
 
 /** Tells the owner's watchdog that long work is making progress. Outside a worker it does nothing. */
 export function heartbeat(): void {
-  if (!sendToOwner || performance.now() < nextHeartbeatMs) return;
+  if (!owner || performance.now() < nextHeartbeatMs) return;
   nextHeartbeatMs = performance.now() + HEARTBEAT_MS;
   sendToOwner("heartbeat");
 }

@@ -46,9 +46,6 @@ export const FRAME_WORK = 16;
 export const STRETCH_WORK_MIN = 81_920;
 export const STRETCH_WORK_PER_ENTITY = 1;
 
-/** A log is surveyed once it has gained this much. Less is quickly replayed by whoever asks. */
-export const UNSURVEYED_WORK = 32_768;
-
 /** A plot reads one shard of each survey, and a shard is a row. These make one about 15 kB, inflated. */
 export const SHARD_ENTITIES = 128;
 export const SHARD_VALUES = 4096;
@@ -61,13 +58,3 @@ export const CACHED_SEGMENTS_MIN = 2;
 
 /** Room for the surveys of some twenty files of ten million readings. */
 export const CACHE_BYTES_MAX = 512 * 1024 * 1024;
-
-/** A process takes some 0.2 s to start, so one waits for this much work in all, or else for this long. */
-export const SURVEY_RUN_WORK = 393_216;
-export const SURVEY_DELAY_MS = 60_000;
-
-/** A server that starts has a backlog of messages to take first. */
-export const SURVEY_START_MS = 5000;
-
-/** What a run makes passes through the server's memory. */
-export const SURVEY_RUN_BYTES = 4 * 1024 * 1024;

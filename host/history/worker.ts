@@ -1,7 +1,8 @@
 // The thread in which a history is replayed. It answers one question at a time, and asks its owner for stored frames.
 
 import { OrixError } from "../base/errors.ts";
-import { serveCalls } from "../base/rpc.ts";
+import { ownerChannel, serveCalls } from "../base/rpc.ts";
+import { SerialQueue } from "../base/serial-queue.ts";
 import { faultInFile, LogFault } from "../log/fault.ts";
 import { QUESTIONS } from "./questions.ts";
 import { readLogFile } from "./source/file-source.ts";
@@ -30,6 +31,7 @@ function explain(error: unknown, isPackAtFault: boolean): unknown {
 async function open(given: Origin): Promise<string[]> {
   origin = given;
   if ("name" in given) {
+    const owner = ownerChannel<Source>();
     const forward = (_: Source, name: keyof Source): unknown => owner.call.bind(owner, name);
     log = { name: given.name, source: new Proxy({} as Source, { get: forward }), segments: [] };
     await refresh(log).catch((error) => Promise.reject(explain(error, false)));
@@ -57,12 +59,8 @@ async function answer(name: string, args: unknown[]): Promise<unknown> {
   }
 }
 
-let queue: Promise<unknown> = Promise.resolve();
-function ask(name: string, args: unknown[]): Promise<unknown> {
-  const turn = queue.then(() => answer(name, args));
-  queue = turn.catch(() => {});
-  return turn;
-}
+const queue = new SerialQueue();
+const ask = (name: string, args: unknown[]): Promise<unknown> => queue.run(() => answer(name, args));
 
 export type HistoryApi = { open: typeof open; ask: typeof ask };
-const owner = serveCalls<Source>({ open, ask });
+serveCalls({ open, ask });

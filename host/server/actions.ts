@@ -15,10 +15,10 @@ export const ACTIONS = {
     return { isSealed: site.context.committer.isWorking };
   },
   /** Likewise, and waits a while for the query tables to have them, if the server keeps those current. */
-  async fill({ site, follower }: Running, _argument: object): Promise<{ isCurrent: boolean }> {
+  async fill({ site, projections }: Running, _argument: object): Promise<{ isCurrent: boolean }> {
     if (site.context.committer.isWorking) await site.context.gateway.seal();
     const late = sleep(ANSWER_MS_MAX / 2, false, { ref: false });
-    return { isCurrent: await Promise.race([follower?.current() ?? false, late]) };
+    return { isCurrent: await Promise.race([projections.current(), late]) };
   },
   /** Takes up the settings and commands that a command has put in the store. */
   async deliver({ control }: Running, _argument: object): Promise<void> {

@@ -2,6 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
+import { Projections } from "../history/projections/plugin.ts";
 import { backlogBytes } from "../plugins/bridges/backlog.ts";
 import { openBridges } from "../plugins/bridges/open.ts";
 import { Notary } from "../plugins/checkpoints/notary.ts";
@@ -20,9 +21,8 @@ import { aloneFor, isOneOfSeveral, statusRestorer } from "./hubs.ts";
 import { Keyring } from "./keys/keyring.ts";
 import { openBus, openUpstream } from "./links.ts";
 import { createLogger, Notices } from "./notices.ts";
-import { advisersOf, deviceLinkOf, followerOf, tracerOf, webhooksOf } from "./optional.ts";
+import { advisersOf, deviceLinkOf, tracerOf, webhooksOf } from "./optional.ts";
 import type { Running } from "./running.ts";
-import { Surveying } from "./surveying.ts";
 
 /** Adds to what is closed when the server stops or fails to start. The last that was added is closed first. */
 export type OnStop = (close: () => unknown) => void;
@@ -118,8 +118,8 @@ export async function assemble(prepared: Prepared, clock: Clock, onStop: OnStop)
   const bridges = await openBridges(prepared.bridges, { ...context, data: config.data, brokerUrl });
   const notary = new Notary(context, { signer: () => keyring.own.signer, enrolled: () => keyring.enrolled });
   const advisers = await advisersOf(config, context);
-  const follower = await followerOf(config, onNotice);
-  onStop(() => follower?.stop());
+  const { data, tables = config.packs.length && !config.upstream ? "live" : "asked" } = config;
+  const projections = new Projections(context, { data, location: locationOf(config), isLive: tables === "live" });
   site.use(
     control,
     ...(await webhooksOf(config, onNotice)),
@@ -127,13 +127,12 @@ export async function assemble(prepared: Prepared, clock: Clock, onStop: OnStop)
     notary,
     new Rollouts(context, async (...packs) => (await import("../../firmware-sim/update/image.ts")).makeImage(...packs)),
     advisers,
-    follower,
-    new Surveying(store, locationOf(config), onNotice),
+    projections,
     await tracerOf(config, onNotice),
     isOneOfSeveral(config) ? statusRestorer(context) : undefined,
   );
 
   const upstream = links.upstream?.link;
-  const plugins = { notary, bridges, advisers, control, follower };
+  const plugins = { notary, bridges, advisers, control, projections };
   return { running: { config, site, context, store, logger, notices, upstream, ...plugins }, keyring, bus, brokerUrl };
 }

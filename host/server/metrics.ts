@@ -34,7 +34,7 @@ function defineIntake(define: Define, { site, notices, store }: Running): void {
   });
 }
 
-function defineHealth(define: Define, { site, upstream, follower }: Running): void {
+function defineHealth(define: Define, { site, upstream, projections }: Running): void {
   const { outbox } = site;
   const { committer } = site.context;
   define("unacknowledged_frames", "Frames that the upstream hub has yet to acknowledge.", [], () => [
@@ -45,7 +45,7 @@ function defineHealth(define: Define, { site, upstream, follower }: Running): vo
   );
   define("shards", "Shards that this hub owns, of 256.", [], () => [[{}, site.context.peers.shards.size]]);
   define("query_lag_seconds", "How far the query tables are behind the commits.", [], () =>
-    follower ? [[{}, follower.lagMs / 1000]] : [],
+    projections.lagMs === undefined ? [] : [[{}, projections.lagMs / 1000]],
   );
   define("up", "Whether each part works.", ["part"], () => [
     [{ part: "broker" }, Number(site.context.bus.isUp)],

@@ -1,11 +1,9 @@
 // The parts that a server loads only if they are configured, as each takes memory.
 
-import type { Follower } from "../history/projections/plugin.ts";
 import type { Advisers } from "../plugins/advisers/open.ts";
 import type { OnNotice } from "../runtime/notice.ts";
 import type { Plugin, PluginContext } from "../runtime/plugin.ts";
 import type { Bus } from "../sync/link.ts";
-import { locationOf } from "./config/place.ts";
 import type { Config } from "./config/shape.ts";
 import type { withSerial } from "./serial.ts";
 
@@ -34,10 +32,4 @@ export async function tracerOf({ name, tracing, worlds }: Config, onNotice: OnNo
   if (!tracing) return undefined;
   const { tracer } = await import("./tracing.ts");
   return { onFrame: tracer(name, tracing, (log) => Object.hasOwn(worlds, log), onNotice) };
-}
-
-export async function followerOf(config: Config, onNotice: OnNotice): Promise<Follower | undefined> {
-  const { tables = config.packs.length && !config.upstream ? "live" : "asked" } = config;
-  if (tables === "asked") return undefined;
-  return new (await import("../history/projections/plugin.ts")).Follower(config.data, locationOf(config), onNotice);
 }

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { Follower } from "../history/projections/plugin.ts";
+import type { Projections } from "../history/projections/plugin.ts";
 import type { Advisers } from "../plugins/advisers/open.ts";
 import type { Bridges } from "../plugins/bridges/open.ts";
 import type { Notary } from "../plugins/checkpoints/notary.ts";
@@ -19,7 +19,7 @@ export interface Running {
   notary: Notary;
   control: Control;
   bridges: Bridges;
-  follower: Follower | undefined;
+  projections: Projections;
   advisers: Advisers | undefined;
   store: Store;
   logger: Logger;

@@ -1,18 +1,14 @@
 import { afterAll, expect, test } from "vitest";
-import { storeListing } from "../../host/history/projections/logs.ts";
-import { Filler } from "../../host/history/projections/runner.ts";
-import { layoutOf } from "../../host/history/projections/tables/layout.ts";
 import { openTables } from "../../host/history/projections/tables/location.ts";
-import { writing } from "../../host/history/projections/tables/tables.ts";
 import { runQuery } from "../../host/history/query/query.ts";
-import { testFilling } from "../host/history/projections/tables-behaviour.ts";
+import { addLayout, tableRunner, testTables } from "../host/history/projections/tables-behaviour.ts";
 import { hour } from "../host/runtime/stores.ts";
 import { startPostgres } from "../postgres.ts";
 
 const postgres = await startPostgres({ settings: ["fsync=off"] });
 afterAll(postgres.stop);
 
-const start = testFilling(async () => ({ data: "", location: await postgres.database() }));
+const start = testTables(async () => ({ data: "", location: await postgres.database() }));
 
 test("a query reads its own worlds' tables and nothing else, writes nothing, and is stopped at its time", async () => {
   const { take, where, rows } = await start();
@@ -58,12 +54,12 @@ test("one hub adds a pack's columns while another writes rows, and neither fails
   async function insert(target, cells) {
     await tables.insert(target, cells);
     if (!target.table.includes("_readings")) return;
-    altering = writing(other, [], () => layoutOf(other, { entities }));
+    altering = addLayout(other, entities);
     await expect
       .poll(() => postgres.sql("select 1 from pg_locks where not granted"), { timeout: 30_000 })
       .toHaveLength(1);
   }
-  await new Filler({ ...tables, insert }, storeListing(store)).fill(["b"]);
+  await tableRunner({ ...tables, insert }, store).run(["b"]);
   await altering.finally(other.close);
   expect(await rows("select count(*), count(more) as more from fridge_readings")).toEqual([[120, 0]]);
 });

@@ -1,5 +1,6 @@
 import { afterAll, expect, test } from "vitest";
-import { checkStretches, logsBehind, summariseLog } from "../../host/history/projections/summaries.ts";
+import { logsBehind, summariseLog } from "../../host/history/projections/summaries/projection.ts";
+import { verifyProjections } from "../../host/history/projections/verify.ts";
 import { withStore } from "../../host/store/open.ts";
 import { at, historian, lab } from "../host/history/logs.ts";
 import { storeFrames } from "../host/history/stores.ts";
@@ -15,7 +16,9 @@ test("summaries in PostgreSQL give plots and seeks, and are held to the log", as
   const id = { device: "a", serial: 1 };
   const log = startWorld(bundle, { batch: 1 });
   for (let minute = 0; minute < 6000; minute++) log.read(minute * MINUTE, { temperature: minute === 777 ? 70 : 5 });
-  await withStore(await postgres.database(), async (store) => {
+  const location = await postgres.database();
+  await withStore(location, async (store) => {
+    const verify = () => verifyProjections({ data: "", location }, store, "a");
     await storeFrames(store, id, [bundle])(log.frames);
     expect(await summariseLog(store, id)).toBe(1);
     expect(await logsBehind(store)).toEqual([]);
@@ -30,8 +33,8 @@ test("summaries in PostgreSQL give plots and seeks, and are held to the log", as
       [5999, "5"],
     ])
       expect((await history.state({ at: at(minute) })).state.a.temperature).toBe(temperature);
-    await checkStretches(store, id);
+    expect(await verify()).toBeUndefined();
     await postgres.sql("delete from orix.surveys where part = 'peaks 0'", "store1");
-    await expect(checkStretches(store, id)).rejects.toThrow("do not match the log");
+    expect(await verify()).toContain("do not match the log");
   });
 });

@@ -1,12 +1,54 @@
-// Where a filler's logs come from: a store, or a file.
+// Where the projection runner's logs come from: a store, or a file.
 
 import { hex } from "../../base/bytes.ts";
+import { Reader } from "../../base/cbor-reader.ts";
 import type { Parameter } from "../../store/driver.ts";
 import type { Store } from "../../store/store.ts";
-import { WORLDS_A_BATCH } from "../query/limits.ts";
+import { type BaseFrame, readFrame } from "../../world/frame.ts";
 import { readLogFile } from "../source/file-source.ts";
-import { storeSource } from "../source/source.ts";
-import { type Listed, type Listing, listOf, WORLD_LIST } from "./runner.ts";
+import { type Source, storeSource } from "../source/source.ts";
+import { WORLDS_A_BATCH } from "./limits.ts";
+
+/** One log, as far as it had come when it was listed. */
+export interface ListedLog {
+  world: string;
+  serial: number;
+  /** Its first frame that retention has left. */
+  start: number;
+  /** The first that it does not share with the log that it forked from. */
+  first: number;
+  /** The frame after its last. */
+  end: number;
+  source: Source;
+  /** The chain's head after this many frames, in hexadecimal. */
+  headAfter(frames: number): Promise<string | undefined>;
+}
+
+export interface LogListing {
+  logs(worlds: string[]): Promise<ListedLog[]>;
+  /** Says which frames are about to be read, from many logs. */
+  prefetch?(wanted: [log: ListedLog, first: number, end: number][]): Promise<void>;
+}
+
+export const keyOf = ({ serial, world }: Pick<ListedLog, "serial" | "world">): string => `${serial} ${world}`;
+
+export async function basesOf({ source, start }: ListedLog): Promise<BaseFrame[]> {
+  return (await source.extent(start)).bases.map((bytes) => readFrame(new Reader(bytes)) as BaseFrame);
+}
+
+/** The last base record up to `frame` that knows the time, or else the first, with its state. */
+export async function baseUpTo(log: ListedLog, frame: number): Promise<{ frame: number; state?: Uint8Array }> {
+  if (frame <= 0 && log.start === 0) return { frame: 0 };
+  const bases = await basesOf(log);
+  const base = bases.findLast(({ number, utcOffsetMs }) => number <= frame && utcOffsetMs !== undefined) ?? bases[0];
+  if (!base || base.cause === "start") return { frame: log.start };
+  return { frame: base.number, state: base.state ?? (await log.source.state(base.number)) };
+}
+
+/** A list of one length, so that the statement that takes it is prepared once. */
+export const WORLD_PLACEHOLDERS = Array(WORLDS_A_BATCH).fill("?").join();
+export const worldParameters = (worlds: string[]): (string | null)[] =>
+  Array.from({ length: WORLDS_A_BATCH }, (_, i) => worlds[i] ?? null);
 
 interface LogRow {
   id: number;
@@ -18,7 +60,7 @@ interface LogRow {
   head: Uint8Array | null;
 }
 
-interface StoredLog extends Listed {
+interface StoredLog extends ListedLog {
   id: number;
   /** Frames that have been read ahead. */
   ready?: { first: number; frames: Uint8Array[] };
@@ -26,7 +68,7 @@ interface StoredLog extends Listed {
 
 const LOGS = `select id, device, number as serial, first, forked_at, settled,
   (select head from frames f where f.log = l.id and f.number = l.settled - 1) as head
-  from logs l where settled > first and device in (${WORLD_LIST}) order by id`;
+  from logs l where settled > first and device in (${WORLD_PLACEHOLDERS}) order by id`;
 
 const RANGE = `(${Array(3).fill("cast(? as bigint)")})`;
 const FRAMES = `select f.log, f.bytes from (values ${Array(WORLDS_A_BATCH).fill(RANGE)}) as wanted cross join frames f
@@ -45,7 +87,6 @@ function listed(store: Store, row: LogRow): StoredLog {
   }
   const log: StoredLog = {
     id,
-    name: device,
     world: device,
     serial,
     start,
@@ -58,10 +99,11 @@ function listed(store: Store, row: LogRow): StoredLog {
 }
 
 /** A query for each log would cost more than its new frame does, so they are read many at a time. */
-export function storeListing(store: Store): Listing {
+export function storeListing(store: Store): LogListing {
   return {
-    logs: async (worlds) => (await store.query<LogRow>(LOGS, ...listOf(worlds))).map((row) => listed(store, row)),
-    async expect(all: [StoredLog, number, number][]): Promise<void> {
+    logs: async (worlds) =>
+      (await store.query<LogRow>(LOGS, ...worldParameters(worlds))).map((row) => listed(store, row)),
+    async prefetch(all: [StoredLog, number, number][]): Promise<void> {
       const wanted = all.slice(0, WORLDS_A_BATCH);
       if (wanted.length === 0) return;
       const ranges: Parameter[] = Array(3 * WORLDS_A_BATCH).fill(0);
@@ -77,11 +119,10 @@ export function storeListing(store: Store): Listing {
   };
 }
 
-export async function fileListing(path: string): Promise<Listing & { name: string }> {
+export async function fileListing(path: string): Promise<LogListing & { name: string }> {
   const { name, source } = readLogFile(path);
   const { start, end } = await source.extent(0);
   const log = {
-    name,
     world: name,
     serial: 1,
     start,

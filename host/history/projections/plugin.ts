@@ -1,97 +1,178 @@
-// Keeps a hub's query tables current, from a process of its own that follows the commits. Rows cost more than checking
-// and storing their frames does, so they get another core, and no fault in them can hold up or fail a commit.
+// Keeps a server's projections current, from a process of its own: they cost more than checking and storing frames
+// does, so they get another core, and no fault in them can hold up a commit. The server only notes which logs grow.
 
+import { Retry } from "../../base/retry.ts";
 import { startSubprocess } from "../../base/subprocess.ts";
 import type { IsolatedWorker } from "../../base/worker.ts";
 import type { Commit } from "../../runtime/commit.ts";
-import type { OnNotice } from "../../runtime/notice.ts";
-import type { StoreLocation } from "../../store/open.ts";
-import { FOLLOW_MS, RESTART_MS, SWEEP_MS } from "../query/limits.ts";
-import type { Report, Round } from "./worker.ts";
+import type { Context } from "../../runtime/context.ts";
+import { Deadline } from "../../runtime/deadline.ts";
+import type { SeenFrame } from "../../runtime/frames.ts";
+import type { Plugin } from "../../runtime/plugin.ts";
+import type { LogId } from "../../store/store.ts";
+import { FRAME_WORK } from "../limits.ts";
+import * as limits from "./limits.ts";
+import type { ProjectionOptions, ProjectionOwner, ProjectionRound, RoundResult } from "./worker.ts";
 
-export class Follower {
-  private readonly place: { data: string; location: StoreLocation };
-  private readonly onNotice: OnNotice;
+const FAILING = { rule: "projections_failing" };
+const DAMAGED = { rule: "projections_incomplete" };
+
+export class Projections implements Plugin {
+  private readonly context: Context;
+  private readonly options: ProjectionOptions;
+  private readonly timer: Deadline;
+  private readonly retry: Retry;
+  /** With live tables, the worlds that have grown since the last round. */
   private readonly grown = new Set<string>();
+  /** By world, the work of its frames since its summary was last due. */
+  private readonly work = new Map<string, number>();
+  private readonly due = new Map<string, LogId>();
+  private dueWork = 0;
+  /** By world, the damage that stops its projections. */
+  private readonly faults = new Map<string, string>();
   /** Those who wait for the next round. */
   private readonly waiting: ((isCurrent: boolean) => void)[] = [];
-  private child: IsolatedWorker<typeof import("./worker.ts")> | undefined;
-  private timer: NodeJS.Timeout | undefined;
-  private sweepMs = 0;
-  /** When the oldest commit came that is not in the tables, and the oldest that the round in hand lacks. */
-  private sinceMs: [inHand?: number, next?: number] = [];
-  private state: "idle" | "busy" | "failed" | "stopped" = "idle";
+  private worker: IsolatedWorker<typeof import("./worker.ts")> | undefined;
+  private sweepMs = Number.POSITIVE_INFINITY;
+  private nextMs = Number.POSITIVE_INFINITY;
+  /** When the oldest commit came that is not in the tables: of those that the round in hand has, and of the rest. */
+  private sinceMs: [inHand?: number, later?: number] = [];
+  private state: "stopped" | "idle" | "busy" | "failed" = "stopped";
 
-  constructor(data: string, location: StoreLocation, onNotice: OnNotice) {
-    this.place = { data, location };
-    this.onNotice = onNotice;
-    this.plan(RESTART_MS);
+  constructor(context: Context, options: ProjectionOptions) {
+    this.context = context;
+    this.options = options;
+    this.timer = new Deadline(context.clock, () => void this.runRound());
+    this.retry = new Retry(context.clock, limits.RETRY_FIRST_MS, limits.RETRY_MAX_MS);
+  }
+
+  /** The first round is a sweep, which catches up with what earlier servers left. */
+  async start(): Promise<void> {
+    const { store, clock } = this.context;
+    if (this.options.isLive || (await store.query("select 1 from logs where settled > 1 limit 1")).length > 0)
+      this.sweepMs = clock.steadyMs() + limits.START_DELAY_MS;
+    this.state = "idle";
+    this.runBy(this.sweepMs);
+  }
+
+  onFrame({ log, frame }: SeenFrame, commit: Commit): void {
+    // Many short segments are slow to replay too.
+    const added = frame.kind === "run" ? FRAME_WORK + frame.cells : frame.number && limits.SUMMARY_DUE_WORK / 4;
+    const work = (this.work.get(log.device) ?? 0) + added;
+    this.work.set(log.device, work < limits.SUMMARY_DUE_WORK ? work : 0);
+    if (work < limits.SUMMARY_DUE_WORK) return;
+    commit.after.push(() => {
+      this.markDue([log]);
+      this.dueWork += work;
+      this.runBy(this.context.clock.steadyMs() + (this.dueWork < limits.PROCESS_WORK ? limits.SUMMARY_DELAY_MS : 0));
+    });
   }
 
   onCommit({ changes }: Commit): void {
-    if (changes.length === 0) return;
+    if (changes.length === 0 || !this.options.isLive) return;
     for (const { record } of changes) this.grown.add(record.device);
-    if (this.sinceMs[1] === undefined && this.state === "idle") this.plan(FOLLOW_MS);
-    this.sinceMs[1] ??= performance.now();
+    this.sinceMs[1] ??= this.context.clock.steadyMs();
+    this.runBy(this.sinceMs[1] + limits.GATHER_MS);
   }
 
-  /** How far the tables are behind this hub's commits. */
-  get lagMs(): number {
-    const nowMs = performance.now();
-    return nowMs - (this.sinceMs[0] ?? this.sinceMs[1] ?? nowMs);
+  /** How far live tables are behind this server's commits. */
+  get lagMs(): number | undefined {
+    const nowMs = this.context.clock.steadyMs();
+    return this.options.isLive ? nowMs - (this.sinceMs[0] ?? this.sinceMs[1] ?? nowMs) : undefined;
   }
 
-  /** Resolves to true once the tables have all that this hub has committed so far, or to false if that fails. */
+  /** Resolves to true once the tables have all that this server has committed, or to false if they will not. */
   current(): Promise<boolean> {
-    if (this.state === "failed" || this.state === "stopped") return Promise.resolve(false);
-    if (this.state === "idle") this.plan(0);
+    if (!this.options.isLive || this.state === "failed" || this.state === "stopped") return Promise.resolve(false);
+    this.runBy(0);
     return new Promise((resolve) => this.waiting.push(resolve));
-  }
-
-  private plan(delayMs: number): void {
-    clearTimeout(this.timer);
-    this.timer = setTimeout(() => void this.follow(), delayMs);
-  }
-
-  private async ask(round: Round): Promise<Report> {
-    this.child ??= startSubprocess("history/projections/worker.js");
-    const report = await this.child.call("follow", round).catch((error: Error): Report => ({ failure: error.message }));
-    if (!report.faults) this.end();
-    return report.faults || report.failure ? report : this.ask({ ...round, isSweep: true });
-  }
-
-  private async follow(): Promise<void> {
-    const [worlds, waiting] = [[...this.grown], this.waiting.splice(0)];
-    const startMs = performance.now();
-    const isSweep = !this.child || startMs >= this.sweepMs;
-    this.grown.clear();
-    this.sinceMs = [this.sinceMs[0] ?? this.sinceMs[1]];
-    this.state = "busy";
-    const { faults = [], failure } = await this.ask({ ...this.place, worlds, isSweep });
-    if (failure) waiting.push(...this.waiting.splice(0));
-    for (const resolve of waiting) resolve(!failure);
-    if (this.state !== "busy") return;
-    this.state = failure ? "failed" : "idle";
-    if (isSweep) this.sweepMs = performance.now() + SWEEP_MS;
-    for (const { world, fault } of failure
-      ? [{ world: "follower", fault: `${failure}. If it goes on, check the disk, and run "orix query --rebuild".` }]
-      : faults)
-      this.onNotice({ kind: "failure", cause: "query-tables", subject: world, reason: fault });
-    if (!failure) this.sinceMs[0] = undefined;
-    const dueMs = this.waiting.length ? 0 : this.grown.size ? startMs + FOLLOW_MS : this.sweepMs;
-    this.plan(failure ? RESTART_MS : Math.max(0, dueMs - performance.now()));
-  }
-
-  private end(): void {
-    void this.child?.close();
-    this.child = undefined;
   }
 
   /** What it has not done is found at the next start, or by the next query. */
   stop(): void {
     this.state = "stopped";
-    clearTimeout(this.timer);
+    this.timer.cancel();
+    this.retry.stop();
     for (const resolve of this.waiting.splice(0)) resolve(false);
-    this.end();
+    this.closeWorker();
+  }
+
+  private markDue(logs: LogId[]): void {
+    for (const { device, serial } of logs) this.due.set(`${serial} ${device}`, { device, serial });
+  }
+
+  private runBy(dueMs: number): void {
+    this.nextMs = Math.min(this.nextMs, dueMs);
+    if (this.state === "idle") this.timer.setBy(Math.max(this.nextMs, this.context.clock.steadyMs()));
+  }
+
+  private closeWorker(): void {
+    void this.worker?.close();
+    this.worker = undefined;
+  }
+
+  private async ask(round: ProjectionRound): Promise<RoundResult> {
+    const functions: ProjectionOwner = { commit: (writes) => this.context.committer.commit({ writes }) };
+    const isBackground = !this.options.isLive;
+    this.worker ??= startSubprocess("history/projections/worker.js", { isBackground });
+    const result = await Object.assign(this.worker, { functions }).call("project", this.options, round);
+    if (result) return result;
+    this.closeWorker();
+    return this.ask({ ...round, isSweep: true });
+  }
+
+  private async runRound(): Promise<void> {
+    const { clock } = this.context;
+    const { isLive } = this.options;
+    const due = [...this.due.values()].slice(0, limits.SUMMARY_LOGS_A_ROUND);
+    for (const { device, serial } of due) this.due.delete(`${serial} ${device}`);
+    const worlds = [...new Set([...this.grown, ...due.map(({ device }) => device)])];
+    const round = { worlds, due, isSweep: (isLive && !this.worker) || clock.steadyMs() >= this.sweepMs };
+    const waiting = this.waiting.splice(0);
+    this.grown.clear();
+    this.sinceMs = [this.sinceMs[0] ?? this.sinceMs[1]];
+    [this.state, this.nextMs, this.dueWork] = ["busy", Number.POSITIVE_INFINITY, 0];
+    const result = await this.ask(round).catch((error: Error) => error);
+    for (const resolve of waiting) resolve(!(result instanceof Error));
+    if (this.state !== "busy") return;
+    if (result instanceof Error) return this.onFailure(round, result);
+    this.retry.reset();
+    this.reportFaults(round, result);
+    if (round.isSweep) this.sweepMs = isLive ? clock.steadyMs() + limits.SWEEP_MS : Number.POSITIVE_INFINITY;
+    this.markDue(result.behind);
+    const hasBacklog = result.behind.length > 0 || due.length === limits.SUMMARY_LOGS_A_ROUND;
+    if (!isLive && !hasBacklog) this.closeWorker();
+    [this.state, this.sinceMs[0]] = ["idle", undefined];
+    this.runBy(hasBacklog ? 0 : this.sweepMs);
+  }
+
+  private onFailure({ due }: ProjectionRound, { message }: Error): void {
+    this.state = "failed";
+    this.closeWorker();
+    this.markDue(due);
+    for (const resolve of this.waiting.splice(0)) resolve(false);
+    this.retry.schedule(() => this.runRound());
+    const what = this.options.isLive ? "The query tables and plot summaries" : "The plot summaries";
+    const remedy = `Check the disk, and run "orix ${this.options.isLive ? "query --rebuild" : "summarise"}".`;
+    const reason = `${what} are falling behind (${message}). ${remedy}`;
+    this.context.onNotice({ kind: "failure", cause: "projections", subject: this.context.name, reason });
+    if (this.retry.count >= limits.FAILURES_FOR_ALARM) this.context.alarms.raise({ ...FAILING, message: reason });
+  }
+
+  private reportFaults({ worlds, isSweep }: ProjectionRound, { faults }: RoundResult): void {
+    const { alarms, onNotice } = this.context;
+    for (const { world, fault } of faults)
+      if (!this.faults.has(world)) onNotice({ kind: "failure", cause: "projections", subject: world, reason: fault });
+    if (isSweep) this.faults.clear();
+    for (const world of worlds) this.faults.delete(world);
+    for (const { world, fault } of faults) this.faults.set(world, fault);
+    alarms.clear(FAILING);
+    const [[world, fault] = []] = this.faults;
+    if (!fault) alarms.clear(DAMAGED);
+    else
+      alarms.raise({
+        ...DAMAGED,
+        message: `The stored log of "${world}" cannot be replayed to its end. ${fault} Run "orix verify", and restore a backup.`,
+      });
   }
 }

@@ -1,191 +1,181 @@
-// A replay of one log that makes its rows, and can go on when the log has grown.
-// The rows are the same wherever it started and however often it paused.
+// One replay of one log, which feeds the sinks of any number of projections, and can go on when the log has grown.
 
+import { hex, sameBytes } from "../../base/bytes.ts";
+import { Reader } from "../../base/cbor-reader.ts";
+import { heartbeat } from "../../base/rpc.ts";
+import { LogCursor } from "../../log/cursor.ts";
 import { LogFault } from "../../log/fault.ts";
 import { memoryBytesMax } from "../../log/node/memory.ts";
-import { SegmentDecoder } from "../../log/replay/decoder.ts";
-import { Replay } from "../../log/replay/replay.ts";
-import { noteBase, noteInputs, offsetOf, type Span, spanOfEvent, spanOfInput } from "../../log/timeline.ts";
-import { CELL_INTS, Input } from "../../world/abi.ts";
-import { Cells, endAt, entityAt, symbolAt, wordAt, worldMsAt } from "../../world/cells.ts";
-import type { BaseFrame, Frame } from "../../world/frame.ts";
+import { noteBase, noteClocks, type Span } from "../../log/timeline.ts";
+import { decodeBundle } from "../../pack/bundle.ts";
+import { Cells } from "../../world/cells.ts";
+import { type BaseFrame, type Frame, readFrame } from "../../world/frame.ts";
+import type { InputView } from "../../world/inputs.ts";
 import type { Kernel } from "../../world/kernel.ts";
-import { noteReader } from "../../world/notes.ts";
-import type { World } from "../../world/world.ts";
-import type { Layout } from "./tables/layout.ts";
-import type { Rows } from "./tables/rows.ts";
+import { kernelOf } from "../source/segments.ts";
+import { PAGE_FRAMES } from "./limits.ts";
+import type { ListedLog } from "./logs.ts";
+import type { Projection, Sink, StartPoint } from "./projection.ts";
 
-/** A base record at which a replay can start. A log's first needs no state. */
-export interface Anchor {
-  number: number;
-  state: Uint8Array | undefined;
+interface Subscriber {
+  projection: Projection;
+  sink: Sink;
+  /** It is shown no frame before this. */
+  startFrame: number;
+  isStepping: boolean;
 }
 
-export interface Pack {
-  kernel: Kernel;
-  layout: Layout;
-}
+/** By digest, in hexadecimal. */
+const kernels = new Map<string, Kernel>();
+const buffer = new Cells();
+const knownKernel = (digest: Uint8Array): Kernel | undefined => kernels.get(hex(digest));
 
-const scratch = new Cells();
-/** By handle, the entities that the frame in hand has events of. One may have lost its slot by the frame's end. */
-const eventNames = new Map<number, string | null>();
+export const kernelBytes = (): number => [...kernels.values()].reduce((sum, { bytes }) => sum + bytes.length, 0);
 
-/** A later clock input will change the times of its rows. */
-const isOpen = ({ offsetMs, highestMs }: Span): boolean => offsetMs === undefined && highestMs === undefined;
-
-/** The sum of the handles of the entities that are read, unless an input could make, name or note something. */
-function sumOfHandles(world: World, cells: Int32Array): number | undefined {
-  let sum = 0;
-  for (let head = 0; head < cells.length; head = endAt(cells, head)) {
-    const kind = symbolAt(cells, head);
-    if (kind === Input.reading) sum += world.handleOf(entityAt(cells, head));
-    else if (kind !== Input.advance && kind !== Input.seal) return undefined;
+async function loadKernel({ source }: ListedLog, { packDigest, number }: BaseFrame): Promise<Kernel> {
+  if (!knownKernel(packDigest)) {
+    const bytes = await source.bundle(packDigest);
+    const bundle = bytes && decodeBundle(bytes);
+    if (!bundle || !sameBytes(bundle.digest, packDigest)) throw new LogFault(number, "its pack is missing or damaged");
+    kernels.set(hex(packDigest), kernelOf(bundle));
   }
-  return sum;
+  return knownKernel(packDigest)!;
 }
 
-export class Cursor {
-  readonly rows: Rows;
-  /** The frame that it takes next, and the first that gives rows. */
+/** The time is not known, and a later clock input will change the labels. */
+export const isUndated = ({ offsetMs, highestMs }: Span): boolean => offsetMs === undefined && highestMs === undefined;
+
+export class SharedReplay {
+  subscribers: Subscriber[];
+  /** Where it starts again if it must. It moves on to each base record that knows the time. */
+  start: StartPoint = { frame: 0 };
+  /** The frame that it takes next. */
   next = 0;
-  from: number;
-  /** The most that any row's time has been ahead of its world time. */
-  aheadMs = Number.MIN_SAFE_INTEGER;
-  private readonly first: number;
-  private anchor: Anchor;
-  private pack!: Pack;
-  private replay!: Replay;
-  private decoder: SegmentDecoder | undefined;
-  private readNote: ReturnType<typeof noteReader> | undefined;
-  private spans: Span[] = [];
-  /** The frames that `spans` has seen. */
-  private noted = 0;
-  /** The pack gives a slot to another entity within a frame, so names must be read after each input. */
-  private isCareful = false;
+  private cursor: LogCursor | undefined;
+  /** These outlast a rewind, so that the second pass knows the times. They cover the frames before `spansEnd`. */
+  private readonly spans: Span[] = [];
+  private spansEnd = 0;
 
-  /** Frames before `first` never give rows, and those before `from` have given theirs. */
-  constructor(rows: Rows, anchor: Anchor, first: number, from: number) {
-    this.rows = rows;
-    this.anchor = anchor;
-    this.first = first;
-    this.from = from;
-    this.restart();
+  constructor(sinks: [Projection, Sink][]) {
+    this.subscribers = sinks.map(([projection, sink]) => ({ projection, sink, startFrame: 0, isStepping: false }));
   }
 
-  get world(): World {
-    return this.replay.world;
+  /** Goes to the earliest of its sinks' start points. */
+  private async open(log: ListedLog): Promise<void> {
+    for (const [i, subscriber] of this.subscribers.entries()) {
+      const start = await subscriber.sink.startPoint(log);
+      subscriber.startFrame = start.frame;
+      if (i === 0 || start.frame < this.start.frame) this.start = start;
+    }
+    const base = this.start.snapshot?.base;
+    if (base) await loadKernel(log, base).then(() => noteBase(this.spans, base));
+    this.restart(this.start);
   }
 
-  /** All its frames have given their rows, and hold all that their inputs cause. */
-  get canPause(): boolean {
-    return this.next >= this.from && this.replay.isSettled;
-  }
-
-  get nowUtcMs(): number {
-    return this.world.nowMs + offsetOf(this.spans.at(-1)!);
-  }
-
-  private restart(): void {
-    this.replay?.world?.dispose();
-    this.replay = new Replay(() => this.pack.kernel, this.anchor.state);
-    this.next = this.anchor.number;
-    this.decoder = this.readNote = undefined;
-  }
-
-  private rewind(frame: number): false {
-    this.from = Math.max(frame, this.first);
-    this.restart();
-    return false;
-  }
-
-  /** Gives the frame from which the times of rows have changed, if any have. */
-  private noteTimes(frame: Frame, cells: Int32Array): number | undefined {
+  private restart({ frame, state, snapshot }: StartPoint): LogCursor {
+    this.dispose();
+    this.next = frame;
     const { spans } = this;
-    if (frame.number < this.noted) return undefined;
-    this.noted = frame.number + 1;
-    const last = spans.at(-1);
-    const wasOpen = last && isOpen(last);
-    const open = wasOpen ? spans[spans.findLastIndex((span) => !isOpen(span)) + 1] : undefined;
+    this.cursor = new LogCursor({ kernelOf: knownKernel, state, snapshot, spans, buffer, bytesMax: memoryBytesMax() });
+    return this.cursor;
+  }
+
+  /** While taking frame `number`, it has found that the frames from `first` on must be projected again. */
+  private rewind(first: number, number: number): void {
+    for (const { sink } of this.subscribers) sink.rewind(number < sink.from ? sink.from : first);
+    this.restart(this.start);
+  }
+
+  /** Gives the frame from which times have changed, if any have. */
+  private noteTimes(frame: Frame, inputs: InputView): number | undefined {
+    const { spans } = this;
+    if (frame.number < this.spansEnd) return undefined;
+    this.spansEnd = frame.number + 1;
+    const wasUndated = spans.length > 0 && isUndated(spans.at(-1)!);
+    const first = wasUndated ? spans[spans.findLastIndex((span) => !isUndated(span)) + 1] : undefined;
     if (frame.kind === "base") noteBase(spans, frame);
-    else noteInputs(spans, frame.number, cells, 0, cells.length);
-    return open && !isOpen(open) && frame.number >= this.from ? open.frame : undefined;
+    else noteClocks(spans, inputs);
+    return first && !isUndated(first) ? first.frame : undefined;
   }
 
-  private offsetIn(span: Span): number {
-    const offsetMs = offsetOf(span);
-    if (offsetMs > this.aheadMs) this.aheadMs = offsetMs;
-    return offsetMs;
+  /** Each segment gets a new world, so that a snapshot's bytes do not depend on where the replay started. */
+  private enterSegment(base: BaseFrame): void {
+    if (base.number === this.start.frame) return;
+    const start = { frame: base.number, state: this.cursor!.world.state() };
+    const cursor = this.restart(start);
+    cursor.decode(base);
+    cursor.replay();
+    this.next++;
+    if (this.next < this.spansEnd || this.spans.at(-1)!.offsetMs === undefined) return;
+    this.start = start;
+    this.spans.splice(0, this.spans.length - 1);
   }
 
-  private nameForEvents(handle: number): void {
-    const { world } = this;
-    if (handle && handle >>> 8 < world.used && world.handleOf(handle >>> 8) === handle)
-      eventNames.set(handle, this.rows.names.of(world, handle));
-  }
-
-  private readonly takeInput = (world: World, frame: number, cells: Int32Array, head: number): void => {
-    const kind = symbolAt(cells, head);
-    const end = endAt(cells, head);
-    const isWanted = frame >= this.from;
-    const slot = entityAt(cells, head);
-    if (kind === Input.set || kind === Input.spawn) this.rows.names.forget(slot);
-    if (eventNames.has(world.handleOf(slot))) this.nameForEvents(world.handleOf(slot));
-    if (kind === Input.reading && isWanted)
-      this.rows.addReadings(world, frame, cells, head, end, this.offsetIn(spanOfInput(this.spans, frame, head)));
-    if (kind !== Input.note) return;
-    const length = (end - head) / CELL_INTS - 1;
-    this.readNote ??= noteReader();
-    const note = this.readNote(Array.from({ length }, (_, i) => wordAt(cells, head + (i + 1) * CELL_INTS)));
-    const utcMs = worldMsAt(cells, head) + this.offsetIn(spanOfInput(this.spans, frame, head));
-    if (note && isWanted) this.rows.addNote(note, frame, head / CELL_INTS, utcMs);
+  private readonly afterInput = (input: InputView): void => {
+    for (const { sink, isStepping } of this.subscribers) {
+      input.rewindValues();
+      if (isStepping) sink.afterInput(input, this.cursor!);
+    }
   };
 
-  /** A later rewind goes no further back than this, once no row before it can change. */
-  private moveAnchor(base: BaseFrame): void {
-    if (base.number + 1 < this.noted || base.number === this.anchor.number || this.spans.at(-1)!.offsetMs === undefined)
-      return;
-    this.anchor = { number: base.number, state: this.world.state() };
-    this.spans = this.spans.slice(-1);
-  }
-
-  /**
-   * Takes the frame `next`, and for a base record its pack. False says that it has gone back: the rows from `from` on
-   * are wrong, and will be made again.
-   */
-  push(frame: Frame, pack?: Pack): boolean {
-    const { number, bytes } = frame;
-    if (number !== this.next++) throw new LogFault(this.next - 1, "the store has lost it");
-    scratch.length = 0;
-    if (frame.kind === "base") {
-      this.pack = pack!;
-      this.rows.openSegment(pack!.layout);
-      this.decoder = new SegmentDecoder(pack!.kernel.program.schema.inputs, frame, memoryBytesMax());
-    } else if (this.decoder) this.decoder.decode(frame, scratch);
-    else throw new LogFault(number, "no base record comes before it");
-    const cells = scratch.view();
-    const relabelled = this.noteTimes(frame, cells);
-    if (relabelled !== undefined) return this.rewind(relabelled);
-    if (eventNames.size) eventNames.clear();
-    for (const { handle } of frame.kind === "run" ? frame.events : []) {
-      eventNames.set(handle, handle ? `#${handle >>> 8}.${handle & 255}` : null);
-      this.nameForEvents(handle);
+  /** Says whether it took the frame, as opposed to rewinding. */
+  private push(frame: Frame): boolean {
+    const { subscribers } = this;
+    const cursor = this.cursor!;
+    const { number } = frame;
+    for (const { sink, startFrame } of subscribers) if (number >= startFrame) sink.beforeFrame?.(frame, cursor);
+    const changed = this.noteTimes(frame, cursor.decode(frame));
+    if (changed !== undefined && subscribers.some(({ sink }) => number >= sink.from)) {
+      this.rewind(changed, number);
+      return false;
     }
-    // One call into the kernel for a whole frame costs a fraction of one for each input.
-    const handles = frame.kind === "base" || this.isCareful ? undefined : sumOfHandles(this.world, cells);
-    this.replay.push(number, bytes, cells, handles === undefined ? this.takeInput : undefined);
-    if (frame.kind === "base") this.moveAnchor(frame);
-    if (frame.kind === "base" || number < this.from) return true;
-    const { world, spans, rows } = this;
-    if (handles !== undefined) {
-      this.isCareful = handles !== sumOfHandles(world, cells);
-      if (this.isCareful) return this.rewind(number);
-      rows.addReadings(world, number, cells, 0, cells.length, this.offsetIn(spanOfInput(spans, number, 0)));
+    let isStepping = false;
+    for (const each of subscribers) {
+      each.isStepping = number >= each.startFrame && each.sink.needsSteps(cursor);
+      isStepping ||= each.isStepping;
     }
-    for (const [i, event] of frame.events.entries()) {
-      this.nameForEvents(event.handle);
-      const offsetMs = this.offsetIn(spanOfEvent(spans, number, event.worldMs));
-      rows.addEvent(world, event, eventNames.get(event.handle)!, [number, i], offsetMs);
+    cursor.replay(isStepping ? this.afterInput : undefined);
+    this.next++;
+    if (frame.kind === "base") this.enterSegment(frame);
+    for (const { sink, startFrame } of subscribers) {
+      if (number < startFrame || sink.afterFrame(this.cursor!)) continue;
+      this.rewind(number, number);
+      return false;
     }
     return true;
+  }
+
+  private get mustPause(): boolean {
+    const { subscribers, next } = this;
+    if (!subscribers.some(({ projection }) => projection.isFull)) return false;
+    return this.cursor!.isSettled && subscribers.every(({ sink }) => next > sink.from);
+  }
+
+  /** Replays to the log's end, or until a batch is full. At the end, only the sinks that are worth keeping stay. */
+  async advance(log: ListedLog): Promise<void> {
+    if (!this.cursor) await this.open(log);
+    let reader = new Reader(new Uint8Array());
+    while (this.next < log.end) {
+      if (reader.at === reader.source.length)
+        reader = new Reader(await log.source.frames(this.next, Math.min(log.end, this.next + PAGE_FRAMES)));
+      const frame = reader.source.length > 0 ? readFrame(reader) : undefined;
+      if (frame?.number !== this.next) throw new LogFault(this.next, "the store has lost it");
+      heartbeat();
+      if (frame.kind === "base") {
+        const { schema } = (await loadKernel(log, frame)).program;
+        for (const { sink, startFrame } of this.subscribers)
+          if (frame.number >= startFrame) await sink.openSegment?.(schema);
+      }
+      if (!this.push(frame)) reader.at = reader.source.length;
+      else if (this.mustPause) break;
+    }
+    const kept: Subscriber[] = [];
+    for (const each of this.subscribers)
+      if ((await each.sink.pause(log, this.cursor!)) || this.next < log.end) kept.push(each);
+    this.subscribers = kept;
+  }
+
+  dispose(): void {
+    this.cursor?.dispose();
   }
 }

@@ -1,57 +1,109 @@
-// Holds the query tables to the log. A world's rows are made again beside those that are there, under another name and
-// in a transaction that is never committed, and the database compares the two through the views that users read.
+// Verifies a world's projections: one replay makes each again from the log, and it is compared with what is stored.
 
 import { OrixError } from "../../base/errors.ts";
 import type { StoreLocation } from "../../store/open.ts";
-import type { Store } from "../../store/store.ts";
-import { storeListing } from "./logs.ts";
-import { Filler, type Listed } from "./runner.ts";
+import { LOG, type Store } from "../../store/store.ts";
+import { canStartChunk } from "../summaries/chunks.ts";
+import { damaged, inflated } from "../summaries/parts.ts";
+import { basesOf, storeListing } from "./logs.ts";
+import type { Projection } from "./projection.ts";
+import { ProjectionRunner } from "./runner.ts";
+import { type SummaryChunk, SummaryProjection } from "./summaries/projection.ts";
 import { everyTablesOf, openTables } from "./tables/location.ts";
-import { columnsIn, quoted, type Tables, viewsIn, writing } from "./tables/tables.ts";
+import { TableProjection } from "./tables/projection.ts";
+import { columnsIn, quoted, type Tables, viewsIn } from "./tables/tables.ts";
 
-async function differs(tables: Tables, view: string, world: string, twin: string): Promise<boolean> {
-  const columns = (await columnsIn(tables, view)).slice(1).map(([name]) => quoted(name));
-  const side = (sign: number): string => `select ${columns}, ${sign} as " sign" from ${quoted(view)} where world = ?`;
-  const sql = `select 1 from (${side(1)} union all ${side(-1)}) as sides group by ${columns} having sum(" sign") <> 0 limit 1`;
-  return (await tables.run(sql, world, twin)).length > 0;
+interface ProjectionCheck {
+  projections: Projection[];
+  /** After the replay: says what is wrong, if anything is. */
+  compare(): Promise<string | undefined>;
 }
 
-async function compare(tables: Tables, logs: Listed[], world: string): Promise<string | undefined> {
-  // No sender's name starts with a space.
-  const twin = ` ${world}`;
-  const filler = new Filler(tables, { logs: async ([name]) => logs.map((log) => ({ ...log, world: name })) });
-  for (const name of [world, twin]) for (let left = [name]; left.length; ) left = await filler.step(left);
-  for (const view of await viewsIn(tables))
-    if (await differs(tables, view, world, twin)) return `the query table ${view} does not match the log`;
-  await tables.checkSearch?.();
-  return undefined;
-}
+const REBUILD = '"orix query --rebuild" makes them again';
 
-async function faultIn(location: StoreLocation, store: Store, world: string): Promise<string | undefined> {
-  const tables = await openTables(location);
-  try {
-    if ((await tables.run("select 1 from logs where world = ?", world)).length === 0) return undefined;
-    const check = async (): Promise<string | undefined> =>
-      compare(tables, await storeListing(store).logs([world]), world);
-    return await writing(tables, [world], check, "rollback");
-  } finally {
-    await tables.close();
+/** No sender's name starts with a space. */
+const TWIN_PREFIX = " ";
+
+/** The rows are made again beside those that are there, under another name, in a transaction that is never committed. */
+async function checkTables(tables: Tables, world: string): Promise<ProjectionCheck> {
+  await tables.begin([world]);
+  async function compare(): Promise<string | undefined> {
+    for (const view of await viewsIn(tables)) {
+      const columns = (await columnsIn(tables, view)).slice(1).map(([name]) => quoted(name));
+      const side = (sign: number): string =>
+        `select ${columns}, ${sign} as " sign" from ${quoted(view)} where world = ?`;
+      const sql = `select 1 from (${side(1)} union all ${side(-1)}) as sides group by ${columns} having sum(" sign") <> 0 limit 1`;
+      if ((await tables.run(sql, world, TWIN_PREFIX + world)).length > 0)
+        return `the query table ${view} does not match the log. ${REBUILD}`;
+    }
+    await tables.checkSearch?.();
+    return undefined;
   }
+  return { projections: [new TableProjection(tables, ""), new TableProjection(tables, TWIN_PREFIX)], compare };
 }
 
-/** Says what is wrong with the world's rows, if anything is. `data` is the server's folder. */
-export async function checkTables(
-  data: string,
-  location: StoreLocation,
+async function isStored(store: Store, { log, first, parts }: SummaryChunk): Promise<boolean> {
+  const sql = `select part, bytes from surveys where log = ${LOG} and first = ?`;
+  const rows = await store.query<{ part: string; bytes: Uint8Array }>(sql, log.device, log.serial, first);
+  // Another release of zlib may pack the same content in other bytes.
+  const isSame = (a: Uint8Array, b: Uint8Array): boolean => !Buffer.compare(a, b) || inflated(a).equals(inflated(b));
+  return (
+    rows.length === parts.size && rows.every(({ part, bytes }) => parts.has(part) && isSame(bytes, parts.get(part)!))
+  );
+}
+
+/** Those of the newest log, which is the one that history reads. */
+async function checkSummaries(store: Store, world: string): Promise<ProjectionCheck> {
+  const listed = (await storeListing(store).logs([world])).at(-1);
+  const log = { device: world, serial: listed?.serial ?? 0 };
+  const from = listed && (await basesOf(listed)).find(canStartChunk)?.number;
+  const sql = `select distinct first from surveys where log = ${LOG} and first >= ? order by 1`;
+  const rows = from === undefined ? [] : await store.query<{ first: number }>(sql, world, log.serial, from);
+  const unchecked = new Set(rows.map(({ first }) => first));
+  const projection = new SummaryProjection({
+    lastChunk: async () => undefined,
+    async add(chunks: SummaryChunk[]): Promise<void> {
+      for (const chunk of chunks)
+        if (unchecked.has(chunk.first) && (await isStored(store, chunk))) unchecked.delete(chunk.first);
+    },
+  });
+  return {
+    projections: unchecked.size ? [projection.markDue([log])] : [],
+    compare: async () =>
+      unchecked.size ? damaged(`do not match the log from frame ${[...unchecked][0]}`).message : undefined,
+  };
+}
+
+/** Says what is wrong, if anything is. `data` is the server's folder. */
+export async function verifyProjections(
+  { data, location }: { data: string; location: StoreLocation },
   store: Store,
   world: string,
 ): Promise<string | undefined> {
-  for (const tables of everyTablesOf(data, location)) {
-    const fault = await faultIn(tables, store, world).catch((error) => {
-      if (error instanceof OrixError || !error.code) throw error;
-      return `the query tables are damaged (${error.message})`;
-    });
-    if (fault) return `${fault}. "orix query --rebuild" makes them again`;
+  const opened: Tables[] = [];
+  const checks = [await checkSummaries(store, world)];
+  try {
+    for (const each of everyTablesOf(data, location)) {
+      const tables = await openTables(each);
+      opened.push(tables);
+      const rows = await tables.run("select 1 from logs where world = ?", world);
+      if (rows.length) checks.push(await checkTables(tables, world));
+    }
+    await new ProjectionRunner(
+      checks.flatMap(({ projections }) => projections),
+      storeListing(store),
+    ).run([world]);
+    for (const { compare } of checks) {
+      const reason = await compare();
+      if (reason) return reason;
+    }
+    return undefined;
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    if (error instanceof OrixError || !code) throw error;
+    return `the query tables are damaged (${message}). ${REBUILD}`;
+  } finally {
+    // Closing rolls the transaction back.
+    for (const tables of opened) await tables.close();
   }
-  return undefined;
 }

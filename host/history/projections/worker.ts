@@ -1,42 +1,73 @@
-// The process that follower.ts starts. It fills the tables of the worlds that it is told of, and ends at any failure.
+// The process that plugin.ts starts. It only reads the store: what belongs there goes through the server's committer.
 
 import { statSync } from "node:fs";
+import { ownerChannel } from "../../base/rpc.ts";
+import type { Write } from "../../store/driver.ts";
 import { openStore, type StoreLocation } from "../../store/open.ts";
-import { CURSORS_MAX } from "../query/limits.ts";
+import type { LogId } from "../../store/store.ts";
+import { REPLAYS_MAX } from "./limits.ts";
 import { storeListing } from "./logs.ts";
-import { Filler } from "./runner.ts";
+import { type ProjectionFault, ProjectionRunner } from "./runner.ts";
+import { logsBehind, SummaryProjection, summaryStore } from "./summaries/projection.ts";
 import { openTables, tablesOf, worldsIn } from "./tables/location.ts";
-import { type Fault, faultsIn } from "./tables/tables.ts";
+import { TableProjection } from "./tables/projection.ts";
 
-export interface Round {
+export interface ProjectionOptions {
+  /** The server's folder. */
   data: string;
   location: StoreLocation;
+  /** `tables: live`. Otherwise each query fills the tables, and this process lasts only while summaries are due. */
+  isLive: boolean;
+}
+
+export interface ProjectionRound {
+  /** Those that have grown. */
   worlds: string[];
+  /** The logs whose summaries must catch up. */
+  due: LogId[];
   /** It then looks at every other world too. */
   isSweep: boolean;
 }
 
-/** With neither, the tables' file has been removed, and another process must begin anew. */
-export type Report = { faults?: Fault[]; failure?: string };
+export interface RoundResult {
+  faults: ProjectionFault[];
+  /** The logs whose summaries an earlier server left undone. */
+  behind: LogId[];
+}
 
-async function start({ data, location }: Round): Promise<(round: Round) => Promise<Report>> {
-  const place = tablesOf(data, location);
-  const [store, tables] = [await openStore(location), await openTables(place)];
-  const filler = new Filler(tables, storeListing(store), CURSORS_MAX);
-  const fileNow = (): unknown => "path" in place && statSync(place.path, { throwIfNoEntry: false })?.ino;
-  const file = fileNow();
-  return async ({ worlds, isSweep }) => {
-    if (fileNow() !== file) return {};
-    await filler.fill(worlds);
-    if (isSweep) await filler.fill(await worldsIn(store, tables), true);
-    return { faults: isSweep ? await faultsIn(tables) : [] };
+export interface ProjectionOwner {
+  commit(writes: Write[]): Promise<void>;
+}
+
+/** Gives a function that runs a round, unless the tables' file has been removed and another process must start anew. */
+async function open(options: ProjectionOptions): Promise<(round: ProjectionRound) => Promise<RoundResult | undefined>> {
+  const { data, location, isLive } = options;
+  const store = await openStore(location);
+  const place = isLive ? tablesOf(data, location) : undefined;
+  const tables = place && (await openTables(place));
+  const commit = (writes: Write[]): Promise<void> => ownerChannel<ProjectionOwner>().call("commit", writes);
+  const summaries = new SummaryProjection(summaryStore(store, commit));
+  const projections = tables ? [new TableProjection(tables), summaries] : [summaries];
+  const runner = new ProjectionRunner(projections, storeListing(store), isLive ? REPLAYS_MAX : 0);
+  const inode = (): unknown => place && "path" in place && statSync(place.path, { throwIfNoEntry: false })?.ino;
+  const openedInode = inode();
+  let isFirstSweep = true;
+  return async ({ worlds, due, isSweep }) => {
+    if (inode() !== openedInode) return undefined;
+    summaries.markDue(due);
+    const faults = await runner.run(worlds);
+    if (isSweep && tables) faults.push(...(await runner.run(await worldsIn(store, tables), true)));
+    const behind = isSweep && isFirstSweep ? await logsBehind(store) : [];
+    isFirstSweep &&= !isSweep;
+    return { faults, behind };
   };
 }
 
-let started: ReturnType<typeof start> | undefined;
-export async function follow(round: Round): Promise<Report> {
-  started ??= start(round);
-  return (await started)(round);
+let opened: ReturnType<typeof open> | undefined;
+
+export async function project(options: ProjectionOptions, round: ProjectionRound): Promise<RoundResult | undefined> {
+  opened ??= open(options);
+  return (await opened)(round);
 }
 
 // A terminal's Ctrl-C reaches this process too, and it is the server that decides when to stop.

@@ -9,7 +9,7 @@ import type { Answer, Question } from "./query.ts";
 export type Statement = Required<Omit<Question, "words">>;
 
 /** Runs a statement, gives `take` each row until that says false, and resolves to the columns' names. */
-export type Reading = (statement: Statement, take: (cells: unknown[]) => boolean) => Promise<string[]>;
+export type RowReader = (statement: Statement, take: (cells: unknown[]) => boolean) => Promise<string[]>;
 
 /** PostgreSQL's code for a statement that it stopped. */
 const CANCELLED = "57014";
@@ -34,7 +34,7 @@ function plain(cell: unknown): Answer["rows"][number][number] {
   return Buffer.isBuffer(cell) ? cell.toString("hex") : (cell as string | number | null);
 }
 
-export async function answer(read: Reading, statement: Statement, views: string[]): Promise<Answer> {
+export async function answer(read: RowReader, statement: Statement, views: string[]): Promise<Answer> {
   const rows: Answer["rows"] = [];
   let bytes = 0;
   let isCut = false;

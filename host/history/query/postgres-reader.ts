@@ -9,7 +9,7 @@ import type { PostgresLocation } from "../../store/open.ts";
 import { decodeText, encode } from "../../store/postgres/dialect.ts";
 import { connect, isoOf, SCHEMA } from "../projections/tables/postgres.ts";
 import { quoted } from "../projections/tables/tables.ts";
-import type { Reading, Statement } from "./answer.ts";
+import type { RowReader, Statement } from "./answer.ts";
 
 /** Of the functions whose result depends on more than their arguments: those that look only at settings or the clock. */
 const HARMLESS =
@@ -20,7 +20,7 @@ const HARMLESS =
 /** Objects from this number on were made after the database was. */
 const FIRST_OWN_OID = 16_384;
 
-const STRANGERS = `with rule as (select oid, ev_class, ev_action::text from pg_rewrite where ev_class = 'pg_temp.asked'::regclass),
+const FORBIDDEN_NAMES = `with rule as (select oid, ev_class, ev_action::text from pg_rewrite where ev_class = 'pg_temp.asked'::regclass),
   named as (select found[1] as kind, found[2]::oid as oid
     from rule, regexp_matches(ev_action, ':(relid|funcid|opfuncid|aggfnoid|winfnoid) ([1-9]\\d*)', 'g') found),
   allowed as (select ev_class as oid from rule union all select unnest($1::regclass[]))
@@ -69,7 +69,7 @@ async function narrow(client: pg.Client, views: string[], worlds: string[] | und
 }
 
 /** Without `worlds` it reads all. Nothing that it makes outlives the connection's one transaction. */
-export function readPostgres(location: PostgresLocation, views: string[], worlds: string[] | undefined): Reading {
+export function readPostgres(location: PostgresLocation, views: string[], worlds: string[] | undefined): RowReader {
   return async (statement, take) => {
     const client = await connect(location);
     const subquery = subqueryOf(statement);
@@ -79,8 +79,8 @@ export function readPostgres(location: PostgresLocation, views: string[], worlds
     // The extended protocol takes one statement only.
     const vet = { text: `create temp view asked as select from ${subquery}`, queryMode: "extended" };
     await client.query(vet);
-    const [stranger] = (await client.query(STRANGERS, [allowed])).rows;
-    if (stranger) throw new Error(`it may not use ${stranger.name}`);
+    const [forbidden] = (await client.query(FORBIDDEN_NAMES, [allowed])).rows;
+    if (forbidden) throw new Error(`it may not use ${forbidden.name}`);
     await client.query("set transaction read only");
     const text = `select * from ${subquery} limit ${statement.rowsMax + 1}`;
     const query = client.query(

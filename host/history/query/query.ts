@@ -7,7 +7,7 @@ import { OrixError, UsageError } from "../../base/errors.ts";
 import { startSubprocess } from "../../base/subprocess.ts";
 import { TIMEOUT_MS_DEFAULT, WorkerFailure } from "../../base/worker.ts";
 import type { StoreLocation } from "../../store/open.ts";
-import type { Fault } from "../projections/tables/tables.ts";
+import type { ProjectionFault } from "../projections/runner.ts";
 
 /** With neither `sql` nor `words`, it asks for the tables and their columns. */
 export interface Question {
@@ -27,7 +27,7 @@ export interface Answer {
   /** There were more rows. */
   isCut: boolean;
   /** The damaged logs, whose later rows the tables lack. */
-  lacks?: Fault[];
+  lacks?: ProjectionFault[];
 }
 
 export interface Job {

@@ -4,21 +4,22 @@ import { OrixError } from "../../base/errors.ts";
 import { serveCalls } from "../../base/rpc.ts";
 import { withStore } from "../../store/open.ts";
 import { fileListing, storeListing } from "../projections/logs.ts";
-import { Filler } from "../projections/runner.ts";
+import { ProjectionRunner } from "../projections/runner.ts";
 import { openTables, worldsIn } from "../projections/tables/location.ts";
+import { TableProjection } from "../projections/tables/projection.ts";
 import { columnsIn, faultsIn, type Tables, viewsIn } from "../projections/tables/tables.ts";
 import { answer, statementOf } from "./answer.ts";
 import type { Answer, Job } from "./query.ts";
 
 async function fillFrom(tables: Tables, { from, worlds }: Job): Promise<void> {
+  const projections = [new TableProjection(tables)];
   if (typeof from === "string") {
     const listing = await fileListing(from);
-    await new Filler(tables, listing).fill([listing.name]);
-    const [found] = await faultsIn(tables);
+    const [found] = await new ProjectionRunner(projections, listing).run([listing.name]);
     if (found) throw new OrixError(`${from}: ${found.fault} If the file was changed or damaged, get a new copy.`);
   } else if (from) {
     await withStore(from, async (store) =>
-      new Filler(tables, storeListing(store)).fill(worlds ?? (await worldsIn(store, tables))),
+      new ProjectionRunner(projections, storeListing(store)).run(worlds ?? (await worldsIn(store, tables))),
     );
   }
 }
@@ -47,7 +48,7 @@ async function prepare(job: Job): Promise<() => Promise<Answer>> {
   await tables.close();
   const read =
     "path" in location
-      ? (await import("../projections/tables/sqlite.ts")).readSqlite(location.path)
+      ? (await import("./sqlite-reader.ts")).readSqlite(location.path)
       : (await import("./postgres-reader.ts")).readPostgres(location, views, worlds);
   const statement = statementOf(tables.dialect, question);
   return async () => ({ ...(await answer(read, statement, views)), ...(lacks.length ? { lacks } : {}) });

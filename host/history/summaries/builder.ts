@@ -1,12 +1,11 @@
-// One checked replay of a segment, and the little of it that is kept: events, notes, clocks and thinned readings.
+// Summarises a replay: it keeps the events, notes, clocks and readings of a run of frames.
 
-import { Replay } from "../../log/replay/replay.ts";
-import { labelTime, offsetOf, type Span, spanOfEvent, spanOfInput } from "../../log/timeline.ts";
-import { ABSENT, CELL_INTS, Header, Input } from "../../world/abi.ts";
-import { endAt, entityAt, numberAt, symbolAt, wordAt, worldMsAt } from "../../world/cells.ts";
-import type { Frame, RunFrame } from "../../world/frame.ts";
+import { LogCursor } from "../../log/cursor.ts";
+import { labelEvent, offsetOf, type Span, spanOfInput } from "../../log/timeline.ts";
+import { ABSENT, Header, Input } from "../../world/abi.ts";
+import { type InputView, kindSet } from "../../world/inputs.ts";
 import { Names } from "../../world/names.ts";
-import { describeEvent, type Event } from "../../world/state.ts";
+import type { Event } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
 import type { Samples, Summary } from "../samples.ts";
 import { framesOf, kernelOf, type Log, markOf, type Segment, spansOf, stateOf } from "../source/segments.ts";
@@ -38,49 +37,101 @@ export interface Times {
   untimed: { fromMs: number; toMs: number }[];
 }
 
-export interface Survey<Channel extends Samples = Summary> extends Times {
+export interface Survey<Channel extends Samples = Summary> extends ChunkSummary<Channel> {
   segment: Segment;
+}
+
+export interface ChunkSummary<Channel extends Samples = Samples> extends Times {
   tracks: Map<string, Track<Channel>>;
   /** By entity, the rules whose alarms were raised when the segment began. */
   raised: Map<string, number[]>;
   events: Logged[];
 }
 
-/** Follows the inputs of a segment as they are replayed. */
+const ENTITY_CHANGES = kindSet(Input.spawn, Input.set);
+
 export class Surveyor {
-  private readonly survey: Survey<Samples>;
-  private readonly spans: Span[];
-  private readonly replay: Replay;
+  /** The clock's spans. Any list will do that covers these frames. */
+  spans: Span[];
+  private readonly summary: ChunkSummary;
   private readonly names: Names;
   private readonly tracker: Tracker;
-  private offsetMs = 0;
+  private readonly start: { frame: number; worldMs: number; isDated: boolean };
+  private offsetMs: number;
   private isDown = true;
+  private isStepping = false;
   /** An entity's name and settings come in several inputs, and count when the last is in. */
   private changed: { entity: number; atMs: number } | undefined;
 
-  /** `replay` has come as far as the segment. */
-  constructor(names: Names, segment: Segment, spans: Span[], replay: Replay, only?: string[]) {
-    this.replay = replay;
+  /** It starts at `frame`, with the world as it is there. With `only`, it may leave other entities out. */
+  constructor(names: Names, spans: Span[], world: World, frame: number, only?: string[]) {
     this.spans = spans;
     this.names = names;
-    this.tracker = new Tracker(segment.bundle.schema, this.names, only);
-    const lists = { events: [], notePieces: [], zones: [], boots: [], untimed: [] };
+    this.tracker = new Tracker(world.schema, names, only);
+    this.start = { frame, worldMs: world.nowMs, isDated: world.word(Header.utcOffset) !== ABSENT };
+    this.offsetMs = offsetOf(spanOfInput(spans, frame, 0));
+    const startMs = world.nowMs + this.offsetMs;
+    const zones = this.start.isDated ? [{ fromMs: startMs, offsetMs: Number(world.word(Header.zoneOffset)) }] : [];
+    const lists = { events: [], notePieces: [], zones, boots: [], untimed: [] };
     const { tracks, raised } = this.tracker;
-    this.survey = { segment, startMs: 0, endMs: 0, latestMs: 0, earliestMs: 0, oldestMs: 0, tracks, raised, ...lists };
-    if (segment.mark) this.open(replay.world, segment.base.number);
-  }
-
-  /** Whether another surveyor could take over from here. */
-  get isAtRest(): boolean {
-    return !this.changed && this.replay.isSettled && this.replay.world.isSealed;
-  }
-
-  private open(world: World, frame: number): void {
-    this.offsetMs = offsetOf(spanOfInput(this.spans, frame, 0));
-    this.survey.startMs = world.nowMs + this.offsetMs;
+    this.summary = { startMs, endMs: 0, latestMs: 0, earliestMs: 0, oldestMs: 0, tracks, raised, ...lists };
     this.tracker.open(world, this.offsetMs);
-    if (world.word(Header.utcOffset) === ABSENT) return;
-    this.survey.zones.push({ fromMs: this.survey.startMs, offsetMs: Number(world.word(Header.zoneOffset)) });
+  }
+
+  /** No entity is half changed, so another builder could take over from here. */
+  get isAtRest(): boolean {
+    return !this.changed;
+  }
+
+  /** Whether its clock is known from the start, and no boot or clock input before frame `end` changes it. */
+  isSteady(end: number): boolean {
+    const isChange = ({ frame, cell }: Span): boolean => cell >= 0 && frame >= this.start.frame && frame < end;
+    return this.start.isDated && !this.spans.some(isChange);
+  }
+
+  /** Before a frame's replay. If it says true, it must be given each input as the kernel takes it. */
+  needsSteps(inputs: InputView): boolean {
+    this.isStepping = inputs.includes(ENTITY_CHANGES);
+    return this.isStepping;
+  }
+
+  addInput(input: InputView, world: World): void {
+    const { kind } = input;
+    if (this.changed && (kind !== Input.set || input.entity !== this.changed.entity)) this.settle(world);
+    if (kind === Input.reading) this.tracker.read(world, input.cells, input.position, this.offsetMs);
+    else this.addOther(input);
+    if (!this.isDown || (kind !== Input.reading && kind !== Input.clock)) return;
+    const resumedMs = input.worldMs + this.offsetMs;
+    for (const boot of this.summary.boots) boot.toMs ??= resumedMs;
+    this.summary.resumedMs ??= resumedMs;
+    this.isDown = false;
+  }
+
+  /** After a frame's replay. */
+  addFrame(cursor: LogCursor): void {
+    const { frame, world } = cursor;
+    if (!this.isStepping) for (const input = cursor.inputs(); input.next(); ) this.addInput(input, world);
+    if (frame.kind === "run") {
+      for (const event of frame.events)
+        this.summary.events.push(labelEvent(this.spans, frame.number, event, world, this.names));
+    }
+    this.summary.endMs = world.nowMs + this.offsetMs;
+  }
+
+  /** `end` is the frame after its last. */
+  finish(world: World, end: number): ChunkSummary {
+    const { spans, summary } = this;
+    this.settle(world);
+    for (const [i, span] of spans.entries()) {
+      if (span.offsetMs !== undefined || span.frame >= end) continue;
+      const fromMs = Math.max(span.worldMs, this.start.worldMs) + offsetOf(span);
+      const toMs = Math.min(spans[i + 1]?.worldMs ?? Infinity, world.nowMs) + offsetOf(span);
+      if (toMs > fromMs) summary.untimed.push({ fromMs, toMs });
+    }
+    summary.latestMs = Math.max(summary.latestMs, summary.endMs);
+    summary.earliestMs = Math.min(summary.startMs, this.tracker.earliestMs);
+    summary.oldestMs = Math.min(summary.earliestMs, this.tracker.oldestMs);
+    return summary;
   }
 
   private settle(world: World): void {
@@ -88,110 +139,49 @@ export class Surveyor {
     this.changed = undefined;
   }
 
-  private readonly take = (world: World, frame: number, cells: Int32Array, head: number): void => {
-    const kind = symbolAt(cells, head);
-    if (this.changed && (kind !== Input.set || entityAt(cells, head) !== this.changed.entity)) this.settle(world);
-    if (kind === Input.reading) this.tracker.read(world, cells, head, this.offsetMs);
-    else this.takeOther(frame, cells, head);
-    if (this.isDown && (kind === Input.reading || kind === Input.clock))
-      this.resume(worldMsAt(cells, head) + this.offsetMs);
-  };
-
-  private resume(atMs: number): void {
-    for (const boot of this.survey.boots) boot.toMs ??= atMs;
-    this.survey.resumedMs ??= atMs;
-    this.isDown = false;
-  }
-
-  private takeOther(frame: number, cells: Int32Array, head: number): void {
-    const kind = symbolAt(cells, head);
-    const beforeMs = worldMsAt(cells, head) + this.offsetMs;
-    this.survey.latestMs = Math.max(this.survey.latestMs, beforeMs);
-    this.offsetMs = offsetOf(spanOfInput(this.spans, frame, head + 1));
-    const atMs = worldMsAt(cells, head) + this.offsetMs;
-    const { zones, boots, notePieces } = this.survey;
-    if (kind === Input.spawn || kind === Input.set) this.changed = { entity: entityAt(cells, head), atMs };
-    else if (kind === Input.clock) zones.push({ fromMs: atMs, offsetMs: numberAt(cells, head + 2 * CELL_INTS) });
+  private addOther(input: InputView): void {
+    const { kind, worldMs } = input;
+    const beforeMs = worldMs + this.offsetMs;
+    this.summary.latestMs = Math.max(this.summary.latestMs, beforeMs);
+    this.offsetMs = offsetOf(spanOfInput(this.spans, input.frame, input.position + 1));
+    const atMs = worldMs + this.offsetMs;
+    const { zones, boots, notePieces } = this.summary;
+    if (kind === Input.spawn || kind === Input.set) this.changed = { entity: input.entity, atMs };
+    else if (kind === Input.clock) zones.push({ fromMs: atMs, offsetMs: input.operand(1) });
+    else if (kind === Input.note) notePieces.push({ operands: input.operands().map(String), atMs });
     else if (kind === Input.boot) {
       boots.push({ fromMs: beforeMs });
       this.isDown = true;
-    } else if (kind === Input.note) {
-      const length = (endAt(cells, head) - head) / CELL_INTS - 1;
-      const operands = Array.from({ length }, (_, i) => String(wordAt(cells, head + (i + 1) * CELL_INTS)));
-      notePieces.push({ operands, atMs });
     }
-  }
-
-  private noteEvents(world: World, { number, events }: RunFrame): void {
-    for (const event of events) {
-      const span = spanOfEvent(this.spans, number, event.worldMs);
-      const foundMs = event.worldMs + offsetOf(span);
-      const described = describeEvent(world, this.names, event, (worldMs) => labelTime(span, worldMs));
-      this.survey.events.push({ event: described, atMs: foundMs - event.lagMs, foundMs });
-    }
-  }
-
-  /** Replays the next frame. */
-  push(frame: Frame, cells: Int32Array): void {
-    const { replay } = this;
-    let changesEntities = false;
-    for (let head = 0; head < cells.length; head = endAt(cells, head)) {
-      changesEntities ||= symbolAt(cells, head) === Input.spawn || symbolAt(cells, head) === Input.set;
-    }
-    replay.push(frame.number, frame.bytes, cells, changesEntities ? this.take : undefined);
-    const { world } = replay;
-    if (!changesEntities) {
-      for (let head = 0; head < cells.length; head = endAt(cells, head)) this.take(world, frame.number, cells, head);
-    }
-    if (frame.kind === "base") this.open(world, frame.number);
-    else this.noteEvents(world, frame);
-    this.survey.endMs = world.nowMs + this.offsetMs;
-  }
-
-  finish(): Survey<Samples> {
-    const { spans, survey } = this;
-    const { world } = this.replay;
-    const { base, end } = survey.segment;
-    this.settle(world);
-    for (const [i, span] of spans.entries()) {
-      if (span.offsetMs !== undefined || span.frame >= end) continue;
-      const fromMs = Math.max(span.worldMs, base.worldMs) + offsetOf(span);
-      const toMs = Math.min(spans[i + 1]?.worldMs ?? Infinity, world.nowMs) + offsetOf(span);
-      if (toMs > fromMs) survey.untimed.push({ fromMs, toMs });
-    }
-    survey.latestMs = Math.max(survey.latestMs, survey.endMs);
-    survey.earliestMs = Math.min(survey.startMs, this.tracker.earliestMs);
-    survey.oldestMs = Math.min(survey.earliestMs, this.tracker.oldestMs);
-    return survey;
   }
 }
 
-/** A replay that is ready for the segment's first frame. */
-export async function replayOf(log: Log, segment: Segment): Promise<Replay> {
-  const kernel = kernelOf(segment.bundle);
-  if (!segment.mark) return new Replay(kernel, await stateOf(log, segment));
-  const replay = new Replay(kernel);
-  replay.resume(segment.base, (await markOf(log, segment)).world);
-  return replay;
-}
-
-/** `replay` has come as far as the segment. `onBase` sees the world at its start. */
+/** `cursor` has come as far as the segment. `onBase` sees the world at its start. */
 export async function follow(
   log: Log,
   segment: Segment,
-  replay: Replay,
+  cursor: LogCursor,
   { only, onBase }: { only?: string[]; onBase?: () => void },
-): Promise<Survey<Samples>> {
-  const surveyor = new Surveyor(new Names(log.name), segment, await spansOf(log, segment), replay, only);
+): Promise<ChunkSummary> {
+  const spans = await spansOf(log, segment);
+  const start = (): Surveyor => new Surveyor(new Names(log.name), spans, cursor.world, segment.base.number, only);
+  let builder = segment.mark && start();
+  const addInput = (input: InputView, world: World): void => builder!.addInput(input, world);
   for (const [frame, cells] of await framesOf(log, segment)) {
-    surveyor.push(frame, cells);
+    const inputs = cursor.load(frame, cells);
+    cursor.replay(builder?.needsSteps(inputs) ? addInput : undefined);
     if (frame.kind === "base") onBase?.();
+    builder ??= start();
+    builder.addFrame(cursor);
   }
-  return surveyor.finish();
+  return builder!.finish(cursor.world, segment.end);
 }
 
 /** With `only`, it may lack the tracks of other entities. */
 export async function surveyOf(log: Log, segment: Segment, only?: string[]): Promise<Survey<Samples>> {
-  const replay = await replayOf(log, segment);
-  return follow(log, segment, replay, { only }).finally(() => replay.world?.dispose());
+  const marked = segment.mark && (await markOf(log, segment));
+  const snapshot = marked && { base: segment.base, bytes: Buffer.concat([marked.decoder, marked.world]) };
+  const state = marked ? undefined : await stateOf(log, segment);
+  const cursor = new LogCursor({ kernelOf: () => kernelOf(segment.bundle), state, snapshot, spans: [] });
+  return { ...(await follow(log, segment, cursor, { only }).finally(() => cursor.dispose())), segment };
 }

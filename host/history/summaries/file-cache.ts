@@ -6,7 +6,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, uti
 import { dirname, join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { sha256 } from "../../base/node-crypto.ts";
-import { Replay } from "../../log/replay/replay.ts";
+import { LogCursor } from "../../log/cursor.ts";
 import { CACHE_BYTES_MAX, CACHED_SEGMENTS_MIN } from "../limits.ts";
 import { kernelOf, type Log, type Segment, stateOf } from "../source/segments.ts";
 import { follow } from "./builder.ts";
@@ -19,15 +19,16 @@ const DIGEST_BYTES = 32;
 async function replayThrough(log: Log): Promise<void> {
   const [first] = log.segments;
   let { bundle } = first;
-  const replay = new Replay(() => kernelOf(bundle), await stateOf(log, first));
+  const cursor = new LogCursor({ kernelOf: () => kernelOf(bundle), state: await stateOf(log, first), spans: [] });
   for (const segment of log.segments) {
     bundle = segment.bundle;
     const onBase = (): void => {
-      segment.state = replay.world.state();
+      segment.state = cursor.world.state();
     };
-    [segment.cover, segment.parts] = partsOf(await follow(log, segment, replay, { onBase }), { isSteady: false });
+    const summary = await follow(log, segment, cursor, { onBase });
+    [segment.cover, segment.parts] = partsOf(summary, bundle.schema, { end: segment.end, isSteady: false });
   }
-  replay.world.dispose();
+  cursor.dispose();
 }
 
 function recall(path: string): Found | undefined {

@@ -2,11 +2,12 @@
 // The same frames always give the same parts, once inflated: verification makes them again and compares.
 
 import { crc32, gunzipSync, gzipSync } from "node:zlib";
+import type { Schema } from "../../axion/schema.ts";
 import { OrixError } from "../../base/errors.ts";
 import { FINE_RUN, INFLATE_BYTES_MAX, SHARD_ENTITIES, SHARD_VALUES, SHORT_CHANNEL } from "../limits.ts";
 import { inOrder, packSamples, type Samples, type Summary, summarise, unpackSamples } from "../samples.ts";
 import { holdOf, type Track } from "../tracks.ts";
-import type { Logged, Survey, Times } from "./builder.ts";
+import type { ChunkSummary, Logged, Survey, Times } from "./builder.ts";
 import type { Packed } from "./packing.ts";
 
 export const SURVEY_VERSION = 2;
@@ -92,7 +93,8 @@ export function linesIn<Line>(text: Buffer, starts?: string[][]): Line[] {
 
 function keptTrack(
   track: Track,
-  { segment, startMs }: Survey<Samples>,
+  schema: Schema,
+  startMs: number,
   keep: (grain: Grain, field: string, samples: Samples) => void,
 ): KeptTrack {
   const channels: KeptChannel[] = [];
@@ -107,7 +109,7 @@ function keptTrack(
     }
   }
   return [
-    segment.bundle.schema.entities.findIndex(({ name }) => name === track.type.name),
+    schema.entities.findIndex(({ name }) => name === track.type.name),
     track.sinceMs - startMs,
     track.limits.map(({ fromMs, values }) => [fromMs - startMs, ...values.map(([, value]) => value)]),
     track.held.map(([field, timeMs, value]) => [field, timeMs - startMs, value]),
@@ -148,17 +150,21 @@ export function trackFrom(
 }
 
 /** A power of two, so that most of a log's surveys have the same. */
-function shardsFor({ tracks }: Survey<Samples>): number {
+function shardsFor({ tracks }: ChunkSummary): number {
   let values = 0;
   for (const { channels } of tracks.values()) for (const { times } of channels.values()) values += times.length;
   const wanted = Math.min(tracks.size, Math.max(tracks.size / SHARD_ENTITIES, values / SHARD_VALUES));
   return 2 ** Math.ceil(Math.log2(Math.max(1, wanted)));
 }
 
-export function partsOf(survey: Survey<Samples>, ending: Pick<Cover, "isSteady" | "mark">): [Cover, Parts] {
-  const { segment, tracks, raised, events, ...times } = survey;
+export function partsOf(
+  survey: ChunkSummary,
+  schema: Schema,
+  { end, ...ending }: Pick<Cover, "end" | "isSteady" | "mark">,
+): [Cover, Parts] {
+  const { tracks, raised, events, ...times } = survey;
   const shards = shardsFor(survey);
-  const cover: Cover = { version: SURVEY_VERSION, end: segment.end, shards, ...ending, ...times };
+  const cover: Cover = { version: SURVEY_VERSION, end, shards, ...ending, ...times };
   const lines = { entities: [] as string[][], peaks: [] as string[][], values: [] as string[][] };
   for (let shard = 0; shard < shards; shard++) for (const kind of Object.values(lines)) kind.push([""]);
   const add = (kind: keyof typeof lines, line: EntityLine | ValuesLine): void =>
@@ -171,7 +177,7 @@ export function partsOf(survey: Survey<Samples>, ending: Pick<Cover, "isSteady" 
   for (const [name, track] of tracks) {
     const keep = (grain: Grain, field: string, samples: Samples): void =>
       add(grain, [name, field, packSamples(samples, survey.startMs)]);
-    const kept = keptTrack(track, survey, keep);
+    const kept = keptTrack(track, schema, survey.startMs, keep);
     add("entities", [name, kept, raised.get(name) ?? [], own.get(name) ?? []]);
   }
   for (const [name, list] of own) if (!tracks.has(name)) add("entities", [name, null, [], list]);

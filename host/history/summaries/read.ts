@@ -132,8 +132,10 @@ export async function surveysOf(
 ): Promise<Survey[]> {
   const segments = log.segments.slice(first, end);
   const open = segments.at(-1) === log.segments.at(-1) && !segments.at(-1)!.cover ? segments.splice(-1) : [];
-  for (const segment of segments.filter(({ cover }) => !cover))
-    [segment.cover, segment.parts] = partsOf(await surveyOf(log, segment), { isSteady: false });
+  for (const segment of segments.filter(({ cover }) => !cover)) {
+    const { segment: _, ...summary } = await surveyOf(log, segment);
+    [segment.cover, segment.parts] = partsOf(summary, segment.bundle.schema, { end: segment.end, isSteady: false });
+  }
   const surveys = segments.map(
     (segment): Survey => ({ ...segment.cover!, segment, tracks: new Map(), raised: new Map(), events: [] }),
   );

@@ -5,8 +5,7 @@ import { join } from "node:path";
 import { signingKey } from "../../airlock/keys.ts";
 import { Reader } from "../../base/cbor-reader.ts";
 import { OrixError } from "../../base/errors.ts";
-import { checkStretches } from "../../history/projections/summaries.ts";
-import { checkTables } from "../../history/projections/verify.ts";
+import { verifyProjections } from "../../history/projections/verify.ts";
 import { LogCursor } from "../../log/cursor.ts";
 import { LogFault } from "../../log/fault.ts";
 import { type Verification, verify } from "../../log/node/verify.ts";
@@ -51,8 +50,7 @@ export async function checkWorld({ data, location }: Place, store: Store, world:
     const verification = await verify(join(scratch, "log.orix"));
     if (!verification.ok) return verification;
     await checkStates(store, log);
-    await checkStretches(store, log);
-    const reason = await checkTables(data, location, store, world);
+    const reason = await verifyProjections({ data, location }, store, world);
     return reason ? { ok: false, reason } : verification;
   } catch (error) {
     if (error instanceof LogFault) return { ok: false, frame: error.frame, reason: error.reason };

@@ -1,6 +1,6 @@
 // `orix summarise`: makes a store's plot summaries anew, whether or not its server is running.
 
-import { summariseLog } from "../../history/projections/summaries.ts";
+import { summariseLog } from "../../history/projections/summaries/projection.ts";
 import { withStore } from "../../store/open.ts";
 import { placeOf } from "../config/place.ts";
 import { findLogs } from "./stored.ts";

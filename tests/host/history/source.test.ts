@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { summariseLog } from "../../../host/history/projections/summaries.ts";
+import { summariseLog } from "../../../host/history/projections/summaries/projection.ts";
 import { openSqlite } from "../../../host/store/sqlite.ts";
 import { Input } from "../../../host/world/abi.ts";
 import { MINUTE, startWorld } from "../../worlds.ts";

@@ -56,7 +56,6 @@ export class Batch {
         await tables.run(`delete from ${table} where log = ? and ${condition}`, log, ...parameters);
     }
     for (const [target, cells] of this.cells) if (cells.length) await tables.insert(target, cells);
-    // A paused replay still refers to its last batch.
     this.cells.clear();
     this.removals.length = 0;
   }

@@ -2,8 +2,7 @@
 // columns. The table `columns` says which field, of which type and unit, each column is for.
 
 import { type EntityType, type Field, type InputField, type Schema, wordsOf } from "../../../axion/schema.ts";
-import { FIRST_FIELD_SYMBOL } from "../../../world/abi.ts";
-import { INDEXED_WORDS_MAX, NAME_LENGTH_MAX } from "../../query/limits.ts";
+import { INDEXED_WORDS_MAX, NAME_LENGTH_MAX } from "../limits.ts";
 import {
   type Column,
   type ColumnType,
@@ -22,14 +21,14 @@ export interface TypedTarget extends Target {
 }
 
 export interface Layout {
-  /** By symbol. `place` counts from the start of a row. */
+  /** By a field's `input` number. `place` counts from the start of a row. */
   inputs: ({ field: Field; place: number; target: TypedTarget } | undefined)[];
   /** By entity type. */
   states: TypedTarget[];
 }
 
-/** The one at position 0 stands for the table itself. */
-interface Claim {
+/** A row of the table `columns`. The one at position 0 stands for the table itself. */
+interface ColumnRecord {
   position: number;
   name: string;
   field: string;
@@ -64,32 +63,32 @@ const typeOf = ({ type }: Field): ColumnType => TYPES[type.kind] ?? "text";
 const nameOf = (text: string): string => text.replaceAll(".", "_").toLowerCase().slice(0, NAME_LENGTH_MAX);
 
 /** A value of another type or unit than an earlier pack gave the field must not mix with those. */
-function claimOf(claims: Claim[], field: Field): Claim | undefined {
-  return claims.find(
+function columnFor(records: ColumnRecord[], field: Field): ColumnRecord | undefined {
+  return records.find(
     (each) => each.field === field.name && each.type === typeOf(field) && each.unit === (field.unit ?? ""),
   );
 }
 
-async function addColumn(tables: Tables, view: string, claims: Claim[], field: Field): Promise<Claim> {
+async function addColumn(tables: Tables, view: string, records: ColumnRecord[], field: Field): Promise<ColumnRecord> {
   const [type, unit] = [typeOf(field), field.unit ?? ""];
-  const isTaken = (name: string): boolean => OWN_NAMES.includes(name) || claims.some((each) => each.name === name);
+  const isTaken = (name: string): boolean => OWN_NAMES.includes(name) || records.some((each) => each.name === name);
   let name = nameOf(field.name);
   for (let count = 2; isTaken(name); count++) name = `${nameOf(field.name)}_${count}`;
   await tables.run(`alter table ${rowsOf(view)} add column ${declared(tables.dialect, [[name, type]])}`);
   await tables.run(
     "insert into columns values (?, ?, ?, ?, ?, ?, 0)",
     view,
-    claims.length,
+    records.length,
     name,
     field.name,
     type,
     unit,
   );
-  claims.push({ position: claims.length, name, field: field.name, type, unit, is_indexed: 0 });
-  return claims.at(-1)!;
+  records.push({ position: records.length, name, field: field.name, type, unit, is_indexed: 0 });
+  return records.at(-1)!;
 }
 
-async function addIndex(tables: Tables, view: string, { position, name }: Claim, field: Field): Promise<void> {
+async function addIndex(tables: Tables, view: string, { position, name }: ColumnRecord, field: Field): Promise<void> {
   const method = wordsOf(field.type) > INDEXED_WORDS_MAX ? tables.dialect.longIndex : "";
   await tables.run(`create index ${quoted(`${view} ${position}`)} on ${rowsOf(view)} ${method} (${quoted(name)})`);
   await tables.run("update columns set is_indexed = 1 where view = ? and position = ?", view, position);
@@ -102,27 +101,30 @@ async function targetOf(tables: Tables, type: EntityType, kind: Kind): Promise<T
   const fields = type.fields.filter(
     ({ role, encrypted }) => !encrypted && (kind === "state" ? role !== "key" : role === "input"),
   );
-  const read = (): Promise<Claim[]> => tables.run("select * from columns where view = ? order by position", view);
-  let claims = await read();
-  const isReady = (field: Field): boolean => (claimOf(claims, field)?.is_indexed ?? -1) >= (field.indexed ? 1 : 0);
-  if (claims.length === 0 || !fields.every(isReady)) claims = await tables.lockShapes().then(read);
-  const before = claims.length;
+  const read = (): Promise<ColumnRecord[]> =>
+    tables.run("select * from columns where view = ? order by position", view);
+  let records = await read();
+  const isReady = (field: Field): boolean => (columnFor(records, field)?.is_indexed ?? -1) >= (field.indexed ? 1 : 0);
+  if (records.length === 0 || !fields.every(isReady)) records = await tables.lockShapes().then(read);
+  const before = records.length;
   if (before === 0) {
     const origin = declared(dialect, ORIGIN);
     const keyed = `create table ${table} (${origin}, primary key (${STATE_KEY})) ${dialect.clustered}`;
     for (const sql of kind === "state" ? [keyed] : dialect.byEntity(view, origin)) await tables.run(sql);
-    claims.push(...(await tables.run<Claim>("insert into columns (view, position) values (?, 0) returning *", view)));
+    records.push(
+      ...(await tables.run<ColumnRecord>("insert into columns (view, position) values (?, 0) returning *", view)),
+    );
   }
   const columns: Column[] = [...ORIGIN];
   for (const field of fields) {
-    const claimed = claimOf(claims, field) ?? (await addColumn(tables, view, claims, field));
-    if (field.indexed && !claimed.is_indexed) await addIndex(tables, view, claimed, field);
-    columns.push([claimed.name, claimed.type]);
+    const record = columnFor(records, field) ?? (await addColumn(tables, view, records, field));
+    if (field.indexed && !record.is_indexed) await addIndex(tables, view, record, field);
+    columns.push([record.name, record.type]);
   }
-  if (claims.length > before) {
+  if (records.length > before) {
     const select = selectRows(
       view,
-      claims.slice(1).map(({ name }) => name),
+      records.slice(1).map(({ name }) => name),
       kind === "state",
     );
     for (const sql of dialect.replaceView(view, select)) await tables.run(sql);
@@ -138,7 +140,7 @@ export async function layoutOf(tables: Tables, schema: Pick<Schema, "entities">)
     if (!type.fields.some(({ role }) => role === "input")) continue;
     const target = await targetOf(tables, type, "readings");
     for (const [i, field] of target.fields.entries())
-      layout.inputs[FIRST_FIELD_SYMBOL + (field as InputField).input] = { field, place: ORIGIN.length + i, target };
+      layout.inputs[(field as InputField).input] = { field, place: ORIGIN.length + i, target };
   }
   return layout;
 }

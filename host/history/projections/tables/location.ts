@@ -5,7 +5,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { StoreLocation } from "../../../store/open.ts";
 import type { Store } from "../../../store/store.ts";
-import { rowsOf, type Tables, viewsIn, writing } from "./tables.ts";
+import { rowsOf, type Tables, viewsIn } from "./tables.ts";
 
 const EVERY_WORLD = ["*"];
 
@@ -41,7 +41,9 @@ export async function worldsIn(store: Store, tables: Tables): Promise<string[]> 
 export async function clearTables(data: string, store: StoreLocation): Promise<void> {
   if ("path" in store) return rmSync(folderOf(data), { recursive: true, force: true });
   const tables = await openTables(store);
-  const clear = async (): Promise<unknown> =>
-    tables.run(`truncate logs, entities, ${(await viewsIn(tables)).map(rowsOf)}`);
-  await writing(tables, [], clear).finally(tables.close);
+  try {
+    await tables.run(`truncate logs, entities, ${(await viewsIn(tables)).map(rowsOf)}`);
+  } finally {
+    await tables.close();
+  }
 }

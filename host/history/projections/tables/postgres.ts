@@ -6,7 +6,7 @@ import type { Parameter } from "../../../store/driver.ts";
 import type { PostgresLocation } from "../../../store/open.ts";
 import { encode, statementOf } from "../../../store/postgres/dialect.ts";
 import { refusalOf, settingsOf } from "../../../store/postgres/settings.ts";
-import { BUSY_MS } from "../../query/limits.ts";
+import { BUSY_MS } from "../limits.ts";
 import {
   type Cell,
   type ColumnType,
@@ -64,7 +64,7 @@ export const isoOf = (text: string): string => new Date(text.replace(" ", "T").r
 
 export async function connect(location: PostgresLocation): Promise<pg.Client> {
   const settings = settingsOf(location);
-  // Rows that a crash loses are made again. A filler that freezes must not keep its worlds locked for ever.
+  // Rows that a crash loses are made again. A runner that freezes must not keep its worlds locked for ever.
   const own = [`search_path=${SCHEMA}`, "timezone=UTC", "datestyle=ISO", "jit=off", "synchronous_commit=off"];
   own.push(`idle_in_transaction_session_timeout=${BUSY_MS}`);
   const client = new pg.Client({ ...settings, options: [settings.options, ...own].join(" -c ") });
@@ -127,7 +127,7 @@ export async function openPostgresTables(location: PostgresLocation): Promise<Ta
     },
     async begin(worlds: string[]): Promise<void> {
       await run("begin");
-      // In one order, so that no two fillers wait for each other.
+      // In one order, so that no two runners wait for each other.
       const keys = "select distinct hashtext(world) as key from unnest($1::text[]) world order by 1";
       await client.query(`select count(pg_advisory_xact_lock(${Lock.world}, key)) from (${keys}) keys`, [
         worlds.map(encode),

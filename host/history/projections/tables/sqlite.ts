@@ -1,11 +1,9 @@
 // The query tables as a file of their own. Writing them never holds up the store, and losing them loses nothing.
 
 import type Sqlite from "better-sqlite3";
-import { UsageError } from "../../../base/errors.ts";
 import type { Parameter } from "../../../store/driver.ts";
 import { Database } from "../../../store/sqlite.ts";
-import { ONLY_READS, type Reading } from "../../query/answer.ts";
-import { BUSY_MS, CACHE_KIB, CHECKPOINT_PAGES, PAGE_BYTES, STATEMENT_CELLS } from "../../query/limits.ts";
+import { BUSY_MS, CACHE_KIB, CHECKPOINT_PAGES, PAGE_BYTES, STATEMENT_CELLS } from "../limits.ts";
 import {
   type Cell,
   type Dialect,
@@ -98,16 +96,5 @@ export function openSqliteTables(path: string): Tables {
     lockShapes: async () => {},
     checkSearch: () => run("insert into search (search, rank) values ('integrity-check', 1)"),
     close: async () => void database.close(),
-  };
-}
-
-/** The file holds no world that its reader may not see. */
-export function readSqlite(path: string): Reading {
-  return async ({ sql, parameters }, take) => {
-    const statement = new Database(path, { readonly: true }).prepare(sql);
-    if (!statement.reader || !statement.readonly) throw new UsageError(ONLY_READS);
-    const columns = statement.columns().map(({ name }) => name);
-    for (const cells of statement.raw().safeIntegers().iterate(parameters)) if (!take(cells as unknown[])) break;
-    return columns;
   };
 }

@@ -3,12 +3,13 @@
 
 import { type Schema, wordsOf } from "../../../axion/schema.ts";
 import { Column } from "../../../world/abi.ts";
+import { readValue } from "../../../world/values.ts";
 import type { World } from "../../../world/world.ts";
 import type { Layout } from "./layout.ts";
-import { cellAt, type Rows } from "./rows.ts";
-import { PRESENT, SEARCH } from "./tables.ts";
+import { cellOfValue, cellOfWord, type Rows } from "./rows.ts";
+import { SEARCH, STATE_FRAME } from "./tables.ts";
 
-const SLOT = `frame = ${PRESENT} and ordinal = ?`;
+const SLOT = `frame = ${STATE_FRAME} and ordinal = ?`;
 const shownColumns = new WeakMap<object, number[]>();
 
 function columnsOf({ entities }: Schema): number[] {
@@ -21,7 +22,7 @@ function columnsOf({ entities }: Schema): number[] {
   return shownColumns.get(entities)!;
 }
 
-export class Present {
+export class StateRows {
   private layout: Layout | undefined;
   private hasRows: boolean;
   /** The halves of each entity's words, an entity after another. */
@@ -36,7 +37,7 @@ export class Present {
 
   update(world: World, rows: Rows): void {
     if (this.layout !== rows.layout) {
-      if (this.hasRows) rows.batch.remove(/_state$|^search$/, rows.log, `frame = ${PRESENT}`);
+      if (this.hasRows) rows.batch.remove(/_state$|^search$/, rows.log, `frame = ${STATE_FRAME}`);
       Object.assign(this, { layout: rows.layout, hasRows: true, copy: new Int32Array(0), written: [] });
     }
     const { used } = world;
@@ -83,15 +84,17 @@ export class Present {
     }
     const cells = batch.cellsOf(target);
     let text = world.schema.entities[type].name;
-    cells.push(log, entity, PRESENT, slot, null);
+    cells.push(log, entity, STATE_FRAME, slot, null);
     for (const field of target.fields) {
-      const cell = cellAt(field.type, this.copy, 2 * (slot * world.schema.columns + field.column), 2);
+      const at = 2 * (slot * world.schema.columns + field.column);
+      let cell = cellOfWord(field.type, this.copy[at], this.copy[at + 1]);
+      if (cell === undefined) cell = cellOfValue(readValue(field.type, (word) => world.get(slot, field.column + word)));
       cells.push(cell);
       if (cell && (field.type.kind === "string" || field.type.kind === "enum")) text += ` ${cell}`;
     }
     if (isSame && before.text === text) return;
     if (before) batch.remove(SEARCH.table, log, SLOT, slot);
-    rows.addText(name, PRESENT, slot, null, "entity", text);
+    rows.addText(name, STATE_FRAME, slot, null, "entity", text);
     this.written[slot] = { type, entity, text };
   }
 }

@@ -66,7 +66,7 @@ export const ORIGIN: Column[] = [
 ];
 
 /** The frame of a row that describes an entity as it is now. Its `ordinal` is the entity's slot. */
-export const PRESENT = -1;
+export const STATE_FRAME = -1;
 
 const texts = (...names: string[]): Column[] => names.map((name) => [name, "text"]);
 const target = (view: string, columns: Column[]): Target => ({ table: rowsOf(view), columns: [...ORIGIN, ...columns] });
@@ -77,7 +77,7 @@ export const SEARCH: Target = target("search", texts("kind", "name", "text"));
 export const ENTITIES: Target = { table: "entities", columns: [["log", "int"], ["number", "int"], ...texts("name")] };
 
 /** How far a log's rows have come. */
-export interface Progress {
+export interface LogProgress {
   id: number;
   world: string;
   serial: number;
@@ -161,24 +161,6 @@ export async function viewsIn(tables: Pick<Tables, "run">): Promise<string[]> {
   return ["events", "notes", "search", ...typed.map(({ view }) => view)].sort();
 }
 
-export async function writing<Result>(
-  tables: Tables,
-  worlds: string[],
-  job: () => Promise<Result>,
-  end = "commit",
-): Promise<Result> {
-  await tables.begin(worlds);
-  try {
-    const result = await job();
-    await tables.run(end);
-    return result;
-  } catch (error) {
-    // Some failures end the transaction themselves.
-    await tables.run("rollback").catch(() => {});
-    throw error;
-  }
-}
-
 const [TIME_MS_MIN, TIME_MS_MAX] = [Date.parse("0001-01-01T00:00:00Z"), Date.parse("9999-12-31T23:59:59.999Z")];
 
 /** A wrong clock can give any time, and the databases take only years of four digits. */
@@ -186,13 +168,8 @@ export function timeCell(utcMs: number): string {
   return isoTime(Math.min(Math.max(utcMs, TIME_MS_MIN), TIME_MS_MAX));
 }
 
-export interface Fault {
-  world: string;
-  fault: string;
-}
-
 /** The logs whose rows stop short. */
-export function faultsIn(tables: Tables): Promise<Fault[]> {
+export function faultsIn(tables: Tables): Promise<{ world: string; fault: string }[]> {
   return tables.run("select world, fault from logs where fault is not null");
 }
 

@@ -26,13 +26,13 @@ const TYPES = {
   ".html": "text/html; charset=utf-8",
 };
 
-async function ask(question: Question, { config, follower, grant, jobs, visible, worlds }: Call): Promise<Answer> {
+async function ask(question: Question, { config, projections, grant, jobs, visible, worlds }: Call): Promise<Answer> {
   const names = await visible();
   for (const name of names) await worlds.seal(name);
   const [location, hasAll] = [locationOf(config), grant.worlds.includes("*")];
   const tables = tablesOf(config.data, location, grant.worlds);
   return jobs.run(async () => {
-    const isCurrent = (hasAll || "url" in tables) && (await follower?.current());
+    const isCurrent = (hasAll || "url" in tables) && (await projections.current());
     return runQuery({ from: isCurrent ? undefined : location, tables, worlds: hasAll ? undefined : names, question });
   });
 }

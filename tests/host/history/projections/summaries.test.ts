@@ -2,12 +2,15 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { afterAll, expect, test } from "vitest";
+import { storeListing } from "../../../../host/history/projections/logs.ts";
+import { ProjectionRunner } from "../../../../host/history/projections/runner.ts";
 import {
-  checkStretches,
   logsBehind,
-  missingStretches,
+  SummaryProjection,
   summariseLog,
-} from "../../../../host/history/projections/summaries.ts";
+  summaryStore,
+} from "../../../../host/history/projections/summaries/projection.ts";
+import { verifyProjections } from "../../../../host/history/projections/verify.ts";
 import { write } from "../../../../host/store/driver.ts";
 import { dropBefore, readBases } from "../../../../host/store/forwarding.ts";
 import { openSqlite } from "../../../../host/store/sqlite.ts";
@@ -25,8 +28,9 @@ const { folder, open, fileOf } = historian(bundle);
 const store = openSqlite(join(folder, "store.db"));
 afterAll(() => store.close());
 const id = { device: "a", serial: 1 };
+const verify = () => verifyProjections({ data: folder, location: { path: "" } }, store, id.device);
 
-// With a frame for each reading, a stretch is some 5,000 readings, and a segment many stretches.
+// With a frame for each reading, a chunk is some 5,000 readings, and a segment many chunks.
 const log = startWorld(bundle, { capacity: 512, batch: 1 });
 const commit = storeFrames(store, id, [bundle]);
 let stored = 0;
@@ -42,12 +46,13 @@ for (let minute = 0; minute < 900; minute++) {
     log.recorder.setClock(at(400.5), log.world.nowMs);
   }
   if (minute === 600 || minute === 620) log.world.reopen();
-  // Stretches are made in several goes, as a server does.
+  // Chunks are made in several goes, as a server does.
   if (minute === 300 || minute === 899) {
     log.world.seal();
     await commit(log.frames.slice(stored));
     stored = log.frames.length;
-    for await (const stretch of missingStretches(store, id)) await store.commit([], [stretch]);
+    const summaries = new SummaryProjection(summaryStore(store, (writes) => store.commit([], writes)));
+    await new ProjectionRunner([summaries.markDue([id])], storeListing(store)).run([id.device]);
   }
 }
 const file = fileOf(log);
@@ -64,7 +69,7 @@ function answers(history) {
     history.state({ tick: 7777, entity: "room-12", step: -30 }),
     history.diff({ at: at(200) }, { at: at(700) }, "room-3"),
     ...["temperature", "humidity"].map((field) => history.series({ entity, field })),
-    // Each stretch starts with a derived field's value again.
+    // Each chunk starts with a derived field's value again.
     history
       .series({ entity, field: "doubled" })
       .then(({ times, values }) =>
@@ -79,12 +84,12 @@ function answers(history) {
   ]);
 }
 
-test("a store that is cut into stretches answers as the whole file does", async () => {
+test("a store that is cut into chunks answers as the whole file does", async () => {
   expect((await store.query("select 1 from surveys where part = 'mark'")).length).toBeGreaterThan(2);
   expect(await answers(await open({ store, log: id }))).toEqual(await answers(await open(file)));
 });
 
-test("a first plot reads only the newest frames, and a seek only its stretch", async () => {
+test("a first plot reads only the newest frames, and a seek only its chunk", async () => {
   const read = [];
   const frames = (...args) => read.push(args[1]) && store.frames(...args);
   const history = await open({ store: { ...store, frames }, log: id });
@@ -96,13 +101,12 @@ test("a first plot reads only the newest frames, and a seek only its stretch", a
 });
 
 test("verification finds any part that was changed, removed or added, and they can be made again", async () => {
-  await checkStretches(store, id);
+  expect(await verify()).toBeUndefined();
   const [, first] = await firsts();
   const rows = await store.query("select * from surveys where first = ? order by part", first);
   const put = (row) => write("insert into surveys values (?, ?, ?, ?, ?)", ...Object.values(row));
   const remove = ({ first, part }) => write("delete from surveys where first = ? and part = ?", first, part);
-  const refuses = () =>
-    expect(checkStretches(store, id)).rejects.toThrow(/do not match the log from frame \d+\. "orix summarise"/);
+  const refuses = async () => expect(await verify()).toMatch(/do not match the log from frame \d+\. "orix summarise"/);
   const peak = rows.find(({ bytes, part }) => part.startsWith("entities") && gunzipSync(bytes).includes('"room-0"'));
   for (const row of [peak, rows.find(({ part }) => part === "mark")]) {
     const content = gunzipSync(row.bytes);
@@ -112,7 +116,7 @@ test("verification finds any part that was changed, removed or added, and they c
     // The same content in other bytes is no fault.
     await store.commit([], [remove(row), put({ ...row, bytes: gzipSync(gunzipSync(row.bytes), { level: 9 }) })]);
   }
-  await checkStretches(store, id);
+  expect(await verify()).toBeUndefined();
   const forged = { ...rows[0], first: first + 1 };
   await store.commit([], [put(forged)]);
   await refuses();
@@ -124,17 +128,17 @@ test("verification finds any part that was changed, removed or added, and they c
   expect((await plot()).values).toContain(PEAK);
 });
 
-test("retention drops stretches with their frames, and a log without any is found to be behind", async () => {
+test("retention drops chunks with their frames, and a log without any is found to be behind", async () => {
   const { number } = (await readBases(store, id)).at(-2);
   await store.commit([], dropBefore(id, number));
   expect((await firsts())[0]).toBe(number);
-  await checkStretches(store, id);
+  expect(await verify()).toBeUndefined();
   expect(await logsBehind(store)).toEqual([]);
   await store.commit([], [write("delete from surveys")]);
   expect(await logsBehind(store)).toEqual([id]);
 });
 
-test("a plot fetches its readings in one query for each number of shards, where long and short stretches alternate", async () => {
+test("a plot fetches its readings in one query for each number of shards, where long and short chunks alternate", async () => {
   const uneven = startWorld(bundle);
   const times = [];
   for (let segment = 0; segment < 6; segment++) {

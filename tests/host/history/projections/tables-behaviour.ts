@@ -3,11 +3,12 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { storeListing } from "../../../../host/history/projections/logs.ts";
-import { Filler } from "../../../../host/history/projections/runner.ts";
+import { ProjectionRunner } from "../../../../host/history/projections/runner.ts";
 import { layoutOf } from "../../../../host/history/projections/tables/layout.ts";
 import { clearTables, openTables, tablesOf } from "../../../../host/history/projections/tables/location.ts";
-import { columnsIn, faultsIn, writing } from "../../../../host/history/projections/tables/tables.ts";
-import { checkTables } from "../../../../host/history/projections/verify.ts";
+import { TableProjection } from "../../../../host/history/projections/tables/projection.ts";
+import { columnsIn, faultsIn } from "../../../../host/history/projections/tables/tables.ts";
+import { verifyProjections } from "../../../../host/history/projections/verify.ts";
 import { runQuery, searchFor } from "../../../../host/history/query/query.ts";
 import { loadPack } from "../../../../host/pack/load.ts";
 import { Hub } from "../../../../host/runtime/hub/hub.ts";
@@ -36,8 +37,17 @@ rule counted on Tag { reading count emit "Counted" with count + 1 }`);
 
 const minutesOf = (time) => (new Date(time).getTime() - EPOCH) / MINUTE;
 
+export const tableRunner = (tables, store, replaysMax?) =>
+  new ProjectionRunner([new TableProjection(tables)], storeListing(store), replaysMax);
+
+export async function addLayout(tables, entities) {
+  await tables.begin([]);
+  await layoutOf(tables, { entities });
+  await tables.run("commit");
+}
+
 /** `place` gives a new `{ data, location }`. */
-export function testFilling(place) {
+export function testTables(place) {
   async function start() {
     const { data, location } = await place();
     const [store, link] = [await openStore(location), fakeLink()];
@@ -48,23 +58,23 @@ export function testFilling(place) {
     const where = tablesOf(data, location);
     const tables = await openTables(where);
     onTestFinished(() => Promise.all([tables.close(), store.close()]));
-    const filler = new Filler(tables, storeListing(store), 10);
+    const runner = tableRunner(tables, store, 10);
     async function send(name, frames) {
       link.deliver({ topic: topicOf(name, "up"), payload: messageOf(frames) });
       await hub.idle();
     }
     const plain = (cell, name) => (name === "time" && cell ? minutesOf(cell) : cell);
     return {
-      ...{ data, location, store, tables, where, send, filler },
+      ...{ data, location, store, tables, where, send, runner },
       async take(name, frames) {
         await send(name, frames);
-        await filler.fill([name]);
+        await runner.run([name]);
       },
       rows: async (sql, ...parameters) =>
         (await tables.run(sql, ...parameters)).map((row) =>
           Object.entries(row).map(([name, cell]) => plain(cell, name)),
         ),
-      check: (name) => checkTables(data, location, store, name),
+      check: (name) => verifyProjections({ data, location }, store, name),
     };
   }
 
@@ -84,17 +94,16 @@ export function testFilling(place) {
       minute > 2 ? 100 + (minute % 100) : minute,
       minute / 10,
     ]);
-    const { send, tables, store, filler, rows, check } = await start();
+    const { send, tables, store, runner, rows, check } = await start();
     const turns = fc.array(fc.constantFrom("none", "same", "other"), { minLength: 12, maxLength: 12 });
     let runs = 0;
-    const property = fc.asyncProperty(turns, async (fillers) => {
+    const property = fc.asyncProperty(turns, async (runners) => {
       const name = `d${runs++}`;
       for (const [i, frame] of log.frames.entries()) {
         await send(name, [frame]);
-        if (fillers[i] !== "none")
-          await (fillers[i] === "same" ? filler : new Filler(tables, storeListing(store))).fill([name]);
+        if (runners[i] !== "none") await (runners[i] === "same" ? runner : tableRunner(tables, store)).run([name]);
       }
-      await filler.fill([name]);
+      await runner.run([name]);
       expect(await rows("select time, temperature from fridge_readings where entity = ? order by 1", name)).toEqual(
         wanted,
       );
@@ -116,8 +125,8 @@ export function testFilling(place) {
     expect(await check("w")).toBeUndefined();
   });
 
-  test("two fillers at once double nothing", async () => {
-    const { send, where, location, filler, rows } = await start();
+  test("two runners at once double nothing", async () => {
+    const { send, where, location, runner, rows } = await start();
     const names = ["a", "b", "c"];
     for (const name of names) await send(name, hour());
     const other = runQuery({
@@ -125,7 +134,7 @@ export function testFilling(place) {
       tables: where,
       question: { sql: "select count(*) from fridge_readings" },
     });
-    await filler.fill(names);
+    await runner.run(names);
     await other;
     expect(await rows("select count(*) from fridge_readings")).toEqual([[180]]);
   });
@@ -145,7 +154,7 @@ export function testFilling(place) {
   });
 
   test("rows leave with their frames, by retention or by a restore", async () => {
-    const { take, filler, store, tables, rows, check } = await start();
+    const { take, runner, store, tables, rows, check } = await start();
     const log = startWorld(fridge);
     for (const minute of [0, 20]) log.read(minute * MINUTE, { temperature: 9 });
     log.world.reopen();
@@ -156,13 +165,13 @@ export function testFilling(place) {
     await take("a", log.frames);
     expect(await rows("select kind from events order by time")).toEqual([["raised"], ["cleared"]]);
     await store.commit([], dropBefore({ device: "a", serial: 1 }, base));
-    await filler.fill(["a"]);
+    await runner.run(["a"]);
     expect(await rows("select time from fridge_readings order by 1")).toEqual([[5], [22]]);
     expect(await rows("select kind from events")).toEqual([["cleared"]]);
     expect(await faultsIn(tables)).toEqual([]);
     expect(await check("a")).toBeUndefined();
     await store.commit([], [{ sql: "update logs set frames = ?, settled = ?", rows: [[base + 1, base + 1]] }]);
-    await new Filler(tables, storeListing(store)).fill(["a"]);
+    await tableRunner(tables, store).run(["a"]);
     expect(await rows("select time from fridge_readings")).toEqual([]);
     expect(await rows("select temperature from fridge_state")).toEqual([[9]]);
   });
@@ -212,8 +221,7 @@ export function testFilling(place) {
         field("time"),
       ],
     ];
-    for (const fields of packs)
-      await writing(tables, [], () => layoutOf(tables, { entities: [{ name: "Pump", fields }] }));
+    for (const fields of packs) await addLayout(tables, [{ name: "Pump", fields }]);
     expect((await columnsIn(tables, "pump_readings")).map(([name]) => name).join(" ")).toBe(
       "world entity time serial frame ordinal time_2 a_b a_b_2 heat order heat_2 a_b_3",
     );

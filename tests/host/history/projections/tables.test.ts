@@ -4,11 +4,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { realOf } from "../../../../host/history/projections/tables/rows.ts";
 import { scratchFolder } from "../../../worlds.ts";
-import { testFilling } from "./tables-behaviour.ts";
+import { testTables } from "./tables-behaviour.ts";
 
 const folder = scratchFolder();
 
-testFilling(() => {
+testTables(() => {
   const data = mkdtempSync(join(folder, "data-"));
   return { data, location: { path: join(data, "orix.sqlite") } };
 });

@@ -1,15 +1,15 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { deviceKey } from "../../../../host/airlock/keys.ts";
-import { Database } from "../../../../host/store/sqlite.ts";
-import { brokerPassword } from "../../../../host/sync/credentials.ts";
-import { tagOf, writeMessage } from "../../../../host/sync/message.ts";
-import { topicOf } from "../../../../host/sync/topics.ts";
-import { commandIn } from "../../../orix.ts";
-import { client, startServer, stopAll, until } from "../../../servers.ts";
-import { scratchFolder } from "../../../worlds.ts";
-import { fridge, hour } from "../../runtime/stores.ts";
+import { deviceKey } from "../../../host/airlock/keys.ts";
+import { Database } from "../../../host/store/sqlite.ts";
+import { brokerPassword } from "../../../host/sync/credentials.ts";
+import { tagOf, writeMessage } from "../../../host/sync/message.ts";
+import { topicOf } from "../../../host/sync/topics.ts";
+import { commandIn } from "../../orix.ts";
+import { client, startServer, stopAll, until } from "../../servers.ts";
+import { scratchFolder } from "../../worlds.ts";
+import { fridge, hour } from "../runtime/stores.ts";
 
 const folder = scratchFolder();
 afterAll(stopAll);
@@ -53,6 +53,6 @@ test("a hub keeps its tables current for any SQL client, and makes them again if
   await send(9, 13);
   const { rows } = commandIn(folder)(["query", "orix.yaml", "select count(*) from fridge_readings", "--json"]).json();
   expect(rows).toEqual([[60]]);
-  expect(await server.notice("query-tables")).toBeUndefined();
+  expect(await server.notice("projections")).toBeUndefined();
   expect(await server.stop()).toBe(0);
 });

@@ -1,0 +1,115 @@
+// Cuts the replay of one log into chunks, and summarises each. A chunk ends with its segment, or after enough work.
+// Then it holds a snapshot of the cursor, from which a later replay, or a seek, can start.
+
+import type { LogCursor } from "../../../log/cursor.ts";
+import { spanOfInput } from "../../../log/timeline.ts";
+import { Header } from "../../../world/abi.ts";
+import type { Frame } from "../../../world/frame.ts";
+import type { InputView } from "../../../world/inputs.ts";
+import { Names } from "../../../world/names.ts";
+import { FRAME_WORK, STRETCH_WORK_MIN, STRETCH_WORK_PER_ENTITY } from "../../limits.ts";
+import { Surveyor } from "../../summaries/builder.ts";
+import { type Cover, coverFrom, deflated, inflated, type Parts, partsOf } from "../../summaries/parts.ts";
+import { basesOf, baseUpTo, type ListedLog } from "../logs.ts";
+import type { Sink, StartPoint } from "../projection.ts";
+import { isUndated } from "../replay.ts";
+
+/** The frames from `first` to before `end`. */
+export interface ChunkRange {
+  first: number;
+  end: number;
+}
+
+export interface ChunkConsumer {
+  addChunk(chunk: ChunkRange & { parts: Parts }): void;
+  /** Whether there is room to keep the unfinished summary of a world with this many entities. */
+  canKeep(entities: number): boolean;
+}
+
+export class SummarySink implements Sink {
+  /** Where the chunk in hand starts. */
+  from: number;
+  private readonly world: string;
+  private readonly consumer: ChunkConsumer;
+  /** The first frame of the stored chunk that ends at `from`, if there is one. */
+  private readonly previous: number | undefined;
+  private names: Names;
+  private builder: Surveyor | undefined;
+  private work = 0;
+
+  constructor(world: string, from: number, previous: number | undefined, consumer: ChunkConsumer) {
+    this.world = world;
+    this.from = from;
+    this.previous = previous;
+    this.consumer = consumer;
+    this.names = new Names(world);
+  }
+
+  async startPoint(log: ListedLog): Promise<StartPoint> {
+    const { from, previous } = this;
+    const read = async (part: string): Promise<Buffer> =>
+      inflated((await log.source.parts(part, previous!, previous! + 1))[0]?.bytes);
+    const mark = previous !== undefined && coverFrom(await read("cover")).mark;
+    if (!mark) return baseUpTo(log, from);
+    const { worldMs, utcOffsetMs } = mark;
+    const segment = (await basesOf(log)).findLast(({ number }) => number < from)!;
+    const base = { ...segment, number: from, worldMs, utcOffsetMs, state: undefined };
+    return { frame: from, snapshot: { base, bytes: await read("mark") } };
+  }
+
+  beforeFrame({ kind, number }: Frame, cursor: LogCursor): void {
+    if (this.builder) this.builder.spans = cursor.spans;
+    if (kind === "base") {
+      // A later clock will change an undated chunk. That rewinds the replay, and the chunk is built again.
+      if (this.builder && !isUndated(spanOfInput(cursor.spans, number, -1))) this.finishChunk(cursor, number);
+      this.builder = undefined;
+      this.names = new Names(this.world);
+      return;
+    }
+    const { world } = cursor;
+    if (this.builder && this.work >= STRETCH_WORK_MIN + STRETCH_WORK_PER_ENTITY * world.used) {
+      const { nowMs: worldMs, utcOffsetMs } = world;
+      if (utcOffsetMs !== undefined && this.builder.isAtRest && cursor.isSettled && world.isSealed)
+        this.finishChunk(cursor, number, { worldMs, utcOffsetMs, tick: Number(world.word(Header.ticks)) });
+    }
+    if (number === this.from) this.startChunk(cursor);
+  }
+
+  needsSteps(cursor: LogCursor): boolean {
+    return this.builder?.needsSteps(cursor.inputs()) ?? false;
+  }
+
+  afterInput(input: InputView, { world }: LogCursor): void {
+    this.builder!.addInput(input, world);
+  }
+
+  afterFrame(cursor: LogCursor): boolean {
+    const { frame } = cursor;
+    if (frame.kind === "base" && frame.number === this.from) this.startChunk(cursor);
+    this.builder?.addFrame(cursor);
+    this.work += FRAME_WORK + (frame.kind === "run" ? frame.cells : 0);
+    return true;
+  }
+
+  rewind(): void {
+    this.builder = undefined;
+  }
+
+  async pause(_log: ListedLog, { world }: LogCursor): Promise<boolean> {
+    return this.consumer.canKeep(world.used);
+  }
+
+  private startChunk({ world, spans }: LogCursor): void {
+    this.builder = new Surveyor(this.names, spans, world, this.from);
+    this.work = 0;
+  }
+
+  private finishChunk(cursor: LogCursor, end: number, mark?: Cover["mark"]): void {
+    const { world } = cursor;
+    const builder = this.builder!;
+    const [, parts] = partsOf(builder.finish(world, end), world.schema, { end, isSteady: builder.isSteady(end), mark });
+    if (mark) parts.set("mark", deflated(cursor.snapshot()));
+    this.consumer.addChunk({ first: this.from, end, parts });
+    this.from = end;
+  }
+}
