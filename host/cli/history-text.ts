@@ -3,7 +3,7 @@
 import type { Schema } from "../axion/schema.ts";
 import type { Backtest, Episode } from "../history/backtest/backtest.ts";
 import type { Difference, Moment } from "../history/state/seek.ts";
-import type { Clauses, Explanation, SeenPart } from "../history/why/explanation.ts";
+import type { Explanation, SeenClauses, SeenPart } from "../history/why/explanation.ts";
 import type { Event } from "../world/state.ts";
 import type { Value } from "../world/values.ts";
 import { spelledEvents, spelledField, spelledState } from "./durations.ts";
@@ -74,7 +74,7 @@ function partRows(part: SeenPart, lead: string, depth: number, mark: string): st
   ];
 }
 
-function clauseLines(heading: string, { applies, when, until }: Omit<Clauses, "time">, fired: boolean): string[] {
+function clauseLines(heading: string, { applies, when, until }: Omit<SeenClauses, "time">, fired: boolean): string[] {
   const mark = fired ? "← keeps it on" : "← the first to fail";
   const rows = Object.entries({ "": applies, when, until }).flatMap(([lead, part]) =>
     part ? partRows(part, lead, 0, mark) : [],

@@ -1,5 +1,5 @@
-// Gives world times their UTC. A clock input labels what follows it, and also what its boot took before it.
-// A boot that never learned the time gets bounds: the power was off for no less than nothing, before it and after.
+// The one way in which world times get their UTC. A `clock` input labels all that follows it, and also the inputs
+// between the last boot and itself. A boot that never learned the time gets bounds, from the known clocks around it.
 
 import { isoTime } from "../readings/time/iso-time.ts";
 import { Input } from "../world/abi.ts";
@@ -13,7 +13,7 @@ export { isoTime };
 
 const SETS_CLOCK = kindSet(Input.boot, Input.clock);
 
-/** A place from which UTC minus world time is `offsetMs`, or lies between the bounds. Plain data. */
+/** A part of a log, up to the next span, in which UTC minus world time is `offsetMs` or lies between the bounds. */
 export interface Span {
   frame: number;
   /** Its input's place among the frame's cells; -1 for a base record. */

@@ -2,7 +2,7 @@
 // takes a few rows. A command may add leaves while the server does: of two that take one position, one tries again.
 
 import { nodeCrypto } from "../base/node-crypto.ts";
-import type { Action, Leaf, Statement } from "../log/checkpoint/leaves.ts";
+import type { AdminAction, Leaf, LogStatement } from "../log/checkpoint/leaves.ts";
 import { addLeaf, hashBytes, type LeafRange, rootOfPeaks, split, type TreeHead } from "../log/checkpoint/merkle.ts";
 import { encodeLeaf } from "../log/node/signing.ts";
 import { type Sql, UnknownOutcome, type Write } from "./driver.ts";
@@ -80,12 +80,17 @@ export async function growTree(store: Store, look: (size: number) => Promise<Gro
   }
 }
 
-export function actionLeaf(action: Action, signedAtMs: number): Leaf {
+export function actionLeaf(action: AdminAction, signedAtMs: number): Leaf {
   return { kind: "action", ...action, signedAtMs };
 }
 
 /** Puts an administrative action in the tree, for the next checkpoint to sign. It is on disk when this resolves. */
-export async function recordAction(store: Store, action: Action, utcMs: number, writes: Write[] = []): Promise<void> {
+export async function recordAction(
+  store: Store,
+  action: AdminAction,
+  utcMs: number,
+  writes: Write[] = [],
+): Promise<void> {
   await growTree(store, async () => ({ leaves: [actionLeaf(action, utcMs)], writes }));
 }
 
@@ -98,14 +103,14 @@ const GONE = `select device as log, number as serial from signed where frames > 
   where logs.device = signed.device and logs.number = signed.number)`;
 
 /** A statement for each log, or each of one device, that is not as the tree last had it. Only what is committed can be seen, and so signed. */
-export async function changedHeads(sql: Sql, signedAtMs: number, device?: string): Promise<Statement[]> {
+export async function changedHeads(sql: Sql, signedAtMs: number, device?: string): Promise<LogStatement[]> {
   const only = device === undefined ? [] : [device];
   const of = (table: string): string => (only.length ? `and ${table}.device = ?` : "");
-  const changed = await sql.query<Omit<Statement, "kind" | "signedAtMs">>(
+  const changed = await sql.query<Omit<LogStatement, "kind" | "signedAtMs">>(
     `${CHANGED} ${of("logs")} order by logs.id`,
     ...only,
   );
-  const gone = await sql.query<Pick<Statement, "log" | "serial">>(`${GONE} ${of("signed")}`, ...only);
+  const gone = await sql.query<Pick<LogStatement, "log" | "serial">>(`${GONE} ${of("signed")}`, ...only);
   const nothing = { frames: 0, head: new Uint8Array(hashBytes) };
   return [...changed, ...gone.map((log) => ({ ...log, ...nothing }))].map((row) => ({
     kind: "log",

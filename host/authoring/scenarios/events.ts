@@ -9,7 +9,7 @@ import { EVENT_KINDS } from "../../world/abi.ts";
 import { type Event, sourcesOf } from "../../world/state.ts";
 import { formatDuration } from "../../world/values.ts";
 import { PLUS_MINUS, showExpected, showValue, testOf } from "./expected.ts";
-import type { Difference } from "./stage.ts";
+import type { Mismatch } from "./stage.ts";
 
 export const EVENT_KEYS = ["at", "rule", "kind", "entity", "message", "value"] as const;
 
@@ -97,7 +97,7 @@ function pair(expected: ExpectedEvent[], events: Event[]): Map<Event, ExpectedEv
 }
 
 /** In order of time. `at` is where an event that nobody expected would be listed. */
-export function compareEvents(expected: ExpectedEvent[], events: Event[], schema: Schema, at: Place): Difference[] {
+export function compareEvents(expected: ExpectedEvent[], events: Event[], schema: Schema, at: Place): Mismatch[] {
   const pairs = pair(expected, events);
   const met = new Set(pairs.values());
   const missing = expected

@@ -11,7 +11,7 @@ import type { Kernel } from "../../world/kernel.ts";
 import { settingWords } from "../../world/settings.ts";
 import { compareEvents, expectedEvents, ruleNameOf } from "./events.ts";
 import { probesOf } from "./fields.ts";
-import { castOf, type Difference, openStage, type Stage } from "./stage.ts";
+import { castOf, type Mismatch, openStage, type Stage } from "./stage.ts";
 import { addStep, type Plan, type Step, settingsOf, stepOf } from "./steps.ts";
 
 export const SCENARIO_KEYS = [
@@ -33,7 +33,7 @@ type Scenario = Partial<Record<(typeof SCENARIO_KEYS)[number], Node>>;
 export interface Played {
   name: string | undefined;
   /** Apart from the digest. */
-  differences: Difference[];
+  differences: Mismatch[];
   digest: string;
   pinned: Node | undefined;
 }

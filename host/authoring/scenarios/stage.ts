@@ -14,7 +14,7 @@ import { Recorder } from "../../world/recorder.ts";
 import { describeEvent, type Event } from "../../world/state.ts";
 import { defaultParameters, World } from "../../world/world.ts";
 
-export interface Difference {
+export interface Mismatch {
   at: Place;
   text: string;
 }
@@ -26,13 +26,13 @@ export interface Stage {
   events: Event[];
   /** Values that the kernel refused. */
   refused: number;
-  differences: Difference[];
+  differences: Mismatch[];
 }
 
 /** At one instant: settings change, then readings arrive, then commands and answers, then timers fire and values are checked. */
 export const Phase = { settings: 0, readings: 1, commands: 2, checks: 3 } as const;
 
-export interface Moment {
+export interface StageMoment {
   ms: number;
   phase: number;
   act(stage: Stage, ms: number): void;

@@ -12,7 +12,7 @@ import { countChecks, expectChecks, typeIndex } from "./checks.ts";
 import { batchOf, type Row, rowsOf } from "./feeds.ts";
 import { MOMENTS_MAX } from "./limits.ts";
 import { ordersOf } from "./orders.ts";
-import { findTyped, type Moment, Phase, type Stage } from "./stage.ts";
+import { findTyped, Phase, type Stage, type StageMoment } from "./stage.ts";
 
 const ACTIONS = ["settings", "read", "series", "file", "command", "answer", "expect", "count"] as const;
 export const STEP_KEYS = ["at", "every", "until", "arrives", "entity", "type", ...ACTIONS] as const;
@@ -21,7 +21,7 @@ export type Step = Partial<Record<(typeof STEP_KEYS)[number], Node>> & { node: N
 
 export interface Plan extends Calendar {
   schema: Schema;
-  moments: Moment[];
+  moments: StageMoment[];
   /** Where the step before ended. */
   lastMs: number;
   /** Of the entities that steps have named. */

@@ -8,7 +8,7 @@ import type { SettingValues } from "../../world/settings.ts";
 import { describeState, type EntityState, type Event } from "../../world/state.ts";
 import { formatDuration, readValue, type Value } from "../../world/values.ts";
 import { type Alarm, AlarmList, alarmsIn } from "../period/alarms.ts";
-import { type Break, breaksIn } from "../period/period.ts";
+import { type Outage, outagesIn } from "../period/period.ts";
 import { kernelOf, type Log } from "../source/segments.ts";
 import { withStepper } from "../source/stepper.ts";
 import { surveysOf } from "../summaries/read.ts";
@@ -32,7 +32,7 @@ export interface Backtest {
   ignored: string[];
   unfed: string[];
   /** Alarms that were raised in these are not compared. */
-  gaps: Break[];
+  gaps: Outage[];
   gained: Episode[];
   lost: Episode[];
   /** As they now are, with their logged times in `was`. */
@@ -96,7 +96,7 @@ export async function backtest(
     }
     const list = new AlarmList();
     for (const event of rerun.events) list.take(event);
-    const gaps = breaksIn(surveys).filter(({ cause }) => cause !== "restart");
+    const gaps = outagesIn(surveys).filter(({ cause }) => cause !== "restart");
     const isLogged = ({ raisedMs }: Alarm): boolean =>
       !gaps.some(({ fromMs, toMs }) => raisedMs > fromMs && raisedMs <= toMs);
     const settings = bundle.schema.settings.map(({ group, name, type }, index) => {

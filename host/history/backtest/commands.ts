@@ -13,7 +13,7 @@ function commandFor(logged: Schema, operands: bigint[], world: World, entity: nu
   return checkCommand(world.schema, world.typeOf(entity), name, args);
 }
 
-/** It goes to the same rule's question, if one is open. */
+/** An answer goes to the same rule's question in the new world, if one is open. */
 function answerFor(logged: Schema, operands: bigint[], world: World, entity: number): bigint[] | undefined {
   const { schema } = world;
   const { ask, said } = describeAnswer(logged, operands);

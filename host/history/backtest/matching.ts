@@ -1,4 +1,4 @@
-// What in another pack stands for each entity type, input and setting of a log's.
+// Matches the entity types, inputs and settings of a log's pack with those of another pack.
 
 import { type EntityType, type InputField, inputFields, type Schema, type Setting } from "../../axion/schema.ts";
 import { canonicalUnit } from "../../axion/units.ts";

@@ -37,7 +37,7 @@ export class Rerun {
   private span!: Span;
   /** By index in the log's world: the index here. */
   private entities: (number | undefined)[] = [];
-  /** An entity's name and settings come in several inputs, and count when the last is in. */
+  /** The entity whose name and settings are arriving, in several inputs. It is matched after the last. */
   private changed: number | undefined;
 
   constructor(kernel: Kernel, log: string, { base, bundle }: Segment, set: SettingValues) {

@@ -40,7 +40,7 @@ export class AlarmList {
 export function alarmsIn(surveys: Survey[], only?: string): Alarm[] {
   const list = new AlarmList();
   for (const { segment, startMs, raised, events } of surveys) {
-    // The state at a base record tells of what a gap or an upgrade hid.
+    // A gap or an upgrade can hide events, so the alarms in the state at a base record override the list.
     const { rules } = segment.bundle.schema;
     const raisedOf = (entity: string): typeof rules => raised.get(entity)?.map((index) => rules[index]) ?? [];
     for (const { entity, rule } of list.open.values()) {

@@ -1,4 +1,4 @@
-// The course of one field of one entity over a period: its values, the gaps in them and the limits on them.
+// One field of one entity over a period: its values, the gaps in them and the limits on them.
 
 import type { Field, Limit } from "../../axion/schema.ts";
 import { offsetOf } from "../../log/timeline.ts";
@@ -18,12 +18,12 @@ import { withStepper } from "../source/stepper.ts";
 import { findEntity } from "../state/entities.ts";
 import type { Survey } from "../summaries/builder.ts";
 import { holdOf } from "../tracks.ts";
-import { type Break, breaksIn, extentOf } from "./period.ts";
+import { extentOf, type Outage, outagesIn } from "./period.ts";
 
-export interface Hole {
+export interface DataGap {
   fromMs: number;
   toMs: number;
-  cause: "no value" | "outside the log" | Break["cause"];
+  cause: "no value" | "outside the log" | Outage["cause"];
 }
 
 export interface LimitLine extends Pick<Limit, "clause" | "text"> {
@@ -36,13 +36,19 @@ export interface LimitLine extends Pick<Limit, "clause" | "text"> {
 }
 
 /** Each change of a field that readings do not carry. Timers change it too, so this goes step by step. */
-function traced(log: Log, segment: Segment, entity: string, fieldName: string, sinceMs: number): Promise<Samples> {
+function traceChanges(
+  log: Log,
+  segment: Segment,
+  entity: string,
+  fieldName: string,
+  sinceMs: number,
+): Promise<Samples> {
   return withStepper(log, segment, (stepper) => {
     const { world } = stepper;
     const samples: Samples = { times: [], values: [] };
     const nowMs = (): number => world.nowMs + offsetOf(stepper.span);
     let index = findEntity(world, log.name, entity);
-    // It is made and named by inputs at `sinceMs`.
+    // An entity that is new in this segment is spawned and named by inputs at `sinceMs`.
     while (index === undefined && stepper.step()) if (nowMs() >= sinceMs) index = findEntity(world, log.name, entity);
     const field = world.schema.entities[world.typeOf(index ?? 0)]?.fields.find(({ name }) => name === fieldName);
     if (index === undefined || !field) return samples;
@@ -60,13 +66,13 @@ function traced(log: Log, segment: Segment, entity: string, fieldName: string, s
   });
 }
 
-function packedAway(samples: Samples): () => Promise<Samples> {
+function compressed(samples: Samples): () => Promise<Samples> {
   const packed = packSamples(samples, 0);
   return async () => unpackSamples(packed, 0);
 }
 
-/** It is made once. At `endMs`, the next segment starts with the value again. */
-async function tracedSummary(
+/** The summary of a field that is no input, which is cached. Its last value holds until `endMs`, where the next segment starts. */
+async function derivedSummary(
   log: Log,
   { segment, tracks }: Survey,
   entity: string,
@@ -76,10 +82,10 @@ async function tracedSummary(
   const key = `${field} ${entity}`;
   segment.traced ??= new Map();
   if (!segment.traced.has(key)) {
-    const samples = await traced(log, segment, entity, field, tracks.get(entity)!.sinceMs);
+    const samples = await traceChanges(log, segment, entity, field, tracks.get(entity)!.sinceMs);
     const { peaks, fine, whole, ...summary } = summarise(samples, () => Infinity);
     for (const interval of summary.covered) interval[1] = Math.min(interval[1], endMs);
-    segment.traced.set(key, { ...summary, fine: packedAway(await fine()), whole: packedAway(await whole()) });
+    segment.traced.set(key, { ...summary, fine: compressed(await fine()), whole: compressed(await whole()) });
   }
   return segment.traced.get(key)!;
 }
@@ -99,12 +105,12 @@ export async function summariesOf(
     const isSame = ({ name, unit }: Field): boolean => name === field.name && unit === field.unit;
     if (!track?.type.fields.some(isSame)) continue;
     const held = track.held.find(([name]) => name === field.name);
-    // It was read before these surveys, or in a gap.
+    // The value in hand at the start was read before these segments, or in a gap, so no other summary has it.
     if (held && (i === 0 || held[1] > surveys[i - 1].endMs))
       summaries.push(summarise({ times: [held[1]], values: [held[2]] }, holdOf(track, field.name)));
     const isTraced = field.role !== "input" && !track.channels.has(field.name) && survey.startMs <= toMs;
     const summary = isTraced
-      ? await tracedSummary(log, survey, entity, field.name, surveys[i + 1]?.startMs ?? survey.endMs)
+      ? await derivedSummary(log, survey, entity, field.name, surveys[i + 1]?.startMs ?? survey.endMs)
       : track.channels.get(field.name);
     if (summary) summaries.push(summary);
   }
@@ -112,20 +118,20 @@ export async function summariesOf(
 }
 
 /** When in the period the field had no value, in order. */
-export function holesIn(surveys: Survey[], summaries: Summary[], [fromMs, toMs]: Interval): Hole[] {
+export function gapsIn(surveys: Survey[], summaries: Summary[], [fromMs, toMs]: Interval): DataGap[] {
   const covered = summaries.flatMap((summary) => summary.covered);
   const startMs = covered.reduce((least, [startMs]) => Math.min(least, startMs), surveys[0].startMs);
-  const outside = (fromMs: number, toMs: number): Hole => ({ fromMs, toMs, cause: "outside the log" });
-  const breaks = breaksIn(surveys);
+  const outside = (fromMs: number, toMs: number): DataGap => ({ fromMs, toMs, cause: "outside the log" });
+  const outages = outagesIn(surveys);
   // A value that has its own time to live holds through a restart, as it would through any silence.
   const holdsForEver = covered.some(([, endMs]) => endMs === Infinity);
-  const losses = breaks.filter(({ cause }) => cause !== "restart" || holdsForEver);
+  const losses = outages.filter(({ cause }) => cause !== "restart" || holdsForEver);
   const named = [outside(fromMs, startMs), ...losses, outside(extentOf(surveys)[1], toMs)]
-    .map((hole) => ({ ...hole, fromMs: Math.max(hole.fromMs, fromMs), toMs: Math.min(hole.toMs, toMs) }))
-    .filter((hole) => hole.toMs > hole.fromMs);
-  const others = uncovered([...covered, ...named.map((hole): Interval => [hole.fromMs, hole.toMs])], [fromMs, toMs]);
-  const unnamed = others.map(([fromMs, toMs]): Hole => {
-    const wasOff = breaks.some((each) => each.cause === "restart" && each.fromMs <= fromMs && each.toMs > fromMs);
+    .map((gap) => ({ ...gap, fromMs: Math.max(gap.fromMs, fromMs), toMs: Math.min(gap.toMs, toMs) }))
+    .filter((gap) => gap.toMs > gap.fromMs);
+  const others = uncovered([...covered, ...named.map((gap): Interval => [gap.fromMs, gap.toMs])], [fromMs, toMs]);
+  const unnamed = others.map(([fromMs, toMs]): DataGap => {
+    const wasOff = outages.some((each) => each.cause === "restart" && each.fromMs <= fromMs && each.toMs > fromMs);
     return { fromMs, toMs, cause: wasOff ? "restart" : "no value" };
   });
   return [...named, ...unnamed].sort((a, b) => a.fromMs - b.fromMs);

@@ -1,4 +1,4 @@
-// The frames that have a say in a period, so that its report or its readings need no replay of the rest.
+// Finds the frames that can affect a period, so that its report or its readings need no replay of the rest.
 
 import type { Log } from "../source/segments.ts";
 import { unknown } from "../state/entities.ts";
@@ -7,8 +7,8 @@ import { eventsFocus, latestTracks, surveysOf } from "../summaries/read.ts";
 import { alarmsIn, overlapping } from "./alarms.ts";
 import { notesIn, type Period, surveyPeriod } from "./period.ts";
 
-export interface Reach {
-  /** In UTC, those that were given. */
+export interface FrameRange {
+  /** The ends of the period in UTC, where the query gave them. */
   fromMs?: number;
   toMs?: number;
   /** From `first` to before `end`, which is left out where it is the log's. */
@@ -32,7 +32,7 @@ function withAlarms(surveys: Survey[], entity: string | undefined, fromMs: numbe
   return [startMs, endMs];
 }
 
-export async function reach(log: Log, query: Period & { entity?: string; hasAlarms?: boolean }): Promise<Reach> {
+export async function reach(log: Log, query: Period & { entity?: string; hasAlarms?: boolean }): Promise<FrameRange> {
   const { from, to, entity } = query;
   const [period] = await surveyPeriod(log, query, "times");
   const surveys = await surveysOf(log, eventsFocus(entity));

@@ -1,4 +1,4 @@
-// What the surveys of a log say about a period: its events, notes, alarms, breaks and local time.
+// What the surveys of a log say about a period: its events, notes, alarms, outages and local time.
 
 import { UsageError } from "../../base/errors.ts";
 import { isoTime } from "../../log/timeline.ts";
@@ -92,15 +92,15 @@ export async function notes(log: Log, query: Period & { entity?: string } = {}):
 }
 
 /** A time in which nothing was logged. */
-export interface Break {
+export interface Outage {
   fromMs: number;
   toMs: number;
   cause: "restart" | "restore" | "storage full";
 }
 
-export function breaksIn(surveys: Survey[]): Break[] {
-  return surveys.flatMap(({ segment, startMs, boots }, i): Break[] => {
-    const restarts = boots.map(({ fromMs, toMs }): Break => {
+export function outagesIn(surveys: Survey[]): Outage[] {
+  return surveys.flatMap(({ segment, startMs, boots }, i): Outage[] => {
+    const restarts = boots.map(({ fromMs, toMs }): Outage => {
       if (toMs !== undefined) return { fromMs, toMs, cause: "restart" };
       // A gateway logs an upgrade or a restore between its boot and its clock.
       const later = surveys.slice(i + 1);
@@ -108,7 +108,7 @@ export function breaksIn(surveys: Survey[]): Break[] {
       const isRestore = passed.some((survey) => survey.segment.base.cause === "restore");
       return { fromMs, toMs: passed.at(-1)?.resumedMs ?? fromMs, cause: isRestore ? "restore" : "restart" };
     });
-    const gap: Break = { fromMs: surveys[i - 1]?.endMs ?? startMs, toMs: startMs, cause: "storage full" };
+    const gap: Outage = { fromMs: surveys[i - 1]?.endMs ?? startMs, toMs: startMs, cause: "storage full" };
     return [...(segment.base.cause === "gap" ? [gap] : []), ...restarts].filter(({ fromMs, toMs }) => toMs > fromMs);
   });
 }

@@ -18,7 +18,7 @@ import { chosen, unknown } from "../state/entities.ts";
 import type { Survey } from "../summaries/builder.ts";
 import { latestTracks } from "../summaries/read.ts";
 import { type Alarm, alarmsIn, overlapping } from "./alarms.ts";
-import { type Hole, holesIn, type LimitLine, limitsIn, summariesOf } from "./field-history.ts";
+import { type DataGap, gapsIn, type LimitLine, limitsIn, summariesOf } from "./field-history.ts";
 import { type Period, surveyPeriod } from "./period.ts";
 
 export interface SeriesQuery extends Period {
@@ -40,7 +40,7 @@ export interface Series extends Points {
   unit?: string;
   fromMs: number;
   toMs: number;
-  gaps: Hole[];
+  gaps: DataGap[];
   limits: LimitLine[];
   alarms: Alarm[];
 }
@@ -51,7 +51,7 @@ function bucketMsOf(firstMs: number | undefined, [fromMs, toMs]: Interval, bucke
 }
 
 /** Up to four points for each bucket, and both ends of each gap that can be seen. */
-export function pointsOf(samples: Samples, holes: Hole[], [fromMs, toMs]: Interval, buckets: number): Points {
+export function pointsOf(samples: Samples, gaps: DataGap[], [fromMs, toMs]: Interval, buckets: number): Points {
   const { times, values } = samples;
   const points: Samples = { times: [], values: [] };
   const add = (timeMs: number, value: number): void => {
@@ -59,10 +59,10 @@ export function pointsOf(samples: Samples, holes: Hole[], [fromMs, toMs]: Interv
     points.values.push(value);
   };
   const bucketMs = bucketMsOf(times[0], [fromMs, toMs], buckets);
-  const visible = holes.filter((hole) => hole.toMs - hole.fromMs >= bucketMs / 2 || hole.fromMs === fromMs);
+  const visible = gaps.filter((gap) => gap.toMs - gap.fromMs >= bucketMs / 2 || gap.fromMs === fromMs);
   let [next, startMs] = [0, fromMs];
-  for (const hole of [...visible, undefined]) {
-    const endMs = hole?.fromMs ?? toMs;
+  for (const gap of [...visible, undefined]) {
+    const endMs = gap?.fromMs ?? toMs;
     while (times[next] < startMs) next++;
     if (next > 0 && times[next] !== startMs && endMs > startMs) add(startMs, values[next - 1]);
     while (times[next] <= endMs) {
@@ -72,8 +72,8 @@ export function pointsOf(samples: Samples, holes: Hole[], [fromMs, toMs]: Interv
       keepPeaks(samples, first, next, true, points);
     }
     if (points.times.at(-1)! < endMs && endMs > startMs) add(endMs, points.values.at(-1)!);
-    if (hole) add(endMs, Number.NaN);
-    startMs = hole?.toMs ?? toMs;
+    if (gap) add(endMs, Number.NaN);
+    startMs = gap?.toMs ?? toMs;
   }
   return { times: points.times, values: points.values.map((value) => (Number.isNaN(value) ? null : value)) };
 }
@@ -92,7 +92,7 @@ async function fieldOf(log: Log, surveys: Survey[], query: SeriesQuery): Promise
   );
 }
 
-/** Peaks will do where their runs are short beside a bucket. At the period's ends, a run's peak may lie outside it. */
+/** Takes the coarsest level of each summary that a bucket hides. One that crosses an end of the period is read whole. */
 async function samplesOf(summaries: Summary[], period: Interval, buckets: number): Promise<Samples> {
   const firstMs = summaries.reduce((least, { times }) => Math.min(least, times[0] ?? least), period[1]);
   const runMsMax = bucketMsOf(firstMs, period, buckets) / RUNS_PER_BUCKET_MIN;
@@ -117,7 +117,7 @@ export async function series(log: Log, query: SeriesQuery): Promise<Series> {
   const [fromMs, toMs] = period;
   const [entity, field] = await fieldOf(log, surveys, query);
   const summaries = await summariesOf(log, surveys, entity, field, toMs);
-  const gaps = holesIn(surveys, summaries, period);
+  const gaps = gapsIn(surveys, summaries, period);
   return {
     entity,
     field: field.name,

@@ -3,7 +3,7 @@
 import type { Field, Part, ValueType } from "../../axion/schema.ts";
 import { heartbeat } from "../../base/rpc.ts";
 import { BUCKETS_DEFAULT } from "../limits.ts";
-import { type Hole, holesIn, type LimitLine, limitsIn, summariesOf } from "../period/field-history.ts";
+import { type DataGap, gapsIn, type LimitLine, limitsIn, summariesOf } from "../period/field-history.ts";
 import { type Points, pointsOf } from "../period/series.ts";
 import { type Interval, joined, touches } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
@@ -25,17 +25,17 @@ export interface FieldReport extends Figures {
   beyondMs: number;
   missingMs: number;
   limits: LimitLine[];
-  /** Those whose conditions read it. */
+  /** The rules whose conditions read the field. */
   rules: string[];
   excursions: Excursion[];
-  gaps: Hole[];
+  gaps: DataGap[];
   days: Day[];
   /** For a bool or an enum. */
   shares?: ReturnType<typeof sharesOf>;
   points: Points;
 }
 
-export interface Scope {
+export interface ReportScope {
   log: Log;
   surveys: Survey[];
   period: Interval;
@@ -53,20 +53,20 @@ function rulesOn(surveys: Survey[], field: string): string[] {
   );
 }
 
-export async function fieldReport(scope: Scope, entity: string, field: Field): Promise<FieldReport> {
+export async function fieldReport(scope: ReportScope, entity: string, field: Field): Promise<FieldReport> {
   const { log, surveys, period, counted } = scope;
   const { name, type, unit } = field;
   heartbeat();
   const summaries = await summariesOf(log, surveys, entity, field, period[1]);
   const samples = joined(await Promise.all(summaries.map((each) => (touches(each, period) ? each.whole() : each))));
-  const course = { samples, gaps: holesIn(surveys, summaries, period) };
-  const { gaps } = course;
+  const history = { samples, gaps: gapsIn(surveys, summaries, period) };
+  const { gaps } = history;
   const limits = limitsIn(surveys, entity, name, period);
-  const excursions = excursionsOf(course, limits, counted);
+  const excursions = excursionsOf(history, limits, counted);
   const within = ([fromMs, toMs]: Interval): Interval => [fromMs, Math.min(toMs, period[1])];
-  // The instant that is added for the last reading takes no time.
+  // `counted` may end 1 ms after the period, to include its last reading. That millisecond must weigh nothing.
   const timed = {
-    ...course,
+    ...history,
     gaps: [...gaps, { fromMs: period[1], toMs: Infinity, cause: "outside the log" as const }],
   };
   const figures = (part: Interval, isCelsius = false): Omit<Day, "date"> => ({
@@ -88,6 +88,6 @@ export async function fieldReport(scope: Scope, entity: string, field: Field): P
     refused: refusals.filter(({ field, atMs }) => field === name && atMs >= counted[0] && atMs < counted[1]).length,
     days: scope.days.map(([date, day]) => ({ date, ...figures(day) })),
     shares: type.kind === "bool" || type.kind === "enum" ? sharesOf(timed, counted) : undefined,
-    points: pointsOf(course.samples, gaps, period, BUCKETS_DEFAULT),
+    points: pointsOf(history.samples, gaps, period, BUCKETS_DEFAULT),
   };
 }

@@ -1,7 +1,7 @@
 // Statistics of one field over a period. A value counts for as long as it holds, so a sensor that reports only on
 // change gives the same figures as one that reports each minute. Gaps count for nothing.
 
-import type { Hole, LimitLine } from "../period/field-history.ts";
+import type { DataGap, LimitLine } from "../period/field-history.ts";
 import type { Interval, Samples } from "../samples.ts";
 
 const KELVIN = 273.15;
@@ -16,9 +16,9 @@ const TESTS = {
 };
 
 /** A field's readings, with the one before them, and when it had no value. */
-export interface Course {
+export interface FieldHistory {
   samples: Samples;
-  gaps: Hole[];
+  gaps: DataGap[];
 }
 
 function firstFrom(times: number[], fromMs: number): number {
@@ -31,9 +31,9 @@ function firstFrom(times: number[], fromMs: number): number {
   return low;
 }
 
-/** Visits each stretch of the period in which one value held, in order. A reading has one even if it lasts no time. */
-function eachStretch(
-  { samples: { times, values }, gaps }: Course,
+/** Visits each interval of the period in which one value held, in order. A reading has one even if it lasts no time. */
+function eachHeldValue(
+  { samples: { times, values }, gaps }: FieldHistory,
   [fromMs, toMs]: Interval,
   visit: (value: number, startMs: number, endMs: number, isReading: boolean) => void,
 ): void {
@@ -64,10 +64,10 @@ export interface Figures {
   longestIntervalMs: number;
 }
 
-export function figuresOf(course: Course, period: Interval, isCelsius = false): Figures {
+export function figuresOf(history: FieldHistory, period: Interval, isCelsius = false): Figures {
   const figures: Figures = { readings: 0, coveredMs: 0, lowest: null, highest: null, mean: null, longestIntervalMs: 0 };
   let [sum, kinetic, lastMs] = [0, 0, Number.NaN];
-  eachStretch(course, period, (value, atMs, endMs, isReading) => {
+  eachHeldValue(history, period, (value, atMs, endMs, isReading) => {
     if (!figures.lowest || value < figures.lowest.value) figures.lowest = { value, atMs };
     if (!figures.highest || value > figures.highest.value) figures.highest = { value, atMs };
     figures.coveredMs += endMs - atMs;
@@ -91,14 +91,14 @@ export interface Excursion extends Pick<LimitLine, "test"> {
   peak: number;
 }
 
-export function excursionsOf(course: Course, limits: LimitLine[], [fromMs, toMs]: Interval): Excursion[] {
+export function excursionsOf(history: FieldHistory, limits: LimitLine[], [fromMs, toMs]: Interval): Excursion[] {
   const found = new Map<string, Excursion>();
   for (const line of limits.filter(({ isAlarm, clause }) => isAlarm && clause === "when")) {
     const { test, value: limit } = line;
     const worst = test.startsWith(">") ? Math.max : Math.min;
     let open: Excursion | undefined;
-    eachStretch(
-      course,
+    eachHeldValue(
+      history,
       [Math.max(fromMs, line.fromMs), line.toMs < toMs - 1 ? line.toMs : toMs],
       (value, startMs, endMs) => {
         if (!TESTS[test](value, limit)) open = undefined;
@@ -115,10 +115,13 @@ export function excursionsOf(course: Course, limits: LimitLine[], [fromMs, toMs]
 }
 
 /** For a bool or an enum: how long it had each value, and how often it came to it. */
-export function sharesOf(course: Course, period: Interval): { value: number; durationMs: number; times: number }[] {
+export function sharesOf(
+  history: FieldHistory,
+  period: Interval,
+): { value: number; durationMs: number; times: number }[] {
   const shares = new Map<number, { value: number; durationMs: number; times: number }>();
   let last: number | undefined;
-  eachStretch(course, period, (value, startMs, endMs) => {
+  eachHeldValue(history, period, (value, startMs, endMs) => {
     const share = shares.get(value) ?? { value, durationMs: 0, times: 0 };
     share.durationMs += endMs - startMs;
     if (value !== last) share.times++;

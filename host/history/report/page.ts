@@ -6,7 +6,7 @@ import { pageOf } from "../../page/page.ts";
 import { DAY_MS, type Offsets } from "../../readings/time/zones.ts";
 import { SETTINGS_SHOWN_MAX } from "../limits.ts";
 import type { Report } from "./report.ts";
-import { entitySection, hasLimits, unwanted } from "./sections.ts";
+import { badDuration, entitySection, hasLimits } from "./sections.ts";
 import { localTime, numberText, offsetText, printerOf, withUnit } from "./wording.ts";
 
 function facts(rows: [string, Content][]): Markup {
@@ -112,7 +112,12 @@ function summary({ entities }: Report): Markup {
         const values = [field.lowest?.value, field.highest?.value, field.mean].map((value, i) =>
           typeof value === "number" ? withUnit(print(value, i === 2), field) : "–",
         );
-        return [field.name, ...values, hasLimits(field) ? unwanted(field.beyondMs) : "–", unwanted(field.missingMs)];
+        return [
+          field.name,
+          ...values,
+          hasLimits(field) ? badDuration(field.beyondMs) : "–",
+          badDuration(field.missingMs),
+        ];
       });
     const link = html`<a href="#e${index}"><bdi>${name}</bdi></a>`;
     return (figures.length > 0 ? figures : [Array(6).fill("")]).map((cells, i) => [

@@ -13,7 +13,7 @@ import { type Interval, isPlottable } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
 import { unknown } from "../state/entities.ts";
 import { latestTracks, surveysOf } from "../summaries/read.ts";
-import { type FieldReport, fieldReport, type Scope } from "./field.ts";
+import { type FieldReport, fieldReport, type ReportScope } from "./field.ts";
 import { page } from "./page.ts";
 
 export interface ReportQuery extends Period {
@@ -51,13 +51,13 @@ export interface Report {
   isSignedNow?: boolean;
 }
 
-function daysOf(offsets: Offsets, [fromMs, toMs]: Interval): Scope["days"] {
+function daysOf(offsets: Offsets, [fromMs, toMs]: Interval): ReportScope["days"] {
   if (toMs - fromMs > REPORT_DAYS_MAX * DAY_MS) {
     throw new UsageError(
       `The period from ${isoTime(fromMs)} to ${isoTime(toMs)} has over ${REPORT_DAYS_MAX} days. Shorten it with --from and --to.`,
     );
   }
-  const days: Scope["days"] = [];
+  const days: ReportScope["days"] = [];
   for (let day = Math.floor((fromMs + offsets(fromMs)) / DAY_MS), startMs = fromMs; startMs < toMs; day++) {
     const endMs = Math.min(toMs, wallToUtc(offsets, (day + 1) * DAY_MS, false));
     if (endMs > startMs) days.push([isoTime(day * DAY_MS).split("T")[0], [startMs, endMs]]);
@@ -67,7 +67,7 @@ function daysOf(offsets: Offsets, [fromMs, toMs]: Interval): Scope["days"] {
 }
 
 async function entityReport(
-  scope: Scope,
+  scope: ReportScope,
   name: string,
   allAlarms: Alarm[],
   allNotes: LoggedNote[],
@@ -88,7 +88,7 @@ async function entityReport(
     .map((alarm) => ({ ...alarm, acknowledgements: [] as LoggedNote[] }));
   const alarms = overlapping(own, fromMs, toMs - 1);
   const notes = allNotes.filter((note) => {
-    // These would crowd out what people wrote.
+    // Advisers' notes would crowd out what people wrote.
     if (note.kind === ADVICE_NOTE) return false;
     const isAcknowledgement = note.kind === "acknowledgement" && note.entity === name;
     const alarm =
@@ -102,7 +102,7 @@ async function entityReport(
 }
 
 async function namesOf(
-  { log, surveys, period: [fromMs, toMs] }: Scope,
+  { log, surveys, period: [fromMs, toMs] }: ReportScope,
   wanted: string[] | undefined,
 ): Promise<string[]> {
   const known = new Set(surveys.flatMap(({ tracks }) => [...tracks.keys()]));
@@ -154,7 +154,7 @@ export async function report(log: Log, given: ReportQuery = {}): Promise<Report 
   }
   const offsets = zone === undefined ? offsetsIn(surveys) : zoneOffsets(zone);
   const counted: Interval = [fromMs, query.to === undefined ? toMs + 1 : toMs];
-  const scope: Scope = { log, surveys, period, counted, days: daysOf(offsets, counted) };
+  const scope: ReportScope = { log, surveys, period, counted, days: daysOf(offsets, counted) };
   const names = await namesOf(scope, query.entities);
   const [alarms, notes] = [alarmsIn(surveys), notesIn(surveys)];
   const entities: EntityReport[] = [];

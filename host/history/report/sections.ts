@@ -3,7 +3,7 @@
 import { type Content, html, type Markup, table } from "../../page/markup.ts";
 import type { Offsets } from "../../readings/time/zones.ts";
 import { REPORT_DAYS_MAX } from "../limits.ts";
-import type { Hole } from "../period/field-history.ts";
+import type { DataGap } from "../period/field-history.ts";
 import type { LoggedNote } from "../period/period.ts";
 import type { Interval } from "../samples.ts";
 import type { FieldReport } from "./field.ts";
@@ -12,12 +12,12 @@ import { plot } from "./plot.ts";
 import type { EntityReport } from "./report.ts";
 import { durationText, limitText, localTime, numberText, printerOf, withUnit } from "./wording.ts";
 
-export interface Setting {
+export interface PageContext {
   period: Interval;
   offsets: Offsets;
 }
 
-const CAUSES: Record<Hole["cause"], string> = {
+const CAUSES: Record<DataGap["cause"], string> = {
   "no value": "No valid reading came",
   "outside the log": "Outside the log",
   restart: "The device or gateway was off",
@@ -30,12 +30,12 @@ const KEY = html`<figcaption>
 <span><svg><rect class="alarm" width="22" height="10"/></svg>Alarm raised</span><span><svg><rect class="gap" width="22" height="10"/></svg>No data</span>
 </figcaption>`;
 
-function time({ offsets }: Setting, utcMs: number): Markup {
+function time({ offsets }: PageContext, utcMs: number): Markup {
   return html`<time>${localTime(offsets, utcMs)}</time>`;
 }
 
-/** A time that should be none. */
-export function unwanted(durationMs: number): Content {
+/** A duration that should be zero, shown in red if it is not. */
+export function badDuration(durationMs: number): Content {
   return durationMs > 0 ? html`<span class="bad">${durationText(durationMs)}</span>` : "none";
 }
 
@@ -43,12 +43,12 @@ export function hasLimits({ limits }: FieldReport): boolean {
   return limits.some(({ isAlarm, clause }) => isAlarm && clause === "when");
 }
 
-function tiles(setting: Setting, field: FieldReport): Markup {
+function tiles(context: PageContext, field: FieldReport): Markup {
   const print = printerOf(field);
   const tile = (label: string, value: Content, detail?: Content): Markup =>
     html`<div><dt>${label}</dt><dd><b>${value}</b><small>${detail}</small></dd></div>`;
   const extreme = (label: string, found: Figures["lowest"]): Content =>
-    found && tile(label, withUnit(print(found.value), field), time(setting, found.atMs));
+    found && tile(label, withUnit(print(found.value), field), time(context, found.atMs));
   const { shares, mean, meanKinetic, readings, refused, excursions, gaps, longestIntervalMs } = field;
   const count = (number: number, noun: string): string => `${numberText(number)} ${noun}${number === 1 ? "" : "s"}`;
   const values = shares?.map(({ value, durationMs, times }) =>
@@ -65,15 +65,15 @@ function tiles(setting: Setting, field: FieldReport): Markup {
   ];
   const spacing = readings > 1 && `≤ ${durationText(longestIntervalMs)} apart`;
   return html`<dl class="tiles">${values}
-${hasLimits(field) && tile("Beyond limits", unwanted(field.beyondMs), count(excursions.length, "excursion"))}
-${tile("No data", unwanted(field.missingMs), count(gaps.length, "gap"))}
+${hasLimits(field) && tile("Beyond limits", badDuration(field.beyondMs), count(excursions.length, "excursion"))}
+${tile("No data", badDuration(field.missingMs), count(gaps.length, "gap"))}
 ${tile("Readings", numberText(readings), [spacing, refused > 0 && html`<div>${numberText(refused)} refused</div>`])}</dl>`;
 }
 
-function overview(setting: Setting, entity: EntityReport, field: FieldReport): Markup {
-  const { period, offsets } = setting;
+function overview(context: PageContext, entity: EntityReport, field: FieldReport): Markup {
+  const { period, offsets } = context;
   const alarms = entity.alarms.filter(({ rule }) => field.rules.includes(rule));
-  return html`<div class="whole"><h3>${field.name}${field.unit && html` <small>${field.unit}</small>`}</h3>${tiles(setting, field)}
+  return html`<div class="whole"><h3>${field.name}${field.unit && html` <small>${field.unit}</small>`}</h3>${tiles(context, field)}
 <figure>${plot(field, alarms, period, offsets)}${field === entity.fields[0] && KEY}</figure></div>`;
 }
 
@@ -93,31 +93,31 @@ function list(heading: string, none: string, columns: string[], rows: Content[][
   return { heading, none, columns, rows };
 }
 
-function alarmList(setting: Setting, { alarms }: EntityReport): List {
+function alarmList(context: PageContext, { alarms }: EntityReport): List {
   const rows = alarms.map(({ rule, message, raisedMs, clearedMs, acknowledgements }) => [
     html`<div class="name">${message ?? rule}${message && html`<br><small>${rule}</small>`}</div>`,
-    time(setting, raisedMs),
-    clearedMs === null ? html`<span class="bad">still raised</span>` : time(setting, clearedMs),
+    time(context, raisedMs),
+    clearedMs === null ? html`<span class="bad">still raised</span>` : time(context, clearedMs),
     clearedMs !== null && durationText(clearedMs - raisedMs),
     acknowledgements.length > 0
       ? acknowledgements.map(
-          (note) => html`<div>${time(setting, note.atMs)} by <bdi>${note.who}</bdi><br>${noteText(note)}</div>`,
+          (note) => html`<div>${time(context, note.atMs)} by <bdi>${note.who}</bdi><br>${noteText(note)}</div>`,
         )
       : html`<span class="bad">no</span>`,
   ]);
   return list("Alarms", "No alarms.", ["Alarm", "Raised", "Cleared", ">Lasted", "Acknowledged"], rows);
 }
 
-function spanCells(setting: Setting, { fromMs, toMs }: Pick<Hole, "fromMs" | "toMs">): Content[] {
-  return [time(setting, fromMs), time(setting, toMs), durationText(toMs - fromMs)];
+function spanCells(context: PageContext, { fromMs, toMs }: Pick<DataGap, "fromMs" | "toMs">): Content[] {
+  return [time(context, fromMs), time(context, toMs), durationText(toMs - fromMs)];
 }
 
-function excursionList(setting: Setting, { fields }: EntityReport): List | false {
+function excursionList(context: PageContext, { fields }: EntityReport): List | false {
   const rows = fields.flatMap((field) => {
     const print = printerOf(field);
     return field.excursions.map((excursion) => [
       `${field.name} ${limitText(excursion.test, excursion.limit, field)}`,
-      ...spanCells(setting, excursion),
+      ...spanCells(context, excursion),
       withUnit(print(excursion.peak), field),
     ]);
   });
@@ -126,22 +126,22 @@ function excursionList(setting: Setting, { fields }: EntityReport): List | false
   );
 }
 
-function gapList(setting: Setting, { fields }: EntityReport): List | false {
+function gapList(context: PageContext, { fields }: EntityReport): List | false {
   // Fields that come in one reading share their gaps.
-  const shared = new Map<string, [Hole, string[]]>();
+  const shared = new Map<string, [DataGap, string[]]>();
   for (const { name, gaps } of fields) {
     for (const gap of gaps)
       shared.set(JSON.stringify(gap), [gap, [...(shared.get(JSON.stringify(gap))?.[1] ?? []), name]]);
   }
   const rows = [...shared.values()]
     .sort(([a], [b]) => a.fromMs - b.fromMs)
-    .map(([gap, names]) => [names.join(", "), ...spanCells(setting, gap), CAUSES[gap.cause]]);
+    .map(([gap, names]) => [names.join(", "), ...spanCells(context, gap), CAUSES[gap.cause]]);
   return fields.length > 0 && list("Gaps", "No gaps.", ["Field", "From", "To", ">Lasted", "Cause"], rows);
 }
 
-function noteList(setting: Setting, { notes }: EntityReport): List {
+function noteList(context: PageContext, { notes }: EntityReport): List {
   const rows = notes.map((note) => [
-    time(setting, note.atMs),
+    time(context, note.atMs),
     [note.kind, note.rule && ` of ${note.rule}`],
     note.who,
     noteText(note),
@@ -149,7 +149,7 @@ function noteList(setting: Setting, { notes }: EntityReport): List {
   return list("Notes", "No notes.", ["Logged", "Kind", "By", "Note"], rows);
 }
 
-function dailyList({ offsets }: Setting, field: FieldReport): Content {
+function dailyList({ offsets }: PageContext, field: FieldReport): Content {
   if (field.shares || !field.lowest) return false;
   const print = printerOf(field);
   const extreme = (found: Figures["lowest"]): Content =>
@@ -169,20 +169,20 @@ function dailyList({ offsets }: Setting, field: FieldReport): Content {
     extreme(day.highest),
     day.mean === null ? "–" : print(day.mean, true),
     ...[...(hasLimits(field) ? [day.beyondMs] : []), day.missingMs].map((durationMs) =>
-      durationMs ? unwanted(durationMs) : "–",
+      durationMs ? badDuration(durationMs) : "–",
     ),
     numberText(day.readings),
   ]);
   return html`<h3>Daily ${field.name}${field.unit && html` <small>${field.unit}</small>`}</h3>${table(headings, rows, REPORT_DAYS_MAX + 2)}`;
 }
 
-export function entitySection(setting: Setting, entity: EntityReport, index: number): Markup {
-  const lists = [alarmList, excursionList, gapList, noteList].flatMap((make) => make(setting, entity) || []);
+export function entitySection(context: PageContext, entity: EntityReport, index: number): Markup {
+  const lists = [alarmList, excursionList, gapList, noteList].flatMap((make) => make(context, entity) || []);
   const empty = lists.filter(({ rows }) => rows.length === 0);
   return html`<section id="e${index}"><h2><bdi>${entity.name}</bdi> <small>${entity.type}</small></h2>
-${entity.fields.map((field) => overview(setting, entity, field))}
+${entity.fields.map((field) => overview(context, entity, field))}
 ${empty.length > 0 && html`<p>${empty.map(({ none }) => none).join(" ")}</p>`}
 ${lists.map(({ heading, columns, rows }) => rows.length > 0 && html`<h3>${heading}</h3>${table(columns, rows)}`)}
-${entity.fields.map((field) => dailyList(setting, field))}
+${entity.fields.map((field) => dailyList(context, field))}
 </section>\n`;
 }

@@ -92,7 +92,7 @@ function stopsIn(log: Log, segment: Segment, handle: number | undefined, name?: 
         isChanged ||= row[column] !== world.get(index, column);
         row[column] = world.get(index, column);
       }
-      // It is made a tick before it is named.
+      // An entity is spawned one tick before it gets its name, and that tick is no stop.
       return isChanged && names.of(world, handle) === name;
     };
     hasChanged();

@@ -2,8 +2,8 @@
 
 import type { Condition, Part, Schema } from "../../axion/schema.ts";
 import type { Value } from "../../world/values.ts";
-import { ago, readMsOf, remarkOn, shown, type View, valueIn, type Wait, waitOf, wordOf } from "./parts.ts";
-import { firstFailure, phrase, standing } from "./phrases.ts";
+import { ago, type ProbeView, readMsOf, remarkOn, shown, valueIn, type Wait, waitOf, wordOf } from "./parts.ts";
+import { firstFailure, phrase, shortfall } from "./phrases.ts";
 
 /** The records of assembly/kernel/probes.ts: from each rule's latest tick, and from its latest change. */
 export interface Probes {
@@ -30,7 +30,7 @@ export interface SeenPart {
   parts: SeenPart[];
 }
 
-export interface Clauses {
+export interface SeenClauses {
   /** The tick whose values these are. */
   time: string;
   applies?: SeenPart;
@@ -38,7 +38,7 @@ export interface Clauses {
   until?: SeenPart;
 }
 
-export interface Explanation extends Partial<Omit<Clauses, "time">> {
+export interface Explanation extends Partial<Omit<SeenClauses, "time">> {
   entity: string;
   rule: string;
   message?: string;
@@ -52,14 +52,14 @@ export interface Explanation extends Partial<Omit<Clauses, "time">> {
   /** Whether it is on; for a rule with a trigger, whether it acted when last due. */
   fired: boolean;
   /** For a rule that is on: what it saw as it came on. */
-  cameOn?: Clauses;
+  cameOn?: SeenClauses;
   firstFailure?: string;
   /** A sentence on what happened, and one on what it would take to change that. */
   summary: string;
   wouldChange?: string;
 }
 
-function seen(view: View, part: Part, failure: Part | undefined): SeenPart {
+function seen(view: ProbeView, part: Part, failure: Part | undefined): SeenPart {
   const readMs = readMsOf(view, part);
   return {
     text: part.text,
@@ -75,7 +75,7 @@ function seen(view: View, part: Part, failure: Part | undefined): SeenPart {
   };
 }
 
-function clausesOf(view: View, condition: Condition, failure?: Part): Clauses {
+function clausesOf(view: ProbeView, condition: Condition, failure?: Part): SeenClauses {
   const [applies, when, until] = [condition.applies, condition.when, condition.until].map(
     (part) => part && seen(view, part, failure),
   );
@@ -84,7 +84,7 @@ function clausesOf(view: View, condition: Condition, failure?: Part): Clauses {
 
 /** The clause that stands between a rule and its next change, and what it would have to be. */
 function obstacle(
-  view: View,
+  view: ProbeView,
   { applies, when, until, trigger }: Condition,
   fired: boolean,
 ): [Part, boolean] | undefined {
@@ -95,7 +95,13 @@ function obstacle(
 }
 
 /** `reason` says what keeps it from changing, and `start` is the view from when it came on. */
-function summaryOf(now: View, start: View, condition: Condition, fired: boolean, reason: string | undefined): string {
+function summaryOf(
+  now: ProbeView,
+  start: ProbeView,
+  condition: Condition,
+  fired: boolean,
+  reason: string | undefined,
+): string {
   const { slot, trigger, isAlarm, when } = condition;
   if (trigger) {
     const outcome = fired ? "acted" : `did not act: ${reason}`;
@@ -110,7 +116,7 @@ export function explain(
   schema: Schema,
   condition: Condition,
   { latest, changed }: Probes,
-  { entity, unreached, worldMs, label }: Pick<Explanation, "entity" | "unreached"> & Omit<View, "words">,
+  { entity, unreached, worldMs, label }: Pick<Explanation, "entity" | "unreached"> & Omit<ProbeView, "words">,
 ): Explanation {
   const { slot, isAlarm, trigger, when } = condition;
   const { name: rule, message } = schema.rules[condition.rule];
@@ -127,7 +133,7 @@ export function explain(
   const blocking = obstacle(view, condition, fired);
   const failure = blocking && firstFailure(view, ...blocking);
   const isLeftOut = blocking && blocking[0] === condition.applies;
-  const reason = isLeftOut ? `it applies only ${blocking[0].text}` : failure && standing(view, ...failure);
+  const reason = isLeftOut ? `it applies only ${blocking[0].text}` : failure && shortfall(view, ...failure);
   const verb = trigger ? "act" : isAlarm ? (fired ? "clear" : "be raised") : fired ? "go off" : "come on";
   const needs = blocking && `To ${verb} it needs ${phrase(view, ...blocking)}${fired ? `; so far, ${reason}` : ""}.`;
   const { time: testedAt, ...clauses } = clausesOf(view, condition, failure?.[0]);

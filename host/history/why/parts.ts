@@ -10,21 +10,21 @@ export interface Wait {
 }
 
 /** A rule's record, and the moment from which waits are measured. */
-export interface View {
+export interface ProbeView {
   words: BigInt64Array;
   worldMs: number;
   label(worldMs: number): string;
 }
 
-export function wordOf({ words }: View, slot: number | undefined): bigint {
+export function wordOf({ words }: ProbeView, slot: number | undefined): bigint {
   return words[slot ?? -1] ?? ABSENT;
 }
 
-export function valueIn(view: View, { type, slot }: Part): Value | undefined {
+export function valueIn(view: ProbeView, { type, slot }: Part): Value | undefined {
   return slot === undefined ? undefined : readValue(type, (word) => wordOf(view, slot + word));
 }
 
-export function shown(view: View, part: Part, unit: string | undefined = part.unit): string {
+export function shown(view: ProbeView, part: Part, unit: string | undefined = part.unit): string {
   const value = valueIn(view, part);
   if (value === undefined) return "(too long to show)";
   if (value === null) return part.type.kind === "bool" && part.role !== "input" ? "unknown" : "absent";
@@ -34,7 +34,7 @@ export function shown(view: View, part: Part, unit: string | undefined = part.un
 }
 
 /** For `held`, `for` and `silent`, from the start of the wait until it is over. */
-export function waitOf(view: View, { operator, clock, parts }: Part): Wait | undefined {
+export function waitOf(view: ProbeView, { operator, clock, parts }: Part): Wait | undefined {
   const sinceMs = wordOf(view, clock);
   const neededMs = wordOf(view, parts[1]?.slot);
   // The kernel marks a wait that is over with a time long before any other.
@@ -47,7 +47,7 @@ export function elapsed(ms: number): string {
   return formatDuration(ms < 1000 ? ms : ms - (ms % 1000));
 }
 
-export function ago(view: View, sinceMs: number): string {
+export function ago(view: ProbeView, sinceMs: number): string {
   return sinceMs >= view.worldMs ? "just then" : `${elapsed(view.worldMs - sinceMs)} earlier`;
 }
 
@@ -58,11 +58,11 @@ export function progress({ heldMs, neededMs }: Wait): string {
   return isWhole ? `${held} of ${needed} minutes` : `${elapsed(heldMs)} of ${formatDuration(neededMs)}`;
 }
 
-export function readMsOf(view: View, { role, clock }: Part): number | undefined {
+export function readMsOf(view: ProbeView, { role, clock }: Part): number | undefined {
   return role === "input" && wordOf(view, clock) !== ABSENT ? Number(wordOf(view, clock)) : undefined;
 }
 
-export function remarkOn(view: View, part: Part): string | undefined {
+export function remarkOn(view: ProbeView, part: Part): string | undefined {
   const wait = waitOf(view, part);
   if (wait) return `for ${progress(wait)}`;
   if (part.role !== "input" || part.clock === undefined) return undefined;

@@ -1,7 +1,7 @@
 // Says in words what a condition asks for, and where it falls short.
 
 import type { Part } from "../../axion/schema.ts";
-import { elapsed, progress, readMsOf, remarkOn, shown, type View, valueIn, waitOf } from "./parts.ts";
+import { elapsed, type ProbeView, progress, readMsOf, remarkOn, shown, valueIn, waitOf } from "./parts.ts";
 
 const PHRASES = new Map(
   Object.entries({
@@ -22,7 +22,7 @@ function isAlias({ operator, type, parts }: Part): boolean {
 }
 
 /** The first of the smallest conditions that keep `part` from being `wanted`, and what that one would have to be. */
-export function firstFailure(view: View, part: Part, wanted: boolean): [Part, boolean] {
+export function firstFailure(view: ProbeView, part: Part, wanted: boolean): [Part, boolean] {
   const { operator, parts } = part;
   const goesIn = ["&&", "||", "!"].includes(operator) || isAlias(part) || (operator === "held" && wanted);
   const inner = operator === "!" ? !wanted : wanted;
@@ -32,7 +32,7 @@ export function firstFailure(view: View, part: Part, wanted: boolean): [Part, bo
 }
 
 /** What it is for `part` to be `wanted`, as "temperature above 8 °C". */
-export function phrase(view: View, part: Part, wanted: boolean): string {
+export function phrase(view: ProbeView, part: Part, wanted: boolean): string {
   const { operator, parts, text } = part;
   const [first, second] = parts;
   if (isAlias(part) || (operator === "!" && first)) return phrase(view, first, wanted === isAlias(part));
@@ -46,7 +46,7 @@ export function phrase(view: View, part: Part, wanted: boolean): string {
     return `${subject.text} ${PHRASES.get((isTurned && MIRRORS.get(test)) || test)} ${limit}`;
   }
   if (operator === "&&" || operator === "||") {
-    // Of several that would each do, those that did.
+    // Where any one operand is enough, name only those that have the wanted value.
     const met = (operator === "||") === wanted ? parts.filter((each) => valueIn(view, each) === wanted) : [];
     const inner = (met.length > 0 ? met : parts).map((each) =>
       ["&&", "||"].includes(each.operator) ? `(${phrase(view, each, wanted)})` : phrase(view, each, wanted),
@@ -59,13 +59,13 @@ export function phrase(view: View, part: Part, wanted: boolean): string {
   return wanted ? `${phrase(view, first, true)} for ${shown(view, second)}` : phrase(view, first, false);
 }
 
-function absentIn(view: View, part: Part): Part | undefined {
+function absentIn(view: ProbeView, part: Part): Part | undefined {
   if (valueIn(view, part) !== null) return undefined;
   return part.parts.map((inner) => absentIn(view, inner)).find(Boolean) ?? part;
 }
 
-/** How things stand with a part that is not `wanted`. */
-export function standing(view: View, part: Part, wanted: boolean): string {
+/** Says why a part is not `wanted`, as "temperature is 5 °C, not above 8 °C". */
+export function shortfall(view: ProbeView, part: Part, wanted: boolean): string {
   const [first] = part.parts;
   const wait = waitOf(view, part);
   if (wait && part.operator === "held") return `${phrase(view, first, true)} for ${progress(wait)}`;

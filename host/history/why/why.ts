@@ -29,7 +29,7 @@ interface Subject {
   entity: string;
   handle: number;
   conditions: Condition[];
-  /** Those that wait for a reading of a field which has never had one. */
+  /** The conditions that are triggered by a field which has never had a reading. */
   neverDue: Condition[];
   worldMs: number;
   overrides: [title: string, Override][];
@@ -53,7 +53,7 @@ function isNeverDue(world: World, entity: number, { trigger }: Condition): boole
   return field !== undefined && world.get(entity, field.column + wordsOf(field.type)) === ABSENT;
 }
 
-/** A quiet world logs nothing, but its waits run on: as far as its next timer, whose effect only the log can tell. */
+/** A live world logs nothing while it is quiet, so the moment may lie past the log's end, but not past its next timer. */
 function momentOf(world: World, { at, tick, liveWorldMs }: WhyQuery): number {
   if (liveWorldMs === undefined || at !== undefined || tick !== undefined) return world.nowMs;
   return Math.max(world.nowMs, Math.min(liveWorldMs, (world.nextWakeMs() ?? Infinity) - 1));
@@ -181,7 +181,7 @@ export async function why(log: Log, query: WhyQuery = {}): Promise<Explanation[]
   for (let back = 0; ; back = 2 * back || 1) {
     const first = Math.max(earliest, index - back);
     const { known, since, isWhole } = await watch(log, subject, query.tick, log.segments.slice(first, end));
-    // A backlog can show that a rule fired, but takes back nothing that had.
+    // Late readings can show that a rule fired by the moment, but cannot undo a firing that was already known.
     const probesOf = ({ slot }: Condition): Probes => (known.latest[slot + 1] === 1n ? known : since);
     const isTested = (condition: Condition): boolean => probesOf(condition).latest[condition.slot + 2] > 0n;
     // A rule that is on must be followed back to where it came on.

@@ -6,13 +6,13 @@ import type { CryptoProvider } from "../../base/crypto.ts";
 import { type FileItem, type LogFile, logFileOf, readFileItems } from "../file/items.ts";
 import { CHECKPOINT_MAGIC, hasMagic } from "../file/magic.ts";
 import { type Checkpoint, openCheckpoint, openCheckpointItem } from "./checkpoint.ts";
-import { breachOf, type Leaf, logKeyOf, readLeaf, readStatement, type Statement } from "./leaves.ts";
+import { breachOf, type Leaf, type LogStatement, logKeyOf, readLeaf, readStatement } from "./leaves.ts";
 import { addLeaf, rootOfPeaks } from "./merkle.ts";
 
 export interface Baseline extends Checkpoint {
   note: string;
   /** The latest statement of each log. */
-  heads: Statement[];
+  heads: LogStatement[];
   actions: (Leaf & { kind: "action" })[];
   /** Where the tree's own statements show that a log was dropped, cut or rewritten. */
   breaches: string[];
@@ -23,7 +23,7 @@ export function readTree(crypto: CryptoProvider, bytes: Uint8Array, keys: string
   const reader = new Reader(bytes, CHECKPOINT_MAGIC.length);
   const note = reader.text();
   const baseline: Baseline = { ...openCheckpoint(crypto, note, keys), note, heads: [], actions: [], breaches: [] };
-  const heads = new Map<string, Statement>();
+  const heads = new Map<string, LogStatement>();
   const peaks: Uint8Array[] = [];
   for (let size = 0; size < baseline.size; size++) {
     const encoded = reader.bytes();

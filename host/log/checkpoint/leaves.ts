@@ -4,7 +4,7 @@ import { sameBytes } from "../../base/bytes.ts";
 import { Malformed, Reader } from "../../base/cbor-reader.ts";
 import type { Position } from "../chain.ts";
 
-export interface Statement extends Position {
+export interface LogStatement extends Position {
   /** log: this is all that the signer holds of it, and no frames at all if it is gone. part: it passes through here. */
   kind: "log" | "part";
   log: string;
@@ -12,7 +12,7 @@ export interface Statement extends Position {
   signedAtMs: number;
 }
 
-export interface Action {
+export interface AdminAction {
   /** A word or two, such as "enrol". */
   action: string;
   who: string;
@@ -21,7 +21,7 @@ export interface Action {
   detail: string;
 }
 
-export type Leaf = Statement | ({ kind: "action"; signedAtMs: number } & Action);
+export type Leaf = LogStatement | ({ kind: "action"; signedAtMs: number } & AdminAction);
 
 function readFields(reader: Reader): Leaf {
   const kind = reader.text();
@@ -42,18 +42,18 @@ export function readLeaf(bytes: Uint8Array): Leaf {
   return leaf;
 }
 
-export function readStatement(bytes: Uint8Array): Statement {
+export function readStatement(bytes: Uint8Array): LogStatement {
   const leaf = readLeaf(bytes);
   if (leaf.kind === "action") throw new Malformed("the checkpoint's leaf is not about a log");
   return leaf;
 }
 
-export function logKeyOf({ log, serial }: Statement): string {
+export function logKeyOf({ log, serial }: LogStatement): string {
   return `${serial} ${log}`;
 }
 
 /** Why `later` cannot follow `earlier`, as far as that can be told without the frames between them. */
-export function breachOf(earlier: Position | undefined, { log, frames, head }: Statement): string | undefined {
+export function breachOf(earlier: Position | undefined, { log, frames, head }: LogStatement): string | undefined {
   const name = JSON.stringify(log);
   if (frames === 0) return `the log of ${name} was dropped`;
   if (!earlier) return undefined;

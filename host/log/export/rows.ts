@@ -6,7 +6,7 @@ import { type InputView, kindSet } from "../../world/inputs.ts";
 import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
 import type { AfterInput, LogCursor } from "../cursor.ts";
-import type { Observer } from "../replay/observer.ts";
+import type { ReplayObserver } from "../replay/observer.ts";
 import { labelTime } from "../timeline.ts";
 import { csvText } from "./csv.ts";
 import { RowText } from "./row-text.ts";
@@ -20,7 +20,7 @@ function timeMarkOf(input: InputView): string {
   return "";
 }
 
-export function observe(log: string, options: ValueOptions, decrypt?: Decrypt): Observer<string> {
+export function observe(log: string, options: ValueOptions, decrypt?: Decrypt): ReplayObserver<string> {
   const { format, derived, hasTimeMarks } = options;
   const { columns, texts, useSchema, collect, addDerived } = rowValues(options, decrypt);
   const names = new Names(log);

@@ -8,14 +8,14 @@ import { CELL_INTS } from "../../world/abi.ts";
 import { Cells } from "../../world/cells.ts";
 import type { BaseFrame, Frame } from "../../world/frame.ts";
 import { extend, LOG_START, type Position } from "../chain.ts";
-import { readStatement, type Statement } from "../checkpoint/leaves.ts";
+import { type LogStatement, readStatement } from "../checkpoint/leaves.ts";
 import { LogCursor } from "../cursor.ts";
 import { LogFault } from "../fault.ts";
 import { BUNDLES_MAX, CHUNK_CELLS } from "../limits.ts";
 import { type CheckpointItem, type FileItem, type LogFile, readFileItems } from "./items.ts";
 
 /** Frames and their decoded inputs, joined into arrays that are quick to copy to a thread. */
-export interface Chunk {
+export interface FrameBatch {
   firstFrame: number;
   frames: Uint8Array;
   /** It lasts until the next chunk, and may be longer than its inputs. */
@@ -36,7 +36,7 @@ export class Scan {
   position: Position = LOG_START;
   // These are known once all frames have been taken.
   checkpoint!: CheckpointItem;
-  statement!: Statement;
+  statement!: LogStatement;
   private readonly items: Generator<FileItem>;
   private bundlesUsed = 0;
   private item: FileItem | undefined;
@@ -110,12 +110,12 @@ export class Scan {
   }
 
   /** A fault is thrown only after the frames before it, so that a replay can find an earlier one. */
-  *chunks(): Generator<Chunk> {
+  *chunks(): Generator<FrameBatch> {
     let cells = new Cells(CHUNK_CELLS);
     let firstFrame = this.position.frames;
     const frames: Uint8Array[] = [];
     const kinds: number[] = [];
-    function take(): Chunk {
+    function take(): FrameBatch {
       const chunk = {
         firstFrame,
         cells: cells.ints,

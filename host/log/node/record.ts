@@ -17,7 +17,7 @@ import { type SettingValues, settingWords } from "../../world/settings.ts";
 import { describeEvent, describeGlobals, describeState, type EntityState, type Event } from "../../world/state.ts";
 import { defaultParameters, World } from "../../world/world.ts";
 import { isoTime } from "../timeline.ts";
-import { type Refusal, Refusals } from "./refusals.ts";
+import { Refusals, type RefusedValues } from "./refusals.ts";
 
 export interface RecordOptions extends ReadOptions {
   set?: SettingValues;
@@ -50,7 +50,7 @@ export interface Recording {
   events: Event[];
   state: Record<string, EntityState>;
   globals: EntityState;
-  refusals: Refusal[];
+  refusals: RefusedValues[];
   source: ReadReport;
 }
 

@@ -10,7 +10,7 @@ const CAUSES = {
   [Verdict.backfill]: "backfill",
 };
 
-export interface Refusal {
+export interface RefusedValues {
   field: string;
   cause: string;
   /** The field's `@valid`, where that is the cause. */
@@ -21,7 +21,7 @@ export interface Refusal {
 
 export class Refusals {
   private readonly schema: Schema;
-  private readonly found = new Map<number, Refusal>();
+  private readonly found = new Map<number, RefusedValues>();
 
   constructor(schema: Schema) {
     this.schema = schema;
@@ -38,7 +38,7 @@ export class Refusals {
     if (refusal.count++ < REFUSED_LINES_MAX) refusal.lines.push(line);
   }
 
-  list(): Refusal[] {
+  list(): RefusedValues[] {
     return [...this.found.values()];
   }
 }

@@ -2,7 +2,7 @@
 
 import type { AfterInput, LogCursor } from "../cursor.ts";
 
-export interface Observer<Piece> {
+export interface ReplayObserver<Piece> {
   /** Sees a frame before its replay, and may give a function that is to see the world after each of its inputs. */
   beforeFrame?(cursor: LogCursor): AfterInput | undefined;
   /** The frame has been checked, and its inputs hold the kernel's verdicts. */
@@ -11,4 +11,4 @@ export interface Observer<Piece> {
   drain(): Piece;
 }
 
-export type Observe<Options, Piece> = (log: string, options: Options) => Observer<Piece>;
+export type Observe<Options, Piece> = (log: string, options: Options) => ReplayObserver<Piece>;

@@ -1,4 +1,4 @@
-// Runs a log's inputs through its pack again, and demands the very same frames. So a missing alarm fails like a
+// Runs a log's inputs through its pack again, and requires the very same frames. So a missing alarm fails like a
 // forged one. Nothing here trusts the log but its parameters and, after a gap, the state that it carries.
 
 import { sameBytes } from "../../base/bytes.ts";

@@ -5,7 +5,7 @@ import type { Value } from "../../world/values.ts";
 import type { LogCursor } from "../cursor.ts";
 import type { RowLayout } from "../export/prescan.ts";
 import { observe as observeRows } from "../export/rows.ts";
-import type { Observer } from "../replay/observer.ts";
+import type { ReplayObserver } from "../replay/observer.ts";
 
 export interface ClaimQuery {
   /** ISO 8601 UTC. */
@@ -31,7 +31,7 @@ export type ClaimOptions = RowLayout & ClaimQuery;
 
 const ROW_START = '{"time":"';
 
-export function observe(log: string, options: ClaimOptions): Observer<FoundClaim | undefined> {
+export function observe(log: string, options: ClaimOptions): ReplayObserver<FoundClaim | undefined> {
   const { at, entity, alarm } = options;
   const rows = alarm === undefined ? observeRows(log, { ...options, format: "jsonl", derived: false }) : undefined;
   const names = new Names(log);

@@ -11,11 +11,11 @@ import type { World } from "../../world/world.ts";
 import type { LogCursor } from "../cursor.ts";
 import { LogFault } from "../fault.ts";
 import { CHANGES_MAX } from "../limits.ts";
-import type { Observer } from "../replay/observer.ts";
+import type { ReplayObserver } from "../replay/observer.ts";
 
 const SET = kindSet(Input.set);
 
-export interface Counts {
+export interface VerdictCounts {
   /** Readings with an accepted value. */
   readings: number;
   refused: number;
@@ -24,12 +24,12 @@ export interface Counts {
   retimed: number;
 }
 
-export function noCounts(): Counts {
+export function noCounts(): VerdictCounts {
   return { readings: 0, refused: 0, backfill: 0, retimed: 0 };
 }
 
 /** The counts are of the whole replay so far, and the lists of the latest chunk. */
-export interface ReplayTotals extends Counts {
+export interface ReplayTotals extends VerdictCounts {
   /** Each base record that is not routine, with the world time that the replay had reached before it. */
   bases: { bytes: Uint8Array; beforeMs: number }[];
   /** Each setting that one entity has of its own. */
@@ -39,7 +39,7 @@ export interface ReplayTotals extends Counts {
 }
 
 /** Adds up the kernel's verdicts on a frame's inputs. Each frame of a hub comes here, so it reads the cells directly. */
-export function countVerdicts({ cells }: InputView, counts: Counts): void {
+export function countVerdicts({ cells }: InputView, counts: VerdictCounts): void {
   for (let head = 0, end = 0; head < cells.length; head = end) {
     end = endAt(cells, head);
     if (symbolAt(cells, head) !== Input.reading) continue;
@@ -55,7 +55,7 @@ export function countVerdicts({ cells }: InputView, counts: Counts): void {
   }
 }
 
-export function observe(log: string): Observer<ReplayTotals> {
+export function observe(log: string): ReplayObserver<ReplayTotals> {
   const totals: ReplayTotals = { ...noCounts(), bases: [], overrides: [], alarms: 0, nowMs: 0 };
   const names = new Names(log);
   let overrides = 0;

@@ -7,7 +7,7 @@ import { type BaseFrame, readFrame } from "../../world/frame.ts";
 import { formatDuration, readValue, type Value } from "../../world/values.ts";
 import type { Scan } from "../file/scan.ts";
 import { isoTime, labelTime, spanOfInput } from "../timeline.ts";
-import type { Counts, ReplayTotals } from "./counts.ts";
+import type { ReplayTotals, VerdictCounts } from "./counts.ts";
 
 /**
  * A span whose frames are missing. If storage was full, the state after it is the sender's word. If the sender was
@@ -35,7 +35,7 @@ export interface PackName {
   digest: string;
 }
 
-export interface Proof extends Counts {
+export interface Proof extends VerdictCounts {
   log: string;
   /** Among the logs that the signer holds under that name. */
   serial: number;

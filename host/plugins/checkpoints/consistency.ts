@@ -6,7 +6,7 @@ import { nodeCrypto } from "../../base/node-crypto.ts";
 import type { Position } from "../../log/chain.ts";
 import { openCheckpoint } from "../../log/checkpoint/checkpoint.ts";
 import { followHandovers } from "../../log/checkpoint/cosignature.ts";
-import { breachOf, logKeyOf, readLeaf, type Statement } from "../../log/checkpoint/leaves.ts";
+import { breachOf, type LogStatement, logKeyOf, readLeaf } from "../../log/checkpoint/leaves.ts";
 import { addLeaf, isConsistent, rootOfPeaks } from "../../log/checkpoint/merkle.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
 import type { WitnessRequest } from "../../sync/witnessing.ts";
@@ -33,7 +33,7 @@ async function passesThrough(store: Store, log: LogRecord, { frames, head }: Pos
 async function checkHead(
   store: Store,
   sender: string,
-  later: Statement,
+  later: LogStatement,
   earlier: Position | undefined,
 ): Promise<boolean> {
   const logs = await store.logs(sender);

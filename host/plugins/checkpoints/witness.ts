@@ -3,7 +3,7 @@
 import type { Signer } from "../../airlock/verifier.ts";
 import { OrixError } from "../../base/errors.ts";
 import { repeat } from "../../base/retry.ts";
-import type { Action } from "../../log/checkpoint/leaves.ts";
+import type { AdminAction } from "../../log/checkpoint/leaves.ts";
 import { cosign } from "../../log/node/signing.ts";
 import type { Context } from "../../runtime/context.ts";
 import { CHECKPOINT_MS } from "../../runtime/limits.ts";
@@ -97,7 +97,11 @@ export class Witness {
     this.working.set(gateway, work);
   }
 
-  private async save(gateway: string, standing: Standing, actions: Omit<Action, "who" | "subject">[]): Promise<void> {
+  private async save(
+    gateway: string,
+    standing: Standing,
+    actions: Omit<AdminAction, "who" | "subject">[],
+  ): Promise<void> {
     const { store, clock } = this.context;
     const leaves = actions.map((action) => actionLeaf({ ...action, who: "", subject: gateway }, clock.utcMs()));
     await growTree(store, async () => ({ leaves, writes: [saveFact(PREFIX + gateway, standing)] }));

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { signingKey } from "../../airlock/keys.ts";
 import { openHistory } from "../../history/history.ts";
-import type { Reach } from "../../history/period/frame-range.ts";
+import type { FrameRange } from "../../history/period/frame-range.ts";
 import type { ReportQuery } from "../../history/report/report.ts";
 import { csvText } from "../../log/export/csv.ts";
 import { exportLog } from "../../log/node/export.ts";
@@ -21,7 +21,7 @@ export interface Order extends Place {
   /** A folder that is removed afterwards. */
   scratch: string;
   /** By default, all. */
-  frames?: Reach["frames"];
+  frames?: FrameRange["frames"];
 }
 
 /** Gives the file's path, as do the others that write one. */

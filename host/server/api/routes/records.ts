@@ -8,7 +8,7 @@ import * as z from "zod";
 import { startSubprocess } from "../../../base/subprocess.ts";
 import type { IsolatedWorker } from "../../../base/worker.ts";
 import type { History } from "../../../history/history.ts";
-import type { Reach } from "../../../history/period/frame-range.ts";
+import type { FrameRange } from "../../../history/period/frame-range.ts";
 import { tablesOf } from "../../../history/projections/tables/location.ts";
 import { QUERY_MS_DEFAULT, ROWS_DEFAULT } from "../../../history/query/limits.ts";
 import { type Answer, type Question, runQuery, searchFor } from "../../../history/query/query.ts";
@@ -63,7 +63,7 @@ function sender({ response }: Call): (path: string) => Promise<void> {
   };
 }
 
-async function reachOf(call: Call, name: string, query: Parameters<History["reach"]>[0]): Promise<Reach> {
+async function reachOf(call: Call, name: string, query: Parameters<History["reach"]>[0]): Promise<FrameRange> {
   await call.worlds.seal(name);
   return call.histories.ask(name, (history) => history.reach(query));
 }
