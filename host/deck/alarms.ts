@@ -22,8 +22,8 @@ export function alarmList(me: Me, alarms: RaisedAlarm[], onChange: () => void, i
   const rows = alarms.map((alarm) => {
     const { id, world, entity, rule, raisedMs, acknowledgement: said } = alarm;
     const message = alarm.message ?? label(rule);
-    // A hub raises these for a sender, which is no entity.
-    const hasPage = entity !== world || !["overdue", "history"].includes(rule);
+    // A site alarm may be about a part that is no entity.
+    const hasPage = !alarm.origin;
     const acknowledge = (): void =>
       askForNote(`${message}: ${entity}`, "Acknowledge", (text) =>
         post("acknowledgements", { id, world, entity, rule, text }).then(onChange),

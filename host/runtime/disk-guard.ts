@@ -3,10 +3,8 @@
 
 import { repeat } from "../base/retry.ts";
 import { dropBefore, readAcknowledged, readBases } from "../store/forwarding.ts";
-import { readAlarms } from "../store/outbox.ts";
 import { addPadding, dropPadding, readSpareBytes } from "../store/reserve.ts";
 import { RESERVE_BYTES, ROOM_CHECK_MS, SHORT_BYTES_MAX, SHORT_CLEARS_AT, SHORT_SHARE } from "./limits.ts";
-import { type EventItem, siteEvent } from "./outbox/items.ts";
 import type { Plugin, PluginContext } from "./plugin.ts";
 
 const RULE = "disk";
@@ -33,25 +31,19 @@ export class DiskGuard implements Plugin {
     const spareBytes = await readSpareBytes(store);
     const isFull = freeBytes + spareBytes < 3 * RESERVE_BYTES;
     for (const liveWorld of gateway.liveWorlds) liveWorld.isDiskFull = isFull;
-    await this.warn(freeBytes, Math.min(bytes * SHORT_SHARE, SHORT_BYTES_MAX));
+    this.warn(freeBytes, Math.min(bytes * SHORT_SHARE, SHORT_BYTES_MAX));
     if (spareBytes >= RESERVE_BYTES / 2) return;
     // With "join: history", the hub has all that it has acknowledged, from each log's start.
     if (isFull && upstream?.join === "history") await this.dropCopied();
     if (!isFull && gateway.liveWorlds.length) await this.reserve();
   }
 
-  private async warn(freeBytes: number, shortBytes: number): Promise<void> {
-    const { name, store, clock, committer, onNotice } = this.context;
-    const was = (await readAlarms<EventItem>(store, name)).some(({ entity, rule }) => entity === name && rule === RULE);
-    const is = freeBytes < shortBytes * (was ? SHORT_CLEARS_AT : 1);
-    const message = `The disk has ${Math.floor(freeBytes / MIB)} MiB free`;
+  private warn(freeBytes: number, shortBytes: number): void {
+    const { alarms } = this.context;
     const remedy = 'Make room, or set "retention": nothing is taken once the store cannot grow.';
-    if (is) onNotice({ kind: "advice", cause: RULE, subject: name, reason: `${message}. ${remedy}` });
-    if (is === was) return;
-    committer.add({
-      items: [siteEvent(name, RULE, is ? "raised" : "cleared", message, clock.utcMs())],
-    });
-    await committer.flush();
+    const message = `The disk has ${Math.floor(freeBytes / MIB)} MiB free. ${remedy}`;
+    if (freeBytes < shortBytes) alarms.raise({ rule: RULE, message });
+    if (freeBytes >= shortBytes * SHORT_CLEARS_AT) alarms.clear({ rule: RULE });
   }
 
   /** A little at a time, since the write-ahead log grows to the largest commit. */

@@ -52,8 +52,7 @@ export const WAKE_MS_MAX = 60_000;
 export const RETRY_MS_FIRST = 1000;
 export const RETRY_MS_MAX = 60_000;
 
-/** A crash within these repeats a delivery under the same id, or a message that the hub drops as a repeat. */
-export const POSITION_SAVE_MS = 100;
+/** A crash within this repeats a message that the hub drops as a repeat. */
 export const ACKNOWLEDGED_SAVE_MS = 15_000;
 
 /** A commit waits this much longer for a timer that may seal a frame, which would need another commit. */
@@ -77,7 +76,7 @@ export const FULL_QUEUE = { least: 1000, most: 1050 };
 /** Frames read at a time for the upstream hub. */
 export const FORWARD_FRAMES = 32;
 
-/** Feed items published at a time, and entities' states in a sweep: each keeps ingest waiting a few milliseconds. */
+/** Outbox items published at a time, and entities' states in a sweep: each keeps ingest waiting a few milliseconds. */
 export const PUBLISH_ITEMS = 256;
 export const STATES_A_SWEEP = 200;
 
@@ -111,17 +110,8 @@ export const LANES = 128;
 /** A sender's name is a key in the store, and PostgreSQL's keys hold some 2,700 bytes in all. */
 export const SENDER_BYTES_MAX = 512;
 
-/** How often a backlog in the feed is measured. At full load it grows by some megabytes meanwhile. */
-export const BACKLOG_CHECK_MS = 1000;
-
-/** With several hubs, so many items stay in the feed after their delivery, for the live updates of every hub. */
-export const FEED_KEPT_ITEMS = 10_000;
-
 /** A gateway signs once a period, and may miss one. */
 export const UNWITNESSED_PERIODS = 3;
-
-/** Feed items that are searched or thinned at a time. Some hold a frame's readings, and ingest waits meanwhile. */
-export const FEED_SCAN_ITEMS = 256;
 
 /** How often the disk is looked at. */
 export const ROOM_CHECK_MS = 60_000;

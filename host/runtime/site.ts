@@ -1,6 +1,8 @@
 // A gateway or hub, put together. It has no socket, file or timer of its own: its clock, store and links are given.
 
-import { readAlarms } from "../store/outbox.ts";
+import { readAlarms } from "../store/alarms.ts";
+import { receiveAlarmRecords } from "./alarm-records/receiver.ts";
+import { AlarmRecordSender } from "./alarm-records/sender.ts";
 import { createContext, isEcho } from "./context.ts";
 import { DiskGuard } from "./disk-guard.ts";
 import { isBackup, nameWorlds, saveStart } from "./facts.ts";
@@ -10,6 +12,7 @@ import { Gateway } from "./gateway/gateway.ts";
 import { receiveReleases } from "./gateway/releases.ts";
 import { States } from "./gateway/states.ts";
 import { StoreFailureAlarm } from "./gateway/store-failure-alarm.ts";
+import { forkAlarm } from "./hub/fork-alarm.ts";
 import { Hub } from "./hub/hub.ts";
 import { Overdue } from "./hub/overdue.ts";
 import { startIntake } from "./intake.ts";
@@ -66,7 +69,9 @@ export class Site {
       { onCommit: forwarder?.onCommit },
       this.states,
       this.linkAlarms,
-      new StoreFailureAlarm(context, () => this.consumers),
+      new StoreFailureAlarm(context, outbox),
+      context.above && new AlarmRecordSender(context, context.above),
+      forkAlarm(context),
       orphanCleaner(this.context),
       retention(this.context),
       new DiskGuard(this.context),
@@ -87,7 +92,7 @@ export class Site {
     const { context, plugins, outbox, publisher, states, linkAlarms } = this;
     const { store, committer, peers, gateway, hub, above } = context;
     await peers.join(this.consumers.filter((consumer) => consumer !== publisher).map(({ name }) => name));
-    await context.alarms.open(store);
+    await context.alarms.open();
     for (const plugin of plugins) await plugin.beforeStart?.();
     const restoredAlarms = (await isBackup(store)) ? await readAlarms<EventItem>(store) : undefined;
     for (const name of await nameWorlds(store, context.worlds)) context.worldNames.add(name);
@@ -98,6 +103,7 @@ export class Site {
     await hub.start();
     peers.onChange(() => void committer.probe());
     await peers.start();
+    receiveAlarmRecords(context);
     gateway.start();
     await committer.flush();
     if (above) receiveReleases(context, above, gateway);
@@ -122,6 +128,7 @@ export class Site {
   async stop(): Promise<void> {
     const { peers, hub, gateway, committer } = this.context;
     await Promise.all(this.started.splice(0).map((plugin) => plugin.stop?.()));
+    this.context.alarms.stop();
     await peers.stop();
     await hub.stop();
     this.overdue.stop();

@@ -122,7 +122,7 @@ export async function assemble(prepared: Prepared, clock: Clock, onStop: OnStop)
   const projections = new Projections(context, { data, location: locationOf(config), isLive: tables === "live" });
   site.use(
     control,
-    ...(await webhooksOf(config, onNotice)),
+    ...(await webhooksOf(config)),
     ...bridges.plugins,
     notary,
     new Rollouts(context, async (...packs) => (await import("../../firmware-sim/update/image.ts")).makeImage(...packs)),

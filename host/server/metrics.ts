@@ -2,6 +2,7 @@
 
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import type { Meter } from "../plugins/bridges/bridge.ts";
+import { countAlarmsByRule } from "../store/alarms.ts";
 import type { Answer } from "./http.ts";
 import type { Running } from "./running.ts";
 
@@ -27,9 +28,7 @@ function defineIntake(define: Define, { site, notices, store }: Running): void {
   define("commits_total", "Transactions, each with a sync to disk.", [], () => [[{}, committer.commits]]);
   define("alarms", "Alarms that are on.", ["rule"], async () => {
     // The others matter most when the database is away.
-    const rows = await store
-      .query<{ rule: string; alarms: number }>("select rule, count(*) as alarms from alarms group by rule")
-      .catch(() => []);
+    const rows = await countAlarmsByRule(store).catch(() => []);
     return rows.map(({ rule, alarms }) => [{ rule }, alarms]);
   });
 }

@@ -22,10 +22,10 @@ export async function advisersOf({ advisers }: Config, context: PluginContext): 
   return (await import("../plugins/advisers/open.ts")).openAdvisers(context, advisers);
 }
 
-export async function webhooksOf({ name, webhooks }: Config, onNotice: OnNotice): Promise<Plugin[]> {
+export async function webhooksOf({ name, webhooks }: Config): Promise<Plugin[]> {
   if (webhooks.length === 0) return [];
   const { webhook } = await import("./webhook.ts");
-  return webhooks.map(({ url, token }) => ({ consumer: webhook(name, url.text!, token?.text, onNotice) }));
+  return webhooks.map(({ url, token }) => ({ consumer: webhook(name, url.text!, token?.text) }));
 }
 
 export async function tracerOf({ name, tracing, worlds }: Config, onNotice: OnNotice): Promise<Plugin | undefined> {

@@ -1,7 +1,9 @@
 // What the server answers over HTTP.
 
-import { readAlarms } from "../store/outbox.ts";
+import type { EventItem } from "../runtime/outbox/items.ts";
+import { readAlarms } from "../store/alarms.ts";
 import { ACTIONS } from "./actions.ts";
+import { healthOf } from "./health.ts";
 import type { Route, Routes } from "./http.ts";
 import { shareRoute } from "./keys/sharing.ts";
 import type { Running } from "./running.ts";
@@ -12,7 +14,7 @@ export function routesOf(running: Running): Routes {
   const routes: Record<string, Route> = {
     "GET /healthz": {
       access: "open",
-      answer: () => ({ status: site.problem ? 503 : 200, body: { ok: !site.problem, reason: site.problem } }),
+      answer: (_, url) => healthOf(site, url.searchParams.has("strict")),
     },
     "POST /share": shareRoute(running.store),
     "GET /status": {
@@ -37,7 +39,10 @@ export function routesOf(running: Running): Routes {
               frames: world.frames,
             };
           }),
-          alarms: await readAlarms(site.context.store).catch(() => null),
+          alarms: await readAlarms<EventItem>(site.context.store).then(
+            (stored) => [...site.context.alarms.unsavedOn, ...stored],
+            () => null,
+          ),
           unacknowledged: site.forwarder?.backlog ?? [],
           undelivered: site.outbox.lags,
           bridges: running.bridges.meters,

@@ -1,15 +1,39 @@
-// The feed's items, each consumer's position in it, and the alarms that are on. Items are JSON.
+// The outbox's items, and how far each consumer has come. An item is JSON that starts with its type. Positions
+// count up with no holes, except where the backlog has been trimmed.
 
-import { type Sql, type Write, write } from "./driver.ts";
+import { crc32 } from "node:zlib";
+import { type Parameter, type Sql, StoreDamaged, type Write, write } from "./driver.ts";
 
-const END = "select value from counters where name = 'feed'";
+const END = "select value from counters where name = 'outbox'";
 /** Of all the items that there have been. */
-const BYTES = "select value from counters where name = 'feed-bytes'";
-const IS_SERIES = `item not like '{"type":"event"%' and item not like '{"type":"output"%'`;
+const BYTES = "select value from counters where name = 'outbox-bytes'";
+const TRIMMED = "select value from counters where name = 'outbox-trimmed'";
+const IS_SERIES = ["readings", "derived", "outputs"].map((type) => `item like '{"type":"${type}"%'`).join(" or ");
 
-interface Row {
+interface StoredRow {
   position: number;
-  item: string;
+  /** Null if it is of a type that was not asked for. */
+  item: string | null;
+  /** The item's CRC-32 plus its position. Null in rows of orix 0.1.0. */
+  checksum: number | null;
+}
+
+export interface OutboxRow<Item> {
+  position: number;
+  item: Item;
+}
+
+export interface OutboxPage<Item> {
+  rows: OutboxRow<Item>[];
+  /** The positions of items that are changed, unreadable, or missing though they were never trimmed. */
+  damaged: number[];
+}
+
+export interface ConsumerProgress {
+  /** Every item before this has been delivered. */
+  position: number;
+  /** The same, for each lane that is further on. */
+  lanes: [lane: string, position: number][];
 }
 
 /** The position of the next item. */
@@ -17,101 +41,170 @@ export async function readEnd(sql: Sql): Promise<number> {
   return (await sql.query<{ value: number }>(END))[0]?.value ?? 0;
 }
 
-export async function readPositions(sql: Sql): Promise<Map<string, number>> {
-  const rows = await sql.query<{ name: string; position: number }>("select name, position from consumers");
-  return new Map(rows.map(({ name, position }) => [name, position]));
+export function parseOrNothing<Value>(text: string): Value | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
 }
 
-export function readItems(sql: Sql, first: number, end: number): Promise<Row[]> {
-  return sql.query("select position, item from feed where position >= ? and position < ? order by 1", first, end);
+function itemOf<Item>({ position, item, checksum }: StoredRow): Item | undefined {
+  return checksum === null || checksum === crc32(item!) + position ? parseOrNothing(item!) : undefined;
 }
 
-/** The first `count` items of these types between two positions. An item's JSON starts with its type. */
-export function readWanted(sql: Sql, first: number, end: number, types: string[], count: number): Promise<Row[]> {
-  const query = `select position, item from feed where position >= ? and position < ?
-    and (${types.map(() => "item like ?").join(" or ")}) order by 1 limit ?`;
-  return sql.query(query, first, end, ...types.map((type) => `{"type":"${type}"%`), count);
+async function queryOrNothing(sql: Sql, query: string, ...parameters: Parameter[]): Promise<StoredRow[] | undefined> {
+  return sql.query<StoredRow>(query, ...parameters).catch((error) => {
+    if (error instanceof StoreDamaged) return undefined;
+    throw error;
+  });
+}
+
+/** `found` is what one query gave for all the positions. Each that it lacks is looked up alone, to get round damage. */
+async function pageOf<Item>(
+  sql: Sql,
+  positions: number[],
+  select: string,
+  found: StoredRow[] | undefined,
+): Promise<OutboxPage<Item>> {
+  const page: OutboxPage<Item> = { rows: [], damaged: [] };
+  const byPosition = new Map(found?.map((row) => [row.position, row]));
+  let trimmedEnd: number | undefined;
+  for (const position of positions) {
+    let row = byPosition.get(position);
+    if (!row) {
+      trimmedEnd ??= (await sql.query<{ value: number }>(TRIMMED))[0]?.value ?? 0;
+      if (found && position < trimmedEnd) continue;
+      const alone = await queryOrNothing(sql, `${select} where position = ?`, position);
+      if (alone?.length === 0 && position < trimmedEnd) continue;
+      row = alone?.[0];
+    }
+    if (row?.item === null) continue;
+    const item = row && itemOf<Item>(row);
+    if (item) page.rows.push({ position, item });
+    else page.damaged.push(position);
+  }
+  return page;
+}
+
+/** Between two positions. Types are left out, not picked, so that an item whose type is damaged is still checked. */
+export async function readItems<Item>(
+  sql: Sql,
+  first: number,
+  end: number,
+  unwantedTypes: string[] = [],
+): Promise<OutboxPage<Item>> {
+  const isUnwanted = unwantedTypes.map((type) => `item like '{"type":"${type}"%'`).join(" or ") || "1 = 0";
+  const select = `select position, case when ${isUnwanted} then null else item end as item, checksum from outbox`;
+  const found = await queryOrNothing(sql, `${select} where position >= ? and position < ?`, first, end);
+  const positions = Array.from({ length: end - first }, (_, i) => first + i);
+  return pageOf(sql, positions, select, found);
+}
+
+export async function readItemsAt<Item>(sql: Sql, positions: number[]): Promise<OutboxPage<Item>> {
+  const select = "select position, item, checksum from outbox";
+  // Padded to a power of two, since each length of the list is a prepared statement of its own.
+  const list = Array.from({ length: 2 ** Math.ceil(Math.log2(positions.length)) }, (_, i) => positions[i] ?? -1);
+  const found = await queryOrNothing(sql, `${select} where position in (${list.map(() => "?")})`, ...list);
+  return pageOf(sql, positions, select, found);
 }
 
 /** Newest first. */
-export function readItemsBefore(sql: Sql, end: number, count: number): Promise<Row[]> {
-  return sql.query("select position, item from feed where position < ? order by 1 desc limit ?", end, count);
-}
-
-export async function readEvents<Item>(sql: Sql, first: number): Promise<Item[]> {
-  const query = `select item from feed where position >= ? and item like '{"type":"event"%'`;
-  return (await sql.query<{ item: string }>(query, first)).map(({ item }) => JSON.parse(item));
+export async function readPositionsBefore(sql: Sql, end: number, count: number): Promise<number[]> {
+  const query = "select position from outbox where position < ? order by 1 desc limit ?";
+  return (await sql.query<StoredRow>(query, end, count)).map(({ position }) => position);
 }
 
 /** The counter's row stays locked until the commit, so items of several hubs appear in order, with no holes. */
 export function addItems(items: string[]): Write[] {
-  const count = `insert into counters values ('feed', ?), ('feed-bytes', ?)
+  const count = `insert into counters values ('outbox', ?), ('outbox-bytes', ?)
     on conflict (name) do update set value = counters.value + excluded.value`;
   const bytes = items.reduce((sum, { length }) => sum + length, 0);
   let left = bytes;
   const rows = items.map((item, i) => {
     left -= item.length;
-    return [items.length - i, left + item.length, item];
+    return [items.length - i, left + item.length, item, crc32(item) - (items.length - i)];
   });
   return [
     write(count, items.length, bytes),
-    { sql: `insert into feed values ((${END}) - ?, (${BYTES}) - ?, ?)`, rows },
+    { sql: `insert into outbox values ((${END}) - ?, (${BYTES}) - ?, ?, (${END}) + ?)`, rows },
   ];
 }
 
-/** Where the last `bytes` of the feed start, or undefined if it has no more than that from `first` on. */
+/** Where the last `bytes` of the outbox start, or undefined if it has no more than that from `first` on. */
 export async function readRecentStart(sql: Sql, first: number, bytes: number): Promise<number | undefined> {
-  const query = `select position from feed where position >= ? and bytes_before >= (${BYTES}) - ? order by 1 limit 1`;
+  const query = `select position from outbox where position >= ? and bytes_before >= (${BYTES}) - ? order by 1 limit 1`;
   const [recent] = await sql.query<{ position: number }>(query, first, bytes);
-  const older = "select position from feed where position >= ? and position < ? limit 1";
+  const older = "select position from outbox where position >= ? and position < ? limit 1";
   return recent && (await sql.query(older, first, recent.position)).length ? recent.position : undefined;
 }
 
+/** From now on, an item that is missing before `end` was trimmed, and is no sign of damage. */
+function markTrimmed(end: number): Write {
+  const sql = `insert into counters values ('outbox-trimmed', ?)
+    on conflict (name) do update set value = excluded.value where counters.value < excluded.value`;
+  return write(sql, end);
+}
+
 /** Leaves only the events and the single outputs between two positions. */
-export function dropSeries(first: number, end: number): Write {
-  return write(`delete from feed where position >= ? and position < ? and ${IS_SERIES}`, first, end);
+export function dropSeries(first: number, end: number): Write[] {
+  return [
+    markTrimmed(end),
+    write(`delete from outbox where position >= ? and position < ? and (${IS_SERIES})`, first, end),
+  ];
 }
 
 /** The size of what `dropSeries` leaves. */
 export async function readEventBytes(sql: Sql, first: number, end: number): Promise<number> {
-  const query = `select coalesce(sum(length(item)), 0) as bytes from feed
+  const query = `select coalesce(sum(length(item)), 0) as bytes from outbox
     where position >= ? and position < ? and not (${IS_SERIES})`;
   return (await sql.query<{ bytes: number }>(query, first, end))[0].bytes;
 }
 
-export function dropItems(positions: number[]): Write {
-  return { sql: "delete from feed where position = ?", rows: positions.map((position) => [position]) };
+export function dropItems(positions: number[]): Write[] {
+  const drop = { sql: "delete from outbox where position = ?", rows: positions.map((position) => [position]) };
+  return [markTrimmed(Math.max(...positions) + 1), drop];
 }
 
 /** Each that is new starts at the present. */
 export function addConsumers(names: string[]): Write {
-  const sql = `insert into consumers values (?, coalesce((${END}), 0)) on conflict do nothing`;
+  const sql = `insert into consumers values (?, coalesce((${END}), 0), '[]') on conflict do nothing`;
   return { sql, rows: names.toSorted().map((name) => [name]) };
 }
 
-/** Replaces all the positions, and removes the items before `needed`. */
-export function savePositions(consumers: [name: string, position: number][], needed: number): Write[] {
-  const save = "insert into consumers values (?, ?) on conflict (name) do update set position = excluded.position";
+export async function readProgress(sql: Sql): Promise<Map<string, ConsumerProgress>> {
+  const rows = await sql.query<{ name: string; position: number; lanes: string }>("select * from consumers");
+  return new Map(rows.map(({ name, position, lanes }) => [name, { position, lanes: parseOrNothing(lanes) ?? [] }]));
+}
+
+/** Replaces every consumer's progress, and removes the items before `needed`. */
+export function saveProgress(consumers: [name: string, progress: ConsumerProgress][], needed: number): Write[] {
+  const save = `insert into consumers values (?, ?, ?)
+    on conflict (name) do update set position = excluded.position, lanes = excluded.lanes`;
   const names = consumers.map(([name]) => name);
+  const marks = names.map(() => "?");
   return [
-    write(`delete from consumers where name not in (${names.map(() => "?")})`, ...names),
-    { sql: save, rows: consumers },
-    write("delete from feed where position < ?", needed),
+    write(`delete from consumers where name not in (${marks})`, ...names),
+    write(`delete from refused_items where consumer not in (${marks})`, ...names),
+    { sql: save, rows: consumers.map(([name, { position, lanes }]) => [name, position, JSON.stringify(lanes)]) },
+    write("delete from outbox where position < ?", needed),
   ];
 }
 
-/** With no item, the alarm is off. */
-export function saveAlarm(log: string, entity: string, rule: string, item?: string): Write {
-  if (!item) return write("delete from alarms where log = ? and entity = ? and rule = ?", log, entity, rule);
-  const sql =
-    "insert into alarms values (?, ?, ?, ?) on conflict (log, entity, rule) do update set item = excluded.item";
-  return write(sql, log, entity, rule, item);
+/** The copies of the items that a consumer has refused, oldest first. */
+export async function readRefused<Item>(sql: Sql, consumer: string): Promise<OutboxPage<Item>> {
+  const select = "select position, item, checksum from refused_items";
+  const found = (await queryOrNothing(sql, `${select} where consumer = ? order by position`, consumer)) ?? [];
+  const positions = found.map(({ position }) => position);
+  return pageOf(sql, positions, select, found);
 }
 
-/** All, or one log's. */
-export async function readAlarms<Item>(sql: Sql, log?: string): Promise<Item[]> {
-  const rows = await (log === undefined
-    ? sql.query<{ item: string }>("select item from alarms order by log, entity, rule")
-    : sql.query<{ item: string }>("select item from alarms where log = ? order by entity, rule", log));
-  return rows.map(({ item }) => JSON.parse(item));
+export function addRefused(consumer: string, { position, item }: OutboxRow<object>): Write {
+  const text = JSON.stringify(item);
+  const sql = "insert into refused_items values (?, ?, ?, ?) on conflict do nothing";
+  return write(sql, consumer, position, text, crc32(text) + position);
+}
+
+export function removeRefused(consumer: string, position: number): Write {
+  return write("delete from refused_items where consumer = ? and position = ?", consumer, position);
 }

@@ -104,7 +104,7 @@ test("a hub, the broker and the database are killed in turn, and nothing is lost
   expect(await replayAll(store, kernel)).toEqual(heads);
 
   // The feed has each event once. A new leader may deliver one again, under the same id.
-  const fed = (await store.query("select item from feed order by position")).map(({ item }) => JSON.parse(item));
+  const fed = (await store.query("select item from outbox order by position")).map(({ item }) => JSON.parse(item));
   await until(async () => (await (await balanced(hubs)).status()).undelivered.every(({ items }) => items === 0));
   const delivered = [...new Map(webhook.events.map((event) => [event.id, event])).values()];
   const kindsByLog = new Map();

@@ -1,9 +1,9 @@
 // Events that a gateway adds to its worlds' own, so that the alarms which others hold agree with those worlds.
 
-import { readAlarms } from "../../store/outbox.ts";
+import { readAlarms } from "../../store/alarms.ts";
 import { conditionsOf, raisedRules } from "../../world/alarms.ts";
 import { RESTATED_MAX } from "../limits.ts";
-import { type EventItem, isSiteEvent } from "../outbox/items.ts";
+import type { EventItem } from "../outbox/items.ts";
 import type { Plugin, PluginContext } from "../plugin.ts";
 
 /** An alarm whose entity, rule or world is gone can no longer be cleared by its pack. */
@@ -13,7 +13,7 @@ async function clearOrphans({ gateway, store, worldNames, clock, committer }: Pl
     const hasRule = liveWorld?.world.schema.rules.some(({ name }) => name === rule);
     return worldNames.has(log) && (!hasRule || liveWorld?.recorder.roster.find(entity) === undefined);
   };
-  const orphans = (await readAlarms<EventItem>(store)).filter((alarm) => !isSiteEvent(alarm) && isOrphan(alarm));
+  const orphans = (await readAlarms<EventItem>(store)).filter((alarm) => !alarm.origin && isOrphan(alarm));
   const time = new Date(clock.utcMs()).toISOString();
   const items = orphans.map(({ type, id, log, entity, rule }): EventItem => {
     return { type, id: `${id}-retired`, log, time, entity, rule, kind: "cleared" };
@@ -40,12 +40,14 @@ export function orphanCleaner(context: PluginContext): Plugin {
 }
 
 /** Gives a gateway's correction of its broker to its other consumers too, unless its world has since moved on. */
-export function passOn({ gateway, committer }: PluginContext, correction: EventItem | undefined): void {
+export function passOn({ gateway, committer, alarms }: PluginContext, correction: EventItem | undefined): void {
   if (!correction) return;
   const liveWorld = gateway.liveWorld(correction.log);
   const entity = liveWorld?.recorder.roster.find(correction.entity);
   const on = liveWorld && entity !== undefined ? raisedRules(liveWorld.world, entity) : [];
-  const isOn = on.some((code) => liveWorld!.world.schema.rules[code].name === correction.rule);
+  const isOn =
+    on.some((code) => liveWorld!.world.schema.rules[code].name === correction.rule) ||
+    alarms.isOn({ ...correction, rule: correction.rule! });
   if (isOn === (correction.kind === "raised")) committer.add({ items: [correction] });
 }
 
@@ -57,7 +59,7 @@ export function restateAll(context: PluginContext, on: EventItem[]): boolean {
   const { gateway } = context;
   const utcMs = context.clock.utcMs();
   const time = new Date(utcMs).toISOString();
-  const alarms = on.filter((alarm) => gateway.liveWorld(alarm.log) && !isSiteEvent(alarm));
+  const alarms = on.filter((alarm) => gateway.liveWorld(alarm.log) && !alarm.origin);
   for (const { world, recorder, plan } of gateway.liveWorlds) {
     for (let index = 0; index < world.used && alarms.length <= RESTATED_MAX; index++) {
       for (const { rule: code } of conditionsOf(world, index).filter(({ isAlarm }) => isAlarm)) {

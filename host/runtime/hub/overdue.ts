@@ -1,8 +1,8 @@
 // Raises an alarm for a sender that has fallen silent, and clears it when the sender is heard again.
 // Time counts from when the hub came to own the sender's shard, so that its downtime is not held against its senders.
 
+import { readAlarms } from "../../store/alarms.ts";
 import { readFacts, saveFact } from "../../store/facts.ts";
-import { readAlarms } from "../../store/outbox.ts";
 import { formatDuration } from "../../world/values.ts";
 import { type Commit, emptyCommit } from "../commit.ts";
 import type { Context } from "../context.ts";

@@ -6,7 +6,7 @@ import type { Message } from "../../sync/message.ts";
 import { raisedRules } from "../../world/alarms.ts";
 import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
-import { type EventItem, type Item, isSiteEvent } from "../outbox/items.ts";
+import type { EventItem, Item } from "../outbox/items.ts";
 import type { Outcome } from "./sender-logs.ts";
 
 const keyOf = ({ entity, rule }: Pick<EventItem, "entity" | "rule">): string => JSON.stringify([entity, rule]);
@@ -23,7 +23,7 @@ export function isJump(outcome: Outcome, { frames }: Message, isKnown: boolean):
 export function realign(log: string, world: World, stored: EventItem[], pending: Item[], utcMs: number): EventItem[] {
   const held = new Map<string, EventItem>();
   for (const item of [...stored, ...pending]) {
-    if (item.type !== "event" || item.log !== log || isSiteEvent(item)) continue;
+    if (item.type !== "event" || item.log !== log || item.origin) continue;
     if (item.kind === "raised") held.set(keyOf(item), item);
     if (item.kind === "cleared") held.delete(keyOf(item));
   }

@@ -2,8 +2,8 @@
 
 import { createHash } from "node:crypto";
 import { OrixError } from "../../base/errors.ts";
+import { readAlarms } from "../../store/alarms.ts";
 import { UnknownOutcome } from "../../store/driver.ts";
-import { readAlarms } from "../../store/outbox.ts";
 import type { LogRecord } from "../../store/store.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
 import type { Link } from "../../sync/link.ts";

@@ -1,27 +1,28 @@
-// Bounds what waits in the feed, since a consumer that is gone for good would otherwise fill the disk. Consumers of
-// readings are moved on. Events and outputs have as much room again, and past that only the latest of each is kept,
-// so a webhook that comes back still learns how every alarm stands. The logs keep it all.
+// Bounds what waits in the outbox, since a consumer that is gone for good would otherwise fill the disk. Consumers of
+// readings skip the oldest. Events and outputs have as much room again, and past that only the latest of each subject
+// is kept, so a webhook that comes back still learns how every alarm stands. The logs keep it all.
 
-import { dropItems, dropSeries, readEventBytes, readItemsBefore, readRecentStart } from "../../store/outbox.ts";
+import {
+  dropItems,
+  dropSeries,
+  readEventBytes,
+  readItemsAt,
+  readPositionsBefore,
+  readRecentStart,
+} from "../../store/outbox.ts";
 import type { Context } from "../context.ts";
-import { BACKLOG_CHECK_MS, FEED_SCAN_ITEMS } from "../limits.ts";
-import type { Place } from "./consumer.ts";
-import type { Item } from "./items.ts";
+import { isOrdered } from "./consumer.ts";
+import { type Item, subjectOf } from "./items.ts";
+import { BACKLOG_CHECK_MS, SCAN_ITEMS } from "./limits.ts";
+import { DeliveryRule, type Subscription } from "./subscription.ts";
 
 const REMEDY = 'Bring it back, or take it out of the configuration. The logs still have it all, for "orix archive".';
 
-/** The same for two items of which the later replaces the earlier. */
-function subjectOf(item: Item): string {
-  if (item.type === "output") return JSON.stringify([item.type, item.log, item.entity, item.field]);
-  if (item.type !== "event") return item.type;
-  return JSON.stringify([item.kind === "cleared" ? "raised" : item.kind, item.log, item.entity, item.rule]);
-}
-
-export class Backlog {
+export class BacklogTrimmer {
   private readonly context: Context;
-  /** The feed has no readings before this. */
+  /** The outbox has no readings before this. */
   private start = 0;
-  /** At least what the feed has before `start`; and what the last thinning left there. */
+  /** At least what the outbox has before `start`; and what the last thinning left there. */
   private eventBytes = 0;
   private thinnedBytes = 0;
   private isThinning = false;
@@ -31,10 +32,10 @@ export class Backlog {
     this.context = context;
   }
 
-  /** Gives true if positions are to be saved. A consumer that is not busy has nothing waiting. */
-  async trim(places: Place[]): Promise<boolean> {
+  /** `behind` are those that have items waiting. Gives true if their progress is to be saved. */
+  async trim(behind: Subscription[]): Promise<boolean> {
     const { store, clock, committer, backlogBytes } = this.context;
-    if (!backlogBytes || this.isThinning || !places.some(({ isBusy }) => isBusy)) return false;
+    if (!backlogBytes || this.isThinning || behind.length === 0) return false;
     if (clock.steadyMs() < this.checkedMs + BACKLOG_CHECK_MS) return false;
     this.checkedMs = clock.steadyMs();
     const limit = backlogBytes();
@@ -44,31 +45,36 @@ export class Backlog {
     this.eventBytes += await readEventBytes(store, first, start);
     this.start = start;
     // A webhook may be further behind, and must not keep readings that it will never want.
-    committer.later(`backlog ${start}`, 0, () => [dropSeries(first, start)]);
-    for (const place of places.filter(({ position }) => position < start)) {
-      if (!place.consumer.wants.includes("readings")) continue;
-      place.position = start;
-      this.tell(place, limit, "the oldest is dropped");
+    committer.later(`backlog ${start}`, 0, () => dropSeries(first, start));
+    for (const subscription of this.overLimit(behind).filter(({ consumer }) => isOrdered(consumer))) {
+      subscription.reader.skipTo(start);
+      this.raise(subscription, limit, "the oldest is dropped");
     }
     // What cannot be thinned must not be gone over each second.
-    if (this.eventBytes > Math.max(limit, 2 * this.thinnedBytes)) void this.thin(places, limit);
+    if (this.eventBytes > Math.max(limit, 2 * this.thinnedBytes)) void this.thin(behind, limit);
     return true;
   }
 
-  private tell({ consumer }: Place, limit: number, loss: string): void {
-    const reason = `its backlog has passed ${Math.ceil(limit / 2 ** 20)} MiB, so ${loss}. ${REMEDY}`;
-    this.context.onNotice({ kind: "failure", cause: "backlog", subject: consumer.name, reason });
+  private overLimit(behind: Subscription[]): Subscription[] {
+    return behind.filter(({ reader }) => reader.progress.position < this.start);
+  }
+
+  private raise({ consumer: { name } }: Subscription, limit: number, loss: string): void {
+    const message = `The backlog of ${name} has passed ${Math.ceil(limit / 2 ** 20)} MiB, so ${loss}. ${REMEDY}`;
+    this.context.onNotice({ kind: "failure", cause: "backlog", subject: name, reason: message });
+    this.context.alarms.raise({ rule: DeliveryRule.dropped, entity: name, message });
   }
 
   /** The other consumers go on meanwhile. */
-  private async thin(places: Place[], limit: number): Promise<void> {
+  private async thin(behind: Subscription[], limit: number): Promise<void> {
     this.isThinning = true;
     try {
       this.eventBytes = await readEventBytes(this.context.store, 0, this.start);
       if (this.eventBytes <= limit) return;
-      for (const place of places.filter(({ position }) => position < this.start))
-        this.tell(place, limit, "of its oldest events only the latest for each entity and rule is kept");
-      this.eventBytes = this.thinnedBytes = await this.dropReplaced();
+      for (const subscription of this.overLimit(behind))
+        this.raise(subscription, limit, "of its oldest events only the latest for each entity and rule is kept");
+      await this.dropReplaced();
+      this.eventBytes = this.thinnedBytes = await readEventBytes(this.context.store, 0, this.start);
     } catch (error) {
       this.context.onNotice({ kind: "failure", cause: "store", subject: "backlog", reason: `${error}` });
     } finally {
@@ -76,23 +82,19 @@ export class Backlog {
     }
   }
 
-  /** Gives the bytes that are left before `start`. */
-  private async dropReplaced(): Promise<number> {
+  private async dropReplaced(): Promise<void> {
     const { store, committer, clock } = this.context;
     const subjects = new Set<string>();
-    let bytes = 0;
     for (let end = this.start; ; ) {
-      const rows = await readItemsBefore(store, end, FEED_SCAN_ITEMS);
-      if (rows.length === 0) return bytes;
+      const positions = await readPositionsBefore(store, end, SCAN_ITEMS);
+      if (positions.length === 0) return;
       const replaced: number[] = [];
-      for (const { position, item } of rows) {
-        const subject = subjectOf(JSON.parse(item));
-        if (subjects.has(subject)) replaced.push(position);
-        else bytes += item.length;
-        subjects.add(subject);
-        end = position;
+      for (const { position, item } of (await readItemsAt<Item>(store, positions)).rows) {
+        if (subjects.has(subjectOf(item))) replaced.push(position);
+        subjects.add(subjectOf(item));
       }
-      if (replaced.length) await committer.commit({ writes: [dropItems(replaced)] });
+      if (replaced.length) await committer.commit({ writes: dropItems(replaced) });
+      end = positions.at(-1)!;
       await new Promise<void>((resolve) => clock.soon(resolve));
     }
   }

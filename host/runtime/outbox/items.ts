@@ -1,5 +1,6 @@
-// What the feed carries, as plain JSON. `log` is the name of one of the site's worlds, or of a sender.
+// What the outbox carries, as plain JSON. `log` is the name of one of the site's worlds, or of a sender.
 
+import { hash } from "node:crypto";
 import { type InputField, inputFields, type ValueType } from "../../axion/schema.ts";
 import { isoTime } from "../../log/timeline.ts";
 import { Input } from "../../world/abi.ts";
@@ -12,8 +13,14 @@ export interface EventItem extends Event {
   /** The same at the gateway and at the hub, and for every delivery. */
   id: string;
   log: string;
-  /** It corrects what was told before a restore. The store and the broker have it already. */
+  /** For an event that is in no log: this site has found it, or one of its gateways has. */
+  origin?: "site" | "gateway";
+  /** When a site alarm about an incident clears itself. */
+  until?: string;
+  /** It repeats or corrects an alarm for consumers that may be wrong about it. The store has it already. */
   restated?: true;
+  /** With `restated`: the broker needs it too. Otherwise it has been corrected already. */
+  isForBroker?: true;
 }
 
 export interface OutputItem {
@@ -53,6 +60,24 @@ export interface ReadingsItem {
 
 export type Item = EventItem | OutputItem | ReadingsItem;
 
+export const ITEM_TYPES: Item["type"][] = ["event", "output", "readings", "derived", "outputs"];
+
+export function isAlarm({ kind }: EventItem): boolean {
+  return kind === "raised" || kind === "cleared";
+}
+
+/** The same for two items of which the later says how things stand now. */
+export function subjectOf(item: Item): string {
+  if (item.type === "output") return JSON.stringify([item.type, item.log, item.entity, item.field]);
+  if (item.type !== "event") return item.type;
+  return JSON.stringify([isAlarm(item) ? "alarm" : item.kind, item.log, item.entity, item.rule]);
+}
+
+/** An event as the broker and webhooks get it. */
+export function payloadOf(site: string, { type: _type, isForBroker: _isForBroker, ...event }: EventItem): object {
+  return { site, ...event };
+}
+
 function idOf({ head }: SeenFrame): string {
   return Buffer.from(head).toString("hex", 0, 12);
 }
@@ -61,7 +86,7 @@ export function eventItems(seen: SeenFrame): EventItem[] {
   return seen.events.map((event, i) => ({ type: "event", id: `${idOf(seen)}-${i}`, log: seen.log.device, ...event }));
 }
 
-/** An event that the site itself finds, and that is in no log. */
+/** An event that the site itself finds, and that is in no log. `salt` tells apart those that are otherwise alike. */
 export function siteEvent(
   log: string,
   rule: string,
@@ -69,13 +94,10 @@ export function siteEvent(
   message: string,
   utcMs: number,
   entity: string = log,
+  salt = "",
 ): EventItem {
-  const id = `${Buffer.from(entity === log ? log : `${log}\n${entity}`).toString("base64url")}-${rule}-${kind}-${utcMs}`;
-  return { type: "event", id, log, time: isoTime(utcMs), entity, rule, kind, message };
-}
-
-export function isSiteEvent({ id, log, entity, rule, kind, time }: EventItem): boolean {
-  return id === siteEvent(log, rule!, kind, "", Date.parse(time) || 0, entity).id;
+  const id = `${hash("sha256", JSON.stringify([log, entity, salt])).slice(0, 16)}-${rule}-${kind}-${utcMs}`;
+  return { type: "event", id, log, time: isoTime(utcMs), entity, rule, kind, message, origin: "site" };
 }
 
 export function readingsItem(seen: SeenFrame): ReadingsItem {

@@ -1,110 +1,138 @@
-// One ordered stream of what has been committed: events, output changes and readings. It is written in the commit
-// that causes it, and each consumer has a position in it that outlives a restart. An item is delivered at least once.
-// Every hub adds to it, and their leader delivers it.
+// A transactional outbox: events, output changes and readings are written in the commit that causes them, and then
+// delivered to each consumer at least once. Every hub adds to it, and their leader delivers.
 
+import { Retry } from "../../base/retry.ts";
+import { SerialQueue } from "../../base/serial-queue.ts";
+import { addRecords, saveAlarm } from "../../store/alarms.ts";
 import type { Write } from "../../store/driver.ts";
 import {
   addConsumers,
   addItems,
+  type ConsumerProgress,
   readEnd,
-  readEvents,
-  readPositions,
-  readWanted,
-  saveAlarm,
-  savePositions,
+  readItems,
+  readProgress,
+  saveProgress,
 } from "../../store/outbox.ts";
 import { signal } from "../../store/signals.ts";
 import type { Commit } from "../commit.ts";
 import type { Context } from "../context.ts";
-import { FEED_KEPT_ITEMS, FEED_SCAN_ITEMS, POSITION_SAVE_MS, RETRY_MS_FIRST, RETRY_MS_MAX } from "../limits.ts";
-import { Backlog } from "./backlog.ts";
-import type { Consumer, Place } from "./consumer.ts";
-import { type EventItem, eventItems, type Item, readingsItem } from "./items.ts";
+import { RETRY_MS_FIRST } from "../limits.ts";
+import { BacklogTrimmer } from "./backlog.ts";
+import type { Consumer } from "./consumer.ts";
+import { DamageHandler } from "./damage.ts";
+import { type EventItem, eventItems, ITEM_TYPES, type Item, isAlarm, readingsItem } from "./items.ts";
+import { KEPT_ITEMS, PROGRESS_SAVE_MS, SCAN_ITEMS } from "./limits.ts";
 import { derivedItem } from "./series.ts";
+import { DELIVERY_RULES, Subscription } from "./subscription.ts";
 import type { OnFrame } from "./watch.ts";
 
-const SIGNAL = "feed";
+const SIGNAL = "outbox";
 
-/** The store picks items by how their text starts. */
+/** The store tells an item's type by how its text starts. */
 function textOf({ type, ...rest }: Item): string {
   return JSON.stringify({ type, ...rest });
 }
 
-function alarmWrites(items: Item[]): Write[] {
-  return items.flatMap((item) => {
-    if (item.type !== "event" || item.restated || (item.kind !== "raised" && item.kind !== "cleared")) return [];
-    return saveAlarm(item.log, item.entity, item.rule!, item.kind === "raised" ? JSON.stringify(item) : undefined);
-  });
+/** Keeps the table of alarms that are on, and the history of the events that are in no log. */
+function eventWrites(items: Item[]): Write[] {
+  const events = items.filter((item): item is EventItem => item.type === "event" && !item.restated);
+  const alarms = events
+    .filter(isAlarm)
+    .map((item) => saveAlarm(item.log, item.entity, item.rule!, item.kind === "raised" ? textOf(item) : undefined));
+  return alarms.concat(addRecords(events.filter(({ origin }) => origin)));
+}
+
+async function isTaken(consumer: Consumer, event: EventItem): Promise<boolean> {
+  const problems: unknown[] = [];
+  await consumer.deliver([event], (_, reason) => problems.push(reason)).catch((error) => problems.push(error));
+  return problems.length === 0;
+}
+
+/** Saved progress that lies beyond the outbox's end is damaged, and would pass over every new item. */
+function checked(progress: ConsumerProgress | undefined, end: number, oldest: number): ConsumerProgress {
+  if (!progress) return { position: end, lanes: [] };
+  const lanes = progress.lanes.filter(([, position]) => position <= end);
+  return { position: progress.position <= end ? progress.position : oldest, lanes };
 }
 
 export class Outbox {
+  consumers: Consumer[] = [];
   private readonly context: Context;
-  private readonly backlog: Backlog;
-  private consumers: Consumer[] = [];
+  private readonly backlog: BacklogTrimmer;
+  private readonly damage: DamageHandler;
+  private readonly polls = new SerialQueue();
+  private readonly retry: Retry;
   /** Undefined while another hub delivers. */
-  private places: Place[] | undefined;
+  private subscriptions: Subscription[] | undefined;
   private wanted = new Set<Item["type"]>();
   private end = 0;
   private isRunning = false;
-  private looking: Promise<void> = Promise.resolve();
-  private isLookDue = false;
-  private cancelLook = (): void => {};
+  private isPollDue = false;
 
   constructor(context: Context) {
     this.context = context;
-    this.backlog = new Backlog(context);
+    this.backlog = new BacklogTrimmer(context);
+    this.damage = new DamageHandler(context, () => this.oldestNeeded);
+    this.retry = new Retry(context.clock, RETRY_MS_FIRST);
     context.committer.writesFor = this.writesFor;
-    if (context.store.sharing) context.store.onSignal(SIGNAL, () => void this.look());
+    if (context.store.sharing) context.store.onSignal(SIGNAL, () => void this.poll());
     context.peers.onChange(() => {
-      if (!context.peers.isLeader) this.leave();
-      return this.look();
+      if (!context.peers.isLeader) this.stepDown();
+      return this.poll();
     });
   }
 
-  /** To be called before any commit. The positions of consumers that are not named are dropped. */
+  /** To be called before any commit. The progress of consumers that are not named is dropped. */
   async open(consumers: Consumer[]): Promise<void> {
-    const { store, peers } = this.context;
+    const { store, peers, alarms } = this.context;
+    const names = consumers.map(({ name }) => name);
     this.consumers = consumers;
     this.wanted = new Set(consumers.flatMap(({ wants }) => wants));
     // A hub may add items before any has led, and no consumer may start after those.
-    if (peers.isShared) await store.commit([], [addConsumers(consumers.map(({ name }) => name))]);
-    await this.read();
+    if (peers.isShared) await store.commit([], [addConsumers(names)]);
+    alarms.clearWhere(({ rule, entity }) => DELIVERY_RULES.includes(rule!) && !names.includes(entity));
+    await this.readEnd();
   }
 
-  private async read(): Promise<void> {
-    const { store, peers } = this.context;
-    if (!peers.isLeader) return;
-    const saved = this.places ? undefined : await readPositions(store);
-    this.end = await readEnd(store);
-    if (!saved || !peers.isLeader) return;
-    this.places = this.consumers.map((consumer) => {
-      return { consumer, position: saved.get(consumer.name) ?? this.end, isBusy: false, failures: 0 };
-    });
-    this.save();
+  private async readEnd(): Promise<void> {
+    const { context } = this;
+    if (!context.peers.isLeader) return;
+    const saved = this.subscriptions ? undefined : await readProgress(context.store);
+    const end = await readEnd(context.store);
+    this.end = end;
+    if (saved && context.peers.isLeader) {
+      const oldest = Math.min(end, ...[...saved.values()].map(({ position }) => position));
+      const listener = { onProgress: this.save, onDamage: (positions: number[]) => this.damage.report(positions) };
+      this.subscriptions = this.consumers.map(
+        (consumer) => new Subscription(context, consumer, checked(saved.get(consumer.name), end, oldest), listener),
+      );
+      this.save();
+    }
+    for (const { reader } of this.subscriptions ?? []) reader.end = end;
   }
 
   /** Delivers whatever the store has that is new. */
-  private look(): Promise<void> {
-    if (this.isLookDue || !this.isRunning) return this.looking;
-    this.isLookDue = true;
-    this.looking = this.looking.then(async () => {
-      this.isLookDue = false;
-      this.cancelLook();
+  private poll(): Promise<void> {
+    if (this.isPollDue || !this.isRunning) return this.polls.idle();
+    this.isPollDue = true;
+    return this.polls.run(async () => {
+      this.isPollDue = false;
       try {
-        await this.read();
-        const trimmed = this.backlog.trim(this.places ?? []);
-        for (const place of this.places ?? []) if (!place.isBusy) void this.run(place);
-        if (await trimmed) this.save();
+        const behind = (this.subscriptions ?? []).filter(({ reader }) => reader.lag > 0);
+        await this.readEnd();
+        if (!this.isRunning) return;
+        for (const subscription of this.subscriptions ?? []) subscription.start();
+        if (await this.backlog.trim(behind)) this.save();
       } catch {
-        if (this.isRunning) this.cancelLook = this.context.clock.after(RETRY_MS_FIRST, () => void this.look());
+        this.retry.schedule(() => this.poll());
       }
     });
-    return this.looking;
   }
 
-  private leave(): void {
-    for (const place of this.places ?? []) place.cancelRetry?.();
-    this.places = undefined;
+  private stepDown(): void {
+    for (const subscription of this.subscriptions ?? []) subscription.stop();
+    this.subscriptions = undefined;
   }
 
   readonly onFrame: OnFrame = (seen, { items }) => {
@@ -116,76 +144,69 @@ export class Outbox {
     if (derived?.readings.length) items.push(derived);
   };
 
-  private readonly writesFor = ({ items }: Commit): Write[] => {
+  private readonly writesFor = (commit: Commit): Write[] => {
+    const items = this.damage.filter(commit.items);
+    if (items.length === 0) return [];
     const kept = items.filter(({ type }) => this.wanted.has(type)).map(textOf);
-    const added = kept.length ? [...addItems(kept), signal(SIGNAL)] : [];
-    return [...alarmWrites(items), ...added];
+    return eventWrites(items).concat(kept.length ? [...addItems(kept), signal(SIGNAL)] : []);
   };
 
   readonly onCommit = ({ items }: Commit): void => {
-    if (items.some(({ type }) => this.wanted.has(type))) void this.look();
+    if (items.some(({ type }) => this.wanted.has(type))) void this.poll();
   };
 
-  /** How many items each consumer has yet to pass, if this hub delivers. */
+  /** How many items each consumer has yet to take, if this hub delivers. */
   get lags(): { name: string; items: number }[] {
-    return (this.places ?? []).map(({ consumer, position }) => ({ name: consumer.name, items: this.end - position }));
+    return (this.subscriptions ?? []).map(({ consumer, lag }) => ({ name: consumer.name, items: lag }));
   }
 
-  /** The events that a consumer has yet to pass. */
+  private subscriptionOf(consumer: Consumer): Subscription | undefined {
+    return this.subscriptions?.find((each) => each.consumer === consumer);
+  }
+
+  /** The events that this hub has yet to deliver to a consumer. */
   async pendingEvents(consumer: Consumer): Promise<EventItem[]> {
     const { store } = this.context;
-    const place = this.places?.find((each) => each.consumer === consumer);
-    return readEvents(store, place?.position ?? (await readPositions(store)).get(consumer.name) ?? 0);
+    const reader = this.subscriptionOf(consumer)?.reader;
+    const others = ITEM_TYPES.filter((type) => type !== "event");
+    const events: EventItem[] = [];
+    const end = await readEnd(store);
+    for (let first = reader?.progress.position ?? end; first < end; first += SCAN_ITEMS) {
+      const { rows } = await readItems<EventItem>(store, first, Math.min(first + SCAN_ITEMS, end), others);
+      for (const row of rows) if (!reader!.isDelivered(row)) events.push(row.item);
+    }
+    return events;
+  }
+
+  /** One try at an event that cannot be committed yet. False if it fails. Once taken, it is not delivered again. */
+  deliverAhead(consumer: Consumer, event: EventItem): Promise<boolean> {
+    const sending = isTaken(consumer, event);
+    this.subscriptionOf(consumer)?.sentAhead.set(event.id, sending);
+    return sending;
   }
 
   start(): void {
     this.isRunning = true;
-    void this.look();
+    void this.poll();
   }
 
   stop(): void {
     this.isRunning = false;
-    this.cancelLook();
-    for (const place of this.places ?? []) place.cancelRetry?.();
+    this.retry.stop();
+    for (const subscription of this.subscriptions ?? []) subscription.stop();
   }
 
-  private save(): void {
-    const { committer, peers } = this.context;
-    committer.later("consumers", POSITION_SAVE_MS, () => {
-      if (!this.places) return [];
-      const positions = this.places.map(({ consumer, position }): [string, number] => [consumer.name, position]);
-      const unread = Math.min(...positions.map(([, position]) => position));
-      return savePositions(positions, Math.min(unread, this.end - (peers.isShared ? FEED_KEPT_ITEMS : 0)));
+  private get oldestNeeded(): number {
+    const positions = (this.subscriptions ?? []).map(({ reader }) => reader.progress.position);
+    return Math.min(...positions, this.end - (this.context.peers.isShared ? KEPT_ITEMS : 0));
+  }
+
+  private readonly save = (): void => {
+    this.context.committer.later("consumers", PROGRESS_SAVE_MS, () => {
+      const progress = this.subscriptions?.map(({ consumer, reader }): [string, ConsumerProgress] => {
+        return [consumer.name, reader.progress];
+      });
+      return progress ? saveProgress(progress, this.oldestNeeded) : [];
     });
-  }
-
-  private isServing(place: Place): boolean {
-    return this.isRunning && this.places?.includes(place) === true;
-  }
-
-  private async run(place: Place): Promise<void> {
-    const { store, clock, onNotice } = this.context;
-    const { name, wants, batch } = place.consumer;
-    place.isBusy = true;
-    try {
-      while (this.isServing(place) && place.position < this.end) {
-        const reach = Math.min(this.end, place.position + Math.max(batch, FEED_SCAN_ITEMS));
-        const rows = await readWanted(store, place.position, reach, wants, batch);
-        const end = rows.length < batch ? reach : rows[batch - 1].position + 1;
-        const items = rows.map(({ item }): Item => JSON.parse(item));
-        if (items.length && this.isServing(place)) await place.consumer.deliver(items);
-        if (!this.isServing(place)) break;
-        Object.assign(place, { position: Math.max(end, place.position), failures: 0 });
-        this.save();
-        // A long backlog must leave time for ingest.
-        if (end < this.end) await new Promise<void>((resolve) => clock.soon(resolve));
-      }
-      place.isBusy = false;
-    } catch (error) {
-      if (!this.isServing(place)) return;
-      onNotice({ kind: "failure", cause: "delivery", subject: name, reason: (error as Error).message });
-      const delayMs = Math.min(RETRY_MS_FIRST * 2 ** place.failures++, RETRY_MS_MAX);
-      place.cancelRetry = clock.after(delayMs, () => void this.run(place));
-    }
-  }
+  };
 }

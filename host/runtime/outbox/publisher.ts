@@ -1,7 +1,7 @@
 // Puts alarms, events, outputs and state on the site's broker, as plain JSON under orix/SITE/WORLD/ENTITY.
 
 import { isoTime } from "../../log/timeline.ts";
-import { readAlarms } from "../../store/outbox.ts";
+import { readAlarms } from "../../store/alarms.ts";
 import type { Delivery } from "../../sync/link.ts";
 import { levelOf } from "../../sync/topics.ts";
 import type { Value } from "../../world/values.ts";
@@ -9,7 +9,7 @@ import type { Context } from "../context.ts";
 import { PUBLISH_ITEMS } from "../limits.ts";
 import type { Command, WorldPlan } from "../plan.ts";
 import type { Consumer } from "./consumer.ts";
-import type { EventItem, Item, OutputItem } from "./items.ts";
+import { type EventItem, type Item, isAlarm, type OutputItem, payloadOf, subjectOf } from "./items.ts";
 
 export function siteTopic(site: string, ...levels: string[]): string {
   return ["orix", site, ...levels].map((level) => levelOf(level) || "_").join("/");
@@ -38,10 +38,6 @@ function commandPayload({ key, values = {} }: Command, value: Value, isNumber: b
   return typeof sent === "string" ? sent : json;
 }
 
-function isAlarm({ kind }: EventItem): boolean {
-  return kind === "raised" || kind === "cleared";
-}
-
 /** Others can write on a broker too. */
 function readAlarm(payload: Uint8Array): EventItem | undefined {
   try {
@@ -52,6 +48,8 @@ function readAlarm(payload: Uint8Array): EventItem | undefined {
     return undefined;
   }
 }
+
+type OnRefusal = (reason: string) => void;
 
 export class Publisher implements Consumer {
   readonly name = "mqtt";
@@ -77,9 +75,17 @@ export class Publisher implements Consumer {
     this.numbers = new Set(context.worlds.flatMap(numbersOf));
   }
 
-  private async send(topic: string, payload: string, retain: boolean): Promise<void> {
+  private async send(topic: string, payload: string, retain: boolean, refuse?: OnRefusal): Promise<void> {
     const reason = await this.context.bus.send(topic, payload, retain);
-    if (reason) this.context.onNotice({ kind: "refusal", cause: "not-published", subject: topic, reason });
+    if (!reason) return;
+    this.context.onNotice({ kind: "refusal", cause: "not-published", subject: topic, reason });
+    refuse?.(`the broker answered "${reason}" for ${topic}`);
+  }
+
+  /** A gateway's worlds, and its name, under which are its site alarms. */
+  private get ownLogs(): string[] {
+    const { name, worldNames } = this.context;
+    return worldNames.size ? [...new Set([...worldNames, name])] : [];
   }
 
   private topicOf(event: EventItem): string {
@@ -87,33 +93,36 @@ export class Publisher implements Consumer {
     return siteTopic(this.context.name, log, entity, isAlarm(event) ? "alarm" : "event", rule ?? kind);
   }
 
-  private sendEvent(item: EventItem, more: object = {}): Promise<void> {
-    const { type: _, ...event } = item;
+  private sendEvent(item: EventItem, refuse?: OnRefusal): Promise<void> {
     const topic = this.topicOf(item);
     if (isAlarm(item)) this.written.add(topic);
-    return this.send(topic, JSON.stringify({ site: this.context.name, ...event, ...more }), isAlarm(item));
+    return this.send(topic, JSON.stringify(payloadOf(this.context.name, item)), isAlarm(item), refuse);
   }
 
   readonly fail = (error: Error): void =>
     this.context.onNotice({ kind: "failure", cause: "delivery", subject: this.name, reason: error.message });
 
-  private sendOutput({ log, entity, field, value }: OutputItem): Promise<void>[] {
-    const sent = [this.send(siteTopic(this.context.name, log, entity, "output", field), JSON.stringify(value), true)];
+  private sendOutput({ log, entity, field, value }: OutputItem, refuse: OnRefusal): Promise<void>[] {
+    const sent = [
+      this.send(siteTopic(this.context.name, log, entity, "output", field), JSON.stringify(value), true, refuse),
+    ];
     const commands = this.commandsOf(log, entity);
     if (!Object.hasOwn(commands, field) || value === null) return sent;
     const payload = commandPayload(commands[field], value, this.numbers.has(`${log} ${field}`));
-    return [...sent, this.send(commandTopic(commands[field], entity), payload, this.context.bus.isOwn)];
+    return [...sent, this.send(commandTopic(commands[field], entity), payload, this.context.bus.isOwn, refuse)];
   }
 
   /** After an outage an output gets its latest value, and is not driven through those that it missed. */
-  async deliver(items: Item[]): Promise<void> {
+  async deliver(items: Item[], refuse: (item: Item, reason: string) => void = () => {}): Promise<void> {
     const outputs = new Map<string, OutputItem>();
     const sent: Promise<void>[] = [];
     for (const item of items) {
-      if (item.type === "event" && !item.restated) sent.push(this.sendEvent(item));
-      if (item.type === "output") outputs.set(JSON.stringify([item.log, item.entity, item.field]), item);
+      if (item.type === "event" && (!item.restated || item.isForBroker))
+        sent.push(this.sendEvent(item, (reason) => refuse(item, reason)));
+      if (item.type === "output") outputs.set(subjectOf(item), item);
     }
-    await Promise.all([...sent, ...[...outputs.values()].flatMap((item) => this.sendOutput(item))]);
+    for (const item of outputs.values()) sent.push(...this.sendOutput(item, (reason) => refuse(item, reason)));
+    await Promise.all(sent);
   }
 
   /** For a broker that has forgotten them: the alarms that are on, with their ids, but for those still to come. */
@@ -122,7 +131,7 @@ export class Publisher implements Consumer {
       const on = await readAlarms<EventItem>(this.context.store);
       const coming = new Set((await pending()).map(({ id }) => id));
       await Promise.all(
-        on.filter(({ id }) => !coming.has(id)).map((alarm) => this.sendEvent(alarm, { restated: true })),
+        on.filter(({ id }) => !coming.has(id)).map((alarm) => this.sendEvent({ ...alarm, restated: true })),
       );
     } catch (error) {
       this.fail(error as Error);
@@ -131,13 +140,13 @@ export class Publisher implements Consumer {
 
   /** A broker remembers what a restored store does not. This asks it for these worlds' alarms, for `correctAlarm`. */
   async recallAlarms(pending: () => Promise<EventItem[]>): Promise<void> {
-    const { name: site, bus, store, worldNames } = this.context;
+    const { name: site, bus, store } = this.context;
     if (!bus.recall || this.recalled) return;
     try {
       const on = await readAlarms<EventItem>(store);
       for (const event of (await pending()).filter(isAlarm)) this.written.add(this.topicOf(event));
       this.recalled = new Map(on.map((alarm) => [this.topicOf(alarm), alarm]));
-      await bus.recall([...worldNames].map((world) => `${siteTopic(site, world)}/+/alarm/+`));
+      await bus.recall(this.ownLogs.map((log) => `${siteTopic(site, log)}/+/alarm/+`));
     } catch (error) {
       this.recalled = undefined;
       this.fail(error as Error);
@@ -147,7 +156,7 @@ export class Publisher implements Consumer {
   /** Replaces a retained alarm if the world says otherwise, and gives what it has put in its place. */
   correctAlarm({ topic, payload }: Delivery): EventItem | undefined {
     const held = this.recalled && !this.written.has(topic) ? readAlarm(payload) : undefined;
-    if (!held || !this.context.worldNames.has(held.log) || this.topicOf(held) !== topic) return undefined;
+    if (!held || !this.ownLogs.includes(held.log) || this.topicOf(held) !== topic) return undefined;
     const on = this.recalled!.get(topic);
     if (on ? on.id === held.id : held.kind === "cleared") return undefined;
     const real: EventItem = on ?? {
@@ -156,7 +165,7 @@ export class Publisher implements Consumer {
       time: isoTime(this.context.clock.utcMs()),
       kind: "cleared",
     };
-    this.sendEvent(real, { restated: true }).catch(this.fail);
+    this.sendEvent({ ...real, restated: true }).catch(this.fail);
     return { ...real, restated: true };
   }
 }

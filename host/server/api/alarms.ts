@@ -2,7 +2,8 @@
 
 import { setImmediate } from "node:timers/promises";
 import type { EventItem } from "../../runtime/outbox/items.ts";
-import type { Sql, Write } from "../../store/driver.ts";
+import { readAlarmsAfter } from "../../store/alarms.ts";
+import type { Write } from "../../store/driver.ts";
 import { readFacts, saveFact } from "../../store/facts.ts";
 import { recordAction } from "../../store/leaves.ts";
 import { type Note, writeNote } from "../../world/notes.ts";
@@ -17,36 +18,30 @@ type Subject = Pick<RaisedAlarm, "world" | "entity" | "rule">;
 
 const keyOf = ({ world, entity, rule }: Subject): string => JSON.stringify([world, entity, rule]);
 
-const PAGE = `select log, entity, rule, item from alarms where (log, entity, rule) > (?, ?, ?)
-  order by log, entity, rule limit ${ROWS_A_TURN}`;
-
 /** Of all worlds, of one, or of one entity. A site may have very many, so ingest gets a turn between pages. */
-async function* alarmItems(sql: Sql, world?: string, entity?: string): AsyncGenerator<EventItem[]> {
-  type Row = { log: string; entity: string; rule: string; item: string };
+async function* alarmItems({ store, site }: Call, world?: string, entity?: string): AsyncGenerator<EventItem[]> {
+  const isWanted = (alarm: EventItem): boolean =>
+    alarm.log === (world ?? alarm.log) && alarm.entity === (entity ?? alarm.entity);
+  yield site.context.alarms.unsavedOn.filter(isWanted);
   for (let after = [world ?? "", entity ?? "", ""]; ; await setImmediate()) {
-    const rows = (await sql.query<Row>(PAGE, ...after)).filter(
-      (row) => row.log === (world ?? row.log) && row.entity === (entity ?? row.entity),
-    );
-    yield rows.map(({ item }) => JSON.parse(item));
+    const rows = (await readAlarmsAfter<EventItem>(store, after, ROWS_A_TURN)).filter(isWanted);
+    yield rows;
     if (rows.length < ROWS_A_TURN) return;
     const last = rows.at(-1)!;
-    after = [last.log, last.entity, last.rule];
+    after = [last.log, last.entity, last.rule!];
   }
 }
 
-/** Unacknowledged first, then the newest. One that a hub raises for a gateway has its name in place of a world. */
-export async function raisedAlarms(
-  { store, mayRead }: Call,
-  only?: string,
-  onlyEntity?: string,
-): Promise<RaisedAlarm[]> {
+/** Unacknowledged first, then the newest. One about a whole site or gateway has its name in place of a world. */
+export async function raisedAlarms(call: Call, only?: string, onlyEntity?: string): Promise<RaisedAlarm[]> {
+  const { store, mayRead } = call;
   // A key is JSON, so those of one world or entity start alike.
   const start = JSON.stringify([only, onlyEntity].filter((name) => name !== undefined)).slice(0, -1);
   const said = await readFacts<[string, Acknowledgement]>(store, FACT + start);
   const alarms: RaisedAlarm[] = [];
-  for await (const items of alarmItems(store, only, onlyEntity)) {
-    for (const { id, log: world, entity, rule, message, time } of items.filter(({ log }) => mayRead(log))) {
-      const alarm = { id, world, entity, rule: rule!, message, raisedMs: Date.parse(time) };
+  for await (const items of alarmItems(call, only, onlyEntity)) {
+    for (const { id, log: world, entity, rule, message, time, origin } of items.filter(({ log }) => mayRead(log))) {
+      const alarm = { id, world, entity, rule: rule!, message, raisedMs: Date.parse(time), origin };
       const [saidOf, acknowledgement] = said.get(keyOf(alarm).slice(start.length)) ?? [];
       alarms.push(saidOf === id ? { ...alarm, acknowledgement } : alarm);
     }
@@ -54,7 +49,7 @@ export async function raisedAlarms(
   return alarms.sort((a, b) => Number(!!a.acknowledgement) - Number(!!b.acknowledgement) || b.raisedMs - a.raisedMs);
 }
 
-/** Resolves once the note and the writes are on disk. Only its sender can write a mirrored log: the tree takes those. */
+/** Resolves once the note and the writes are on disk. Only its sender can write a replicated log: the tree takes those. */
 export async function commitNote(call: Call, world: string, note: Note, writes: Write[] = []): Promise<void> {
   const { site, worlds, live } = call;
   if (!site.context.committer.isWorking)

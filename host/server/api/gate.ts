@@ -10,7 +10,7 @@ import { COST_OF_REFUSAL } from "./limits.ts";
 import { foreignCause } from "./origin.ts";
 import { rateLimiter } from "./rates.ts";
 import { revealer } from "./reveal.ts";
-import { BASE, type Parts, Refusal, type Route } from "./route.ts";
+import { BASE, type Parts, Refusal, type Route, unknownWorld } from "./route.ts";
 import { type Grant, grantOf, mayRead, ROLES } from "./tokens.ts";
 
 export type Handler = (request: IncomingMessage, response: ServerResponse, url: URL) => Promise<void>;
@@ -67,7 +67,7 @@ export function gateOf(parts: Parts, routes: Route[]): Handler {
     const world = given.world as string | undefined;
     // A world that it may not read is answered like one that does not exist.
     if (world !== undefined && !(mayRead(grant, world) && (route.takesSender || (await worlds.has(world)))))
-      throw new Refusal(404, `This token has no world "${world}". ${BASE}/worlds lists those that it has.`);
+      throw unknownWorld(world);
     accesses.record(access, !grant || (route.method === "GET" && !route.type));
     const visible = async (): Promise<string[]> =>
       world === undefined ? (await worlds.names()).filter((name) => mayRead(grant, name)) : [world];

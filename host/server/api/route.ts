@@ -66,6 +66,10 @@ export class Refusal extends OrixError {
   }
 }
 
+export function unknownWorld(name: string): Refusal {
+  return new Refusal(404, `This token has no world "${name}". ${BASE}/worlds lists those that it has.`);
+}
+
 export const text = (description: string): z.ZodString => z.string().min(1).max(1000).describe(description);
 export const count = (most: number, description: string) =>
   z.coerce.number().int().min(0).max(most).describe(description);

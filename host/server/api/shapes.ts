@@ -35,6 +35,8 @@ export interface RaisedAlarm {
   rule: string;
   message?: string;
   raisedMs: number;
+  /** For one that no pack has raised: this site has, or one of its gateways. */
+  origin?: "site" | "gateway";
   acknowledgement?: Acknowledgement;
 }
 

@@ -1,7 +1,7 @@
 // What all the hubs on a store have committed since it was last asked.
 
-import { FEED_KEPT_ITEMS } from "../../runtime/limits.ts";
 import type { Item } from "../../runtime/outbox/items.ts";
+import { KEPT_ITEMS } from "../../runtime/outbox/limits.ts";
 import { readEnd, readItems } from "../../store/outbox.ts";
 import type { Store } from "../../store/store.ts";
 
@@ -42,10 +42,10 @@ export class Tail {
     this.isReading = true;
     try {
       const end = await readEnd(this.store);
-      const rows = await readItems(this.store, Math.max(this.position, end - FEED_KEPT_ITEMS), end);
+      const { rows } = await readItems<Item>(this.store, Math.max(this.position, end - KEPT_ITEMS), end);
       const changed = await this.changed();
       this.position = end;
-      return { changed, items: rows.map(({ item }) => JSON.parse(item)) };
+      return { changed, items: rows.map(({ item }) => item) };
     } finally {
       this.isReading = false;
     }

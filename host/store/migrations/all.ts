@@ -2,6 +2,7 @@
 
 import { createTables } from "./001-tables.ts";
 import { renameTables } from "./002-table-names.ts";
+import { extendOutbox } from "./003-outbox.ts";
 import type { Migration } from "./migration.ts";
 
 export const MIGRATIONS: Migration[] = [
@@ -9,4 +10,6 @@ export const MIGRATIONS: Migration[] = [
   createTables,
   // Format 2
   renameTables,
+  // Format 3
+  extendOutbox,
 ];

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { Notary } from "../../../host/plugins/checkpoints/notary.ts";
 import { BACKUP_FACT } from "../../../host/runtime/facts.ts";
+import { readAlarms } from "../../../host/store/alarms.ts";
 import { saveFact } from "../../../host/store/facts.ts";
-import { readAlarms } from "../../../host/store/outbox.ts";
 import { openSqlite } from "../../../host/store/sqlite.ts";
 import { Sender } from "../../../host/sync/sender.ts";
 import { audit, KEY, siteClock, startSite, uplinks, worldPlan } from "../../sites.ts";

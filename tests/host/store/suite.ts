@@ -1,6 +1,7 @@
 // What every store must do, whatever its database. `create` gives the location of an empty one.
 
 import { expect, onTestFinished, test } from "vitest";
+import { readAlarms, saveAlarm } from "../../../host/store/alarms.ts";
 import { AppendLog } from "../../../host/store/append-log.ts";
 import { write } from "../../../host/store/driver.ts";
 import { readFact, readFacts, saveFact } from "../../../host/store/facts.ts";
@@ -13,13 +14,11 @@ import {
   addItems,
   dropItems,
   dropSeries,
-  readAlarms,
   readEventBytes,
   readItems,
-  readItemsBefore,
+  readItemsAt,
+  readPositionsBefore,
   readRecentStart,
-  readWanted,
-  saveAlarm,
 } from "../../../host/store/outbox.ts";
 import * as rollouts from "../../../host/store/rollouts.ts";
 import { signal } from "../../../host/store/signals.ts";
@@ -202,7 +201,7 @@ export function testStore(create) {
     expect(await treeSize(stores[0])).toBe(12);
   });
 
-  test("the feed finds where its last bytes start, and drops series but not events", async () => {
+  test("the outbox finds where its last bytes start, and drops series but not events", async () => {
     const store = await opened(await create());
     const items = ["readings", "event", "outputs", "output", "readings"].map((type) =>
       `{"type":"${type}"}`.padEnd(100),
@@ -211,14 +210,18 @@ export function testStore(create) {
     await store.commit([], addItems(items.slice(2)));
     const starts = await Promise.all([2 ** 40, 500, 499, 100].map((bytes) => readRecentStart(store, 0, bytes)));
     expect(starts).toEqual([undefined, undefined, 1, 4]);
-    const positions = async (rows) => (await rows).map(({ position }) => position);
-    expect(await positions(readWanted(store, 1, 5, ["output", "readings"], 9))).toEqual([3, 4]);
-    expect(await positions(readWanted(store, 0, 5, ["event", "outputs"], 1))).toEqual([1]);
+    const positions = async (page) => (await page).rows.map(({ position }) => position);
+    expect(await positions(readItems(store, 1, 5, ["event", "outputs"]))).toEqual([3, 4]);
+    expect(await positions(readItemsAt(store, [0, 1, 4]))).toEqual([0, 1, 4]);
     expect([await readEventBytes(store, 0, 5), await readEventBytes(store, 4, 5)]).toEqual([200, 0]);
-    await store.commit([], [dropSeries(0, 4)]);
-    expect((await readItems(store, 0, 5)).map(({ position }) => position)).toEqual([1, 3, 4]);
-    await store.commit([], [dropItems([3])]);
-    expect(await positions(readItemsBefore(store, 5, 9))).toEqual([4, 1]);
+    await store.commit([], dropSeries(0, 4));
+    expect(await positions(readItems(store, 0, 5))).toEqual([1, 3, 4]);
+    await store.commit([], dropItems([3]));
+    expect(await readPositionsBefore(store, 5, 9)).toEqual([4, 1]);
+    expect((await readItems(store, 0, 5)).damaged).toEqual([]);
+    await store.commit([], [write("update outbox set item = replace(item, 'event', 'evenu') where position = 1")]);
+    await store.commit([], [write("delete from outbox where position = 4")]);
+    expect(await readItems(store, 0, 5, ["readings"])).toEqual({ rows: [], damaged: [1, 4] });
   });
 
   test("a signal is heard only if its commit is made", async () => {

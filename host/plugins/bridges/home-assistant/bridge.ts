@@ -4,8 +4,8 @@
 
 import { PUBLISH_ITEMS } from "../../../runtime/limits.ts";
 import type { EventItem, Item } from "../../../runtime/outbox/items.ts";
+import { readAlarms } from "../../../store/alarms.ts";
 import { readFacts, saveFact } from "../../../store/facts.ts";
-import { readAlarms } from "../../../store/outbox.ts";
 import type { Bridge, Host, Meter } from "../bridge.ts";
 import { Census, type Member } from "../census.ts";
 import { ANNOUNCED_A_TURN, DISCOVERY_MS } from "../limits.ts";

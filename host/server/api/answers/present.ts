@@ -28,6 +28,7 @@ export const raised = named<RaisedAlarm>(
     rule: text,
     message: text.optional(),
     raisedMs: ms,
+    origin: z.enum(["site", "gateway"]).optional(),
     acknowledgement: z.object({ who: text, text, timeMs: ms }).optional(),
   }),
 );

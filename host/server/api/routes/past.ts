@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { History } from "../../../history/history.ts";
 import { BUCKETS_MAX } from "../../../history/limits.ts";
 import type { Moment } from "../../../history/state/seek.ts";
+import { listEvents } from "../events.ts";
 import { PLOT_SEAL_MS } from "../limits.ts";
 import { type Call, count, entity, period, type Route, route, text, time, world } from "../route.ts";
 
@@ -98,10 +99,12 @@ export const PAST_ROUTES: Route[] = [
     ...READ,
     path: "/events",
     operation: "listEvents",
+    takesSender: true,
     takes: { world, entity: entity.optional(), ...period },
-    summary: "The events of a period",
+    summary: "The events of a period, with the site's own. Those about a whole site or gateway are under its name",
     gives: "A list of {time, entity, rule, kind, message, value}",
-    answer: (given, call) => ask(call, given.world, (history) => history.events(given), PLOT_SEAL_MS),
+    answer: (given, call) =>
+      listEvents(given, call, () => ask(call, given.world, (history) => history.events(given), PLOT_SEAL_MS)),
   }),
   route({
     ...READ,

@@ -153,7 +153,7 @@ test("a sink that stays away keeps only the newest of its backlog, and a webhook
     await first.clock.pass(1000);
   }
   expect(first.notice("failure", "backlog")).toContain("the oldest is dropped");
-  const [{ bytes }] = await first.server.store.query("select sum(length(item)) as bytes from feed");
+  const [{ bytes }] = await first.server.store.query("select sum(length(item)) as bytes from outbox");
   expect(bytes).toBeLessThan(5000);
   const second = await first.again();
   sink.answer = hook.answer = () => [204];

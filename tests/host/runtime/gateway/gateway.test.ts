@@ -287,65 +287,6 @@ test("state is published when it changes, and not otherwise", async () => {
   expect(states).toEqual([first, { ...first, buzzer: true }]);
 });
 
-test("a consumer that is down misses nothing across a restart, and holds up no other", async () => {
-  const got = [];
-  let isDown = true;
-  const deliver = async (items) => (isDown ? Promise.reject(new Error("down")) : void got.push(...items));
-  const first = await start(
-    { set: { delay: "0" } },
-    { consumers: [{ name: "sink", wants: ["readings", "event"], batch: 2, deliver }] },
-  );
-  for (const temperature of [4, 9, 99, 5]) {
-    first.take("s/a", { temperature });
-    await first.clock.pass(1);
-  }
-  await first.clock.pass(30 * MINUTE);
-  expect(first.events().length).toBe(2);
-  first.crash();
-  isDown = false;
-  const { clock, store } = await first.again();
-  await clock.pass(1000);
-  const told = got.map((item) => item.kind ?? item.readings.map(([, , , temperature]) => temperature).join());
-  expect([told, await store.query("select * from feed")]).toEqual([["raised", "4,9", "cleared", "5"], []]);
-});
-
-test("a webhook that stays away has a bounded backlog, and then learns how every alarm stands", async () => {
-  const [told, webhook] = [[], { name: "webhook", wants: ["event"], batch: 1 }];
-  webhook.deliver = () => Promise.reject(new Error("away"));
-  const options = { consumers: [webhook], backlogBytes: () => 2000 };
-  const { take, clock, store, causes, events } = await start({ set: { delay: "0" } }, options);
-  take("s/early", { temperature: 9 });
-  for (let i = 0; i < 200; i++) {
-    take("s/flapping", { temperature: i % 2 ? 4 : 9 });
-    await clock.pass(3000);
-  }
-  const [{ bytes }] = await store.query("select sum(length(item)) as bytes from feed");
-  expect([bytes < 4500, events().length, causes("failure").includes("backlog")]).toEqual([true, 201, true]);
-  webhook.deliver = async (items) => void told.push(...items);
-  await clock.pass(2 * MINUTE);
-  expect(Object.fromEntries(told.map(({ entity, kind }) => [entity, kind]))).toEqual({
-    early: "raised",
-    flapping: "cleared",
-  });
-});
-
-test("a gateway whose store fails tells its webhooks and broker so, and tells them when it works again", async () => {
-  const told = [];
-  let refusals = 1;
-  const deliver = async ([{ rule }]) => (refusals-- > 0 ? Promise.reject(new Error("away")) : told.push(rule));
-  const { take, clock, disk, eventsOf } = await start(
-    {},
-    { consumers: [{ name: "w", wants: ["event"], deliver, batch: 1 }] },
-  );
-  disk.isFull = true;
-  take("s/a", { temperature: 4 });
-  await clock.pass(10 * MINUTE);
-  expect([told, eventsOf()]).toMatchObject([["store-fails"], [{ message: expect.stringContaining("disk full") }]]);
-  disk.isFull = false;
-  await clock.pass(5000);
-  expect([told, eventsOf().map(({ rule }) => rule)]).toEqual(Array(2).fill(["store-fails", "store-works"]));
-});
-
 test("a short disk raises an alarm, and on a full one the alarms go on and a flood is refused", async () => {
   const room = { bytes: 2 ** 33, freeBytes: 2 ** 32 };
   const { take, clock, store, events, causes } = await start({ set: { delay: "0" } }, { disk: () => room });
@@ -365,5 +306,5 @@ test("a short disk raises an alarm, and on a full one the alarms go on and a flo
   room.freeBytes = 2 ** 32;
   await clock.pass(MINUTE);
   expect(events()).toEqual(["2 site disk raised", "3 0 too_warm raised", "4 site disk cleared"]);
-  expect([causes("refusal"), causes("failure")]).toEqual([Array(40).fill("too-fast"), []]);
+  expect([causes("refusal"), causes("failure")]).toEqual([Array(40).fill("too-fast"), ["disk"]]);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readAlarms } from "../../../../host/store/outbox.ts";
+import { readAlarms } from "../../../../host/store/alarms.ts";
 import { openSqlite } from "../../../../host/store/sqlite.ts";
 import { describeState } from "../../../../host/world/state.ts";
 import { first, release, second, secondWith, signers, startHub } from "../../../releases.ts";

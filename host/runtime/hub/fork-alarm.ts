@@ -1,0 +1,17 @@
+// A fork is an event. Someone must look into it, so it raises an alarm too.
+
+import type { Context } from "../context.ts";
+import type { Plugin } from "../plugin.ts";
+import { INCIDENT_MS } from "../site-alarms.ts";
+
+export function forkAlarm({ alarms }: Context): Plugin {
+  return {
+    onCommit({ items }): void {
+      for (const item of items) {
+        if (item.type !== "event" || item.origin !== "site" || item.rule !== "fork") continue;
+        const message = `${item.log} has sent two histories, and both are kept. Look for a copy that runs under its key.`;
+        alarms.raise({ rule: "forked", log: item.log, message, lastsMs: INCIDENT_MS });
+      }
+    },
+  };
+}

@@ -1,0 +1,27 @@
+/** A crash within this repeats a delivery under the same id. */
+export const PROGRESS_SAVE_MS = 100;
+
+/** Items that are read or thinned at a time. Some hold a frame's readings, and ingest waits meanwhile. */
+export const SCAN_ITEMS = 256;
+
+/** Items that one consumer holds in memory. Of any more it holds the positions, and reads them again in their turn. */
+export const CACHED_ITEMS_MAX = 1024;
+
+/** While no more items wait than this, they go in the order of their commits. Past it, rules and logs take turns. */
+export const IN_ORDER_ITEMS_MAX = 16;
+
+/** With several hubs, so many items stay in the outbox after their delivery, for the live updates of every hub. */
+export const KEPT_ITEMS = 10_000;
+
+/** How often a backlog is measured. At full load it grows by some megabytes meanwhile. */
+export const BACKLOG_CHECK_MS = 1000;
+
+/** A webhook, broker or bridge may fail for this long without an alarm: enough for its restart. */
+export const FAILURE_GRACE_MS = 30_000;
+
+/** Refused items that are kept for one consumer, in all and of one entity's rule. Past these the oldest go. */
+export const REFUSED_ITEMS_MAX = 10_000;
+export const REFUSED_A_SUBJECT_MAX = 16;
+
+/** A round of retries ends after this many refusals, so a consumer that refuses all is not flooded each minute. */
+export const REFUSALS_A_ROUND = 16;
