@@ -1,7 +1,6 @@
 // A second pass over each build, for the inlining that the compiler has no options for.
 
 import type { Binaryen } from "./assembler.ts";
-import { outline } from "./outline.ts";
 
 /** In expressions. It takes in the coder's and the rules' inner functions; more only makes the module larger. */
 const FAST_INLINE_SIZE = 200;
@@ -28,9 +27,9 @@ function optimise(
   return optimised;
 }
 
-/** Takes a few hundredths off the tiny build: it inlines even a long function into its only caller, then outlines. */
+/** Takes a few hundredths off the tiny build: it inlines even a long function into its only caller. */
 export function shrink(binaryen: Binaryen, wasm: Uint8Array): Uint8Array {
-  return outline(binaryen, optimise(binaryen, wasm, 2, 2, binaryen.Features.MVP));
+  return optimise(binaryen, wasm, 2, 2, binaryen.Features.MVP);
 }
 
 /** Takes a third off the fast build's time for a reading, as Node inlines no wasm itself. */
