@@ -37,13 +37,15 @@ export function timeOfDay(): i64 {
   return isKnown() ? modulo(localMs(), DAY_MS) : ABSENT;
 }
 
-/** From `fromMs` up to `toMs`, over midnight if that comes first. */
+/** From `fromMs` up to `toMs`, over midnight if that comes first. Either may lie outside the day, and wraps. */
 export function during(fromMs: i64, toMs: i64): i64 {
   if (!isKnown() || isAbsent(min(fromMs, toMs))) return ABSENT;
+  const isAllDay = toMs > fromMs && <u64>(toMs - fromMs) >= <u64>DAY_MS;
+  fromMs = modulo(fromMs, DAY_MS);
+  toMs = modulo(toMs, DAY_MS);
   wakeAt(fromMs);
   wakeAt(toMs);
-  const timeMs = timeOfDay();
-  return <i64>(fromMs <= toMs ? timeMs >= fromMs && timeMs < toMs : timeMs >= fromMs || timeMs < toMs);
+  return <i64>(isAllDay || modulo(localMs() - fromMs, DAY_MS) < modulo(toMs - fromMs, DAY_MS));
 }
 
 function today(): i64 {
@@ -79,7 +81,8 @@ export function month(): i64 {
 
 /** True once a day: when the clocks skip the time, as they jump; when they repeat it, the first time. */
 export function daily(column: i32, timeMs: i64, priority: i32): bool {
-  if (!isKnown() || timeMs < 0 || timeMs > DAY_MS) return false;
+  if (!isKnown() || isAbsent(timeMs)) return false;
+  if (<u64>timeMs > <u64>DAY_MS) timeMs = modulo(timeMs, DAY_MS);
   // The column holds the last day that was dealt with. One far ahead came from a clock that was wrong,
   // going by the world's time: the days of a backlog have had their turn.
   const passed = floorDivide(localMs() - timeMs - 1, DAY_MS);

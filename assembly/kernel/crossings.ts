@@ -1,13 +1,12 @@
 // A total that moves with time asks for a tick at the instant when a comparison with a bound will change.
 
-import { isAbsent, setSaturated, sub, takeSaturated } from "../math/fixed";
+import { add, isAbsent, setSaturated, sub, takeSaturated } from "../math/fixed";
 import { sumAdd, sumDivide } from "../math/sum";
 import { get } from "../world/columns";
 import { NEVER } from "../world/limits";
 import { END, HELD, isHolding, SINCE } from "./hold";
 import { at, hasPassed } from "./instant";
 import { project } from "./timed";
-import { FIXED_TOLERANCE } from "./truths";
 
 /** 1 while a `time_in` counts, and else 0. */
 export function pace(column: i32): i32 {
@@ -26,30 +25,57 @@ export function awaitTime(total: i64, pace: i32, bound: i64): void {
   hasPassed(at + max(leftMs, 1), 0);
 }
 
-/** The time until `value` next compares otherwise with `bound`, or NEVER. It may come early, but not late. */
-function untilLevelMs(column: i32, unitMs: i64, value: i64, bound: i64): i64 {
-  const held = get(column + HELD);
-  const sign: i64 = held > (unitMs ? 0 : value) ? 1 : -1;
+/**
+ * The time until `value`, which is the sum in the register over `divisor`, next compares otherwise with `bound`; or
+ * NEVER. In each ms the sum gains `sumPace` and the divisor `divisorPace`. It may come early, but not late.
+ */
+function untilLevelMs(sumPace: i64, divisor: i64, divisorPace: i64, value: i64, bound: i64, tolerance: i64): i64 {
+  const sign: i64 = sumPace > divisorPace * value ? 1 : -1;
   const ahead = sign * sub(bound, value);
-  if (ahead < -FIXED_TOLERANCE) return NEVER;
+  if (ahead < -tolerance) return NEVER;
   // The first value that counts as equal to the bound, or else the first that does not.
-  const level = sub(bound, sign * (ahead > FIXED_TOLERANCE ? FIXED_TOLERANCE : -FIXED_TOLERANCE - 1));
-  const gain = unitMs ? held : sub(held, level);
+  const level = sub(bound, sign * (ahead > tolerance ? tolerance : -tolerance - 1));
+  const gain = sub(sumPace, divisorPace * level);
   if (sign * gain <= 0) return NEVER;
-  const weightMs = project(column);
-  const divisor = unitMs ? unitMs : weightMs;
   // How far the sum is from the one that rounds to that level.
   sumAdd(level, -divisor);
   sumAdd(sign, divisor >> 1);
-  return min(max(sumDivide(-gain), 1), NEVER);
+  // A divisor that grows brings the rounding nearer too, by half a step in each ms.
+  return min(max(sumDivide(-add(gain, sign * max(divisorPace, 0))), 1), NEVER);
 }
 
-/** The same for a fixed `value`: an integral in `unitMs`, or with 0 for that, a mean. It may rise or fall. */
-export function awaitLevel(column: i32, unitMs: i64, value: i64, bound: i64): void {
-  if (!isHolding(column) || isAbsent(min(value, bound))) return;
+/** Asks for a tick at that time from `from`, unless that is after `end`, where the paces change. */
+export function awaitQuotient(
+  from: i64,
+  end: i64,
+  sumPace: i64,
+  divisor: i64,
+  divisorPace: i64,
+  value: i64,
+  bound: i64,
+  tolerance: i64,
+): void {
+  if (isAbsent(min(value, bound))) return;
   // A bound that is far off saturates these sums, which are no values of the pack's.
   const wasSaturated = takeSaturated();
-  const time = max(at, get(column + SINCE)) + untilLevelMs(column, unitMs, value, bound);
+  const time = from + untilLevelMs(sumPace, divisor, divisorPace, value, bound, tolerance);
   setSaturated(wasSaturated);
-  if (time <= get(column + END)) hasPassed(time, 0);
+  if (time <= end) hasPassed(time, 0);
+}
+
+/** For an integral in `unitMs`, or with 0 for that, a mean. Values within `tolerance` compare as equal. */
+export function awaitLevel(column: i32, unitMs: i64, value: i64, bound: i64, tolerance: i64): void {
+  if (!isHolding(column)) return;
+  const weightMs = project(column);
+  const from = max(at, get(column + SINCE));
+  const divisor = unitMs ? unitMs : weightMs;
+  awaitQuotient(from, get(column + END), get(column + HELD), divisor, <i64>!unitMs, value, bound, tolerance);
+}
+
+/** The bound that `x` must meet, for `x + term` to meet `bound`. Like the sums above, it may saturate unseen. */
+export function lessTerm(bound: i64, term: i64): i64 {
+  const wasSaturated = takeSaturated();
+  bound = sub(bound, term);
+  setSaturated(wasSaturated);
+  return bound;
 }

@@ -25,7 +25,7 @@ import {
 import { hurry, isSealDue, logEvent, logInput, requestSeal, seal, sealTime } from "../log/frame";
 import { isSegmentDue, openSegment } from "../log/segment";
 import { ABSENT, powerOfTen } from "../math/fixed";
-import { clockChanged, populate } from "../pack/logic";
+import { clockChanged, populate, reviewInputs, suspend } from "../pack/logic";
 import {
   ANSWER_WORDS,
   ASKS,
@@ -38,7 +38,7 @@ import {
   TYPES,
 } from "../pack/shape";
 import { get, select, selected, set } from "../world/columns";
-import { isAlive } from "../world/entities";
+import { isAlive, typeOf } from "../world/entities";
 import {
   CAPACITY,
   count,
@@ -48,6 +48,7 @@ import {
   MORTAL,
   NOW,
   setWord,
+  USED,
   UTC_OFFSET,
   word,
   ZONE_OFFSET,
@@ -100,6 +101,7 @@ export function isWellFormed(head: usize): bool {
   if (kind == READING) return symbolOf(head + CELL_BYTES) != OPERAND || first < <u64>NEVER;
   if (kind == CLOCK)
     return cells == 2 && first + 2 * NEVER < <u64>(4 * NEVER) && <u64>operand(head, 1) + 86_400_000 < 172_800_000;
+  if (!TINY && kind == BOOT) return cells == 1 && first == 1;
   if (!TINY && kind == NOTE) return cells > 1;
   if (RATCHET_MS && kind == STAMP) return cells == 2;
   if (COMMANDS && kind == COMMAND) return cells == COMMAND_WORDS && first < <u64>COMMANDS;
@@ -127,20 +129,38 @@ function read(head: usize): void {
   }
 }
 
+/** To be called while the world still has its UTC offset. */
+function suspendInputs(): void {
+  for (let index: u32 = 0; index < count(USED); index++) {
+    select(index);
+    suspend(typeOf(index));
+  }
+}
+
+/** Obeys a `clock` or a `boot`. A power cut suspends inputs, and the first clock after it may bring them back. */
+function changeClock(head: usize): void {
+  let changesInputs = word(UTC_OFFSET) == ABSENT;
+  if (symbolOf(head) == CLOCK) {
+    setWord(UTC_OFFSET, operand(head, 0));
+    setWord(ZONE_OFFSET, operand(head, 1));
+  } else {
+    // With no operand, nothing says how long the power was off.
+    changesInputs = TINY ? true : endOf(head) == head + CELL_BYTES;
+    if (changesInputs) suspendInputs();
+    setWord(UTC_OFFSET, ABSENT);
+  }
+  if (changesInputs) reviewInputs();
+  clockChanged();
+  // After the ticks, whose events may seal a frame of their own.
+  if (symbolOf(head) == BOOT) hurry();
+}
+
 function obey(head: usize): void {
   const kind = symbolOf(head);
   if (kind == READING) read(head);
   else if (kind == SEAL || (RATCHET_MS && kind == STAMP)) requestSeal();
-  else if (kind == CLOCK) {
-    setWord(UTC_OFFSET, operand(head, 0));
-    setWord(ZONE_OFFSET, operand(head, 1));
-    clockChanged();
-  } else if (kind == BOOT) {
-    // Nothing says how long the power was off.
-    setWord(UTC_OFFSET, ABSENT);
-    clockChanged();
-    hurry();
-  } else if (kind == SPAWN) {
+  else if (kind == CLOCK || kind == BOOT) changeClock(head);
+  else if (kind == SPAWN) {
     if (spawn(<i32>operand(head, 0))) {
       setEntity(head, selected());
       tickNow();

@@ -28,12 +28,19 @@ export let at: i64 = 0;
 let openFrom: i64 = 0;
 export let wake: i64 = 0;
 export let wakePriority: i32 = 0;
+/** Whether one of the entity's inputs is absent only because of a power cut: see staleness.ts. */
+export let hasSuspended = false;
 
 export function beginInstant(time: i64, isTimer: bool): void {
   at = time;
   openFrom = time + <i64>isTimer;
   wake = NEVER;
+  hasSuspended = false;
   if (isCrowded()) wakePriority = 0;
+}
+
+export function noteSuspended(): void {
+  hasSuspended = true;
 }
 
 /** For a signal that goes over its past again within a tick. It must come back. */

@@ -3,9 +3,13 @@
 import { hurry, near } from "../log/frame";
 import { ABSENT } from "../math/fixed";
 import { RULES } from "../pack/shape";
-import { fill, get, set } from "../world/columns";
+import { get, set } from "../world/columns";
 import { NEVER } from "../world/limits";
-import { at, CLEARED, EMITTED, emit, hasPassed, RAISED } from "./instant";
+import { at, CLEARED, EMITTED, emit, hasPassed, hasSuspended, RAISED } from "./instant";
+import { isTrue } from "./truths";
+
+/** In place of the start of a wait that is over. */
+const ELAPSED: i64 = -2 * NEVER;
 
 /** A byte for each rule, in the fast build: whether it has ever been on. Scenarios read it; it is no part of any state. */
 export const FIRED: usize = memory.data(TINY ? 1 : RULES + 1, 1);
@@ -19,24 +23,15 @@ export function elapsed(column: i32, restart: bool, durationMs: i64, priority: i
   if (restart || get(column) == ABSENT) set(column, at);
   if (durationMs == ABSENT || !hasPassed(get(column) + min(max(durationMs, 0), NEVER), priority)) return false;
   // A late reading of another field turns the entity's clock back, but what has elapsed stays so.
-  set(column, -2 * NEVER);
+  set(column, ELAPSED);
   return true;
 }
 
-/** `when C for D`. */
-export function held(column: i32, condition: bool, durationMs: i64, priority: i32): bool {
-  if (condition) return elapsed(column, false, durationMs, priority);
-  set(column, ABSENT);
-  return false;
-}
-
-/** `@stale(D)` on a one-word input. */
-export function expire(column: i32, durationMs: i64): void {
-  if (get(column) != ABSENT && hasPassed(get(column + 1) + durationMs, 0)) set(column, ABSENT);
-}
-
-export function expireText(column: i32, words: i32, durationMs: i64): void {
-  if (get(column) != ABSENT && hasPassed(get(column + words) + durationMs, 0)) fill(column, words, ABSENT);
+/** `when C for D`. The wait stands while a power cut leaves the condition unknown, so reboots cannot put an alarm off. */
+export function held(column: i32, truth: i64, durationMs: i64, priority: i32): bool {
+  if (isTrue(truth)) return elapsed(column, false, durationMs, priority);
+  if (truth == 0 || !hasSuspended) set(column, ABSENT);
+  return get(column) == ELAPSED;
 }
 
 export function isOn(column: i32): bool {

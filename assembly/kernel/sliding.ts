@@ -6,6 +6,8 @@
 import { ABSENT, isAbsent } from "../math/fixed";
 import { sumAdd, sumDivide, sumHigh, sumLow, sumStart } from "../math/sum";
 import { copy, get, set } from "../world/columns";
+import { NEVER } from "../world/limits";
+import { awaitQuotient, lessTerm } from "./crossings";
 import { END, HELD, isHolding, replaces, SINCE } from "./hold";
 import { at, hasPassed } from "./instant";
 import * as timed from "./timed";
@@ -77,29 +79,72 @@ export function advance(column: i32, steps: i32, windowMs: i64, value: i64, isFr
     noteChange(column, steps, bounded(windowMs), since, end < since ? ABSENT : before);
 }
 
-/** The mean since the start of `step`, and of `leadMs` before that. */
-function meanFrom(column: i32, step: i32, leadMs: i64): i64 {
+/** Leaves in the register the sum since the start of `step` and of `leadMs` before it. Returns the time covered. */
+function sumFrom(column: i32, step: i32, leadMs: i64): i64 {
   const weightMs = timed.project(column) - get(step + WEIGHT) + leadMs;
   const low = <u64>get(step + SUM_LOW);
   sumStart(sumHigh - get(step + SUM_HIGH) - <i64>(sumLow < low), sumLow - low);
   if (leadMs) sumAdd(get(step + BEFORE), leadMs);
-  return weightMs == 0 && isHolding(column) ? get(column + HELD) : sumDivide(weightMs);
+  return weightMs;
+}
+
+/** While the entity's clock is turned back, the totals still reach to the latest value. */
+function windowEnd(column: i32): i64 {
+  return max(at, get(column + SINCE));
+}
+
+function windowStart(column: i32, windowMs: i64): i64 {
+  return max(windowEnd(column) - windowMs, get(column + KNOWN_FROM));
+}
+
+/** How long the value before `step` counts in a window that begins at `start`. */
+function leadOf(step: i32, start: i64): i64 {
+  return isAbsent(get(step + BEFORE)) ? 0 : max(get(step + FIRST) - start, 0);
 }
 
 export function mean(column: i32, windowMs: i64): i64 {
   if (isAbsent(windowMs) || isAbsent(get(column + HELD))) return ABSENT;
   windowMs = bounded(windowMs);
   hasPassed(get(column + END) + windowMs, 0);
-  // While the entity's clock is turned back, the totals still reach to the latest value.
-  const start = max(max(at, get(column + SINCE)) - windowMs, get(column + KNOWN_FROM));
+  const start = windowStart(column, windowMs);
   const step = stepAfter(column, start);
   if (step == endOfSteps(column)) return get(column + END) > start ? get(column + HELD) : ABSENT;
   const first = get(step + FIRST);
-  const hasLead = !isAbsent(get(step + BEFORE));
-  if (hasLead || first < get(endOfSteps(column) - STEP_WORDS + LAST)) {
+  if (!isAbsent(get(step + BEFORE)) || first < get(endOfSteps(column) - STEP_WORDS + LAST)) {
     hasPassed(at + max(windowMs >> DRIFT_TICKS_LOG2, 1), 0);
     // The mean can turn only where a change enters or leaves, so with this tick no peak goes unseen.
     hasPassed((first > start ? first : get(step + LAST)) + windowMs, 0);
   }
-  return meanFrom(column, step, hasLead ? max(first - start, 0) : 0);
+  const weightMs = sumFrom(column, step, leadOf(step, start));
+  return weightMs == 0 && isHolding(column) ? get(column + HELD) : sumDivide(weightMs);
+}
+
+/**
+ * Asks for a tick when `value`, the window's mean, next compares otherwise with `bound`. Until the next tick that
+ * `mean` has asked for, the held value enters the window and the value before the oldest step leaves it, both evenly.
+ */
+export function awaitMean(column: i32, windowMs: i64, value: i64, bound: i64, tolerance: i64): void {
+  if (isAbsent(value)) return;
+  windowMs = bounded(windowMs);
+  const from = windowEnd(column);
+  const start = windowStart(column, windowMs);
+  const step = stepAfter(column, start);
+  if (step == endOfSteps(column)) return;
+  const leadMs = leadOf(step, start);
+  const enters = get(column + END) > from;
+  // The start of a window that has been lengthened stands still until the window has its new length.
+  const leaves = leadMs != 0 && start + windowMs == from;
+  if (enters) hasPassed(get(column + END), 0);
+  if (start + windowMs > from) hasPassed(start + windowMs, 0);
+  const sumPace = lessTerm(enters ? get(column + HELD) : 0, leaves ? get(step + BEFORE) : 0);
+  awaitQuotient(
+    from,
+    NEVER,
+    sumPace,
+    sumFrom(column, step, leadMs),
+    <i64>enters - <i64>leaves,
+    value,
+    bound,
+    tolerance,
+  );
 }

@@ -17,6 +17,7 @@ export const READING: u32 = 1;
 export const ADVANCE: u32 = 2;
 /** UTC minus world time; local time minus UTC. */
 export const CLOCK: u32 = 3;
+/** An optional operand, 1, says that world time will count the downtime. Only the fast build takes that. */
 export const BOOT: u32 = 4;
 export const SEAL: u32 = 5;
 /** The type. The kernel puts the new entity's index in the head. */

@@ -10,9 +10,6 @@ const K = memory.data<u32>([
   0x5b9cca4f, 0x682e6ff3, 0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7,
   0xc67178f2,
 ]);
-const INITIAL = memory.data<u32>([
-  0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a, 0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19,
-]);
 const H = memory.data(32, 4);
 const W = memory.data(64, 4);
 
@@ -66,8 +63,20 @@ function compress(): void {
   addToHash(28, h);
 }
 
+/** The initial value is in the code, since a table would take a device's RAM. */
+function startHash(): void {
+  store<u32>(H, 0x6a09e667);
+  store<u32>(H + 4, 0xbb67ae85);
+  store<u32>(H + 8, 0x3c6ef372);
+  store<u32>(H + 12, 0xa54ff53a);
+  store<u32>(H + 16, 0x510e527f);
+  store<u32>(H + 20, 0x9b05688c);
+  store<u32>(H + 24, 0x1f83d9ab);
+  store<u32>(H + 28, 0x5be0cd19);
+}
+
 export function hashByte(byte: u32): void {
-  if (!messageBytes) for (let i: usize = 0; i < 32; i += 4) store<u32>(H + i, load<u32>(INITIAL + i));
+  if (!messageBytes) startHash();
   // Words are big-endian in the standard and little-endian in memory.
   store<u8>(W + ((messageBytes & 63) ^ 3), byte);
   if (!(++messageBytes & 63)) compress();

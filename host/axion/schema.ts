@@ -217,6 +217,8 @@ export interface Schema {
   worldWords: number;
   /** It sends messages, and the first of those words counts the ones in flight. */
   sends?: true;
+  /** A `boot` can have the operand which says that world time counts the downtime. Older bundles refuse it. */
+  takesCountedBoot?: true;
   /** Their columns count the world's own words. */
   globals: Field[];
   grids: Grid[];

@@ -150,6 +150,7 @@ const shape = record({
   limits: listOf(record({ type: index, rule: optional(index), field: name, test: text, text, value: type })),
   worldWords: column,
   sends: optional(oneOf(true)),
+  takesCountedBoot: optional(oneOf(true)),
   globals: listOf(stateField),
   grids: listOf(record({ name, type, column, width: column, height: column })),
   zones: listOf(

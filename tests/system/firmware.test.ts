@@ -34,7 +34,7 @@ test.each(builtInNames())("%s gives one digest on Node, wasm-interp and the boar
 
 test("the fridge firmware keeps to its budgets on a Cortex-M0", async () => {
   const measured = await measureFirmware(await packNamed("fridge"), BOARDS.microbit);
-  expect(measured.flashBytes).toBeLessThanOrEqual(12 * 1024);
+  expect(measured.flashBytes).toBeLessThanOrEqual(13 * 1024);
   expect(measured.variableBytes + measured.stackBytes).toBeLessThanOrEqual(3 * 1024);
   expect(measured.instructionsPerReading).toBeLessThanOrEqual(6500);
   // Ten blocks of SHA-256 a frame cannot take fewer.

@@ -8,7 +8,7 @@ import { block, call, local, newScope, offset } from "../lower/scope.ts";
 import { type Entity, type Field, isRemovable, leavesOf, type Pack, placeOf, symbolFor } from "../model/pack.ts";
 import { wordsOf } from "../schema.ts";
 import { expiries } from "./inputs.ts";
-import { outputLines } from "./outputs.ts";
+import type { OutputLines } from "./outputs.ts";
 
 export function define(head: string, lines: string[]): string[] {
   return [`${head} {`, ...lines, "}", ""];
@@ -50,8 +50,7 @@ export function lastingMarks(pack: Pack, { root }: Entity): string[] {
 }
 
 /** The body of a tick. It is gone through again while its rules change what its fields and conditions read. */
-export function tickLines(pack: Pack, entity: Entity): string[] {
-  const outputs = outputLines(pack, entity);
+export function tickLines(pack: Pack, entity: Entity, outputs: OutputLines[]): string[] {
   const actions = entity.actions.toSorted((a, b) => a.priority - b.priority).flatMap(({ lines }) => lines);
   const watched = [...entity.watched];
   const isShared = ({ role }: Field): boolean => role === "global" || role === "summary";

@@ -4,7 +4,7 @@ import { scaled } from "../lower/constants.ts";
 import { componentFunction } from "../lower/marks.ts";
 import { noteLimit, withPart } from "../lower/probes.ts";
 import { rangeOf } from "../lower/ranges.ts";
-import { block, call, newScope } from "../lower/scope.ts";
+import { block, call, newScope, remember } from "../lower/scope.ts";
 import { positiveDuration } from "../lower/signals.ts";
 import { decimalsOf, textsOf } from "../model/notes.ts";
 import { type Entity, type Field, isRemovable, type Pack, topOf } from "../model/pack.ts";
@@ -28,10 +28,9 @@ export function expiries(pack: Pack, entity: Entity): string[] {
     const [durationMs, part] = withPart(scope, (inner) => positiveDuration(field.notes.stale!.args[0], inner));
     noteLimit(pack, entity, field, "stale", part, {});
     const words = wordsOf(field.type);
-    return [
-      ...scope.lines,
-      `${words === 1 ? call("rules.expire", field.symbol, durationMs) : call("rules.expireText", field.symbol, words, durationMs)};`,
-    ];
+    const aside = remember({ ...scope, owner: field.path }, "suspended", 1 + words);
+    entity.suspend.push(`${call("staleness.suspend", field.symbol, words, aside)};`);
+    return [...scope.lines, `${call("staleness.expire", field.symbol, words, aside, durationMs)};`];
   });
 }
 

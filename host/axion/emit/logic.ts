@@ -5,6 +5,7 @@ import { block, call } from "../lower/scope.ts";
 import type { Entity, Pack } from "../model/pack.ts";
 import { componentFunctions, define, functionName, lastingMarks, tickLines } from "./entities.ts";
 import { acceptFunction } from "./inputs.ts";
+import { outputLines } from "./outputs.ts";
 
 /** `singles` are the types of the entities in a world's first slots, which tick when what they watch changes. */
 export function logicLines(pack: Pack, singles: Entity[]): string[] {
@@ -13,8 +14,10 @@ export function logicLines(pack: Pack, singles: Entity[]): string[] {
     entities.flatMap((entity) =>
       block(entities.length === 1 ? "if (true)" : `if (type == ${entity.number})`, linesOf(entity)),
     );
-  const ticks = entities.flatMap((entity) =>
-    define(`function ${functionName(entity, "tick")}(): void`, tickLines(pack, entity)),
+  // An output can add lines to the ticks of the entities that drive it.
+  const outputs = entities.map((entity) => outputLines(pack, entity));
+  const ticks = entities.flatMap((entity, index) =>
+    define(`function ${functionName(entity, "tick")}(): void`, tickLines(pack, entity, outputs[index])),
   );
   const initial = new Map(entities.map((entity) => [entity, defaults(pack, entity, entity.root)]));
   const components = entities.flatMap((entity) => componentFunctions(pack, entity));
@@ -28,9 +31,8 @@ export function logicLines(pack: Pack, singles: Entity[]): string[] {
   );
   if (nudges.length > 0) pack.recurs = true;
   const notify = block("if (globals.takeChanged())", nudges);
-  const calendars = entities
-    .filter((entity) => entity.usesCalendar)
-    .map(({ number }) => `${call("lifecycle.tickEach", number)};`);
+  const tickEach = (isWanted: (entity: Entity) => boolean): string[] =>
+    entities.filter(isWanted).map(({ number }) => `${call("lifecycle.tickEach", number)};`);
   const start = [...globals, ...pack.populate];
   // No tick follows that would take the flag, and the next may be another world's.
   if (start.length > 0) start.push("fixed.takeSaturated();");
@@ -55,6 +57,17 @@ export function logicLines(pack: Pack, singles: Entity[]): string[] {
       "export function keepLimits(type: i32): void",
       byType((entity) => entity.limits),
     ),
-    ...define("export function clockChanged(): void", calendars),
+    ...define(
+      "export function suspend(type: i32): void",
+      entities.flatMap((entity) => block(`if (type == ${entity.number})`, entity.suspend)),
+    ),
+    ...define("export function reviewInputs(): void", [
+      ...tickEach(({ suspend }) => suspend.length > 0),
+      ...tickEach(({ hasRemoteSources }) => hasRemoteSources),
+    ]),
+    ...define(
+      "export function clockChanged(): void",
+      tickEach(({ usesCalendar }) => usesCalendar),
+    ),
   ];
 }

@@ -24,6 +24,8 @@ const MODULES = {
   schedule: "kernel/schedule",
   signals: "kernel/signals",
   sliding: "kernel/sliding",
+  sources: "kernel/sources",
+  staleness: "kernel/staleness",
   timed: "kernel/timed",
   truths: "kernel/truths",
   values: "kernel/values",

@@ -82,6 +82,7 @@ export function describePack(pack: Pack, layout: Layout, starting: number): Host
     starting,
     ownEntity: shape.OWN_ENTITY,
     worldWords: shape.GLOBALS,
+    takesCountedBoot: true,
     sends: pack.sends || undefined,
     globals: leavesIn("global").map(([group, leaf]) => describeField(leaf, `${group}.${leaf.path}`, layout)),
     grids: symbolsOf(pack, "grid").map((symbol) => {

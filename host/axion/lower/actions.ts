@@ -6,8 +6,10 @@ import { fail } from "../syntax/place.ts";
 import type { Action, Expression, Name } from "../syntax/tree.ts";
 import { lowerAsk } from "./advice.ts";
 import { lowerAddOrRemove, lowerClear, lowerSet, lowerShuffle } from "./changes.ts";
+import { coerce } from "./coerce.ts";
 import { needCollection } from "./collections.ts";
 import { declaredName, lower, lowerWord } from "./expressions.ts";
+import { mailOf, noteLink, populationOf, repeatable } from "./links.ts";
 import { messageKind, payloadOf } from "./messages.ts";
 import { bindAll, block, branches, call, isTrue, local, type Scope, type Value } from "./scope.ts";
 import { lowerSpawn } from "./spawning.ts";
@@ -73,8 +75,7 @@ export function lowerAction(action: Action, outer: Scope, rule: number, isHeld =
       lowerFor(action, scope, rule);
       return;
     case "destroy":
-      scope.pack.destroys = true;
-      lines.push(`${call("lifecycle.discard", lowerWord(action.target, scope, REF))};`);
+      lowerDestroy(action.target, scope);
       return;
     case "once":
       lines.push(...lowerBody(action.body, scope, rule));
@@ -90,6 +91,15 @@ export function lowerAction(action: Action, outer: Scope, rule: number, isHeld =
         'An alarm is raised and cleared with its rule\'s "when". Move it to the top of such a rule, or use "emit".',
       );
   }
+}
+
+function lowerDestroy(target: Expression, scope: Scope): void {
+  const { pack } = scope;
+  const value = lower(target, scope, REF);
+  const name = value.type.kind === "ref" ? value.type.entity : undefined;
+  for (const entity of name ? [entityNamed(pack, name)] : pack.entities) noteLink(scope, populationOf(pack, entity));
+  pack.destroys = true;
+  scope.lines.push(`${call("lifecycle.discard", coerce(scope, value, REF, target.at).words[0])};`);
 }
 
 function lowerEmit({ message, value: expression, at }: ActionOf<"emit">, scope: Scope, rule: number): void {
@@ -118,6 +128,7 @@ function lowerSend({ message, fields, to }: ActionOf<"send">, scope: Scope): voi
   const everyone = entityTypeNamed(to, scope);
   const target = everyone ? call("messages.everyOne", everyone.number) : lowerWord(to, scope, REF);
   pack.sends = pack.recurs = true;
+  noteLink(scope, mailOf(pack, messageKind(pack, symbol)), everyone ? undefined : repeatable(target));
   const posted = call("messages.post", messageKind(pack, symbol), target);
   const filled = words.map((word, index) => `${call("messages.put", index, word)};`);
   scope.lines.push(...(filled.length > 0 ? block(`if (${posted})`, filled) : [`${posted};`]));
@@ -130,6 +141,7 @@ function lowerFor({ name, source, where, body, at }: ActionOf<"for">, outer: Sco
   const entity = entityTypeNamed(source, scope);
   let length = "refs.slots()";
   if (entity) {
+    scope.reads.add(populationOf(scope.pack, entity));
     const handle = local(scope, name.text, "i64", call("refs.inSlot", index, entity.number));
     scope.lines.push(`if (${call("fixed.isAbsent", handle)}) continue;`);
     declareLocal(scope, name, { type: { kind: "ref", entity: entity.name }, words: [handle] });

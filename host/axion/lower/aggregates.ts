@@ -9,6 +9,7 @@ import { fail, type Place } from "../syntax/place.ts";
 import type { Call, Expression, Name } from "../syntax/tree.ts";
 import { coerce } from "./coerce.ts";
 import { declaredName, lower, lowerWord } from "./expressions.ts";
+import { populationOf } from "./links.ts";
 import {
   ABSENT,
   block,
@@ -38,7 +39,7 @@ function split<Head>(
   return [owner, object ? { ...expression, object } : { kind: "name", ...expression.name }];
 }
 
-/** Makes a summary, unless the pack has the same already, and notes that `scope` reads it. */
+/** Makes a summary, unless the pack has the same already, and notes that `scope` reads it. Its one link is its source. */
 function summary(scope: Scope, entity: Entity, syntax: unknown, at: Place, make: (source: Scope) => Field): Field {
   const reader = needEntity(scope, at, "Another entity");
   const key = JSON.stringify([entity.name, syntax], (name, value) =>
@@ -48,7 +49,8 @@ function summary(scope: Scope, entity: Entity, syntax: unknown, at: Place, make:
   if (!field) {
     const source = newScope(scope.pack, "standing", { entity, owner: "world", depth: scope.depth + 1 });
     field = make(source);
-    field.sources = source.reads;
+    field.links.push({ entity, reads: source.reads, named: source.named });
+    source.reads.add(populationOf(scope.pack, entity));
     entity.publish.push(...source.lines);
     scope.pack.summaries.set(key, field);
   }
@@ -91,8 +93,11 @@ export function aggregate(node: Call, scope: Scope): Value | undefined {
   const word = isExtreme
     ? call("aggregates.extreme", field.symbol, field.path, entity.number, String(name === "lowest"))
     : call(`aggregates.${name}`, field.symbol);
-  // A count or a sum of nothing is 0, so only the others can be absent.
-  field.absence = isExtreme || name === "mean" ? word : undefined;
+  // An entity whose input is absent drops out of a mean or an extreme of that input, and the others still tell.
+  // It would falsify a count or a sum, and any other field of it may keep an old value.
+  const [link] = field.links;
+  const isOfInputs = [...link.reads].every(({ role }) => ["input", "setting", "key", "implied"].includes(role));
+  if ((isExtreme || name === "mean") && isOfInputs) link.absence = word;
   return { type: field.type, words: [word] };
 }
 
@@ -122,12 +127,13 @@ export function namedEntity(scope: Scope, entity: Entity, id: Name, path: Expres
     const copy = reserve(pack.world, `${symbolFor(entity.name)}$$named`, words.length);
     const write = (values: typeof words): string[] =>
       values.map((word, index) => `${call("globals.write", offset(copy, index), word)};`);
-    const test = `if (${isNamed(source, id)})`;
+    source.named = isNamed(source, id);
+    const test = `if (${source.named})`;
     const absent = write(words.map(() => ABSENT));
     source.lines.push(...block(test, write(words)));
     entity.withdraw.push(...block(test, absent));
     pack.populate.push(...absent);
-    return { ...standIn(copy, "summary", type, id.at), absence: call("globals.read", copy) };
+    return standIn(copy, "summary", type, id.at);
   });
   return {
     type: field.type,

@@ -22,6 +22,7 @@ import { aggregate, namedEntity } from "./aggregates.ts";
 import { coerce, unify } from "./coerce.ts";
 import { apply } from "./constants.ts";
 import { asName, lower, lowerWord } from "./expressions.ts";
+import { clockOf, populationOf } from "./links.ts";
 import { findMark, hasMark } from "./marks.ts";
 import { binaryOperation } from "./operators.ts";
 import { bind, bindAll, call, known, local, needEntity, type Scope, type Value } from "./scope.ts";
@@ -82,10 +83,7 @@ const GENERIC: Record<string, [form: string, lowering: Lowering]> = {
   div_ceil: ["a, b", ratio("integers.mulDivCeiling")],
   muldiv_floor: ["a, b, c", ratio("integers.mulDivFloor")],
   muldiv_ceil: ["a, b, c", ratio("integers.mulDivCeiling")],
-  exists: [
-    "ref",
-    (node, scope, [value]) => known(call("refs.exists", coerce(scope, value, { kind: "ref" }, node.at).words[0])),
-  ],
+  exists: ["ref", exists],
 };
 
 /** What other languages call our signals. */
@@ -117,6 +115,13 @@ function ratio(name: string): Lowering {
     const word = apply(name, node.at, amount.words[0], top.words[0], bottom.words[0]);
     return { type: isInteger(amount.type) ? INT : amount.type, words: [word] };
   };
+}
+
+function exists(node: Call, scope: Scope, [value]: Value[]): Value {
+  const { pack } = scope;
+  const name = value.type.kind === "ref" ? value.type.entity : undefined;
+  for (const entity of name ? [entityNamed(pack, name)] : pack.entities) scope.reads.add(populationOf(pack, entity));
+  return known(call("refs.exists", coerce(scope, value, { kind: "ref" }, node.at).words[0]));
 }
 
 function lengthOf({ type, words }: Value, { name, at }: Call): Value {
@@ -202,6 +207,7 @@ function plainCall(node: Call, scope: Scope): Value {
       `${node.name} changes between ticks. Use during(22:00, 06:00), "for", or a rule that starts with "at" or "every".`,
     );
   }
+  if (node.name === "time_of_day") scope.reads.add(clockOf(scope.pack));
   return overloaded(node, scope, PLAIN[node.name]);
 }
 
@@ -213,6 +219,7 @@ function needTick({ name, at }: Call, { phase }: Scope): void {
 function calendarCall(node: Call, scope: Scope): Value {
   needTick(node, scope);
   const value = overloaded(node, scope, CALENDAR[node.name]);
+  scope.reads.add(clockOf(scope.pack));
   if (scope.phase !== "standing") return value;
   scope.entity!.usesCalendar = scope.pack.recurs = true;
   return bindAll(scope, value, node.name);

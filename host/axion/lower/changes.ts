@@ -8,6 +8,7 @@ import { absentValue, coerce } from "./coerce.ts";
 import { gridNamed, needCollection, onlyIndex } from "./collections.ts";
 import { asName, locate, lower, lowerAs, lowerWord } from "./expressions.ts";
 import { needChild, write, zeroOf } from "./fields.ts";
+import { markOf, noteLink } from "./links.ts";
 import { bitOf, componentFunction, findMark, hasMark, MARKS } from "./marks.ts";
 import { binaryOperation } from "./operators.ts";
 import { ABSENT, block, call, local, type Scope, type Value } from "./scope.ts";
@@ -37,8 +38,10 @@ function noteChange(scope: Scope, field: Field, at: Place, isHeld = false): void
   checkWritable(field, at);
   for (const leaf of leavesOf(field)) {
     (isHeld ? scope.entity!.held : scope.entity!.changed).add(leaf);
-    for (const source of scope.reads) leaf.sources.add(source);
-    if (leaf.role === "global") scope.pack.recurs = true;
+    if (leaf.role === "global") {
+      noteLink(scope, leaf);
+      scope.pack.recurs = true;
+    } else for (const source of scope.reads) leaf.sources.add(source);
   }
 }
 
@@ -162,6 +165,9 @@ function lowerMark(kind: "add" | "remove", item: Expression, fields: Assignment[
   const bit = bitOf(pack, mark, name.at);
   scope.lines.push(`${field ? call(componentFunction(entity, field, kind)) : call(`marks.${kind}`, bit)};`);
   entity.changed.add(MARKS);
+  // A component's fields come and go with it.
+  const changed = [markOf(pack, entity, mark), ...(field ? leavesOf(field).filter(isWritable) : [])];
+  for (const { sources } of changed) for (const source of scope.reads) sources.add(source);
   for (const { path, value } of fields) {
     const child = needChild(field!, path);
     assign(scope, child, lowerAs(value, scope, child.type), path.at);

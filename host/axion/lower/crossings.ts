@@ -3,9 +3,10 @@
 
 import type { Lowered } from "../model/pack.ts";
 import { isInteger } from "../model/types.ts";
+import type { ValueType } from "../schema.ts";
 import type { Place } from "../syntax/place.ts";
 import { coerce } from "./coerce.ts";
-import { call, type Scope } from "./scope.ts";
+import { call, code, type Scope, type Word } from "./scope.ts";
 
 /** What a derived field stands for. */
 function resolved(part: Lowered): Lowered {
@@ -35,17 +36,38 @@ function clocksOf(part: Lowered): string[] | undefined {
   return left && right && [...left, ...right];
 }
 
+/** Asks for a tick when a mean or an integral, alone or with still terms added to it, meets the bound. */
+function awaitCrossing(scope: Scope, moving: Lowered, boundAs: (type: ValueType) => Word, at: Place): void {
+  const { operator, parts, signal, type, words } = resolved(moving);
+  if (type.kind !== "fixed" && type.kind !== "duration") return;
+  if (signal?.course) {
+    if (!isMeasured(parts[0])) return;
+    const tolerance = type.kind === "fixed" ? "truths.FIXED_TOLERANCE" : 0;
+    scope.lines.push(
+      `${call(signal.course.awaits, signal.column, signal.course.ms, words[0], boundAs(type), tolerance)};`,
+    );
+    return;
+  }
+  const still = parts.findIndex(isStill);
+  if (parts.length !== 2 || still < 0 || (operator !== "+" && operator !== "-")) return;
+  const rest = (): Word => {
+    const [bound, [term]] = [boundAs(type), coerce(scope, parts[still], type, at).words];
+    if (operator === "+") return call("crossings.lessTerm", bound, term);
+    return still === 0
+      ? call("crossings.lessTerm", term, bound)
+      : call("crossings.lessTerm", bound, `-(${code(term)})`);
+  };
+  awaitCrossing(scope, parts[1 - still], rest, at);
+}
+
 function tell(scope: Scope, moving: Lowered, bound: Lowered, at: Place): void {
   const clocks = scope.phase === "standing" ? clocksOf(moving) : undefined;
   if (clocks?.length) {
     const pace = clocks.map((column) => call("crossings.pace", column)).join(" + ");
     scope.lines.push(`${call("crossings.awaitTime", moving.words[0], pace, bound.words[0])};`);
   }
-  const { operator, parts, signal, type } = resolved(moving);
-  if (signal?.unitMs !== undefined && type.kind === "fixed" && scope.phase === "standing" && isMeasured(parts[0])) {
-    const [level] = coerce(scope, bound, type, at).words;
-    scope.lines.push(`${call("crossings.awaitLevel", signal.column, signal.unitMs, moving.words[0], level)};`);
-  }
+  const { operator, signal, type } = resolved(moving);
+  if (scope.phase === "standing") awaitCrossing(scope, moving, (type) => coerce(scope, bound, type, at).words[0], at);
   if (!signal || !operator.endsWith("est") || (isInteger(type) && !isInteger(bound.type))) return;
   const { derive } = scope.entity!;
   const line = `${call("windows.keepApart", coerce(scope, bound, type, at).words[0])}; // ${signal.column}`;

@@ -2,12 +2,13 @@
 
 import { NESTING_MAX } from "../limits.ts";
 import { childOf } from "../model/fields.ts";
-import { type Entity, type Field, isRemovable, leavesOf, placeOf, standIn, topOf } from "../model/pack.ts";
+import { type Entity, type Field, isRemovable, leavesOf, placeOf, topOf } from "../model/pack.ts";
 import { describe, isText } from "../model/types.ts";
 import { type ValueType, wordsOf } from "../schema.ts";
 import { fail, type Place, suggest } from "../syntax/place.ts";
 import type { Name } from "../syntax/tree.ts";
 import { lowerAs } from "./expressions.ts";
+import { populationOf, remote, repeatable } from "./links.ts";
 import { hasMark } from "./marks.ts";
 import { withPart } from "./probes.ts";
 import { ABSENT, bind, call, code, newScope, offset, type Scope, seeded, type Value, type Word } from "./scope.ts";
@@ -36,11 +37,9 @@ export function read(scope: Scope, field: Field, at: Place, via?: { ref: Word; t
     if (leaf.notes.encrypted) fail(at, `"${leaf.path}" is encrypted, so rules cannot read it. Use another field.`);
     if (!via) noteRead(scope, leaf, at);
     else {
-      // It drives an output as a named entity's field does, if the ref can be worked out again after the rules.
-      const absence = /\$\d|messages\./.test(code(via.ref))
-        ? undefined
-        : call("refs.peek", via.ref, via.type, leaf.symbol);
-      scope.reads.add({ ...standIn(leaf.symbol, "summary", leaf.type, at), sources: new Set([leaf]), absence });
+      const entity = scope.pack.entities[via.type - 1];
+      const reads = new Set([leaf, populationOf(scope.pack, entity)]);
+      scope.reads.add(remote({ entity, reads, ref: repeatable(via.ref) }));
     }
     return Array.from({ length: wordsOf(leaf.type) }, (_, word) => {
       const column = offset(leaf.symbol, word);

@@ -11,7 +11,7 @@ const CALENDAR_CALL = /\b(during|weekday|day_of_month|month)\(/;
 function origins(reads: Set<Field>): Field[] {
   const all = new Set(reads);
   for (const field of all) if (field.role === "derived") for (const source of field.sources) all.add(source);
-  return [...all];
+  return [...all].filter(({ role }) => role !== "implied");
 }
 
 /** Code that says whether this tick brought a value of any input that `reads` are made from. */

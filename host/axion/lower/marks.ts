@@ -6,6 +6,7 @@ import { type Entity, type Field, isRemovable, type Pack, standIn, symbolFor } f
 import { findSymbol, symbolsOf } from "../model/symbols.ts";
 import { fail, type Place, suggest } from "../syntax/place.ts";
 import type { Name } from "../syntax/tree.ts";
+import { markOf } from "./links.ts";
 import { call, type Scope } from "./scope.ts";
 
 /** Stands for the column among what a rule reads and sets. */
@@ -21,6 +22,7 @@ export function bitOf(pack: Pack, mark: string, at: Place): string {
 
 export function hasMark(scope: Scope, mark: string, at: Place): string {
   if (scope.phase === "standing") scope.entity!.watched.add(MARKS);
+  scope.reads.add(markOf(scope.pack, scope.entity!, mark));
   return call("marks.has", bitOf(scope.pack, mark, at));
 }
 

@@ -12,6 +12,7 @@ import { isNamed } from "./aggregates.ts";
 import { commandFor, givenValue } from "./commands.ts";
 import { lower, lowerWord } from "./expressions.ts";
 import { freshness } from "./lateness.ts";
+import { clockOf, latchOf, mailOf } from "./links.ts";
 import { findMark, hasMark } from "./marks.ts";
 import { messageKind, received } from "./messages.ts";
 import { type Clauses, probeRule, truthPart, whileWatched, withPart } from "./probes.ts";
@@ -20,6 +21,7 @@ import {
   block,
   branches,
   call,
+  code,
   isFalse,
   isTrue,
   local,
@@ -63,7 +65,8 @@ function selection({ selector, name }: RuleSyntax, scope: Scope, clauses: Clause
   const has = (mark: typeof name): string => hasMark(scope, findMark(scope.pack, scope.entity, mark).mark, mark.at);
   const tests = [...selector.with.map(has), ...selector.without.map((mark) => `!${has(mark)}`)];
   if (isRemovable(scope.record!)) tests.push(hasMark(scope, scope.record!.mark!, name.at));
-  if (selector.ids.length > 0) tests.push(`(${selector.ids.map((id) => isNamed(scope, id)).join(" || ")})`);
+  if (selector.ids.length > 0) scope.named = `(${selector.ids.map((id) => isNamed(scope, id)).join(" || ")})`;
+  if (scope.named) tests.push(scope.named);
   if (tests.length === 0) return undefined;
   clauses.selected = tests.join(" && ");
   const applies = local(scope, "applies", "bool", clauses.selected);
@@ -102,7 +105,8 @@ function lowerStanding(rule: RuleSyntax, scope: Scope, index: number): string[] 
   if (rule.holdFor) {
     const [durationMs, wait] = withPart(scope, (inner) => lowerWord(rule.holdFor!, inner, DURATION));
     const clock = remember(scope, "since", 1);
-    starts = local(scope, "held", "bool", call("rules.held", clock, starts, durationMs, rule.priority));
+    const truth = applies ? `${applies} ? ${code(when)} : 0` : when;
+    starts = local(scope, "held", "bool", call("rules.held", clock, truth, durationMs, rule.priority));
     const parts: Lowered[] = [clauses.when!, wait];
     clauses.when = truthPart(`${parts[0].text} for ${wait.text}`, starts, { operator: "held", parts, clock });
   }
@@ -127,6 +131,8 @@ function lowerStanding(rule: RuleSyntax, scope: Scope, index: number): string[] 
   scope.lines.push(`${call("rules.noteFired", index, on)};`);
   scope.entity!.probes.push(...probeRule(scope, { rule: index, isAlarm: Boolean(alarm), on: column }, clauses, on));
 
+  const end = until ?? when;
+  if (typeof end === "string" && !end.startsWith("<i64>")) scope.reads.add(latchOf(`${on} && ${end} == ABSENT`));
   const acting = { ...innerScope(scope), phase: "action" as const };
   const side = (list: Action[], changed: string): string[] => {
     const inner = innerScope(acting);
@@ -158,6 +164,8 @@ function lowerTriggered(rule: RuleSyntax, scope: Scope, index: number): string[]
   const acting = { ...innerScope(scope), phase: "action" as const };
   const clauses: Clauses = {};
   const due = all(local(scope, "due", "bool", dueCode(trigger, scope, acting)), selection(rule, scope, clauses));
+  acting.named = scope.named;
+  for (const field of scope.reads) acting.reads.add(field);
   let when = "true";
   if (rule.when) [when, clauses.when] = withPart(acting, (inner) => isTrue(lowerWord(rule.when!, inner, BOOL)));
   const facts = { rule: index, isAlarm: false, trigger: triggerText(trigger) };
@@ -189,6 +197,7 @@ function dueCode(trigger: Trigger, scope: Scope, acting: Scope): string {
       if (typeof timeMs === "bigint" && (timeMs < 0n || timeMs > DAY_MS))
         fail(trigger.value.at, "This is not a time of day. Write it as in 06:00.");
       scope.entity!.usesCalendar = pack.recurs = true;
+      scope.reads.add(clockOf(pack));
       return call("calendar.daily", remember(scope, "day", 1), timeMs, scope.priority);
     }
     case "reading": {
@@ -203,6 +212,7 @@ function dueCode(trigger: Trigger, scope: Scope, acting: Scope): string {
     }
     case "receive": {
       const symbol = needSymbol(pack, trigger.message, "message");
+      scope.reads.add(mailOf(pack, messageKind(pack, symbol)));
       acting.locals.set("sender", { type: REF, words: ["messages.sender()"] });
       if (trigger.as) declareLocal(acting, trigger.as, received(pack, symbol));
       return call("messages.isOpen", messageKind(pack, symbol));

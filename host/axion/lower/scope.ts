@@ -31,6 +31,8 @@ export interface Scope {
   /** The field or rule being lowered, which names what it keeps. */
   owner: string;
   priority: number;
+  /** For a rule that names ids: code that says whether the entity has one of them. */
+  named?: string;
   /** The field being derived, in whose own column a signal that is its whole value can keep its state. */
   target?: Field;
   /** Where statements go. */

@@ -10,20 +10,9 @@ import { checkForm } from "./calls.ts";
 import { coerce } from "./coerce.ts";
 import { constant, lower, lowerWord } from "./expressions.ts";
 import { followed, followsCalendar, freshness, isOfTimeAlone } from "./lateness.ts";
+import { clockOf } from "./links.ts";
 import { hasMark } from "./marks.ts";
-import {
-  ABSENT,
-  block,
-  call,
-  isTrue,
-  known,
-  local,
-  offset,
-  remember,
-  type Scope,
-  type Value,
-  type Word,
-} from "./scope.ts";
+import { ABSENT, block, call, known, local, offset, remember, type Scope, type Value, type Word } from "./scope.ts";
 
 /** What a signal does on each tick, its result, and how it starts a new period. */
 interface Signal {
@@ -113,9 +102,7 @@ function lowerKind(node: Call, scope: Scope, wantsPrevious = false): Value {
   const reads = new Set(scope.reads);
   if (node.name === "silent" || node.name === "held") {
     const test =
-      node.name === "silent"
-        ? needFreshness(node, reads)
-        : isTrue(coerce(scope, argument, BOOL, node.args[0].at).words[0]);
+      node.name === "silent" ? needFreshness(node, reads) : coerce(scope, argument, BOOL, node.args[0].at).words[0];
     const durationMs = lowerWord(node.args[1], scope, DURATION);
     const name = node.name === "silent" ? "rules.elapsed" : "rules.held";
     const column = memory(node, scope, 1);
@@ -145,6 +132,7 @@ function period(node: Call, scope: Scope, { restart, result }: Signal, reads: Se
   const periodMs = named ?? positiveDuration(per, scope);
   const column = memory(node, scope, 7 + restart.words, "period");
   scope.entity!.usesCalendar = scope.pack.recurs = true;
+  scope.reads.add(clockOf(scope.pack));
   const turn = [`${call("set", offset(column, 1), result)};`, `${restart.code};`];
   const turns = call("periods.turns", column, periodMs, restart.column, restart.words, followed(scope, reads));
   scope.lines.push(...block(`while (${turns})`, turn));
@@ -237,6 +225,7 @@ function timedSignal(node: Call, scope: Scope, type: ValueType, word: Word, read
     if (name === "mean") {
       const column = memory(node, scope, 9 + 6 * (spans + 1));
       const step = `${call("sliding.advance", column, spans, second, word, fresh, gapMs)};`;
+      if (scope.part) scope.part.signal = { column, step, course: { awaits: "sliding.awaitMean", ms: second } };
       return { type, step, result: call("sliding.mean", column, second) };
     }
     const column = memory(node, scope, 5 + 3 * spans);
@@ -253,7 +242,8 @@ function timedSignal(node: Call, scope: Scope, type: ValueType, word: Word, read
   const forget = rewinds ? `; ${call("timed.forgetChanges", column)}` : "";
   const step = `${rewind}${call("timed.advance", column, word, fresh, gapMs)};`;
   const unitMs = name === "mean" ? 0n : typeof second === "bigint" ? second : undefined;
-  if (scope.part) scope.part.signal = { column, step, unitMs: scope.part.operator === name ? unitMs : undefined };
+  const course = unitMs === undefined ? undefined : { awaits: "crossings.awaitLevel", ms: unitMs };
+  if (scope.part) scope.part.signal = { column, step, course: scope.part.operator === name ? course : undefined };
   return {
     type: name === "time_in" ? DURATION : type,
     step,

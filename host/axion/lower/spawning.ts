@@ -11,6 +11,7 @@ import { declareLocal } from "./actions.ts";
 import { checkWritable } from "./changes.ts";
 import { constant, lowerAs } from "./expressions.ts";
 import { needChild, write } from "./fields.ts";
+import { noteLink, populationOf } from "./links.ts";
 import { bitOf, componentFunction, findMark } from "./marks.ts";
 import { bindAll, block, call, local, newScope, type Scope, seeded } from "./scope.ts";
 
@@ -40,8 +41,11 @@ function furnish(scope: Scope, entity: Entity, marks: Name[], fields: Assignment
   for (const { path, value } of fields) {
     const field = targetOf(pack, entity, path);
     if (isRemovable(topOf(field))) add(topOf(field));
-    for (const leaf of leavesOf(field)) leaf.mayBeSetAbsent = true;
     write(child, field, bindAll(scope, lowerAs(value, scope, field.type), field.syntax.name.text));
+    for (const leaf of leavesOf(field)) {
+      leaf.mayBeSetAbsent = true;
+      if (scope.phase === "action") noteLink(scope, leaf);
+    }
   }
   return child.lines;
 }
@@ -49,6 +53,7 @@ function furnish(scope: Scope, entity: Entity, marks: Name[], fields: Assignment
 export function lowerSpawn({ type, with: marks, fields, as }: Action & { kind: "spawn" }, scope: Scope): void {
   const { pack } = scope;
   const entity = entityNamed(pack, needSymbol(pack, type, "entity").label);
+  noteLink(scope, populationOf(pack, entity));
   const lines = furnish(scope, entity, marks, fields);
   pack.spawns = pack.recurs = true;
   const child = local(scope, as?.text ?? "child", "i64", call("lifecycle.spawnSoon", entity.number));

@@ -38,6 +38,10 @@ export function systemParameters(
   });
 }
 
+function noteCaller({ pack, entity, reads, named }: Scope, system: SymbolOf<"system">): void {
+  pack.callers.set(system, [...(pack.callers.get(system) ?? []), { entity: entity!, reads: new Set(reads), named }]);
+}
+
 export function scheduleSystems(pack: Pack): void {
   for (const system of symbolsOf(pack, "system")) {
     const { name, on, every, parameters } = system.declaration;
@@ -47,6 +51,7 @@ export function scheduleSystems(pack: Pack): void {
     const entity = entityNamed(pack, needSymbol(pack, on ?? { text: WORLD, at: name.at }, "entity").label);
     const scope = newScope(pack, "standing", { entity, owner: system.label });
     const due = every ? everyCode(every, scope) : "true";
+    noteCaller(scope, system);
     entity.systems.push(...scope.lines, ...block(`if (${due})`, [`${call(runnerOf(system))};`, "acted = true;"]));
   }
 }
@@ -60,6 +65,6 @@ export function lowerSystemCall(node: Call, scope: Scope): void {
   }
   checkForm(node, parameters.map(({ name }) => name.text).join(", "));
   const words = node.args.flatMap((arg, index) => lowerAs(arg, scope, resolveType(pack, parameters[index].type)).words);
-  pack.arguments.set(system, new Set([...(pack.arguments.get(system) ?? []), ...scope.reads]));
+  noteCaller(scope, system);
   scope.lines.push(`${call(runnerOf(system), ...words)};`);
 }

@@ -59,6 +59,7 @@ function addChildren(pack: Pack, parent: Field, syntaxes: FieldSyntax[]): void {
       parent,
       children: [],
       sources: new Set(),
+      links: [],
     };
     check(field);
     parent.children.push(field);
@@ -153,7 +154,9 @@ function addEntity(pack: Pack, symbol: SymbolOf<"entity">): void {
     watched: new Set(),
     held: new Set(),
     changed: new Set(),
+    suspend: [],
     usesCalendar: false,
+    hasRemoteSources: false,
   };
   pack.entities.push(entity);
   for (const leaf of leavesOf(root)) {

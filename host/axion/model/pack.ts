@@ -14,8 +14,11 @@ export interface Field {
   /** From the root, whose own path is empty. */
   path: string;
   type: ValueType;
-  /** A summary is what the world keeps of other entities: an aggregate, or a copy of a named entity's field. */
-  role: "key" | "input" | "derived" | "output" | "state" | "setting" | "global" | "summary";
+  /**
+   * A summary is what the world keeps of other entities: an aggregate, or a copy of a named entity's field.
+   * An implied field has no column, and stands for something else that rules depend on: see lower/links.ts.
+   */
+  role: "key" | "input" | "derived" | "output" | "state" | "setting" | "global" | "summary" | "implied";
   /** The generated constant that holds its column. */
   symbol: string;
   syntax: FieldSyntax;
@@ -25,15 +28,30 @@ export interface Field {
   /** For a component: the name of the bit that says whether an entity has it. */
   mark?: string;
   input?: number;
-  /** What its value is made from. */
+  /** What its value is made from: in its own entity, and in others. */
   sources: Set<Field>;
+  links: Link[];
   progress?: "lowering" | "lowered";
   /** Whether a rule sets it to something that is not a constant. */
   mayBeSetAbsent?: boolean;
-  /** For a summary: code for the word that is ABSENT while the inputs behind it are. */
-  absence?: string;
+  /** For a rule's latch: see lower/links.ts. */
+  isUndecided?: string;
   /** For a derived field: its expression. */
   definition?: Lowered;
+}
+
+/** A way in which what entities of one type read reaches a field. Unless it says which of them, it may be any. */
+export interface Link {
+  entity: Entity;
+  reads: Set<Field>;
+  /** Code for the source: whether it has one of the ids that the rule or expression names. */
+  named?: string;
+  /** Code for the source: the ref that it sends its message to. */
+  target?: string;
+  /** Code for the reader: the ref through which it reads. */
+  ref?: string;
+  /** For an aggregate that leaves out the entities whose inputs are absent: its word, which is ABSENT if all are. */
+  absence?: string;
 }
 
 /** An expression as it was written and lowered, with those inside it. */
@@ -52,8 +70,8 @@ export interface Lowered {
   signal?: {
     column: string;
     step: string;
-    /** If its course is known until the next tick: an integral's unit of time, or 0 for a mean. */
-    unitMs?: bigint;
+    /** If its course is known until the next tick: the function that awaits a bound, and its window or unit. */
+    course?: { awaits: string; ms: bigint | string };
   };
 }
 
@@ -80,7 +98,13 @@ export interface Entity {
   /** What rules set for as long as they are on, and what they or systems may change at other times. */
   held: Set<Field>;
   changed: Set<Field>;
+  /** Lines that forget what a power cut may have outdated. */
+  suspend: string[];
   usesCalendar: boolean;
+  /** Whether other entities' inputs drive its outputs. */
+  hasRemoteSources: boolean;
+  /** The column that says whether it knows the time, if that drives an output. */
+  clockSeen?: string;
 }
 
 export interface Declared {
@@ -128,8 +152,10 @@ export interface Pack {
   constants: Map<Declared, { type: ValueType; words: bigint[] }>;
   /** Aggregates and fields of named entities, by their text, so that each is kept once. */
   summaries: Map<string, Field>;
+  /** Implied fields, by name. */
+  implied: Map<string, Field>;
   /** For each system, what the rules that call it read. */
-  arguments: Map<Declared, Set<Field>>;
+  callers: Map<Declared, Link[]>;
   sends: boolean;
   spawns: boolean;
   destroys: boolean;
@@ -180,6 +206,7 @@ export function standIn(symbol: string, role: Field["role"], type: ValueType, at
     notes: {},
     children: [],
     sources: new Set(),
+    links: [],
   };
 }
 

@@ -7,12 +7,7 @@ import { type Field, isRemovable, leavesOf, type Pack, placeOf, topOf } from "..
 import { isCollection, isWord } from "../model/types.ts";
 import type { ValueType } from "../schema.ts";
 import type { Member, Members } from "./library.ts";
-
-/** The fields that a system was seen to read and to write. */
-export interface Traffic {
-  reads: Set<Field>;
-  writes: Set<Field>;
-}
+import type { Traffic } from "./traffic.ts";
 
 /** Whose fields are reached, and how. */
 export interface Owner {

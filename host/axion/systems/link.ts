@@ -3,18 +3,19 @@
 import { posix } from "node:path";
 import { define } from "../emit/entities.ts";
 import { CALLS_MAX } from "../limits.ts";
-import { MARKS } from "../lower/marks.ts";
+import { clockOf } from "../lower/links.ts";
 import { runnerOf, systemParameters } from "../lower/systems.ts";
-import { type Field, leavesOf, type Pack, symbolFor } from "../model/pack.ts";
+import { type Pack, symbolFor } from "../model/pack.ts";
 import { type SymbolOf, symbolsOf } from "../model/symbols.ts";
 import { fail, type Place, suggest } from "../syntax/place.ts";
 import type { Name, Source } from "../syntax/tree.ts";
-import { fromWord, type Traffic, typeName } from "./accessors.ts";
+import { fromWord, typeName } from "./accessors.ts";
 import { applyEdits } from "./edits.ts";
 import { inspect } from "./inspect.ts";
 import type { Member, Members } from "./library.ts";
 import { importName, membersOf } from "./members.ts";
 import { bulkAdd, inRow } from "./queries.ts";
+import { noteTraffic, type Traffic, type Use } from "./traffic.ts";
 import { type Binder, type Routine, TYPES } from "./walk.ts";
 
 export interface Linked {
@@ -25,7 +26,7 @@ export interface Linked {
 }
 
 /** A member that some system uses. */
-interface Generated extends Traffic {
+interface Generated extends Use {
   lines: string[];
 }
 
@@ -93,7 +94,9 @@ export function linkSystems(pack: Pack): Linked {
     const symbol = `$${[path, ...paths].map(({ text }) => symbolFor(text)).join("$$")}${variant}`;
     if (!generated.has(symbol)) {
       const lines = define(`export function ${symbol}(${found.parameters.join(", ")}): ${found.result}`, found.body());
-      generated.set(symbol, { lines, reads: new Set(traffic.reads), writes: new Set(traffic.writes) });
+      const findsOthers = Boolean(query || swept) || found.result === "i32";
+      if (path.text === "timeOfDay") traffic.reads.add(clockOf(pack));
+      generated.set(symbol, { lines, findsOthers, reads: new Set(traffic.reads), writes: new Set(traffic.writes) });
       traffic.reads.clear();
       traffic.writes.clear();
     }
@@ -122,7 +125,7 @@ export function linkSystems(pack: Pack): Linked {
       const reached = [...reachable(routines, routine)]
         .flatMap((each) => [...(uses.get(each) ?? [])])
         .map((symbol) => generated.get(symbol)!);
-      noteTraffic(pack, reached, pack.arguments.get(system) ?? []);
+      noteTraffic(pack, system, reached);
       linked.imports.push(`import { ${routine.name.text} as ${runnerOf(system)}$source } from "./${name}";`);
       linked.lines.push(...runner(pack, system, systems.indexOf(system) + 1, reached));
     }
@@ -145,20 +148,6 @@ function entryOf(pack: Pack, system: SymbolOf<"system">, routines: Map<string, R
     routine?.name.at ?? from.at,
     `The system "${name.text}" has no function to match. In ${from.text}, write: export function ${name.text}(${signature}): void`,
   );
-}
-
-/** Takes all that a system writes to be made from all that it reads of the same entity type. */
-function noteTraffic(pack: Pack, reached: Generated[], given: Iterable<Field>): void {
-  const reads = [...given, ...reached.flatMap((each) => [...each.reads])];
-  const writes = reached.flatMap((each) => [...each.writes]);
-  for (const entity of pack.entities) {
-    const own = new Set<Field>(leavesOf(entity.root));
-    for (const field of writes) {
-      if (own.has(field)) for (const source of reads) if (own.has(source)) field.sources.add(source);
-      if (own.has(field) || field === MARKS || field.role === "global") entity.changed.add(field);
-    }
-  }
-  pack.recurs = true;
 }
 
 function runner(pack: Pack, system: SymbolOf<"system">, code: number, reached: Generated[]): string[] {

@@ -1,6 +1,7 @@
 // What a system can import from "orix" because the pack declares it.
 
 import { constantNamed } from "../lower/expressions.ts";
+import { mailOf, populationOf } from "../lower/links.ts";
 import { bitOf, componentFunction, MARKS } from "../lower/marks.ts";
 import { messageKind, messageType } from "../lower/messages.ts";
 import { ABSENT, block } from "../lower/scope.ts";
@@ -11,9 +12,10 @@ import { type Field, isRemovable, leavesOf, type Pack, symbolFor } from "../mode
 import { type SymbolOf, symbolsOf } from "../model/symbols.ts";
 import { declaredType, isVector, isWord, VEC2 } from "../model/types.ts";
 import type { ValueType } from "../schema.ts";
-import { addAccessors, fromWord, isWatched, type Traffic, toWord, typeName, WAKE } from "./accessors.ts";
+import { addAccessors, fromWord, isWatched, toWord, typeName, WAKE } from "./accessors.ts";
 import { constantMember, library, type Members, member } from "./library.ts";
 import { addQuery } from "./queries.ts";
+import { marksOf, type Traffic } from "./traffic.ts";
 
 const ENTITY = "entity: i32";
 
@@ -27,6 +29,7 @@ export function membersOf(pack: Pack, traffic: Traffic): Members {
   const alone = (leaf: Field): Field[] => [leaf];
   const discard = (): string[] => {
     pack.destroys = true;
+    for (const entity of pack.entities) traffic.writes.add(populationOf(pack, entity));
     return ["if (gas.isLeft()) lifecycle.discard(queries.refOf(entity));"];
   };
   members.set("destroy", { parameters: [ENTITY], result: "void", body: discard, disturbs: true });
@@ -36,6 +39,7 @@ export function membersOf(pack: Pack, traffic: Traffic): Members {
     const guard = (): string => `queries.isOfType(entity, ${entity.number})`;
     const spawn = (): string[] => {
       pack.spawns = pack.recurs = true;
+      traffic.writes.add(populationOf(pack, entity));
       const ticks = [entity.derive, entity.systems, entity.conditions, entity.publish].some(
         (lines) => lines.length > 0,
       );
@@ -50,8 +54,8 @@ export function membersOf(pack: Pack, traffic: Traffic): Members {
     addAccessors(members, pack, traffic, importName(symbol.label), pack.roots.get(symbol)!, { guard, twins: alone });
   }
   for (const symbol of symbolsOf(pack, "component", "tag")) addMark(members, pack, traffic, symbol);
-  for (const symbol of symbolsOf(pack, "query")) addQuery(members, pack, symbol);
-  for (const symbol of symbolsOf(pack, "message")) addMessage(members, pack, symbol);
+  for (const symbol of symbolsOf(pack, "query")) addQuery(members, pack, traffic, symbol);
+  for (const symbol of symbolsOf(pack, "message")) addMessage(members, pack, traffic, symbol);
   for (const symbol of symbolsOf(pack, "grid")) addGrid(members, pack, traffic, symbol);
   addConstants(members, pack);
   return members;
@@ -75,7 +79,12 @@ function addMark(
   const guard = (): string => `queries.hasMark(entity, ${bit()})`;
   const holders = holdersOf(pack, label);
   const optional = holders.filter(({ field }) => isRemovable(field));
-  members.set(`${name}.has`, { parameters: [ENTITY], result: "bool", body: () => [`return ${guard()};`] });
+  const marks = marksOf(pack, symbolFor(label));
+  const has = (): string[] => {
+    for (const mark of marks) traffic.reads.add(mark);
+    return [`return ${guard()};`];
+  };
+  members.set(`${name}.has`, { parameters: [ENTITY], result: "bool", body: has });
   if (holders.length > 0) {
     const twins = (leaf: Field): Field[] =>
       holders.flatMap(({ field }) => leavesOf(field).filter(({ symbol }) => symbol === leaf.symbol));
@@ -84,7 +93,7 @@ function addMark(
   if (declaration.kind === "component" && optional.length === 0) return;
   for (const verb of ["add", "remove"] as const) {
     const body = (): string[] => {
-      traffic.writes.add(MARKS);
+      for (const field of [MARKS, ...marks]) traffic.writes.add(field);
       const tagged = `queries.changeMark(entity, ${bit()}, ${verb === "add"});`;
       const changes = optional.flatMap(({ entity, field }) =>
         block(`if (queries.isOfType(entity, ${entity.number}))`, [
@@ -105,12 +114,13 @@ function addMark(
   }
 }
 
-function addMessage(members: Members, pack: Pack, symbol: SymbolOf<"message">): void {
+function addMessage(members: Members, pack: Pack, traffic: Traffic, symbol: SymbolOf<"message">): void {
   const groups = messageType(pack, symbol).members.map(({ name, type }) => parametersOf(name, type));
   if (groups.includes(undefined)) return;
   const words = groups.flatMap((group) => group!);
   const body = (): string[] => {
     pack.sends = pack.recurs = true;
+    traffic.writes.add(mailOf(pack, messageKind(pack, symbol)));
     return [
       `if (!gas.isLeft() || !messages.post(${messageKind(pack, symbol)}, queries.refOf(to))) return;`,
       ...words.map(([name, type], index) => `messages.put(${index}, ${toWord(type, name)});`),
@@ -125,6 +135,10 @@ function addGrid(members: Members, pack: Pack, traffic: Traffic, symbol: SymbolO
   const { width, height, cell: size } = gridSize(pack, symbol);
   const field = pack.roots.get(symbol)!;
   const cell = `grids.cellAt(${field.symbol}, ${width}, ${height}, x, y)`;
+  const read = (): string[] => {
+    traffic.reads.add(field);
+    return [`return ${fromWord(field.type, `grids.read(${cell})`)};`];
+  };
   const write = (): string[] => {
     traffic.writes.add(field);
     return [`if (gas.isLeft()) grids.write(${cell}, ${toWord(field.type, "value")});`];
@@ -135,10 +149,7 @@ function addGrid(members: Members, pack: Pack, traffic: Traffic, symbol: SymbolO
     `${name}.indexOf`,
     member(["coordinate: i64"], "i64", `return integers.mulDivFloor(1, coordinate, ${size});`),
   );
-  members.set(
-    `${name}.get`,
-    member(["x: i64", "y: i64"], typeName(field.type), `return ${fromWord(field.type, `grids.read(${cell})`)};`),
-  );
+  members.set(`${name}.get`, { parameters: ["x: i64", "y: i64"], result: typeName(field.type), body: read });
   members.set(`${name}.set`, {
     parameters: ["x: i64", "y: i64", `value: ${typeName(field.type)}`],
     result: "void",

@@ -2,6 +2,7 @@
 
 import { isWritable } from "../lower/changes.ts";
 import { needChild } from "../lower/fields.ts";
+import { populationOf } from "../lower/links.ts";
 import { bitOf, findMark } from "../lower/marks.ts";
 import { entityNamed } from "../model/fields.ts";
 import { type Field, isRemovable, leavesOf, type Pack, topOf } from "../model/pack.ts";
@@ -9,13 +10,16 @@ import { needSymbol, type SymbolOf, symbolsOf } from "../model/symbols.ts";
 import { describe, isQuantity, isVector } from "../model/types.ts";
 import { fail, suggest } from "../syntax/place.ts";
 import type { Name } from "../syntax/tree.ts";
-import { isWatched, type Traffic } from "./accessors.ts";
-import { type Member, type Members, member } from "./library.ts";
+import { isWatched } from "./accessors.ts";
+import type { Member, Members } from "./library.ts";
 import { holdersOf, importName } from "./members.ts";
+import { marksOf, type Traffic } from "./traffic.ts";
 
 interface Query {
   /** The arguments `tested` and `wanted` of assembly/kernel/queries.ts. */
   masks: string;
+  /** The implied fields that decide which entities match. */
+  reads: Field[];
   /** The records that every match has, by the name that a system knows each by. */
   records: Map<string, Field[]>;
 }
@@ -25,29 +29,38 @@ export function resolveQuery(pack: Pack, { declaration: { name, selector } }: Sy
   if (!selector.on && selector.with.length === 0)
     fail(name.at, `This query asks for nothing. Write "query ${name.text} with Position", or "on" a type.`);
   const entity = selector.on && entityNamed(pack, needSymbol(pack, selector.on, "entity").label);
-  const marksOf = (names: Name[]): string[] => names.map((each) => findMark(pack, entity, each).mark);
-  const wanted = [...(entity ? [entity.root.symbol] : []), ...marksOf(selector.with)];
+  const marksNamed = (names: Name[]): string[] => names.map((each) => findMark(pack, entity, each).mark);
+  const wanted = [...(entity ? [entity.root.symbol] : []), ...marksNamed(selector.with)];
   const bits = (marks: string[]): string => marks.map((mark) => bitOf(pack, mark, name.at)).join(" | ");
   const records = new Map(entity ? [[importName(entity.name), [entity.root]]] : []);
   for (const { label } of symbolsOf(pack, "component")) {
     const fields = holdersOf(pack, label).map(({ field }) => field);
     if (wanted.includes(fields[0]?.mark ?? "")) records.set(importName(label), fields);
   }
-  return { masks: `${bits([...wanted, ...marksOf(selector.without)])}, ${bits(wanted)}`, records };
+  const tested = [...wanted, ...marksNamed(selector.without)];
+  const populations = (entity ? [entity] : pack.entities).map((each) => populationOf(pack, each));
+  const reads = [...populations, ...tested.flatMap((mark) => marksOf(pack, mark))];
+  return { masks: `${bits(tested)}, ${bits(wanted)}`, reads, records };
 }
 
-export function addQuery(members: Members, pack: Pack, symbol: SymbolOf<"query">): void {
+export function addQuery(members: Members, pack: Pack, traffic: Traffic, symbol: SymbolOf<"query">): void {
   const name = importName(symbol.label);
-  const { masks } = resolveQuery(pack, symbol);
+  const { masks, reads } = resolveQuery(pack, symbol);
+  const reading = (code: string) => (): string[] => {
+    for (const field of reads) traffic.reads.add(field);
+    return [`return ${code};`];
+  };
   const search = (verb: string, parameters: string[], code: string): void => {
-    members.set(`${name}.${verb}`, { ...member(parameters, "i32", `return ${code};`), disturbs: true });
+    members.set(`${name}.${verb}`, { parameters, result: "i32", body: reading(code), disturbs: true });
   };
   search("first", [], `queries.after(queries.NONE, ${masks})`);
   search("next", ["entity: i32"], `entity < 0 ? queries.NONE : queries.after(entity, ${masks})`);
   search("count", [], `queries.size(${masks})`);
   members.set(`${name}.has`, {
-    ...member(["entity: i32"], "bool", `return queries.matches(entity, ${masks});`),
-    inRow: () => [`return queries.matchesIn(row, step, ${masks});`],
+    parameters: ["entity: i32"],
+    result: "bool",
+    body: reading(`queries.matches(entity, ${masks})`),
+    inRow: reading(`queries.matchesIn(row, step, ${masks})`),
   });
 }
 
@@ -94,7 +107,7 @@ export function bulkAdd(
   const fixedField = to.flat().find((field) => !isWritable(field) || field.role === "output");
   if (fixedField) fail(paths[0].at, `A system cannot set "${fixedField.path}". Name a plain field.`);
   const body = (): string[] => {
-    for (const field of from.flat()) traffic.reads.add(field);
+    for (const field of [...from.flat(), ...query.reads]) traffic.reads.add(field);
     for (const field of to.flat()) traffic.writes.add(field);
     const lines: string[] = [];
     for (let index = 0; index < to.length; ) {

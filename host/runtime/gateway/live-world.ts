@@ -127,7 +127,8 @@ export class LiveWorld {
     const isCredible = awayMs >= 0 && awayMs <= DOWNTIME_MS_MAX;
     const worldMs = (before?.nowMs ?? 0) + (isCredible ? awayMs : 0);
     this.steadyOffsetMs = steadyMs - worldMs;
-    before?.input(Input.boot, 0, before.nowMs);
+    // A boot with no operand is a power cut of unknown length, after which no input is fresh.
+    before?.input(Input.boot, 0, before.nowMs, ...(isCredible && before.schema.takesCountedBoot ? [1] : []));
     if (isRestored) before?.reopen({}, "restore");
     this.run(before ?? startWorld(plan, kernel, seed(), journal), utcMs, worldMs);
     // The downtime has passed under the old pack and settings.

@@ -52,7 +52,7 @@ describe("the scan finds", () => {
 test.each(builtInNames())("%s is plain WebAssembly 1.0, within its budget, and needs four drivers", async (name) => {
   const { tiny } = await packNamed(name);
   expect(faultsOf(tiny)).toEqual([]);
-  expect(tiny.length).toBeLessThanOrEqual((name === "fridge" ? 9 : 14) * 1024);
+  expect(tiny.length).toBeLessThanOrEqual((name === "fridge" ? 10 : 16) * 1024);
   // WAMR keeps the whole page unless the heap starts at or after the data's end, rounded up to 16.
   const { __data_end, __heap_base } = instantiate(tiny, { read: Number, write: Number, erase: Number, send: Number });
   expect(__heap_base.value - __data_end.value).toBeGreaterThanOrEqual(15);

@@ -378,9 +378,9 @@ describe("sliding windows", () => {
     log.read(HOUR, { x: 190 });
     log.read(2 * HOUR, { x: 0 });
     log.advance(9 * HOUR);
-    // The mean passes 100 after 10/19 of the window on the way up and 9/19 on the way down: the next sixteenths.
-    const sixteenths = (count) => (count * 10 * MINUTE) / 16;
-    expect(log.said(/mean/)).toEqual([`${HOUR + sixteenths(9)} raised`, `${2 * HOUR + sixteenths(8)} cleared`]);
+    // The mean passes 100 after 10/19 of the window on the way up and 9/19 on the way down.
+    const after = (share) => Math.ceil((share * 10 * MINUTE) / 19);
+    expect(log.said(/mean/)).toEqual([`${HOUR + after(10)} raised`, `${2 * HOUR + after(9)} cleared`]);
     expect(log.said(/peak/)).toEqual([`${HOUR} raised`, `${2 * HOUR + 10 * MINUTE} cleared`]);
     expect(log.world.nextWakeMs()).toBeUndefined();
   });
