@@ -144,7 +144,7 @@ export async function startSite(
       for (const filter of filters) wanted.add(filter, { onMessage });
       for (const [topic, text] of [...retained]) wanted.deliver(topic, Buffer.from(text));
     },
-    post: (topic, text) => void sent.push({ topic, text, retain: true }),
+    publishRetained: (topic, text) => void sent.push({ topic, text, retain: true }),
   };
   const commit = async (...all) => {
     if (disk.isFull || !isAlive) throw new Error("disk full");

@@ -409,7 +409,7 @@ int32_t orix_engine_call(orix_export function, uint32_t argument) {
   return status;
 }
 
-/* The hub's orders: host/sync/orders.ts, in the letters of host/sync/mail.ts. */
+/* The hub's orders: host/sync/orders.ts, in the messages of host/sync/control-channel.ts. */
 
 static const uint8_t LETTER_HEAD[] = {0x83, 0x66, 'u', 'p', 'd', 'a', 't', 'e', 0x60};
 

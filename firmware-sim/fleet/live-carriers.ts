@@ -4,9 +4,9 @@ import { deviceKeys } from "../../host/airlock/keys.ts";
 import { releaseKey } from "../../host/airlock/release-key.ts";
 import { verifierKey } from "../../host/airlock/verifier.ts";
 import { OrixError, UsageError } from "../../host/base/errors.ts";
+import { readControlMessage, writeControlMessage } from "../../host/sync/control-channel.ts";
 import { directiveTaker } from "../../host/sync/directives.ts";
 import { type Link, systemClock } from "../../host/sync/link.ts";
-import { readLetter, writeLetter } from "../../host/sync/mail.ts";
 import type { MqttLink } from "../../host/sync/mqtt.ts";
 import { UPDATE_SUBJECT } from "../../host/sync/orders.ts";
 import { type OutgoingFrame, Sender } from "../../host/sync/sender.ts";
@@ -132,11 +132,12 @@ interface Peer extends Observer {
 
 /** Has the device answer a hub's roll-out. */
 function takeUpdates(link: Link, name: string, key: Uint8Array, slots: SimulatedSlots, onAnswered: () => void): void {
-  link.subscribe(topicOf(name, "tell"), (_, payload) => {
+  link.subscribe(topicOf(name, "controlDown"), (_, payload) => {
     try {
-      const { subject, party, body: order } = readLetter(payload, key, "tell");
+      const { subject, party, body: order } = readControlMessage(payload, key, "controlDown");
       const body = subject === UPDATE_SUBJECT ? slots.answer(order) : undefined;
-      if (body) link.publish(topicOf(name, "ask"), writeLetter({ subject, party, body }, key, "ask"));
+      if (body)
+        link.publish(topicOf(name, "controlUp"), writeControlMessage({ subject, party, body }, key, "controlUp"));
       onAnswered();
     } catch (error) {
       if (!(error instanceof OrixError)) throw error;

@@ -9,7 +9,7 @@ import { statementOf } from "../../host/pack/release.ts";
 import { CHUNK_BYTES } from "../../host/runtime/limits.ts";
 import type { Clock } from "../../host/sync/link.ts";
 import { readOrder, writeReport } from "../../host/sync/orders.ts";
-import { fallBack, obey, type Progress, type Slots } from "../../host/sync/receiver.ts";
+import { fallBack, obey, type Slots, type UpdateProgress } from "../../host/sync/receiver.ts";
 import { Kernel } from "../../host/world/kernel.ts";
 import type { FleetDevice } from "./device.ts";
 
@@ -26,7 +26,7 @@ export class SimulatedSlots implements Slots {
   readonly chunkBytes = CHUNK_BYTES;
   readonly roomBytes = BUNDLE_BYTES_MAX;
   readonly signers: readonly string[];
-  progress: Progress = { stage: "none", number: 0, offset: 0 };
+  progress: UpdateProgress = { stage: "none", number: 0, offset: 0 };
   private readonly device: FleetDevice;
   private readonly shelf: Shelf;
   private chunks: Uint8Array[] = [];
@@ -55,7 +55,7 @@ export class SimulatedSlots implements Slots {
     this.device.world.seal();
   }
 
-  save(progress: Progress): void {
+  save(progress: UpdateProgress): void {
     this.progress = progress;
     this.device.world.isRehearsed = progress.stage === "trial" || progress.stage === "kept";
     if (progress.stage !== "loading") this.chunks = [];
@@ -77,7 +77,7 @@ export class SimulatedSlots implements Slots {
     return Buffer.concat(this.chunks);
   }
 
-  advance(progress: Progress): "done" | "unfit" {
+  advance(progress: UpdateProgress): "done" | "unfit" {
     const { kernels } = this.shelf;
     const [image, before] = [this.image(), this.device.world.kernel];
     const digest = sha256(image);
@@ -95,7 +95,7 @@ export class SimulatedSlots implements Slots {
     return "done";
   }
 
-  retreat(progress: Progress): void {
+  retreat(progress: UpdateProgress): void {
     this.device.change(this.previous!);
     this.save(progress);
   }

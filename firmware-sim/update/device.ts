@@ -4,9 +4,9 @@ import { hex, sameBytes } from "../../host/base/bytes.ts";
 import { sha256 } from "../../host/base/node-crypto.ts";
 import type { Bundle } from "../../host/pack/bundle.ts";
 import { statementOf } from "../../host/pack/release.ts";
-import { readLetter, writeLetter } from "../../host/sync/mail.ts";
+import { readControlMessage, writeControlMessage } from "../../host/sync/control-channel.ts";
 import { readOrder, UPDATE_SUBJECT, writeReport } from "../../host/sync/orders.ts";
-import { fallBack, obey, type Progress, type Slots } from "../../host/sync/receiver.ts";
+import { fallBack, obey, type Slots, type UpdateProgress } from "../../host/sync/receiver.ts";
 import { ABSENT, Column, Header, Input } from "../../host/world/abi.ts";
 import { Cells } from "../../host/world/cells.ts";
 import { type Device, type DeviceConfig, Start, Status } from "../device.ts";
@@ -100,7 +100,7 @@ export class UpdatableDevice implements Device {
     return cross({ crossing, config, memory, module, from: storage.area(log), to: storage.blankArea(1 - log) });
   }
 
-  private advance(progress: Progress): ReturnType<Slots["advance"]> {
+  private advance(progress: UpdateProgress): ReturnType<Slots["advance"]> {
     const { storage } = this;
     const { running, log } = storage.record;
     const { pack, module } = statementOf(progress.offer!.seal);
@@ -140,7 +140,7 @@ export class UpdatableDevice implements Device {
   }
 
   /** As a last resort, the device goes on in a new log. */
-  private goBack(slot: number, outcome: ReturnType<typeof cross>, progress: Partial<Progress>): void {
+  private goBack(slot: number, outcome: ReturnType<typeof cross>, progress: Partial<UpdateProgress>): void {
     const { storage } = this;
     const log = 1 - storage.record.log;
     if (outcome !== "done") storage.blankArea(log);
@@ -148,7 +148,7 @@ export class UpdatableDevice implements Device {
     this.start(slot, storage.area(log), Start.wake);
   }
 
-  private retreat(progress: Progress): void {
+  private retreat(progress: UpdateProgress): void {
     const { running, previous } = this.storage.record;
     const outcome = this.crossTo(previous, this.imageIn(running)!.backward);
     if (outcome !== "later") this.goBack(previous, outcome, progress);
@@ -171,7 +171,7 @@ export class UpdatableDevice implements Device {
       chunkBytes: update.chunkBytes,
       roomBytes: update.slotBytes,
       signers: update.signers,
-      get progress(): Progress {
+      get progress(): UpdateProgress {
         const { stage, number, offset, offer } = storage.record;
         return { stage, number, offset, offer };
       },
@@ -235,12 +235,12 @@ export class UpdatableDevice implements Device {
     return this.guard(counterMs, () => this.inner.receive(message, counterMs));
   }
 
-  /** Takes a letter from the hub, and gives the one to send back. Throws OrixError for one that is not authentic. */
-  answer(letter: Uint8Array, counterMs: number): Uint8Array | undefined {
-    const { subject, party, body } = readLetter(letter, this.config.key, "tell");
+  /** Takes a control message from the hub, and gives the one to send back. Throws OrixError for one that is not authentic. */
+  answer(message: Uint8Array, counterMs: number): Uint8Array | undefined {
+    const { subject, party, body } = readControlMessage(message, this.config.key, "controlDown");
     const order = subject === UPDATE_SUBJECT && !party ? readOrder(body) : undefined;
     const report = order && this.guard(counterMs, () => obey(this.slots, order));
-    return report && writeLetter({ subject, party, body: writeReport(report) }, this.config.key, "ask");
+    return report && writeControlMessage({ subject, party, body: writeReport(report) }, this.config.key, "controlUp");
   }
 
   poll(counterMs: number): number {

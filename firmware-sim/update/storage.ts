@@ -1,8 +1,8 @@
 // An updatable device's flash: two log areas, two slots for images, and two pages for the boot record, which says
 // which of each is in use. One write of that record is what changes the pack, so a power cut leaves the old or the new.
 
-import { type Offer, readOrder, STAGES, words, writeOrder } from "../../host/sync/orders.ts";
-import type { Progress } from "../../host/sync/receiver.ts";
+import { readOrder, STAGES, type UpdateOffer, words, writeOrder } from "../../host/sync/orders.ts";
+import type { UpdateProgress } from "../../host/sync/receiver.ts";
 import type { DeviceConfig, Geometry } from "../device.ts";
 import type { Drive } from "../flash.ts";
 import { readBytes, readRecord, writeBytes, writeRecord } from "./records.ts";
@@ -20,7 +20,7 @@ export interface UpdateConfig {
 }
 
 /** Slots are 1 and 2, and 0 is the module in the firmware. `endMs` is the counter at which a trial ends. */
-export type BootRecord = Progress & Record<(typeof FIELDS)[number], number>;
+export type BootRecord = UpdateProgress & Record<(typeof FIELDS)[number], number>;
 
 export function wholeGeometry(config: Geometry, { slotBytes }: UpdateConfig): Geometry {
   return { ...config, flashBytes: 2 * (config.flashBytes + slotBytes + config.pageBytes) };
@@ -56,8 +56,17 @@ export class Storage {
     const bytes = readRecord(this.flash, this.pageAt(page), this.seed, this.pageAt(page) + this.config.pageBytes);
     if (bytes?.readUInt32LE() !== VERSION) return undefined;
     const [, stage, number, offset, ...rest] = new Uint32Array(Uint8Array.from(bytes).buffer);
-    const fields = Object.fromEntries(FIELDS.map((name, i) => [name, rest[i]])) as Omit<BootRecord, keyof Progress>;
-    return { ...fields, stage: STAGES[stage], number, offset, offer: readOrder(bytes.subarray(-OFFER_BYTES)) as Offer };
+    const fields = Object.fromEntries(FIELDS.map((name, i) => [name, rest[i]])) as Omit<
+      BootRecord,
+      keyof UpdateProgress
+    >;
+    return {
+      ...fields,
+      stage: STAGES[stage],
+      number,
+      offset,
+      offer: readOrder(bytes.subarray(-OFFER_BYTES)) as UpdateOffer,
+    };
   }
 
   /** A page that was being written cannot be trusted, so a download is resumed only from the start of one. */

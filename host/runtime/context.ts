@@ -1,8 +1,8 @@
 // What every part of a running site is given: its options, and the services that all parts share.
 
 import { OrixError } from "../base/errors.ts";
+import { type ControlChannel, hubChannel, relayChannels, senderChannel } from "../sync/control-channel.ts";
 import { enrolmentOf, senderKey } from "../sync/credentials.ts";
-import { hubMail, type Mail, relayMail, senderMail } from "../sync/mail.ts";
 import { Committer } from "./committer.ts";
 import type { SiteOptions } from "./options.ts";
 import type { OnFrame } from "./outbox/watch.ts";
@@ -18,8 +18,8 @@ export interface Context extends Readonly<SiteOptions> {
   readonly packs: Packs;
   readonly peers: Peers;
   /** The control channels to its devices and gateways, and to its upstream hub. */
-  readonly below: Mail;
-  readonly above: Mail | undefined;
+  readonly below: ControlChannel;
+  readonly above: ControlChannel | undefined;
   /** The names of its own worlds, past and present. Filled when the site starts. */
   readonly worldNames: Set<string>;
   /** Undefined for a sender that it takes nothing from. */
@@ -46,11 +46,11 @@ export function createContext(options: SiteOptions, onFrame: OnFrame): Context {
     worldNames.has(sender) || isEcho(options, sender) ? undefined : senderKey(sender, keys);
   const onError = (error: unknown, subject: string): void => {
     const kind = error instanceof OrixError ? "refusal" : "failure";
-    onNotice({ kind, cause: "letter", subject, reason: (error as Error).message });
+    onNotice({ kind, cause: "control", subject, reason: (error as Error).message });
   };
-  const below = hubMail(peers.narrow(bus), keyOf, onError);
-  const above = upstream && senderMail(upstream.link, upstream.credentials, onError);
-  if (above) relayMail(above, below);
+  const below = hubChannel(peers.narrow(bus), keyOf, onError);
+  const above = upstream && senderChannel(upstream.link, upstream.credentials, onError);
+  if (above) relayChannels(above, below);
   const services = { committer, peers, packs: new Packs(store), alarms: new SiteAlarms(options, committer) };
   return { ...options, ...services, store, hasUpstream, below, above, worldNames, keyOf, onFrame };
 }

@@ -43,9 +43,9 @@ export function accessOf(
     const isAllowed = (topic: string): boolean => extra.some((filter) => matches(filter, topic));
     return {
       user,
-      mayPublish: (topic) => isOwn(topic) || isSync(topic, "up", "witness", "ask") || isAllowed(topic),
+      mayPublish: (topic) => isOwn(topic) || isSync(topic, "up", "witness", "controlUp") || isAllowed(topic),
       mayRead: (topic) =>
-        isSync(topic, "down", "cosign", "tell") ||
+        isSync(topic, "down", "cosign", "controlDown") ||
         commands.includes(topic) ||
         published.some((own) => topic.startsWith(own)) ||
         isOwn(topic) ||

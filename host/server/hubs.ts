@@ -27,7 +27,9 @@ export function isOneOfSeveral(config: Config): boolean {
 export function statusRestorer({ name, bus }: Context): Plugin {
   const topic = siteTopic(name, "status");
   return {
-    subscriptions: { [topic]: ({ payload }) => `${Buffer.from(payload)}` === "offline" && bus.post(topic, "online") },
+    subscriptions: {
+      [topic]: ({ payload }) => `${Buffer.from(payload)}` === "offline" && bus.publishRetained(topic, "online"),
+    },
   };
 }
 

@@ -30,7 +30,7 @@ export interface EmbeddedOptions {
   onRefusal(cause: "not-authorised" | "mqtt-5" | "slow-client", client: string, reason: string): void;
 }
 
-interface Guest {
+interface SignedIn {
   rights: Rights | undefined;
   username: string | undefined;
   password: string | undefined;
@@ -44,7 +44,7 @@ export class EmbeddedBus implements Bus {
   private readonly options: EmbeddedOptions;
   private readonly aedes: BoundedAedes;
   private readonly listeners = new Listeners();
-  private readonly guests = new WeakMap<Client, Guest>();
+  private readonly signedIn = new WeakMap<Client, SignedIn>();
   private readonly clients = new Set<Client>();
   private readonly sockets = new Set<Socket>();
   private server: Server | undefined;
@@ -56,7 +56,7 @@ export class EmbeddedBus implements Bus {
   constructor(options: EmbeddedOptions) {
     this.options = options;
     this.aedes = new BoundedAedes(this.hooks(), {
-      rightsOf: (client) => this.guests.get(client)?.rights,
+      rightsOf: (client) => this.signedIn.get(client)?.rights,
       onOverflow: (clientId, reason) => options.onRefusal("slow-client", clientId, reason),
     });
     this.aedes.on("client", (client) => this.clients.add(client));
@@ -73,19 +73,19 @@ export class EmbeddedBus implements Bus {
           onRefusal("mqtt-5", packet.clientId || (username ?? ""), `it asks for MQTT 5, but ${VERSION_5_REMEDY}`);
         const rights = signIn(username, password);
         if (rights?.user && packet.clientId) packet.clientId = `${rights.user}/${packet.clientId}`;
-        this.guests.set(client, { rights, username, password, acknowledge: acknowledger(client.conn) });
+        this.signedIn.set(client, { rights, username, password, acknowledge: acknowledger(client.conn) });
         done(null, true);
       },
       authenticate: (client, username, _password, done): void => {
-        const isKnown = this.guests.get(client)?.rights !== undefined;
+        const isKnown = this.signedIn.get(client)?.rights !== undefined;
         if (!isKnown) onRefusal("not-authorised", username ?? "", "its user name or password is wrong or missing");
         done(isKnown ? null : Object.assign(new Error("not authorised"), { returnCode: NOT_AUTHORISED }), isKnown);
       },
       authorizePublish: (client, packet, done): void => {
-        const guest = client ? this.guests.get(client) : undefined;
-        if (guest?.rights?.mayPublish(packet.topic) && !packet.topic.startsWith("$")) this.take(guest, packet, done);
+        const known = client ? this.signedIn.get(client) : undefined;
+        if (known?.rights?.mayPublish(packet.topic) && !packet.topic.startsWith("$")) this.take(known, packet, done);
         else {
-          onRefusal("not-authorised", guest?.username ?? "", `it may not publish on ${packet.topic}`);
+          onRefusal("not-authorised", known?.username ?? "", `it may not publish on ${packet.topic}`);
           done(new Error("not authorised"));
         }
       },
@@ -94,7 +94,7 @@ export class EmbeddedBus implements Bus {
     };
   }
 
-  private take({ acknowledge }: Guest, packet: PublishPacket, done: () => void): void {
+  private take({ acknowledge }: SignedIn, packet: PublishPacket, done: () => void): void {
     const { topic, qos, dup: isDuplicate = false, messageId: packetId = 0 } = packet;
     const payload = Buffer.from(packet.payload);
     const isSync = topic.startsWith(SYNC_PREFIX) && this.listeners.deliver(topic, payload);
@@ -142,9 +142,9 @@ export class EmbeddedBus implements Bus {
   /** Disconnects the clients whose credentials no longer hold. */
   signInAgain(): void {
     for (const client of this.clients) {
-      const guest = this.guests.get(client)!;
-      guest.rights = this.options.signIn(guest.username, guest.password);
-      if (!guest.rights) client.close();
+      const known = this.signedIn.get(client)!;
+      known.rights = this.options.signIn(known.username, known.password);
+      if (!known.rights) client.close();
     }
   }
 
@@ -173,7 +173,7 @@ export class EmbeddedBus implements Bus {
     return new Promise((resolve) => this.put(topic, payload, 1, retain, () => resolve(undefined)));
   }
 
-  post(topic: string, payload: string): void {
+  publishRetained(topic: string, payload: string): void {
     this.put(topic, payload, 0, true);
   }
 

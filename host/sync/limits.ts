@@ -48,7 +48,7 @@ export const WITNESS_LEAVES_MAX = 1024;
 export const HANDOVERS_MAX = 16;
 
 /** A chunk of a bundle, or a few thousand edits of settings. Managed brokers refuse much more. */
-export const LETTER_BYTES_MAX = 256 * 1024;
+export const CONTROL_BYTES_MAX = 256 * 1024;
 
 /** A marker that is not back is sent again so often: longer than a broker pauses while it delivers its queue. */
 export const MARKER_RESEND_MS = 3000;

@@ -73,7 +73,7 @@ export interface Bus extends Link {
   /** Has what the broker retains under these filters given to the intake, once. The site's own broker has no need. */
   recall?(filters: string[]): Promise<void>;
   /** Retained, at QoS 0. */
-  post(topic: string, payload: string): void;
+  publishRetained(topic: string, payload: string): void;
   close(): Promise<void>;
 }
 

@@ -1,6 +1,6 @@
 // A link's subscriptions.
 
-import { LETTER_BYTES_MAX } from "./limits.ts";
+import { CONTROL_BYTES_MAX } from "./limits.ts";
 import { pieceJoiner } from "./pieces.ts";
 import { hasWildcard, matches } from "./topics.ts";
 
@@ -16,7 +16,7 @@ export class Listeners {
   /** By filter. */
   readonly all = new Map<string, Listener>();
   private readonly open = new Set<string>();
-  private readonly join = pieceJoiner(() => 2 * LETTER_BYTES_MAX);
+  private readonly join = pieceJoiner(() => 2 * CONTROL_BYTES_MAX);
 
   add(filter: string, listener: Listener): void {
     this.all.set(filter, listener);

@@ -26,7 +26,7 @@ export interface Heartbeat {
   utcMs: number;
 }
 
-export interface Message {
+export interface FrameMessage {
   /** At least one, numbered in a row. */
   frames: Frame[];
   /** The state at the first frame, a base record, for a receiver that is to start there. */
@@ -38,11 +38,11 @@ export function tagOf(key: Uint8Array, head: Uint8Array): Uint8Array {
   return macOf(key, FRAMES_LABEL, head);
 }
 
-export function isAuthentic(message: Message, key: Uint8Array, head: Uint8Array): boolean {
+export function isAuthentic(message: FrameMessage, key: Uint8Array, head: Uint8Array): boolean {
   return timingSafeEqual(message.tag, tagOf(key, head));
 }
 
-export function readMessage(payload: Uint8Array): Message {
+export function readMessage(payload: Uint8Array): FrameMessage {
   if (payload.length <= TAG_BYTES) throw new Malformed("it is too short to hold a frame and a tag");
   if (payload.length > MESSAGE_BYTES_MAX) throw new Malformed(`it is longer than ${MESSAGE_BYTES_MAX} bytes`);
   const reader = new Reader(payload.subarray(0, -TAG_BYTES));

@@ -136,7 +136,7 @@ export class MqttBus extends MqttLink implements Bus {
     }
   }
 
-  post(topic: string, payload: string): void {
+  publishRetained(topic: string, payload: string): void {
     const bytes = Buffer.byteLength(payload);
     if (!this.hasRoom || bytes >= this.size.fatalBytes(performance.now())) return;
     this.noteSent(bytes);

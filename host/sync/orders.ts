@@ -4,7 +4,7 @@
 
 import { SEAL_BYTES } from "../pack/release.ts";
 
-/** Of the letters that carry them. */
+/** Of the control messages that carry them. */
 export const UPDATE_SUBJECT = "update";
 
 const TYPES = ["ask", "offer", "chunk", "keep", "revert"] as const;
@@ -20,7 +20,7 @@ export const STAGES = [
   "unfit",
   "untrusted",
 ] as const;
-export type Stage = (typeof STAGES)[number];
+export type UpdateStage = (typeof STAGES)[number];
 /** What a receiver is sent: a bundle, as devices or as gateways run it, or a module with its way in and out. */
 export const FORMS = ["bundle", "gateway", "module"] as const;
 
@@ -28,7 +28,7 @@ const OFFER_BYTES = 4 + SEAL_BYTES + 40;
 const REPORT_BYTES = 92;
 const REPORT_VERSION = 1;
 
-export interface Offer {
+export interface UpdateOffer {
   type: "offer";
   seal: Uint8Array;
   /** How long the receiver waits for a "keep" before it falls back. */
@@ -38,14 +38,14 @@ export interface Offer {
   image: Uint8Array;
 }
 
-export type Order =
-  | Offer
+export type UpdateOrder =
+  | UpdateOffer
   | { type: "chunk"; number: number; offset: number; data: Uint8Array }
   | { type: "ask" | "keep" | "revert"; number: number };
 
-export interface Report {
+export interface UpdateReport {
   form: (typeof FORMS)[number];
-  stage: Stage;
+  stage: UpdateStage;
   /** The release that the stage is of. No older one is taken. */
   number: number;
   /** The next chunk that it wants. */
@@ -62,7 +62,7 @@ export function words(...numbers: number[]): Uint8Array {
   return new Uint8Array(Uint32Array.from(numbers).buffer);
 }
 
-export function writeOrder(order: Order): Uint8Array {
+export function writeOrder(order: UpdateOrder): Uint8Array {
   const type = 1 + TYPES.indexOf(order.type);
   if (order.type === "chunk") return Buffer.concat([words(type, order.number, order.offset), order.data]);
   if (order.type !== "offer") return words(type, order.number);
@@ -70,7 +70,7 @@ export function writeOrder(order: Order): Uint8Array {
 }
 
 /** Undefined for what a later version may add. */
-export function readOrder(bytes: Uint8Array): Order | undefined {
+export function readOrder(bytes: Uint8Array): UpdateOrder | undefined {
   const body = Buffer.from(bytes);
   if (body.length < 8) return undefined;
   const [type, number] = [TYPES[body.readUInt32LE(0) - 1], body.readUInt32LE(4)];
@@ -82,12 +82,21 @@ export function readOrder(bytes: Uint8Array): Order | undefined {
   return { type, seal, deadlineMs: rest.readUInt32LE(0), bytes: rest.readUInt32LE(4), image: rest.subarray(8) };
 }
 
-export function writeReport({ form, stage, number, offset, chunkBytes, frames, pack, firmware }: Report): Uint8Array {
+export function writeReport({
+  form,
+  stage,
+  number,
+  offset,
+  chunkBytes,
+  frames,
+  pack,
+  firmware,
+}: UpdateReport): Uint8Array {
   const head = words(REPORT_VERSION, FORMS.indexOf(form), STAGES.indexOf(stage), number, offset, chunkBytes, frames);
   return Buffer.concat([head, pack, firmware]);
 }
 
-export function readReport(bytes: Uint8Array): Report | undefined {
+export function readReport(bytes: Uint8Array): UpdateReport | undefined {
   const body = Buffer.from(bytes);
   if (body.length !== REPORT_BYTES || body.readUInt32LE(0) !== REPORT_VERSION) return undefined;
   const [form, stage, number, offset, chunkBytes, frames] = [1, 2, 3, 4, 5, 6].map((i) => body.readUInt32LE(4 * i));

@@ -5,41 +5,41 @@
 
 import { sha256 } from "../base/node-crypto.ts";
 import { isSealedBy, statementOf } from "../pack/release.ts";
-import type { Offer, Order, Report, Stage } from "./orders.ts";
+import type { UpdateOffer, UpdateOrder, UpdateReport, UpdateStage } from "./orders.ts";
 
 /** What must outlast a power cut. */
-export interface Progress {
-  stage: Stage;
+export interface UpdateProgress {
+  stage: UpdateStage;
   number: number;
   /** How much of the image it has. */
   offset: number;
   /** From "loading" on. */
-  offer?: Offer;
+  offer?: UpdateOffer;
 }
 
 export interface Slots {
-  form: Report["form"];
+  form: UpdateReport["form"];
   chunkBytes: number;
   /** The longest image. */
   roomBytes: number;
   /** Public keys. */
   signers: readonly string[];
-  progress: Progress;
-  running(): Pick<Report, "pack" | "firmware" | "frames">;
+  progress: UpdateProgress;
+  running(): Pick<UpdateReport, "pack" | "firmware" | "frames">;
   /** Ends the open frame, so that the hub can check what the pack has done. */
   seal(): void;
-  save(progress: Progress): void;
+  save(progress: UpdateProgress): void;
   write(offset: number, data: Uint8Array): void;
   image(): Uint8Array;
   /**
    * Each changes the pack and saves `progress` in one step. `advance` checks that the image is of the offer's seal.
    * "later" leaves all as it was, to be tried again at the next order.
    */
-  advance(progress: Progress): "done" | "later" | "unfit";
-  retreat(progress: Progress): void;
+  advance(progress: UpdateProgress): "done" | "later" | "unfit";
+  retreat(progress: UpdateProgress): void;
 }
 
-function takeOffer(slots: Slots, offer: Offer): Pick<Report, "stage" | "number"> | undefined {
+function takeOffer(slots: Slots, offer: UpdateOffer): Pick<UpdateReport, "stage" | "number"> | undefined {
   const { number } = statementOf(offer.seal);
   const { stage, number: latest } = slots.progress;
   // During a trial, the spare slot holds the pack to fall back to.
@@ -66,13 +66,13 @@ function install(slots: Slots): void {
 }
 
 /** Gives up the latest release, for this cause. */
-export function fallBack(slots: Slots, stage: Stage): void {
+export function fallBack(slots: Slots, stage: UpdateStage): void {
   const { progress } = slots;
   if (progress.stage === "loading") slots.save({ ...progress, stage });
   else if (progress.stage === "trial" || progress.stage === "kept") slots.retreat({ ...progress, stage });
 }
 
-function reportOf(slots: Slots): Report {
+function reportOf(slots: Slots): UpdateReport {
   const { form, chunkBytes, progress } = slots;
   return {
     form,
@@ -84,7 +84,7 @@ function reportOf(slots: Slots): Report {
   };
 }
 
-export function obey(slots: Slots, order: Order): Report {
+export function obey(slots: Slots, order: UpdateOrder): UpdateReport {
   const refusal = order.type === "offer" ? takeOffer(slots, order) : undefined;
   const { stage, number } = slots.progress;
   if (order.type !== "offer" && order.number === number) {

@@ -1,14 +1,16 @@
 // orix/1/<shard>/<device>/up carries frames, and .../down the answers; .../witness a checkpoint, and .../cosign its answer;
-// .../ask a sender's letters, and .../tell its hub's.
+// .../ask a sender's control messages, and .../tell its hub's.
 
 import { sha256 } from "../base/node-crypto.ts";
 
-export type Direction = "up" | "down" | "witness" | "cosign" | "ask" | "tell";
+export type Direction = "up" | "down" | "witness" | "cosign" | "controlUp" | "controlDown";
+
+const LEVELS: Partial<Record<Direction, string>> = { controlUp: "ask", controlDown: "tell" };
 
 export const SYNC_PREFIX = "orix/1/";
 export const ALL_UP = `${SYNC_PREFIX}+/+/up`;
 export const ALL_WITNESS = `${SYNC_PREFIX}+/+/witness`;
-export const ALL_ASK = `${SYNC_PREFIX}+/+/ask`;
+export const ALL_CONTROL_UP = `${SYNC_PREFIX}+/+/ask`;
 
 /** Starts the MQTT client id of each of a server's own connections. */
 export const CLIENT_ID_PREFIX = "orix-";
@@ -33,7 +35,7 @@ export function inShard(filter: string, shard: number): string {
 
 /** The name is percent-encoded, so that `/`, `+` and `#` in it stay text. */
 export function topicOf(device: string, direction: Direction): string {
-  return `${SYNC_PREFIX}${shardLevel(shardOf(device))}/${encodeURIComponent(device)}/${direction}`;
+  return `${SYNC_PREFIX}${shardLevel(shardOf(device))}/${encodeURIComponent(device)}/${LEVELS[direction] ?? direction}`;
 }
 
 /** The device whose topic this is, if it is one. */

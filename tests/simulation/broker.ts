@@ -145,7 +145,7 @@ export function newBroker(time, { marksRepeats = true, queueMax = Infinity, wind
           }
           send();
         }),
-      post() {},
+      publishRetained() {},
       subscribe() {},
     };
   }

@@ -193,7 +193,7 @@ describe("servers on one store", () => {
     async function startHub() {
       const listeners = new Listeners();
       const bus = {
-        ...{ isUp: true, publish: () => true, send: async () => undefined, hold() {}, post() {} },
+        ...{ isUp: true, publish: () => true, send: async () => undefined, hold() {}, publishRetained() {} },
         subscribe: (filter, onMessage) => listeners.add(filter, { onMessage }),
         start: async ({ onReady }) => onReady(false),
       };

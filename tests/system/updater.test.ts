@@ -77,7 +77,7 @@ const device = {
   poll: (nowMs) => call("poll", nowMs),
   pending: () => call("pending"),
   get: async (entity, column) => (await request("get", 0, [entity, column])).readBigInt64LE(),
-  answer: async (letter, nowMs) => (await request("answer", nowMs, undefined, letter)).subarray(8),
+  answer: async (message, nowMs) => (await request("answer", nowMs, undefined, message)).subarray(8),
 };
 
 const signer = Buffer.from(UPDATE.signers[0].slice(-44), "base64").subarray(1);

@@ -2,7 +2,7 @@
 
 import { CHUNK_BYTES } from "../../runtime/limits.ts";
 import type { Phase, Rollout, Tally, Target } from "../../store/rollouts.ts";
-import type { Order, Report } from "../../sync/orders.ts";
+import type { UpdateOrder, UpdateReport } from "../../sync/orders.ts";
 import { ASK_MS_MAX, ASKS_IN_SILENCE } from "./limits.ts";
 
 /** What one target is to be sent; or that it has the pack, or why it cannot have it. */
@@ -10,11 +10,11 @@ export type Parcel = { seal: Uint8Array; bytes: Uint8Array; digest: Uint8Array }
 
 export interface Verdict {
   target: Target;
-  order?: Order;
+  order?: UpdateOrder;
 }
 
 export interface Heard {
-  report: Report;
+  report: UpdateReport;
   nowMs: number;
   /** Of the target's log, as this hub has checked them. */
   frames: number;
@@ -58,7 +58,7 @@ export function afterAsking(rollout: Rollout, target: Target): Target {
   return { ...asked, stage: "silent", reason: "after it switched, no report or no frame that replays came from it" };
 }
 
-function undo({ terms: { number } }: Rollout, target: Target, { stage, number: its }: Report): Verdict {
+function undo({ terms: { number } }: Rollout, target: Target, { stage, number: its }: UpdateReport): Verdict {
   const holds = its === number && (stage === "loading" || stage === "trial" || stage === "kept");
   if (holds) return { target: { ...target, holds: 1, misses: 0 } };
   if (!target.holds) return { target };

@@ -7,7 +7,7 @@ import { type Bundle, keylessTypes } from "../../pack/bundle.ts";
 import { statementOf } from "../../pack/release.ts";
 import type { Packs } from "../../runtime/packs.ts";
 import type { Rollout } from "../../store/rollouts.ts";
-import type { Report } from "../../sync/orders.ts";
+import type { UpdateReport } from "../../sync/orders.ts";
 import { defaultSide, OTHER_START, startsAlike } from "../../world/carry.ts";
 import type { Kernel } from "../../world/kernel.ts";
 import { unacceptedLosses } from "../../world/losses.ts";
@@ -34,7 +34,7 @@ function checkCarry(running: Loaded, next: Loaded, forget: string[]): void {
   if (losses) throw new OrixError(`it ${losses}`);
 }
 
-async function make(packs: Packs, makeImage: ImageMaker, { terms }: Rollout, report: Report): Promise<Parcel> {
+async function make(packs: Packs, makeImage: ImageMaker, { terms }: Rollout, report: UpdateReport): Promise<Parcel> {
   const seal = Buffer.from(terms.seals.at(report.form === "gateway" ? -1 : 0)!, "hex");
   const { pack } = statementOf(seal);
   if (sameBytes(pack, report.pack)) return "current";
@@ -59,7 +59,7 @@ async function make(packs: Packs, makeImage: ImageMaker, { terms }: Rollout, rep
 export function parcelMaker(
   packs: Packs,
   makeImage: ImageMaker,
-): (rollout: Rollout, report: Report) => Promise<Parcel> {
+): (rollout: Rollout, report: UpdateReport) => Promise<Parcel> {
   const made = new Map<string, Parcel>();
   return async (rollout, report) => {
     const key = `${rollout.id} ${report.form} ${Buffer.concat([report.pack, report.firmware]).toString("hex")}`;

@@ -7,7 +7,7 @@ import type { Plugin } from "../../runtime/plugin.ts";
 import type { Write } from "../../store/driver.ts";
 import { recordAction } from "../../store/leaves.ts";
 import * as stored from "../../store/rollouts.ts";
-import { type Order, type Report, readReport, UPDATE_SUBJECT, writeOrder } from "../../sync/orders.ts";
+import { readReport, UPDATE_SUBJECT, type UpdateOrder, type UpdateReport, writeOrder } from "../../sync/orders.ts";
 import { afterAsking, askAfterMs, faultOf, isAsked, isPaused, isRollingBack, judgeReport, nextPhase } from "./judge.ts";
 import { ASKS_PER_TICK, DOWNLOADS_MAX, IDLE_TICK_MS, REPORTS_MAX, TICK_MS } from "./limits.ts";
 import { type ImageMaker, parcelMaker } from "./parcels.ts";
@@ -19,7 +19,7 @@ export class Rollouts implements Plugin {
   private readonly context: Context;
   private readonly parcelOf: ReturnType<typeof parcelMaker>;
   /** The latest of each sender. */
-  private readonly reports = new Map<string, Report>();
+  private readonly reports = new Map<string, UpdateReport>();
   private readonly queue = new SerialQueue();
   private cancelTick = (): void => {};
   private isStopped = false;
@@ -30,7 +30,7 @@ export class Rollouts implements Plugin {
   }
 
   start(): void {
-    this.context.below.readers.set(UPDATE_SUBJECT, ({ party, body }) => this.take(party, readReport(body)));
+    this.context.below.handlers.set(UPDATE_SUBJECT, ({ party, body }) => this.take(party, readReport(body)));
     this.tickAfter(0);
   }
 
@@ -63,14 +63,14 @@ export class Rollouts implements Plugin {
     );
   }
 
-  private take(name: string, report: Report | undefined): void {
+  private take(name: string, report: UpdateReport | undefined): void {
     if (!report || this.reports.size >= REPORTS_MAX) return;
     // Those that have already arrived join one commit.
     if (this.reports.size === 0) this.context.clock.soon(() => this.enqueue(() => this.answer()));
     this.reports.set(name, report);
   }
 
-  private send(party: string, order: Order): void {
+  private send(party: string, order: UpdateOrder): void {
     this.context.below.send({ subject: UPDATE_SUBJECT, party, body: writeOrder(order) });
   }
 
@@ -89,7 +89,7 @@ export class Rollouts implements Plugin {
     this.reports.clear();
     const rollouts = new Map<number, stored.Rollout>();
     const changes: stored.TargetChange[] = [];
-    const orders: [string, Order][] = [];
+    const orders: [string, UpdateOrder][] = [];
     for (const [name, report] of reports) {
       const from = await stored.targetOf(store, name);
       if (!from) continue;
@@ -118,7 +118,7 @@ export class Rollouts implements Plugin {
     // While the hub has no broker, no target is taken for silent.
     if (!this.context.bus.isUp) return;
     const due = await stored.dueTargets(store, rollout, clock.utcMs(), ASKS_PER_TICK);
-    const order: Order = { type: isRollingBack(rollout) ? "revert" : "ask", number: rollout.terms.number };
+    const order: UpdateOrder = { type: isRollingBack(rollout) ? "revert" : "ask", number: rollout.terms.number };
     const begun = due.filter(({ stage }) => stage !== "waiting" && stage !== "unreached").length;
     const changes = due.slice(0, begun + Math.max(room, 0)).map((target) => {
       if (!isAsked(rollout, target) || isPaused(rollout, target)) return this.changeOf(rollout, target, target);

@@ -8,12 +8,12 @@ import type { OnFrame } from "../../runtime/outbox/watch.ts";
 import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
 import { type Errand, readErrands } from "../../store/controls.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
+import type { ControlMessage } from "../../sync/control-channel.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
-import type { Letter } from "../../sync/mail.ts";
 import { Devices } from "./devices.ts";
-import { type ExchangeParts, greetHub, SUBJECT, sendOwed, takeLetter } from "./exchange.ts";
+import { type ExchangeParts, greetHub, SUBJECT, sendOwed, takeControlMessage } from "./exchange.ts";
 import { errandBelow, Filing, SIGNAL, UP } from "./filing.ts";
-import { AGAIN_MS_FIRST, AGAIN_MS_MAX, COMPARE_MS, LETTERS_WAITING_MAX } from "./limits.ts";
+import { AGAIN_MS_FIRST, AGAIN_MS_MAX, COMPARE_MS, MESSAGES_WAITING_MAX } from "./limits.ts";
 import { adoptPlan, attendWorld } from "./worlds.ts";
 
 /** When the store was made or last restored. It cannot know what was done with a command from before. */
@@ -28,7 +28,7 @@ export class Control implements Plugin {
   private readonly queued = new Set<string>();
   private readonly timers = new Map<string, () => void>();
   /** By writer, those that wait for their turn. */
-  private readonly letters = new Map<string, number>();
+  private readonly messages = new Map<string, number>();
   private isComparisonDue = false;
   private readonly queue = new SerialQueue();
   private sinceMs = 0;
@@ -64,11 +64,11 @@ export class Control implements Plugin {
       void this.wakeAll();
       return forgotten;
     });
-    below.readers.set(SUBJECT, (letter) => {
-      const { party } = letter;
-      if (party === enrolmentOf(party)) this.take({ way: "down", party }, letter);
+    below.handlers.set(SUBJECT, (message) => {
+      const { party } = message;
+      if (party === enrolmentOf(party)) this.take({ way: "down", party }, message);
     });
-    above?.readers.set(SUBJECT, (letter) => this.take(UP, letter));
+    above?.handlers.set(SUBJECT, (message) => this.take(UP, message));
     above?.onReady.push(() => this.greet());
     if (above) this.greet();
     return this.wakeAll();
@@ -101,14 +101,14 @@ export class Control implements Plugin {
     });
   }
 
-  private take(errand: Errand, letter: Letter): void {
+  private take(errand: Errand, message: ControlMessage): void {
     const { party } = errand;
-    const waiting = this.letters.get(party) ?? 0;
-    if (waiting >= LETTERS_WAITING_MAX) return;
-    this.letters.set(party, waiting + 1);
+    const waiting = this.messages.get(party) ?? 0;
+    if (waiting >= MESSAGES_WAITING_MAX) return;
+    this.messages.set(party, waiting + 1);
     this.enqueue(party || "upstream", () => {
-      this.letters.set(party, this.letters.get(party)! - 1);
-      return takeLetter(this.parts, errand, letter);
+      this.messages.set(party, this.messages.get(party)! - 1);
+      return takeControlMessage(this.parts, errand, message);
     });
   }
 

@@ -5,12 +5,12 @@ import { hash } from "node:crypto";
 import { Malformed } from "../../base/cbor-reader.ts";
 import { type Errand, readChores, readEdits, removeChore } from "../../store/controls.ts";
 import type { Store } from "../../store/store.ts";
+import type { ControlChannel, ControlMessage } from "../../sync/control-channel.ts";
 import type { Clock } from "../../sync/link.ts";
-import type { Letter, Mail } from "../../sync/mail.ts";
 import { allEdits, registersOf } from "./edits.ts";
 import { checkEntry, depthOf, type Edit, type Entry, isName, outcomeOf } from "./entries.ts";
 import { Filing, UP } from "./filing.ts";
-import { LETTER_ENTRIES_MAX, LETTER_TEXT_MAX } from "./limits.ts";
+import { MESSAGE_ENTRIES_MAX, MESSAGE_TEXT_MAX } from "./limits.ts";
 
 export const SUBJECT = "control";
 
@@ -29,8 +29,8 @@ interface Body {
 export interface ExchangeParts {
   store: Store;
   clock: Pick<Clock, "utcMs">;
-  above: Mail | undefined;
-  below: Mail;
+  above: ControlChannel | undefined;
+  below: ControlChannel;
   hasUpstream: boolean;
   wake(errand: Errand): void;
 }
@@ -53,17 +53,17 @@ function readBody(bytes: Uint8Array): Required<Pick<Body, "entries" | "have">> &
   } catch {
     // It is refused below.
   }
-  throw new Malformed("it is no letter about settings, or one of a later version of orix");
+  throw new Malformed("it is no control message about settings, or one of a later version of orix");
 }
 
 /** Sends the oldest of what is owed. False if nothing is. */
 export async function sendOwed(parts: ExchangeParts, errand: Errand): Promise<boolean> {
-  const chores = await readChores<Entry>(parts.store, errand, LETTER_ENTRIES_MAX);
+  const chores = await readChores<Entry>(parts.store, errand, MESSAGE_ENTRIES_MAX);
   const entries: Body["entries"] = [];
   let length = 0;
   for (const { log, body } of chores) {
     length += log.length + JSON.stringify(body).length;
-    if (body && length <= LETTER_TEXT_MAX) entries.push([log.slice(prefixOf(errand).length), body]);
+    if (body && length <= MESSAGE_TEXT_MAX) entries.push([log.slice(prefixOf(errand).length), body]);
   }
   // Another hub has superseded these meanwhile.
   const gone = chores.filter(({ body }) => !body).map(({ log, id }) => removeChore(errand, log, id));
@@ -93,10 +93,10 @@ export async function greetHub(parts: ExchangeParts): Promise<boolean> {
   return digest !== null;
 }
 
-/** `errand` is the way back to the letter's writer. */
-export async function takeLetter(parts: ExchangeParts, errand: Errand, letter: Letter): Promise<void> {
+/** `errand` is the way back to the control message's writer. */
+export async function takeControlMessage(parts: ExchangeParts, errand: Errand, message: ControlMessage): Promise<void> {
   const { store, clock, hasUpstream, wake } = parts;
-  const { entries, have, digest, differs, nowMs } = readBody(letter.body);
+  const { entries, have, digest, differs, nowMs } = readBody(message.body);
   const prefix = prefixOf(errand);
   const filing = new Filing(store, hasUpstream);
   for (const [name, given] of entries) {

@@ -5,12 +5,12 @@ export const AGAIN_MS_MAX = 300_000;
 /** How often a gateway and its hub compare their edits, which mends a store that was restored. */
 export const COMPARE_MS = 3_600_000;
 
-/** In one letter. An edit takes some 250 bytes. */
-export const LETTER_ENTRIES_MAX = 400;
-export const LETTER_TEXT_MAX = 64 * 1024;
+/** In one control message. An edit takes some 250 bytes. */
+export const MESSAGE_ENTRIES_MAX = 400;
+export const MESSAGE_TEXT_MAX = 64 * 1024;
 
 /** From one writer, which sends again what is dropped. An exchange has two or three on their way. */
-export const LETTERS_WAITING_MAX = 8;
+export const MESSAGES_WAITING_MAX = 8;
 
 /** As JSON: room for a command with a dozen long arguments. */
 export const ENTRY_TEXT_MAX = 8192;

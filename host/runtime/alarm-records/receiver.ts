@@ -101,7 +101,7 @@ async function take(
 export function receiveAlarmRecords(context: Context): void {
   const { below, store } = context;
   const busy = new Set<string>();
-  below.readers.set(SUBJECT, async ({ party: gateway, body }) => {
+  below.handlers.set(SUBJECT, async ({ party: gateway, body }) => {
     // The gateway offers it again.
     if (busy.has(gateway)) return;
     busy.add(gateway);

@@ -2,7 +2,7 @@
 
 import { Retry } from "../../base/retry.ts";
 import { type AlarmRecord, readRecord, readRecordsFrom, readSiteAlarms } from "../../store/alarms.ts";
-import type { Mail } from "../../sync/mail.ts";
+import type { ControlChannel } from "../../sync/control-channel.ts";
 import type { Commit } from "../commit.ts";
 import type { Context } from "../context.ts";
 import type { Plugin } from "../plugin.ts";
@@ -28,7 +28,7 @@ type Content = Omit<RecordsOffer, "nonce">;
 
 export class AlarmRecordSender implements Plugin {
   private readonly context: Context;
-  private readonly channel: Mail;
+  private readonly channel: ControlChannel;
   private readonly retry: Retry;
   /** As the hub's last receipt gave it. Undefined if the hub must be asked first. */
   private hub: RecordsProgress | undefined;
@@ -37,11 +37,11 @@ export class AlarmRecordSender implements Plugin {
   private offers = 0;
   private isRunning = false;
 
-  constructor(context: Context, channel: Mail) {
+  constructor(context: Context, channel: ControlChannel) {
     this.context = context;
     this.channel = channel;
     this.retry = new Retry(context.clock, RECEIPT_MS_FIRST, RECEIPT_MS_MAX);
-    channel.readers.set(SUBJECT, ({ party, body }) => (party ? undefined : this.take(decode(body))));
+    channel.handlers.set(SUBJECT, ({ party, body }) => (party ? undefined : this.take(decode(body))));
     channel.onReady.push(() => {
       this.retry.reset();
       this.ask();

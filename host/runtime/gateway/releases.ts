@@ -10,9 +10,9 @@ import { statementOf } from "../../pack/release.ts";
 import { createMapper } from "../../readings/payloads/mapper.ts";
 import { AppendLog } from "../../store/append-log.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
-import type { Mail } from "../../sync/mail.ts";
-import { type Offer, readOrder, UPDATE_SUBJECT, writeOrder, writeReport } from "../../sync/orders.ts";
-import { fallBack, obey, type Progress, type Slots } from "../../sync/receiver.ts";
+import type { ControlChannel } from "../../sync/control-channel.ts";
+import { readOrder, UPDATE_SUBJECT, type UpdateOffer, writeOrder, writeReport } from "../../sync/orders.ts";
+import { fallBack, obey, type Slots, type UpdateProgress } from "../../sync/receiver.ts";
 import { parseSettings } from "../../world/settings.ts";
 import type { Context } from "../context.ts";
 import { CHUNK_BYTES } from "../limits.ts";
@@ -21,7 +21,7 @@ import type { Gateway } from "./gateway.ts";
 import type { LiveWorld } from "./live-world.ts";
 
 /** Digests and the offer are in hexadecimal. */
-interface Fact extends Omit<Progress, "offer"> {
+interface Fact extends Omit<UpdateProgress, "offer"> {
   version: 1;
   offer?: string;
   /** Of the sources that the configuration named. A new orix builds another bundle from the same ones. */
@@ -53,7 +53,7 @@ export class Releases implements Slots {
   readonly chunkBytes = CHUNK_BYTES;
   readonly roomBytes = BUNDLE_BYTES_MAX;
   readonly signers: readonly string[];
-  progress!: Progress;
+  progress!: UpdateProgress;
   private readonly liveWorld: LiveWorld;
   private readonly context: Context;
   private readonly configured: Bundle;
@@ -82,7 +82,7 @@ export class Releases implements Slots {
     const { stage, number, offer, running, previous } = this.fact;
     this.chunks = (await this.appendLog.read(store)).blobs;
     const offset = this.fact.offset && this.chunks.reduce((sum, { length }) => sum + length, 0);
-    const order = offer === undefined ? undefined : (readOrder(Buffer.from(offer, "hex")) as Offer);
+    const order = offer === undefined ? undefined : (readOrder(Buffer.from(offer, "hex")) as UpdateOffer);
     this.progress = { stage, number, offer: order, offset: offset === this.fact.offset ? offset : 0 };
     if (this.fact !== fact && fact !== blank) this.save(this.progress);
     await packs.load([running, previous].flatMap((digest) => (digest ? [Buffer.from(digest, "hex")] : [])));
@@ -139,7 +139,7 @@ export class Releases implements Slots {
     this.liveWorld.world.seal();
   }
 
-  save(progress: Progress, packs: Partial<Fact> = {}): void {
+  save(progress: UpdateProgress, packs: Partial<Fact> = {}): void {
     const { writes } = this.context.committer.pending;
     this.progress = progress;
     this.fact = { ...this.fact, ...progress, ...packs, offer: progress.offer && hex(writeOrder(progress.offer)) };
@@ -161,7 +161,7 @@ export class Releases implements Slots {
     return Buffer.concat(this.chunks);
   }
 
-  advance(progress: Progress): "done" | "unfit" {
+  advance(progress: UpdateProgress): "done" | "unfit" {
     const { liveWorld, context } = this;
     const { seal, deadlineMs } = progress.offer!;
     const image = this.image();
@@ -183,14 +183,14 @@ export class Releases implements Slots {
     return "done";
   }
 
-  private goBack(progress: Progress, hasTrapped: boolean): void {
+  private goBack(progress: UpdateProgress, hasTrapped: boolean): void {
     const { previous } = this.fact;
     this.liveWorld.change(this.planOf(previous));
     this.save(progress, { running: previous, previous: undefined });
     this.guard(() => this.liveWorld.takeUp(hasTrapped));
   }
 
-  retreat(progress: Progress): void {
+  retreat(progress: UpdateProgress): void {
     this.goBack(progress, false);
     this.announce(`it has gone back to the pack before release ${progress.number} (${progress.stage})`);
   }
@@ -202,13 +202,13 @@ export class Releases implements Slots {
 }
 
 /** Each order is answered once what it did is on disk. */
-export function receiveReleases({ committer }: Context, mail: Mail, gateway: Gateway): void {
-  mail.readers.set(UPDATE_SUBJECT, async ({ party, body }) => {
+export function receiveReleases({ committer }: Context, channel: ControlChannel, gateway: Gateway): void {
+  channel.handlers.set(UPDATE_SUBJECT, async ({ party, body }) => {
     const liveWorld = gateway.liveWorld(party);
     const order = readOrder(body);
     if (!liveWorld || !order || !committer.isWorking) return;
     const report = obey(liveWorld.releases, order);
     await committer.flush();
-    mail.send({ subject: UPDATE_SUBJECT, party, body: writeReport(report) });
+    channel.send({ subject: UPDATE_SUBJECT, party, body: writeReport(report) });
   });
 }

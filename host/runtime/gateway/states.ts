@@ -96,7 +96,7 @@ export class States implements Plugin {
     const messages: [string, string][] = [];
     if (bus.isUp && committer.isWorking) for (const swept of this.swept) this.collect(swept, messages);
     if (messages.length)
-      committer.afterCommit(() => void messages.forEach(([topic, text]) => void bus.post(topic, text)));
+      committer.afterCommit(() => void messages.forEach(([topic, text]) => void bus.publishRetained(topic, text)));
     this.cancel = clock.after(stateMs, () => this.sweep());
   }
 }

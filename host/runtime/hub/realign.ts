@@ -2,7 +2,7 @@
 // a gap or an upgrade, no event tells of the difference, so the hub's alarms are brought into line with the world.
 
 import { isoTime } from "../../log/timeline.ts";
-import type { Message } from "../../sync/message.ts";
+import type { FrameMessage } from "../../sync/message.ts";
 import { raisedRules } from "../../world/alarms.ts";
 import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
@@ -12,7 +12,7 @@ import type { Outcome } from "./sender-logs.ts";
 const keyOf = ({ entity, rule }: Pick<EventItem, "entity" | "rule">): string => JSON.stringify([entity, rule]);
 
 /** `isKnown` says that the hub had a log of the sender before. Both branches of a fork go on, each with its alarms. */
-export function isJump(outcome: Outcome, { frames }: Message, isKnown: boolean): boolean {
+export function isJump(outcome: Outcome, { frames }: FrameMessage, isKnown: boolean): boolean {
   if (outcome !== "stored") return outcome === "restored" || outcome === "joined";
   return frames.some(
     (frame) => frame.kind === "base" && frame.cause !== "routine" && (isKnown || frame.cause !== "start"),

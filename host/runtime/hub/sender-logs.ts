@@ -9,7 +9,7 @@ import { LOG_START, nextHead } from "../../log/chain.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
 import type { Clock } from "../../sync/link.ts";
-import { isAuthentic, type Message } from "../../sync/message.ts";
+import { type FrameMessage, isAuthentic } from "../../sync/message.ts";
 import { Input } from "../../world/abi.ts";
 import { kindSet } from "../../world/inputs.ts";
 import type { World } from "../../world/world.ts";
@@ -49,7 +49,7 @@ export interface SenderLogsParts {
   flush(): Promise<void>;
 }
 
-function headsAfter(head: Uint8Array, { frames }: Message): Uint8Array[] {
+function headsAfter(head: Uint8Array, { frames }: FrameMessage): Uint8Array[] {
   const heads: Uint8Array[] = [];
   for (const frame of frames) heads.push(nextHead(nodeCrypto, heads.at(-1) ?? head, frame.bytes));
   return heads;
@@ -79,7 +79,7 @@ export class SenderLogs {
   }
 
   /** The head before the message's first frame, and the log's heads from there on, as far as both go. */
-  private async knownHeads({ record, live }: Log, { frames }: Message): Promise<[Uint8Array?, ...Uint8Array[]]> {
+  private async knownHeads({ record, live }: Log, { frames }: FrameMessage): Promise<[Uint8Array?, ...Uint8Array[]]> {
     const [frame] = frames;
     if (live && frame.number === record.frames) return [live.replica.head];
     await this.parts.flush();
@@ -94,7 +94,7 @@ export class SenderLogs {
   }
 
   /** The log that the message continues or repeats, or else the one that it parts from the latest. */
-  private async place(message: Message): Promise<Placement | "pruned" | undefined> {
+  private async place(message: FrameMessage): Promise<Placement | "pruned" | undefined> {
     const [{ number, kind }] = message.frames;
     let best: Placement | "pruned" | undefined;
     for (const log of this.logs) {
@@ -122,7 +122,7 @@ export class SenderLogs {
     return live;
   }
 
-  private async append(log: Log, source: LogRecord, message: Message, heads: Uint8Array[]): Promise<void> {
+  private async append(log: Log, source: LogRecord, message: FrameMessage, heads: Uint8Array[]): Promise<void> {
     const { record } = log;
     const { frames, settled } = record;
     const commit = emptyCommit();
@@ -152,7 +152,12 @@ export class SenderLogs {
   }
 
   /** Opens a log at frame `frames`. It shares those before with `source`, if there is one. */
-  private async open(source: Log | undefined, frames: number, message: Message, heads: Uint8Array[]): Promise<Log> {
+  private async open(
+    source: Log | undefined,
+    frames: number,
+    message: FrameMessage,
+    heads: Uint8Array[],
+  ): Promise<Log> {
     const record = {
       device: this.device,
       serial: (this.logs[0]?.record.serial ?? 0) + 1,
@@ -170,7 +175,7 @@ export class SenderLogs {
   }
 
   /** A base record names the head before it, so a message that starts with one can be authenticated alone. */
-  private async begin(message: Message): Promise<Outcome> {
+  private async begin(message: FrameMessage): Promise<Outcome> {
     const [frame] = message.frames;
     // A device sends a frame at a time, so a gap that comes early follows frames that it can no longer send.
     const isDeviceGap = frame.kind === "base" && frame.cause === "gap" && enrolmentOf(this.device) === this.device;
@@ -184,7 +189,7 @@ export class SenderLogs {
   }
 
   /** Throws OrixError for a message that is refused. */
-  async take(message: Message): Promise<Outcome> {
+  async take(message: FrameMessage): Promise<Outcome> {
     const placement = await this.place(message);
     if (placement === "pruned") return "stray";
     if (!placement) return this.begin(message);

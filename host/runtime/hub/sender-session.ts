@@ -7,7 +7,14 @@ import { UnknownOutcome } from "../../store/driver.ts";
 import type { LogRecord } from "../../store/store.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
 import type { Link } from "../../sync/link.ts";
-import { Answer, type Heartbeat, type Message, readHeartbeat, readMessage, writeAnswer } from "../../sync/message.ts";
+import {
+  Answer,
+  type FrameMessage,
+  type Heartbeat,
+  readHeartbeat,
+  readMessage,
+  writeAnswer,
+} from "../../sync/message.ts";
 import type { pieceJoiner } from "../../sync/pieces.ts";
 import { topicOf } from "../../sync/topics.ts";
 import { TAG_BYTES } from "../../world/abi.ts";
@@ -27,7 +34,7 @@ export interface SenderSessionParts extends Omit<SenderLogsParts, "add" | "flush
   onHeard?(sender: string, sign: { heartbeatMs: number; quietMs: number }): void;
 }
 
-function describe(outcome: Outcome, { frames }: Message): string | undefined {
+function describe(outcome: Outcome, { frames }: FrameMessage): string | undefined {
   const [first, last] = [frames[0].number, frames.at(-1)!.number];
   if (outcome === "joined") return `its log starts here at frame ${first}; what this hub lacks before that is a gap`;
   if (outcome === "fork") return `it sent two different frames for one slot, at or before frame ${last}; both are kept`;
@@ -102,7 +109,7 @@ export class SenderSession {
   }
 
   /** Tells the sender of a message that has no place here what this hub has, so that it can go back. */
-  private answerUnplaced(payload: Uint8Array, message: Message): void {
+  private answerUnplaced(payload: Uint8Array, message: FrameMessage): void {
     const { frames } = this.logs.newest;
     const isAhead = message.frames[0].number > frames;
     this.answer(isAhead ? Answer.behind : Answer.otherLog, frames, payload);

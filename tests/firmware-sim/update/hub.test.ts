@@ -20,22 +20,22 @@ async function connect() {
   const network = uplinks(clock);
   const link = network.join();
   const hub = await startHub(clock, { network, keys: new Map([["d", KEY]]) });
-  const [answers, letters] = [[], []];
+  const [answers, messages] = [[], []];
   link.subscribe(topicOf("d", "down"), (_, payload) => answers.push(payload));
-  link.subscribe(topicOf("d", "tell"), (_, payload) => letters.push(payload));
+  link.subscribe(topicOf("d", "controlDown"), (_, payload) => messages.push(payload));
   async function uplink(message) {
     link.publish(topicOf("d", "up"), message);
     await clock.pass();
     return answers.splice(0);
   }
-  /** Firmware that takes no updates leaves letters unanswered. */
+  /** Firmware that takes no updates leaves control messages unanswered. */
   async function pass(bench, seconds) {
     for (let second = 0; second < seconds; second++) {
       await clock.pass(1000);
       await bench.runUntil(clock.utcMs());
-      for (let letter = letters.shift(); letter; letter = letters.shift()) {
-        const answer = bench.device.answer?.(letter, bench.counterMs);
-        if (answer) link.publish(topicOf("d", "ask"), answer);
+      for (let message = messages.shift(); message; message = messages.shift()) {
+        const answer = bench.device.answer?.(message, bench.counterMs);
+        if (answer) link.publish(topicOf("d", "controlUp"), answer);
         await bench.settle();
         await clock.pass();
       }

@@ -8,7 +8,7 @@ import { nodeCrypto, sha256 } from "../../../host/base/node-crypto.ts";
 import { nextHead } from "../../../host/log/chain.ts";
 import { SegmentDecoder } from "../../../host/log/replay/decoder.ts";
 import { Replica } from "../../../host/runtime/replica.ts";
-import { readLetter, writeLetter } from "../../../host/sync/mail.ts";
+import { readControlMessage, writeControlMessage } from "../../../host/sync/control-channel.ts";
 import { isAuthentic, readMessage, writeAcknowledgement } from "../../../host/sync/message.ts";
 import { readReport, writeOrder } from "../../../host/sync/orders.ts";
 import { Input } from "../../../host/world/abi.ts";
@@ -58,10 +58,10 @@ export function rigOf(device) {
   }
   const bench = new Bench(device, hub, EPOCH);
   async function order(given) {
-    const letter = writeLetter({ subject: "update", party: "", body: writeOrder(given) }, KEY, "tell");
-    const answer = await device.answer(letter, bench.counterMs);
+    const message = writeControlMessage({ subject: "update", party: "", body: writeOrder(given) }, KEY, "controlDown");
+    const answer = await device.answer(message, bench.counterMs);
     await bench.settle();
-    return readReport(readLetter(answer, KEY, "ask").body);
+    return readReport(readControlMessage(answer, KEY, "controlUp").body);
   }
   return Object.assign(rig, {
     bench,

@@ -5,7 +5,7 @@ import { prepareFleet } from "../../../../firmware-sim/fleet/plan.ts";
 import { createRig } from "../../../../firmware-sim/fleet/rig.ts";
 import { SimulatedSlots } from "../../../../firmware-sim/fleet/updating.ts";
 import { saveTag } from "../../../../host/store/controls.ts";
-import { readLetter, writeLetter } from "../../../../host/sync/mail.ts";
+import { readControlMessage, writeControlMessage } from "../../../../host/sync/control-channel.ts";
 import { tagOf, writeMessage } from "../../../../host/sync/message.ts";
 import { deviceOf, topicOf } from "../../../../host/sync/topics.ts";
 import { folder, optionsOf, plain } from "../../../firmware-sim/fleet/fleets.ts";
@@ -13,7 +13,7 @@ import { first, release, second, secondWith, signers, startHub } from "../../../
 import { audit, KEY, siteClock, uplinks } from "../../../sites.ts";
 import { MINUTE } from "../../../worlds.ts";
 
-/** Fridges at 4 °C, which read each minute. Their frames are never lost; letters are, to those that `isCut`. */
+/** Fridges at 4 °C, which read each minute. Their frames are never lost; control messages are, to those that `isCut`. */
 async function startFleet(count) {
   const clock = siteClock();
   const network = uplinks(clock);
@@ -31,11 +31,11 @@ async function startFleet(count) {
   });
   const slots = new Map(names.map((name, index) => [name, new SimulatedSlots(devices[index], shelf)]));
   link.subscribe("orix/1/+/+/tell", (topic, payload) => {
-    const name = deviceOf(topic, "tell");
-    const letter = readLetter(payload, KEY, "tell");
-    if (letter.subject !== "update" || fleet.isCut(name, slots.get(name))) return;
-    const body = slots.get(name).answer(letter.body);
-    link.publish(topicOf(name, "ask"), writeLetter({ ...letter, body }, KEY, "ask"));
+    const name = deviceOf(topic, "controlDown");
+    const message = readControlMessage(payload, KEY, "controlDown");
+    if (message.subject !== "update" || fleet.isCut(name, slots.get(name))) return;
+    const body = slots.get(name).answer(message.body);
+    link.publish(topicOf(name, "controlUp"), writeControlMessage({ ...message, body }, KEY, "controlUp"));
   });
   await clock.pass();
   return Object.assign(fleet, {
@@ -108,7 +108,7 @@ test("a pack that runs out of gas, or whose devices fall silent, is rolled back"
   expect([(await fleet.hub.status()).phase, fleet.running(first)]).toEqual(["rolled-back", 40]);
 });
 
-test("a roll-out resumes after lost letters and a hub's crash, passes over canaries that are offline, and waits for them", async () => {
+test("a roll-out resumes after lost control messages and a hub's crash, passes over canaries that are offline, and waits for them", async () => {
   const fleet = await startFleet(10);
   await fleet.hub.start(release(second, 1), { canary: 10 });
   let [offline, chunks] = [undefined, 0];

@@ -1,4 +1,4 @@
-// Sites with their Control, on a network that loses, repeats and delays letters and directives.
+// Sites with their Control, on a network that loses, repeats and delays control messages and directives.
 
 import { Control } from "../../../../host/plugins/settings/control.ts";
 import { changeSettings, sendCommand } from "../../../../host/plugins/settings/desk.ts";

@@ -156,7 +156,7 @@ test("a command is not applied late, nor after a restore, and one whose commit i
   });
 });
 
-test("commands that are sent in one millisecond, in letters that are lost and overtaken, keep their order", async () => {
+test("commands that are sent in one millisecond, in control messages that are lost and overtaken, keep their order", async () => {
   const { hub, network, clock } = await pair(1);
   network.lossPercent = 40;
   const lengths = Array.from({ length: 12 }, (_, index) => `${index + 1}m`);

@@ -109,7 +109,7 @@ test("a hub whose own store fails says so", async () => {
 test("a hub that never answers is asked once a minute in a few bytes, and holds nothing up", async () => {
   const { hub, gateway, alarms, clock } = await pair();
   const asked = [];
-  hub.site.context.below.readers.set(SUBJECT, ({ body }) => void asked.push(body.length));
+  hub.site.context.below.handlers.set(SUBJECT, ({ body }) => void asked.push(body.length));
   alarms.raise(BROKER);
   await clock.pass(5 * MINUTE);
   asked.length = 0;
@@ -120,9 +120,9 @@ test("a hub that never answers is asked once a minute in a few bytes, and holds 
 
 test("offers that are played again change nothing", async () => {
   const rig = await pair();
-  const { readers } = rig.hub.site.context.below;
-  const [read, offers] = [readers.get(SUBJECT), []];
-  readers.set(SUBJECT, (offer) => offers.push(offer) && read(offer));
+  const { handlers } = rig.hub.site.context.below;
+  const [read, offers] = [handlers.get(SUBJECT), []];
+  handlers.set(SUBJECT, (offer) => offers.push(offer) && read(offer));
   for (const change of ["raise", "clear", "raise"]) {
     rig.alarms[change](BROKER);
     await rig.clock.pass(1000);
