@@ -480,19 +480,19 @@ static void obey(const uint8_t *body, uint32_t bytes, uint32_t report[23]) {
   memcpy(report + 15, given.digest, 32);
 }
 
-int32_t orix_update_answer(const uint8_t *letter, uint32_t bytes, uint8_t answer[ORIX_ANSWER_BYTES], uint32_t now_ms) {
+int32_t orix_update_answer(const uint8_t *message, uint32_t bytes, uint8_t answer[ORIX_ANSWER_BYTES], uint32_t now_ms) {
   uint8_t mac[32], difference = 0;
   uint32_t report[23], at = sizeof LETTER_HEAD;
   if (!running.config) return ORIX_NOT_OPEN;
   if (bytes < at + 1 + 8 + TAG_BYTES) return ORIX_REFUSED;
   bytes -= TAG_BYTES;
-  hmac('T', letter, bytes, mac);
+  hmac('T', message, bytes, mac);
   /* Every byte is compared, so that the time taken does not tell how much of a forged tag was right. */
-  for (int i = 0; i < TAG_BYTES; i++) difference |= mac[i] ^ letter[bytes + i];
-  if (difference || memcmp(letter, LETTER_HEAD, at) || letter[at] > 0x59) return ORIX_REFUSED;
-  at += letter[at] < 0x58 ? 1 : letter[at] - 0x56;
+  for (int i = 0; i < TAG_BYTES; i++) difference |= mac[i] ^ message[bytes + i];
+  if (difference || memcmp(message, LETTER_HEAD, at) || message[at] > 0x59) return ORIX_REFUSED;
+  at += message[at] < 0x58 ? 1 : message[at] - 0x56;
   counter_ms = now_ms;
-  obey(letter + at, bytes - at, report);
+  obey(message + at, bytes - at, report);
   at = sizeof LETTER_HEAD;
   memcpy(answer, LETTER_HEAD, at);
   answer[at++] = 0x58;

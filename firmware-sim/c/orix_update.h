@@ -18,7 +18,7 @@ typedef struct {
   uint8_t signer[32];   /* from `orix release key` */
   uint32_t release;     /* only releases with a higher number are taken: give the time of the build, in seconds */
   uint32_t slot_bytes;  /* whole pages; an image is tiny.wasm and a few KiB more */
-  uint32_t chunk_bytes; /* a power of two from 32 to page_bytes, and at most 16384; a letter is 40 bytes longer */
+  uint32_t chunk_bytes; /* a power of two from 32 to page_bytes, and at most 16384; a control message is 40 bytes longer */
 } orix_update_config;
 
 #define ORIX_ANSWER_BYTES 119
@@ -26,8 +26,8 @@ typedef struct {
 /* Call it before orix_open. The configuration must last. */
 void orix_update_setup(const orix_update_config *config);
 
-/* Takes a letter from the hub. With ORIX_OK, publish `answer`, and then call orix_poll. */
-int32_t orix_update_answer(const uint8_t *letter, uint32_t bytes, uint8_t answer[ORIX_ANSWER_BYTES], uint32_t now_ms);
+/* Takes a control message from the hub. With ORIX_OK, publish `answer`, and then call orix_poll. */
+int32_t orix_update_answer(const uint8_t *message, uint32_t bytes, uint8_t answer[ORIX_ANSWER_BYTES], uint32_t now_ms);
 
 /* Yours to write, with the board's own library. One hash is under way at a time. */
 

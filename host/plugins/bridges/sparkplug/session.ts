@@ -85,7 +85,7 @@ export class Session extends MqttLink {
     try {
       await this.client.subscribeAsync(topics, { qos: 1 });
     } catch (error) {
-      this.fail(error as Error);
+      this.fail(new Error(`${topics.join(" and ")} cannot be read: ${(error as Error).message}`));
       this.socket!.destroy();
       return;
     }
