@@ -3,7 +3,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { OrixError } from "../host/base/errors.ts";
 import { CELL_INTS } from "../host/world/abi.ts";
-import { entityAt, symbolAt } from "../host/world/cells.ts";
+import { InputView } from "../host/world/inputs.ts";
 import type { Device } from "./device.ts";
 import { ANSWER_MS_MAX } from "./limits.ts";
 
@@ -117,7 +117,9 @@ export class SerialDevice implements Device {
 
   submit(cells: Int32Array, counterMs: number): Promise<number> {
     const payload = cells.subarray(CELL_INTS);
-    const head = { kind: symbolAt(cells, 0), entity: entityAt(cells, 0), count: payload.length / CELL_INTS };
+    const input = new InputView().over(cells);
+    input.next();
+    const head = { kind: input.kind, entity: input.entity, count: payload.length / CELL_INTS };
     return this.call(Call.submit, { ...head, counterMs, payload });
   }
 

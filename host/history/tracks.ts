@@ -1,10 +1,8 @@
 // What a replay of one segment shows of each entity: its readings, its limits and the alarms that it starts with.
 
 import { type EntityType, inputFields, type Limit, type Schema } from "../axion/schema.ts";
-import { CELL_INTS, FIRST_FIELD_SYMBOL, OPERAND } from "../world/abi.ts";
 import { raisedRules } from "../world/alarms.ts";
-import { Verdict } from "../world/batch.ts";
-import { endAt, entityAt, numberAt, symbolAt, verdictAt, worldMsAt } from "../world/cells.ts";
+import type { InputView } from "../world/inputs.ts";
 import type { Names } from "../world/names.ts";
 import type { World } from "../world/world.ts";
 import { fromFixed, isPlottable, numberOf, type Samples } from "./samples.ts";
@@ -45,7 +43,7 @@ export class Tracker {
   readonly raised = new Map<string, number[]>();
   /** Of the values read. */
   earliestMs: number = Number.POSITIVE_INFINITY;
-  /** Of any late reading, even one that was refused or has no number. */
+  /** Of any reading that is late or holds a text, even a refused one. Stored summaries hold this. */
   oldestMs: number = Number.POSITIVE_INFINITY;
   private readonly names: Names;
   private readonly only: string[] | undefined;
@@ -139,21 +137,15 @@ export class Tracker {
   }
 
   /** Takes the values of a reading that the kernel has judged. Backfill counts, though no rule saw it. */
-  read(world: World, cells: Int32Array, head: number, offsetMs: number): void {
-    const entity = entityAt(cells, head);
-    const end = endAt(cells, head);
-    let atMs = worldMsAt(cells, head) + offsetMs;
-    for (let cell = head + CELL_INTS; cell < end; cell += CELL_INTS) {
-      const symbol = symbolAt(cells, cell);
-      if (symbol === OPERAND) {
-        if (cell === head + CELL_INTS) atMs -= numberAt(cells, cell);
-        if (atMs < this.oldestMs) this.oldestMs = atMs;
-        continue;
-      }
-      const input = symbol - FIRST_FIELD_SYMBOL;
+  read(world: World, reading: InputView, offsetMs: number): void {
+    const { entity, lagMs } = reading;
+    const atMs = reading.worldMs - lagMs + offsetMs;
+    if (atMs < this.oldestMs && (lagMs > 0 || reading.isRetimed)) this.oldestMs = atMs;
+    while (reading.nextValue()) {
+      const input = reading.field;
       const { type, name, isFixed, isNumber } = this.inputs[input];
-      const verdict = verdictAt(cells, cell);
-      if (verdict !== Verdict.accepted && verdict !== Verdict.backfill) {
+      if (!isNumber && reading.wordCount > 1) this.oldestMs = Math.min(this.oldestMs, atMs);
+      if (!reading.isKept) {
         if (entity < world.used && !this.isLeftOut(entity))
           this.trackOf(world, entity, type, atMs).refused.push({ field: name, atMs });
       } else if (isNumber) {
@@ -161,7 +153,7 @@ export class Tracker {
         if (this.isLeftOut(entity)) continue;
         const { times, values } = this.channels[entity]?.[input] ?? this.channelOf(world, entity, input, atMs);
         times.push(atMs);
-        values.push(isFixed ? fromFixed(numberAt(cells, cell)) : numberAt(cells, cell));
+        values.push(isFixed ? fromFixed(reading.number) : reading.number);
       }
     }
   }

@@ -2,16 +2,17 @@
 // snapshot. It decodes their inputs, follows the log's clock, and if asked replays them, which checks each frame.
 
 import type { Schema } from "../axion/schema.ts";
+import { concatBytes } from "../base/bytes.ts";
 import { Cells } from "../world/cells.ts";
 import type { BaseFrame, Frame } from "../world/frame.ts";
 import { InputView } from "../world/inputs.ts";
+import type { Kernel } from "../world/kernel.ts";
 import type { Names } from "../world/names.ts";
 import type { World } from "../world/world.ts";
 import { LogFault } from "./fault.ts";
-import { CHANGES_MAX } from "./limits.ts";
 import { SegmentDecoder } from "./replay/decoder.ts";
-import { type Kernels, Replay } from "./replay/replay.ts";
-import { labelEvent, noteBase, noteFrame, type Span, spanOf, type TimedEvent, utcMsOf } from "./timeline.ts";
+import { type AfterInput, type Kernels, Replay } from "./replay/replay.ts";
+import { labelEvent, noteBase, noteFrame, offsetOf, type Span, spanOf, type TimedEvent } from "./timeline.ts";
 
 /** A place inside a segment from which a cursor can go on. */
 export interface Snapshot {
@@ -39,7 +40,10 @@ export interface CursorOptions {
   buffer?: Cells;
 }
 
-export type AfterInput = (input: InputView, world: World) => void;
+/** The world's part of a snapshot. */
+export function worldImageOf(kernel: Kernel, { base, bytes }: Snapshot): Uint8Array {
+  return bytes.subarray(-kernel.exports.worldBytes(base.parameters.capacity, base.parameters.frameBytes));
+}
 
 export class LogCursor {
   /** The frame in hand. */
@@ -96,10 +100,7 @@ export class LogCursor {
     this.frame = frame;
     this.next = frame.number + 1;
     this.view.over(cells, frame.number, kinds);
-    if (this.options.spans) return this.view;
-    noteFrame(this.spans, frame, this.view);
-    if (this.spans.length > CHANGES_MAX)
-      throw new LogFault(frame.number, `the log sets its clock over ${CHANGES_MAX} times`);
+    if (!this.options.spans) noteFrame(this.spans, frame, this.view);
     return this.inputs();
   }
 
@@ -109,11 +110,7 @@ export class LogCursor {
     const replay = new Replay(kernelOf!, state);
     // A state can be as large as its world, and a cursor can last for years.
     this.options.state = undefined;
-    if (snapshot) {
-      const { capacity, frameBytes } = snapshot.base.parameters;
-      const worldBytes = kernelOf!(snapshot.base.packDigest)!.exports.worldBytes(capacity, frameBytes);
-      replay.resume(snapshot.base, snapshot.bytes.subarray(-worldBytes));
-    }
+    if (snapshot) replay.resume(snapshot.base, worldImageOf(kernelOf!(snapshot.base.packDigest)!, snapshot));
     this.replayer = replay;
     return replay;
   }
@@ -123,14 +120,7 @@ export class LogCursor {
    * inputs with the kernel's verdicts. With `afterInput`, which sees the world after each input, it is several times slower.
    */
   replay(afterInput?: AfterInput): InputView {
-    const { frame, view } = this;
-    view.rewind();
-    this.replaying.push(
-      frame.number,
-      frame.bytes,
-      view.cells,
-      afterInput && ((world, _frame, _cells, head) => view.rewind(head).next() && afterInput(view, world)),
-    );
+    this.replaying.push(this.frame, this.view, afterInput);
     return this.inputs();
   }
 
@@ -154,7 +144,7 @@ export class LogCursor {
 
   /** When a reading was made, or another input was taken. */
   utcMsOf(input: InputView): number {
-    return utcMsOf(this.spans, input);
+    return input.worldMs - input.lagMs + offsetOf(spanOf(this.spans, input));
   }
 
   /** The world after the last frame that was replayed. It exists from the first base record or the snapshot on. */
@@ -169,11 +159,7 @@ export class LogCursor {
 
   /** The decoder's memory and then the world's. The cursor must be settled, and its world sealed. */
   snapshot(): Uint8Array {
-    const [decoder, world] = [this.decoder!.image(), this.world.image()];
-    const bytes = new Uint8Array(decoder.length + world.length);
-    bytes.set(decoder);
-    bytes.set(world, decoder.length);
-    return bytes;
+    return concatBytes([this.decoder!.image(), this.world.image()]);
   }
 
   /** Gives the world's memory back to its kernel. */

@@ -4,10 +4,12 @@
 import { isoTime } from "../readings/time/iso-time.ts";
 import { Input } from "../world/abi.ts";
 import type { BaseFrame, Frame, FrameEvent } from "../world/frame.ts";
-import { InputView, kindSet } from "../world/inputs.ts";
+import { type InputView, kindSet } from "../world/inputs.ts";
 import type { Names } from "../world/names.ts";
 import { describeEvent, type Event } from "../world/state.ts";
 import type { World } from "../world/world.ts";
+import { LogFault } from "./fault.ts";
+import { CHANGES_MAX } from "./limits.ts";
 
 export { isoTime };
 
@@ -40,23 +42,17 @@ export function noteBase(spans: Span[], base: BaseFrame): void {
   addSpan(spans, { frame: base.number, cell: -1, worldMs: base.worldMs, offsetMs: base.utcOffsetMs }, false);
 }
 
-/** Notes the boots and clocks among a frame's inputs. */
-export function noteClocks(spans: Span[], input: InputView): void {
-  if (!input.includes(SETS_CLOCK)) return;
-  for (input.rewind(); input.next(); ) {
-    if (input.kind !== Input.clock && input.kind !== Input.boot) continue;
-    const offsetMs = input.kind === Input.clock ? input.operand(0) : undefined;
-    addSpan(spans, { frame: input.frame, cell: input.position, worldMs: input.worldMs, offsetMs }, true);
-  }
-}
-
-export function noteFrame(spans: Span[], frame: Frame, inputs: InputView): void {
+/** Notes a base record, or the boots and clocks among a run's inputs. */
+export function noteFrame(spans: Span[], frame: Frame, input: InputView): void {
   if (frame.kind === "base") noteBase(spans, frame);
-  else noteClocks(spans, inputs);
-}
-
-export function noteInputs(spans: Span[], frame: number, ints: Int32Array, start: number, end: number): void {
-  noteClocks(spans, new InputView().over(ints.subarray(start, end), frame));
+  else if (input.includes(SETS_CLOCK)) {
+    for (input.rewind(); input.next(); ) {
+      if (input.kind !== Input.clock && input.kind !== Input.boot) continue;
+      const offsetMs = input.kind === Input.clock ? input.operand(0) : undefined;
+      addSpan(spans, { frame: frame.number, cell: input.position, worldMs: input.worldMs, offsetMs }, true);
+    }
+  }
+  if (spans.length > CHANGES_MAX) throw new LogFault(frame.number, `the log sets its clock over ${CHANGES_MAX} times`);
 }
 
 /** For a reader that only goes forward, between two frames: no later input needs an earlier span than the last. */
@@ -64,39 +60,34 @@ export function dropPastSpans(spans: Span[]): void {
   if (spans.length > 1) spans.splice(0, spans.length - 1);
 }
 
-function lastSpan(spans: Span[], frame: number, isBefore: (span: Span) => boolean): Span {
+const isBeforeInput = (span: Span, cell: number): boolean => span.cell < cell;
+/** A boot takes the world time of the last input before it, so an event at that very time is the older boot's. */
+const isBeforeEvent = (span: Span, worldMs: number): boolean =>
+  span.worldMs < worldMs || (span.worldMs === worldMs && !("lowestMs" in span));
+
+function lastSpan(spans: Span[], frame: number, at: number, isBefore: (span: Span, at: number) => boolean): Span {
   let low = 0;
   let high = spans.length;
   while (high - low > 1) {
     const middle = (low + high) >> 1;
     const span = spans[middle];
-    if (span.frame < frame || (span.frame === frame && isBefore(span))) low = middle;
+    if (span.frame < frame || (span.frame === frame && isBefore(span, at))) low = middle;
     else high = middle;
   }
   return spans[low];
 }
 
-function searchInput(spans: Span[], frame: number, cell: number): Span {
-  return lastSpan(spans, frame, (span) => span.cell < cell);
-}
-
 /** The span in force just before this position in a frame. */
 export function spanOfInput(spans: Span[], frame: number, cell: number): Span {
-  const last = spans[spans.length - 1];
-  return last.frame < frame ? last : searchInput(spans, frame, cell);
+  return lastSpan(spans, frame, cell, isBeforeInput);
 }
 
 export function spanOf(spans: Span[], input: InputView): Span {
   return spanOfInput(spans, input.frame, input.position);
 }
 
-/** A boot takes the world time of the last input before it, so an event at that very time is the older boot's. */
 export function spanOfEvent(spans: Span[], frame: number, worldMs: number): Span {
-  return lastSpan(
-    spans,
-    frame,
-    (span) => span.worldMs < worldMs || (span.worldMs === worldMs && !("lowestMs" in span)),
-  );
+  return lastSpan(spans, frame, worldMs, isBeforeEvent);
 }
 
 /** ISO 8601 UTC, or an interval of two such times with ".." for an end that is not known. */
@@ -108,11 +99,6 @@ export function labelTime(span: Span, worldMs: number): string {
 /** UTC minus world time, where one number is needed; for a boot that never learned the time, the nearest bound. */
 export function offsetOf(span: Span): number {
   return span.offsetMs ?? span.lowestMs ?? span.highestMs ?? 0;
-}
-
-/** When a reading was made, or another input was taken. */
-export function utcMsOf(spans: Span[], input: InputView): number {
-  return input.worldMs - input.lagMs + offsetOf(spanOf(spans, input));
 }
 
 /** An event, with when it happened and when it was found, in UTC ms. They differ if readings came late. */

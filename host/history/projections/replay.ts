@@ -6,7 +6,7 @@ import { heartbeat } from "../../base/rpc.ts";
 import { LogCursor } from "../../log/cursor.ts";
 import { LogFault } from "../../log/fault.ts";
 import { memoryBytesMax } from "../../log/node/memory.ts";
-import { noteBase, noteClocks, type Span } from "../../log/timeline.ts";
+import { noteBase, noteFrame, type Span } from "../../log/timeline.ts";
 import { decodeBundle } from "../../pack/bundle.ts";
 import { Cells } from "../../world/cells.ts";
 import { type BaseFrame, type Frame, readFrame } from "../../world/frame.ts";
@@ -93,8 +93,7 @@ export class SharedReplay {
     this.spansEnd = frame.number + 1;
     const wasUndated = spans.length > 0 && isUndated(spans.at(-1)!);
     const first = wasUndated ? spans[spans.findLastIndex((span) => !isUndated(span)) + 1] : undefined;
-    if (frame.kind === "base") noteBase(spans, frame);
-    else noteClocks(spans, inputs);
+    noteFrame(spans, frame, inputs);
     return first && !isUndated(first) ? first.frame : undefined;
   }
 

@@ -4,16 +4,13 @@ import { sameBytes } from "../../base/bytes.ts";
 import { Reader } from "../../base/cbor-reader.ts";
 import { OrixError } from "../../base/errors.ts";
 import { heartbeat } from "../../base/rpc.ts";
-import { LogFault } from "../../log/fault.ts";
-import { CHANGES_MAX } from "../../log/limits.ts";
+import { LogCursor, type Snapshot } from "../../log/cursor.ts";
 import { memoryBytesMax } from "../../log/node/memory.ts";
 import { ConfinedKernels } from "../../log/replay/confine.ts";
-import { SegmentDecoder } from "../../log/replay/decoder.ts";
-import { noteBase, noteInputs, type Span } from "../../log/timeline.ts";
+import { noteBase, noteFrame, type Span } from "../../log/timeline.ts";
 import { type Bundle, decodeBundle } from "../../pack/bundle.ts";
-import { CELL_INTS } from "../../world/abi.ts";
-import { Cells } from "../../world/cells.ts";
 import { type BaseFrame, type Frame, readFrame } from "../../world/frame.ts";
+import { InputView } from "../../world/inputs.ts";
 import type { Kernel } from "../../world/kernel.ts";
 import { DECODED_CELLS_MAX, FRAME_WORK } from "../limits.ts";
 import type { Samples, Summary } from "../samples.ts";
@@ -40,13 +37,17 @@ export interface Segment {
   traced?: Map<string, Summary>;
 }
 
+/** What `LogCursor.load` takes. */
+export type DecodedFrame = [frame: Frame, cells: Int32Array, kinds: number];
+
 export interface Log {
   name: string;
   source: Source;
   segments: Segment[];
   /** The frames of the segment that was read last, since one question goes over it several times. */
-  fetched?: { first: number; end: number; bytes: Uint8Array; decoded?: [Frame, Int32Array][] };
-  marked?: { stretch: number; decoder: Uint8Array; world: Uint8Array };
+  fetched?: { first: number; end: number; bytes: Uint8Array; decoded?: DecodedFrame[] };
+  /** The one that was read last. */
+  snapshot?: Snapshot;
 }
 
 /** By digest, so that a pack that is asked about again gets no second instance. */
@@ -88,53 +89,40 @@ export async function refresh(log: Log): Promise<void> {
   if (segments.length === 0) throw new OrixError(`${log.name} has no frames yet. Wait for its first message.`);
 }
 
-/** The images with which a segment that has a mark starts. */
-export async function markOf(log: Log, { mark, base, bundle }: Segment): Promise<NonNullable<Log["marked"]>> {
-  const { stretch } = mark!;
-  if (log.marked?.stretch === stretch) return log.marked;
-  const [row] = await log.source.parts("mark", stretch, stretch + 1);
+/** The snapshot from which a segment starts, if it starts at no base record. */
+export async function snapshotOf(log: Log, { mark, base, bundle }: Segment): Promise<Snapshot | undefined> {
+  if (!mark) return undefined;
+  if (log.snapshot?.base.number === base.number) return log.snapshot;
+  const [row] = await log.source.parts("mark", mark.stretch, mark.stretch + 1);
   const worldBytes = kernelOf(bundle).exports.worldBytes(base.parameters.capacity, base.parameters.frameBytes);
-  const bytes = inflated(row?.bytes, 2 * worldBytes);
-  log.marked = { stretch, decoder: bytes.subarray(0, -worldBytes), world: bytes.subarray(-worldBytes) };
-  return log.marked;
+  log.snapshot = { base, bytes: inflated(row?.bytes, 2 * worldBytes) };
+  return log.snapshot;
 }
 
-export async function decoderOf(log: Log, segment: Segment): Promise<SegmentDecoder> {
-  const decoder = new SegmentDecoder(segment.bundle.schema.inputs, segment.base);
-  if (segment.mark) decoder.resume((await markOf(log, segment)).decoder);
-  return decoder;
-}
-
-function* decodeAll(bytes: Uint8Array, decoder: SegmentDecoder): Generator<[Frame, Int32Array]> {
-  const cells = new Cells();
+function* decodeAll(bytes: Uint8Array, cursor: LogCursor): Generator<DecodedFrame> {
   for (const reader = new Reader(bytes); reader.at < bytes.length; heartbeat()) {
-    const frame = readFrame(reader);
-    cells.length = 0;
-    if (frame.kind === "run") decoder.decode(frame, cells);
-    yield [frame, cells.view()];
+    const { cells, kinds } = cursor.decode(readFrame(reader));
+    yield [cursor.frame, cells, kinds];
   }
 }
 
 /** The kernel writes its verdicts into the inputs that it takes. */
-function* copiesOf(decoded: [Frame, Int32Array][]): Generator<[Frame, Int32Array]> {
-  for (const [frame, cells] of decoded) {
+function* copiesOf(decoded: DecodedFrame[]): Generator<DecodedFrame> {
+  for (const [frame, cells, kinds] of decoded) {
     heartbeat();
-    yield [frame, cells.slice()];
+    yield [frame, cells.slice(), kinds];
   }
 }
 
 /** The segment's frames, from its base record if it has one, each with inputs that last until the next. */
-export async function framesOf(
-  log: Log,
-  segment: Segment,
-  decoder?: SegmentDecoder,
-): Promise<Generator<[Frame, Int32Array]>> {
+export async function framesOf(log: Log, segment: Segment): Promise<Generator<DecodedFrame>> {
   const [first, end] = [segment.base.number, segment.end];
   if (log.fetched?.first !== first || log.fetched.end !== end)
     log.fetched = { first, end, bytes: await log.source.frames(first, end) };
   const { bytes, decoded } = log.fetched;
-  if (decoded && !decoder) return copiesOf(decoded);
-  return decodeAll(bytes, decoder ?? (await decoderOf(log, segment)));
+  if (decoded) return copiesOf(decoded);
+  const snapshot = await snapshotOf(log, segment);
+  return decodeAll(bytes, new LogCursor({ schemaOf: () => segment.bundle.schema, snapshot, spans: [] }));
 }
 
 /** The state at the segment's base record. A log's first has none: its world starts there. */
@@ -157,14 +145,13 @@ export async function spansOf(log: Log, segment: Segment): Promise<Span[]> {
   for (; end < segments.length && (end <= segment.index || spans.at(-1)!.offsetMs === undefined); end++) {
     noteBase(spans, segments[end].base);
     // Whoever needs the spans replays the segment next.
-    const decoded: [Frame, Int32Array][] = [];
+    const decoded: DecodedFrame[] = [];
+    const input = new InputView();
     let room = DECODED_CELLS_MAX;
-    for (const [frame, cells] of await framesOf(log, segments[end])) {
-      const { number } = frame;
-      room -= FRAME_WORK + cells.length / CELL_INTS;
-      if (room >= 0) decoded.push([frame, cells.slice()]);
-      noteInputs(spans, number, cells, 0, cells.length);
-      if (spans.length > CHANGES_MAX) throw new LogFault(number, `the log sets its clock over ${CHANGES_MAX} times`);
+    for (const [frame, cells, kinds] of await framesOf(log, segments[end])) {
+      room -= FRAME_WORK + (frame.kind === "run" ? frame.cells : 0);
+      if (room >= 0) decoded.push([frame, cells.slice(), kinds]);
+      if (frame.kind === "run") noteFrame(spans, frame, input.over(cells, frame.number, kinds));
     }
     if (room >= 0) log.fetched!.decoded = decoded;
   }

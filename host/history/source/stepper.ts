@@ -1,14 +1,23 @@
 // Runs a segment's inputs through a world of its own, which can stop anywhere, even between two inputs.
 // The frames that this makes are thrown away: the log's were checked as its file was opened, or as the store took them.
 
+import { worldImageOf } from "../../log/cursor.ts";
 import { type Span, spanOfInput } from "../../log/timeline.ts";
 import { Header, Input } from "../../world/abi.ts";
-import type { Frame } from "../../world/frame.ts";
 import { InputView } from "../../world/inputs.ts";
 import { BATCH_MAX } from "../../world/limits.ts";
 import { type Opening, World } from "../../world/world.ts";
 import type { LogPosition } from "./locate.ts";
-import { framesOf, kernelOf, type Log, markOf, type Segment, spansOf, stateOf } from "./segments.ts";
+import {
+  type DecodedFrame,
+  framesOf,
+  kernelOf,
+  type Log,
+  type Segment,
+  snapshotOf,
+  spansOf,
+  stateOf,
+} from "./segments.ts";
 
 export function ticksOf(world: World): number {
   return Number(world.word(Header.ticks));
@@ -17,12 +26,12 @@ export function ticksOf(world: World): number {
 export class Stepper {
   readonly world: World;
   private readonly spans: Span[];
-  private readonly frames: Iterator<[Frame, Int32Array]>;
+  private readonly frames: Iterator<DecodedFrame>;
   /** At the next input, if `isPending`; else at the last that was taken. */
   private readonly input = new InputView();
   private isPending = false;
 
-  constructor(world: World, frame: number, frames: Iterator<[Frame, Int32Array]>, spans: Span[]) {
+  constructor(world: World, frame: number, frames: Iterator<DecodedFrame>, spans: Span[]) {
     this.world = world;
     this.input.frame = frame;
     this.frames = frames;
@@ -98,7 +107,8 @@ export class Stepper {
 }
 
 async function openingOf(log: Log, segment: Segment): Promise<Opening | Uint8Array | undefined> {
-  if (segment.mark) return (await markOf(log, segment)).world;
+  const snapshot = await snapshotOf(log, segment);
+  if (snapshot) return worldImageOf(kernelOf(segment.bundle), snapshot);
   const state = await stateOf(log, segment);
   return (
     state && { frames: 0, head: segment.base.previousHead, cause: "routine", lostReadings: 0, lostEvents: 0, state }

@@ -8,7 +8,7 @@ import { Names } from "../../world/names.ts";
 import type { Event } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
 import type { Samples, Summary } from "../samples.ts";
-import { framesOf, kernelOf, type Log, markOf, type Segment, spansOf, stateOf } from "../source/segments.ts";
+import { framesOf, kernelOf, type Log, type Segment, snapshotOf, spansOf, stateOf } from "../source/segments.ts";
 import { type Track, Tracker } from "../tracks.ts";
 
 export interface Logged {
@@ -98,7 +98,7 @@ export class Surveyor {
   addInput(input: InputView, world: World): void {
     const { kind } = input;
     if (this.changed && (kind !== Input.set || input.entity !== this.changed.entity)) this.settle(world);
-    if (kind === Input.reading) this.tracker.read(world, input.cells, input.position, this.offsetMs);
+    if (kind === Input.reading) this.tracker.read(world, input, this.offsetMs);
     else this.addOther(input);
     if (!this.isDown || (kind !== Input.reading && kind !== Input.clock)) return;
     const resumedMs = input.worldMs + this.offsetMs;
@@ -167,8 +167,8 @@ export async function follow(
   const start = (): Surveyor => new Surveyor(new Names(log.name), spans, cursor.world, segment.base.number, only);
   let builder = segment.mark && start();
   const addInput = (input: InputView, world: World): void => builder!.addInput(input, world);
-  for (const [frame, cells] of await framesOf(log, segment)) {
-    const inputs = cursor.load(frame, cells);
+  for (const [frame, cells, kinds] of await framesOf(log, segment)) {
+    const inputs = cursor.load(frame, cells, kinds);
     cursor.replay(builder?.needsSteps(inputs) ? addInput : undefined);
     if (frame.kind === "base") onBase?.();
     builder ??= start();
@@ -179,9 +179,8 @@ export async function follow(
 
 /** With `only`, it may lack the tracks of other entities. */
 export async function surveyOf(log: Log, segment: Segment, only?: string[]): Promise<Survey<Samples>> {
-  const marked = segment.mark && (await markOf(log, segment));
-  const snapshot = marked && { base: segment.base, bytes: Buffer.concat([marked.decoder, marked.world]) };
-  const state = marked ? undefined : await stateOf(log, segment);
+  const snapshot = await snapshotOf(log, segment);
+  const state = snapshot ? undefined : await stateOf(log, segment);
   const cursor = new LogCursor({ kernelOf: () => kernelOf(segment.bundle), state, snapshot, spans: [] });
   return { ...(await follow(log, segment, cursor, { only }).finally(() => cursor.dispose())), segment };
 }

@@ -1,6 +1,7 @@
 // What watches a file's replay, in the thread where its wasm runs.
 
-import type { AfterInput, LogCursor } from "../cursor.ts";
+import type { LogCursor } from "../cursor.ts";
+import type { AfterInput } from "./replay.ts";
 
 export interface ReplayObserver<Piece> {
   /** Sees a frame before its replay, and may give a function that is to see the world after each of its inputs. */

@@ -5,8 +5,8 @@ import { sameBytes } from "../../base/bytes.ts";
 import { Reader } from "../../base/cbor-reader.ts";
 import { OrixError } from "../../base/errors.ts";
 import { carryState } from "../../world/carry.ts";
-import { endAt } from "../../world/cells.ts";
 import { type BaseFrame, type Frame, readFrame } from "../../world/frame.ts";
+import type { InputView } from "../../world/inputs.ts";
 import type { Kernel } from "../../world/kernel.ts";
 import { World } from "../../world/world.ts";
 import { LogFault } from "../fault.ts";
@@ -14,6 +14,8 @@ import { AHEAD_BYTES_MAX, AHEAD_FRAME_BYTES } from "../limits.ts";
 
 /** The kernel of a pack, by its digest. */
 export type Kernels = (digest: Uint8Array) => Kernel | undefined;
+
+export type AfterInput = (input: InputView, world: World) => void;
 
 function explain(expected: Frame, found: Frame, kernel: Kernel): string {
   if (expected.kind === "base" || found.kind === "base") {
@@ -43,8 +45,8 @@ export class Replay {
   private awaited: Uint8Array | undefined;
 
   /** `startingState` is that of the first base record, where a replay does not begin with the log. */
-  constructor(kernels: Kernel | Kernels, startingState?: Uint8Array) {
-    this.kernels = typeof kernels === "function" ? kernels : () => kernels;
+  constructor(kernels: Kernels, startingState?: Uint8Array) {
+    this.kernels = kernels;
     this.startingState = startingState;
   }
 
@@ -58,22 +60,18 @@ export class Replay {
     this.world = new World(this.kernels(base.packDigest)!, base.parameters, this.take, image);
   }
 
-  /** Checks the next frame, whose inputs are `cells`; the kernel's verdicts are written into them. */
-  push(
-    number: number,
-    bytes: Uint8Array,
-    cells: Int32Array,
-    afterInput?: (world: World, frame: number, cells: Int32Array, head: number) => void,
-  ): void {
+  /** Checks the next frame. The kernel's verdicts are written into its inputs. */
+  push(frame: Frame, input: InputView, afterInput?: AfterInput): void {
+    const { number, bytes } = frame;
     try {
       if (this.isSettled) {
         this.awaited = bytes;
-        if (!cells.length) this.open(readFrame(new Reader(bytes)));
-        else if (!afterInput) this.world.apply(cells);
+        if (!input.cells.length) this.open(frame);
+        else if (!afterInput) this.world.apply(input.cells);
         else {
-          for (let head = 0; head < cells.length; head = endAt(cells, head)) {
-            this.world.apply(cells.subarray(head, endAt(cells, head)));
-            afterInput(this.world, number, cells, head);
+          for (input.rewind(); input.next(); ) {
+            this.world.apply(input.encoded());
+            afterInput(input, this.world);
           }
         }
         if (!this.awaited) return;
@@ -81,7 +79,7 @@ export class Replay {
       const made = this.ahead.shift();
       if (!made) throw new OrixError("its inputs do not end a frame where it ends");
       if (sameBytes(made, bytes)) return;
-      throw new OrixError(explain(readFrame(new Reader(made)), readFrame(new Reader(bytes)), this.world.kernel));
+      throw new OrixError(explain(readFrame(new Reader(made)), frame, this.world.kernel));
     } catch (error) {
       if (error instanceof WebAssembly.RuntimeError) throw new LogFault(number, `its pack trapped: ${error.message}`);
       throw error instanceof OrixError ? new LogFault(number, error.message) : error;

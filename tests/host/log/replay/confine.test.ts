@@ -4,11 +4,13 @@ import { join } from "node:path";
 import { decode } from "cbor-x";
 import { afterEach, expect, test, vi } from "vitest";
 import initWabt from "wabt";
+import { Reader } from "../../../../host/base/cbor-reader.ts";
+import { LogCursor } from "../../../../host/log/cursor.ts";
 import { verify } from "../../../../host/log/node/verify.ts";
 import { confine } from "../../../../host/log/replay/confine.ts";
-import { Replay } from "../../../../host/log/replay/replay.ts";
 import { encodeBundle } from "../../../../host/pack/bundle.ts";
 import { encodeCbor } from "../../../../host/pack/cbor.ts";
+import { readFrame } from "../../../../host/world/frame.ts";
 import { Kernel } from "../../../../host/world/kernel.ts";
 import { fridgePack, scratchFolder, startWorld, trusted, writeLog } from "../../../worlds.ts";
 
@@ -65,13 +67,16 @@ test("a frame that claims more cells than it could hold, or than there is room f
 
 test("frames cannot pile up ahead of the log", () => {
   const kernel = new Kernel(fridge);
-  const replay = new Replay(kernel);
-  replay.push(0, log.frames[0].bytes, new Int32Array());
+  const cursor = new LogCursor({ kernelOf: () => kernel });
+  const [first, second] = log.frames.map(({ bytes }) => readFrame(new Reader(bytes)));
+  cursor.decode(first);
+  cursor.replay();
   let offered = 0;
   function apply() {
     for (; offered < 1e6; offered++) kernel.takeFrame(0, 0, 0);
   }
   Object.assign(kernel, { exports: { ...kernel.exports, apply } });
-  expect(() => replay.push(1, log.frames[1].bytes, new Int32Array(4))).toThrow(/over 64 MiB of frames/);
+  cursor.decode(second);
+  expect(() => cursor.replay()).toThrow(/over 64 MiB of frames/);
   expect(offered).toBe(2 ** 18);
 });
