@@ -1,18 +1,19 @@
-// A file has no states, so opening one replays it. What that finds can be kept under the chain's head, which each
-// opening works out afresh from every frame: a file that has changed finds nothing.
+// A file holds no states or summaries, so opening one replays it. The result can be cached on disk. The key is the
+// chain's head, which each opening computes from every frame, so a file that has changed misses the cache.
 
 import { createHash, randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { deserialize, serialize } from "node:v8";
 import { sha256 } from "../../base/node-crypto.ts";
 import { LogCursor } from "../../log/cursor.ts";
+import { decodeCbor, encodeCbor } from "../../pack/cbor.ts";
 import { CACHE_BYTES_MAX, CACHED_SEGMENTS_MIN } from "../limits.ts";
-import { kernelOf, type Log, type Segment, stateOf } from "../source/segments.ts";
+import { kernelOf, type Log, stateOf } from "../source/segments.ts";
 import { follow } from "./builder.ts";
-import { partsOf, SURVEY_VERSION } from "./parts.ts";
+import { allInflated, coverFrom, partsOf, SURVEY_VERSION } from "./parts.ts";
 
-type Found = Pick<Segment, "state" | "cover" | "parts">[];
+/** By segment. It is kept as CBOR: the bytes of `v8.serialize` depend on which code the engine has optimised. */
+type CacheEntry = [state: Uint8Array, parts: [string, Uint8Array][]][];
 
 const DIGEST_BYTES = 32;
 
@@ -31,14 +32,14 @@ async function replayThrough(log: Log): Promise<void> {
   cursor.dispose();
 }
 
-function recall(path: string): Found | undefined {
+function readEntry(path: string): CacheEntry | undefined {
   try {
     const bytes = readFileSync(path);
     if (!sha256(bytes.subarray(DIGEST_BYTES)).equals(bytes.subarray(0, DIGEST_BYTES))) return undefined;
     utimesSync(path, new Date(), new Date());
-    return deserialize(bytes.subarray(DIGEST_BYTES));
+    return decodeCbor(bytes.subarray(DIGEST_BYTES)) as CacheEntry;
   } catch {
-    // Missing, or written by a later Node: the file is replayed.
+    // It is missing, so the file is replayed.
     return undefined;
   }
 }
@@ -53,9 +54,9 @@ function trim(folder: string): void {
   }
 }
 
-function remember(path: string, found: Found): void {
+function writeEntry(path: string, entry: CacheEntry): void {
   try {
-    const [bytes, partial] = [serialize(found), `${path}.${randomUUID()}`];
+    const [bytes, partial] = [encodeCbor(entry), `${path}.${randomUUID()}`];
     if (bytes.length > CACHE_BYTES_MAX) return;
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     writeFileSync(partial, Buffer.concat([sha256(bytes), bytes]), { mode: 0o600 });
@@ -70,18 +71,21 @@ function remember(path: string, found: Found): void {
 export async function surveyFile(log: Log, head: Uint8Array, cacheFolder: string | undefined): Promise<void> {
   const [first] = log.segments;
   // The head covers neither the log's name, nor where the file starts, nor the state that it starts from.
-  const key = createHash("sha256").update(JSON.stringify([SURVEY_VERSION, log.name, first.base.number]));
+  const key = createHash("sha256").update(JSON.stringify(["cbor", SURVEY_VERSION, log.name, first.base.number]));
   key.update(head).update((await stateOf(log, first)) ?? "");
   const path = cacheFolder && join(cacheFolder, key.digest("hex"));
-  const found = path && recall(path);
-  if (found) {
-    for (const [i, segment] of log.segments.entries()) Object.assign(segment, found[i]);
+  const entry = path && readEntry(path);
+  if (entry) {
+    const parts = entry.map(([, list]) => new Map(list));
+    const covers = allInflated(parts.map((each) => each.get("cover"))).map(coverFrom);
+    for (const [i, segment] of log.segments.entries())
+      Object.assign(segment, { state: entry[i][0], parts: parts[i], cover: covers[i] });
     return;
   }
   await replayThrough(log);
-  if (path && log.segments.length >= CACHED_SEGMENTS_MIN)
-    remember(
-      path,
-      log.segments.map(({ state, cover, parts }) => ({ state, cover, parts })),
-    );
+  if (!path || log.segments.length < CACHED_SEGMENTS_MIN) return;
+  writeEntry(
+    path,
+    log.segments.map(({ state, parts }) => [state!, [...parts!]]),
+  );
 }
