@@ -11,6 +11,7 @@ import { typeOf } from "../world/entities";
 import { count, DEFAULT_SETTINGS, enter, FIRST_COLUMN, USED } from "../world/layout";
 import { CELLS_MAX } from "../world/limits";
 import { enqueue, reschedule } from "../world/timers";
+import { forgetMute } from "./absence";
 // asconfig.json binds the log's `takeFrame` to this file's.
 import "./host";
 import { applyInput, isWellFormed, nextWake as nextWakeOfWorld, startWorld } from "./inputs";
@@ -74,6 +75,7 @@ export function segment(world: usize): void {
 /** Takes the inputs from `cells` to `end`. Returns `end`, or the first input that is malformed and was not taken. */
 export function apply(world: usize, cells: usize, end: usize): usize {
   enter(world);
+  forgetMute();
   for (; cells < end && endOf(cells) <= end && isWellFormed(cells); cells = endOf(cells)) applyInput(cells);
   return cells;
 }

@@ -7,10 +7,12 @@ import {
   CELL_BYTES,
   CLOCK,
   COMMAND,
+  DEFER,
   DESTROY,
   endOf,
   entityOf,
   formOf,
+  MUTE,
   NOTE,
   OPERAND,
   READING,
@@ -54,6 +56,7 @@ import {
   ZONE_OFFSET,
 } from "../world/layout";
 import { CELLS_MAX, NEVER } from "../world/limits";
+import { defer, mute } from "./absence";
 import * as commands from "./commands";
 import { beginInstant, NO_ROOM } from "./instant";
 import { catchUpTo, fireTimersBefore, firstDueBefore, retire, spawn, tick, tickNow } from "./tick";
@@ -103,6 +106,8 @@ export function isWellFormed(head: usize): bool {
     return cells == 2 && first + 2 * NEVER < <u64>(4 * NEVER) && <u64>operand(head, 1) + 86_400_000 < 172_800_000;
   if (!TINY && kind == BOOT) return cells == 1 && first == 1;
   if (!TINY && kind == NOTE) return cells > 1;
+  if (!TINY && kind == DEFER) return cells == 2 && first + NEVER < <u64>(2 * NEVER);
+  if (!TINY && kind == MUTE) return cells == 2 && (first | <u64>operand(head, 1)) < 2;
   if (RATCHET_MS && kind == STAMP) return cells == 2;
   if (COMMANDS && kind == COMMAND) return cells == COMMAND_WORDS && first < <u64>COMMANDS;
   if (!TINY && kind == ANSWER) return cells == ANSWER_WORDS && first - COMMANDS < <u64>ASKS;
@@ -159,6 +164,8 @@ function obey(head: usize): void {
   const kind = symbolOf(head);
   if (kind == READING) read(head);
   else if (kind == SEAL || (RATCHET_MS && kind == STAMP)) requestSeal();
+  else if (!TINY && kind == DEFER) defer(operand(head, 0), operand(head, 1));
+  else if (!TINY && kind == MUTE) mute(operand(head, 0) != 0, operand(head, 1) != 0);
   else if (kind == CLOCK || kind == BOOT) changeClock(head);
   else if (kind == SPAWN) {
     if (spawn(<i32>operand(head, 0))) {

@@ -5,7 +5,8 @@ import { ABSENT } from "../math/fixed";
 import { RULES } from "../pack/shape";
 import { get, set } from "../world/columns";
 import { NEVER } from "../world/limits";
-import { at, CLEARED, EMITTED, emit, hasPassed, hasSuspended, RAISED } from "./instant";
+import { isMuted } from "./absence";
+import { at, CLEARED, EMITTED, emit, hasPassed, hasSuspended, moveInstant, RAISED } from "./instant";
 import { isTrue } from "./truths";
 
 /** In place of the start of a wait that is over. */
@@ -27,6 +28,11 @@ export function elapsed(column: i32, restart: bool, durationMs: i64, priority: i
   return true;
 }
 
+/** `silent`, in a rule that does nothing but raise an alarm. */
+export function silenceAlarm(column: i32, restart: bool, durationMs: i64, priority: i32): bool {
+  return (TINY || !isMuted(column, restart)) && elapsed(column, restart, durationMs, priority);
+}
+
 /** `when C for D`. The wait stands while a power cut leaves the condition unknown, so reboots cannot put an alarm off. */
 export function held(column: i32, truth: i64, durationMs: i64, priority: i32): bool {
   if (isTrue(truth)) return elapsed(column, false, durationMs, priority);
@@ -45,12 +51,17 @@ export function latch(column: i32, starts: bool, ends: bool): bool {
   return on;
 }
 
-/** A latch that logs its changes. `isNear` asks for the near reporting tier. */
-export function alarm(rule: u32, column: i32, starts: bool, ends: bool, isNear: bool): bool {
+/** A latch that logs its changes, and keeps the time of the last in `changed`. `isNear` asks for the near reporting tier. */
+export function alarm(rule: u32, column: i32, changed: i32, starts: bool, ends: bool, isNear: bool): bool {
   const wasOn = isOn(column);
   const on = latch(column, starts, ends);
   if (on != wasOn) {
+    // A late reading turns the entity's clock back, but an alarm's changes stay in order. ABSENT is the least word.
+    const time = at;
+    moveInstant(max(time, get(changed)));
+    set(changed, at);
     emit(on ? RAISED : CLEARED, rule, ABSENT);
+    moveInstant(time);
     hurry();
   }
   if (isNear) near();

@@ -11,7 +11,7 @@
 export const CELL_BYTES: usize = 16;
 
 export const OPERAND: u32 = 0;
-/** An optional operand, its lateness in ms; then values. */
+/** Perhaps an operand, its lateness in ms, and in the fast build another, by which it was retimed; then values. */
 export const READING: u32 = 1;
 /** Closes its instant, so that timers due then fire. */
 export const ADVANCE: u32 = 2;
@@ -36,6 +36,10 @@ export const COMMAND: u32 = 11;
  * zeros. Only the fast build takes it.
  */
 export const ANSWER: u32 = 12;
+/** How far back to put every entity's clock, or forward if negative; the lag that one may then keep. Fast build only. */
+export const DEFER: u32 = 13;
+/** 1 to mute silence alarms, or 0; 1 for this entity alone, or 0 for all. Fast build only. */
+export const MUTE: u32 = 14;
 
 export function symbolOf(cell: usize): u32 {
   return load<u16>(cell);

@@ -3,8 +3,8 @@ import { ANSWER_WORDS, COLUMNS, COMMAND_WORDS, DEVICE_CAPACITY, GLOBALS, INPUT_C
 /** Later than any world time (4,400 years), and small enough that sums of times cannot overflow. */
 export const NEVER: i64 = 1 << 47;
 
-/** A head, a lateness and every value, and never too few for a `set` or `clock`. */
-const READING_CELLS_MAX: i32 = 2 + (INPUT_CELLS > 2 ? INPUT_CELLS : 2);
+/** A head, a lateness, in the fast build a retiming, and every value; and never too few for a `set` or `clock`. */
+const READING_CELLS_MAX: i32 = (TINY ? 2 : 3) + (INPUT_CELLS > 2 ? INPUT_CELLS : 2);
 const OPERANDS_MAX: i32 = !TINY && ANSWER_WORDS > COMMAND_WORDS ? ANSWER_WORDS : COMMAND_WORDS;
 /** The cells of the longest input. */
 export const CELLS_MAX: i32 = OPERANDS_MAX < READING_CELLS_MAX ? READING_CELLS_MAX : 1 + OPERANDS_MAX;

@@ -219,6 +219,8 @@ export interface Schema {
   sends?: true;
   /** A `boot` can have the operand which says that world time counts the downtime. Older bundles refuse it. */
   takesCountedBoot?: true;
+  /** It takes the inputs `defer` and `mute`, and a reading's second operand. Older bundles refuse them. */
+  takesAbsences?: true;
   /** Their columns count the world's own words. */
   globals: Field[];
   grids: Grid[];

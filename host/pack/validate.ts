@@ -151,6 +151,7 @@ const shape = record({
   worldWords: column,
   sends: optional(oneOf(true)),
   takesCountedBoot: optional(oneOf(true)),
+  takesAbsences: optional(oneOf(true)),
   globals: listOf(stateField),
   grids: listOf(record({ name, type, column, width: column, height: column })),
   zones: listOf(

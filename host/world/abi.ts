@@ -45,6 +45,8 @@ export const Input = {
   stamp: 10,
   command: 11,
   answer: 12,
+  defer: 13,
+  mute: 14,
 } as const;
 export const FIRST_FIELD_SYMBOL = 16;
 

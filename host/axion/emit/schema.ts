@@ -83,6 +83,7 @@ export function describePack(pack: Pack, layout: Layout, starting: number): Host
     ownEntity: shape.OWN_ENTITY,
     worldWords: shape.GLOBALS,
     takesCountedBoot: true,
+    takesAbsences: true,
     sends: pack.sends || undefined,
     globals: leavesIn("global").map(([group, leaf]) => describeField(leaf, `${group}.${leaf.path}`, layout)),
     grids: symbolsOf(pack, "grid").map((symbol) => {

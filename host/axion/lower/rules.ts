@@ -93,8 +93,9 @@ function lowerStanding(rule: RuleSyntax, scope: Scope, index: number): string[] 
   if (rule.near && !alarm)
     fail(rule.near.at, '"near" makes a device report sooner before an alarm. Add one, or remove it.');
   const clauses: Clauses = {};
+  const isAlarmOnly = alarm !== undefined && actions.length + rule.otherwise.length === 0;
   const truth = (expression: Expression, name: "when" | "until"): Word => {
-    const [word, part] = withPart(scope, (inner) => lowerWord(expression, inner, BOOL));
+    const [word, part] = withPart({ ...scope, isAlarmOnly }, (inner) => lowerWord(expression, inner, BOOL));
     clauses[name] = part;
     return bind(scope, word, name);
   };
@@ -124,8 +125,9 @@ function lowerStanding(rule: RuleSyntax, scope: Scope, index: number): string[] 
     const isSilence = rule.when!.kind === "call" && rule.when!.name === "silent";
     const usual = isSilence ? "false" : until === undefined ? isTrue(when) : `(${isTrue(when)} || ${isFalse(until)})`;
     const near = rule.near ? isTrue(lowerWord(rule.near, { ...scope, reads: new Set() }, BOOL)) : usual;
-    latch = call("rules.alarm", index, column, starts, ends, all(applies, near));
-    scope.entity!.withdraw.push(`${call("rules.alarm", index, column, "false", "true", "false")};`);
+    const changed = remember(scope, "changed", 1);
+    latch = call("rules.alarm", index, column, changed, starts, ends, all(applies, near));
+    scope.entity!.withdraw.push(`${call("rules.alarm", index, column, changed, "false", "true", "false")};`);
   }
   const on = local(scope, "on", "bool", latch);
   scope.lines.push(`${call("rules.noteFired", index, on)};`);

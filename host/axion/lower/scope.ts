@@ -35,6 +35,8 @@ export interface Scope {
   named?: string;
   /** The field being derived, in whose own column a signal that is its whole value can keep its state. */
   target?: Field;
+  /** The condition of a rule that only raises an alarm. A gateway may mute its silences, as they drive no output. */
+  isAlarmOnly?: boolean;
   /** Where statements go. */
   lines: string[];
   /** A local is null inside a signal, which is worked out before any rule, and after an ask. */

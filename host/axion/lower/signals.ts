@@ -104,7 +104,7 @@ function lowerKind(node: Call, scope: Scope, wantsPrevious = false): Value {
     const test =
       node.name === "silent" ? needFreshness(node, reads) : coerce(scope, argument, BOOL, node.args[0].at).words[0];
     const durationMs = lowerWord(node.args[1], scope, DURATION);
-    const name = node.name === "silent" ? "rules.elapsed" : "rules.held";
+    const name = node.name === "held" ? "rules.held" : scope.isAlarmOnly ? "rules.silenceAlarm" : "rules.elapsed";
     const column = memory(node, scope, 1);
     if (scope.part) scope.part.clock = column;
     return known(local(scope, node.name, "bool", call(name, column, test, durationMs, scope.priority)));

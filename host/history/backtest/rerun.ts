@@ -137,12 +137,18 @@ export class Rerun {
       this.flush();
       passCommand(stepper.world.schema, input, this.world, this.entities[index]!);
     }
+    const operands = kind === Input.defer || kind === Input.mute ? input.operands() : undefined;
     stepper.take();
     if (kind === Input.spawn || kind === Input.set) this.changed = input.entity;
     else if (kind === Input.advance) this.cells.begin(kind, 0, worldMs);
     else if (kind === Input.destroy && this.entities[index] !== NONE)
       this.cells.begin(kind, this.entities[index]!, worldMs);
     else if (kind === Input.clock || kind === Input.boot) this.followClock(stepper);
+    else if (operands && this.world.schema.takesAbsences) {
+      // The second operand of a `mute` says that it is for one entity.
+      const entity = kind === Input.mute && operands[1] ? (this.entities[index] ?? NONE) : 0;
+      if (entity !== NONE) this.cells.begin(kind, entity, worldMs).operand(operands[0]).operand(operands[1]);
+    }
   }
 
   /** Events before a change of the clock keep their times. */

@@ -39,7 +39,9 @@ export function waitOf(view: ProbeView, { operator, clock, parts }: Part): Wait 
   const neededMs = wordOf(view, parts[1]?.slot);
   // The kernel marks a wait that is over with a time long before any other.
   if (!["held", "silent"].includes(operator) || sinceMs <= -(2n ** 48n) || neededMs === ABSENT) return undefined;
-  return { heldMs: Math.max(0, view.worldMs - Number(sinceMs)), neededMs: Number(neededMs) };
+  // A muted silence is kept as the time that it had counted, taken from 2^49.
+  const heldMs = Number(sinceMs > 2n ** 48n ? 2n ** 49n - sinceMs : BigInt(view.worldMs) - sinceMs);
+  return { heldMs: Math.max(0, heldMs), neededMs: Number(neededMs) };
 }
 
 /** Time that has passed. Milliseconds after a longer unit are noise to a reader. */
