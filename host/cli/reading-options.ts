@@ -35,6 +35,9 @@ export function addReadingOptions(command: Command): Command {
     .option("--entity <type>", "the entity type that the rows feed, if several fit")
     .option("--preset <name>", "read captured MQTT messages as this kind of device sends them")
     .option("--topic <pattern>", "read captured MQTT messages on these topics, such as sensors/{id}")
+    .addOption(
+      new Option("--times <whose>", "believe or ignore the times in captured messages").choices(["trusted", "arrival"]),
+    )
     .option("--batch <n>", "readings in a message (default: 60)", wholeNumber)
     .option("--seed <n>", "the seed of the pack's random numbers (default: 0)", (text) => BigInt(wholeNumber(text)));
 }

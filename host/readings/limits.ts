@@ -26,9 +26,17 @@ export const SHAPES_MAX = 16;
 export const SHAPE_LENGTH_MAX = 4096;
 /** Values beside a list of readings, each of which is copied into every reading. */
 export const SHARED_VALUES_MAX = 256;
-/** A device's time may be this far ahead of the arrival and only be skew, and this far behind and be a backlog. */
+/** A sensor's clock may be this far from the gateway's and only be skewed. It is also the coarsest tick of a clock. */
 export const SKEW_MS_MAX = 60_000;
-export const BACKLOG_MS_MAX = 366 * 86_400_000;
+/** A steady lag up to this is taken for the way to the gateway, as over LoRaWAN; a longer one for a slow clock. */
+export const LAG_MS_MAX = 15 * 60_000;
+/** A clock that was never set counts from 1970, 1980 or 2000. */
+export const UNSET_BEFORE_MS = Date.UTC(2001, 0);
+/** How long a message with an old time waits for its sensor's next, and how many of one sensor's may wait. */
+export const HOLD_MS = 5000;
+export const HELD_MESSAGES_MAX = 64;
+/** A sensor that agreed with the gateway's clock vouches for it this long. */
+export const AGREEMENT_MS_MAX = 3_600_000;
 /** Past the 309 digits of the largest double; more would only be a way to make BigInt slow. */
 export const NUMBER_LENGTH_MAX = 400;
 /** Lines listed in a report for each kind of fault. The rest are counted. */

@@ -20,5 +20,6 @@ export interface ReadOptions {
   /** For a capture of MQTT messages. */
   preset?: string;
   topic?: string;
+  times?: "trusted" | "arrival";
   onProgress?(bytesRead: number, bytesTotal?: number): void;
 }

@@ -1,7 +1,7 @@
 // Feeds a source's rows in time order: straight through while they are in order, and otherwise again, sorted.
 
 import type { ReadingBatch } from "../world/batch.ts";
-import { type Pass, StartAgain } from "./pass.ts";
+import { orderingTimes, type Pass, StartAgain } from "./pass.ts";
 import type { ReadReport } from "./report.ts";
 
 export interface ReadingSink {
@@ -11,7 +11,8 @@ export interface ReadingSink {
   restart(): void;
 }
 
-function inOrder({ times, rows }: ReadingBatch, previousMs: number): boolean {
+function inOrder(batch: ReadingBatch, previousMs: number): boolean {
+  const [times, rows] = [orderingTimes(batch), batch.rows];
   for (let row = 0; row < rows; previousMs = times[row++]) if (times[row] < previousMs) return false;
   return true;
 }
@@ -24,7 +25,7 @@ export async function feedInOrder(begin: () => Pass, sink: ReadingSink): Promise
       const pass = arrange(begin());
       let step = pass.next();
       for (; !step.done && inOrder(step.value, latestMs); step = pass.next()) {
-        latestMs = step.value.times[step.value.rows - 1];
+        latestMs = orderingTimes(step.value)[step.value.rows - 1];
         sink.take(step.value);
       }
       if (step.done) return step.value;

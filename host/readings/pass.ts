@@ -22,6 +22,11 @@ export function emptyBatch(batch: ReadingBatch): void {
 
 export type Block = Omit<ReadingBatch, "fields" | "names">;
 
+/** The times by which rows are put in order. */
+export function orderingTimes({ arrivals, times }: Block): Float64Array {
+  return arrivals ?? times;
+}
+
 /** Returns whether `to` is now full. */
 export function appendRow(to: ReadingBatch, from: Block, row: number): boolean {
   const width = to.fields.length;
@@ -30,6 +35,12 @@ export function appendRow(to: ReadingBatch, from: Block, row: number): boolean {
     to.places[target] = from.places[source];
     to.units[target] = from.units[source];
     if (Number.isNaN(from.mantissas[source])) to.wide.set(target, from.wide.get(source)!);
+  }
+  if (from.arrivals) {
+    to.arrivals ??= new Float64Array(to.times.length);
+    to.claimed ??= new Float64Array(to.times.length);
+    to.arrivals[to.rows] = from.arrivals[row];
+    to.claimed[to.rows] = from.claimed?.[row] ?? Number.NaN;
   }
   to.times[to.rows] = from.times[row];
   to.entities[to.rows] = from.entities[row];

@@ -4,7 +4,7 @@ import { deserialize, serialize } from "node:v8";
 import type { ReadingBatch } from "../world/batch.ts";
 import { createScratch, type Scratch } from "./bytes.ts";
 import { SORT_VALUES } from "./limits.ts";
-import { appendRow, type Block, batchFor, emptyBatch, type Pass } from "./pass.ts";
+import { appendRow, type Block, batchFor, emptyBatch, orderingTimes, type Pass } from "./pass.ts";
 
 interface Cursor {
   blocks: Iterator<Block>;
@@ -15,7 +15,7 @@ interface Cursor {
 }
 
 function* sortedBlocks(run: ReadingBatch): Generator<Block> {
-  const { times } = run;
+  const times = orderingTimes(run);
   const order = Array.from({ length: run.rows }, (_, row) => row).sort((a, b) =>
     times[a] < times[b] ? -1 : times[a] > times[b] ? 1 : 0,
   );
@@ -45,7 +45,7 @@ function spill(run: ReadingBatch, scratch: Scratch): Iterator<Block> {
 }
 
 function precedes(a: Cursor, b: Cursor): boolean {
-  const difference = a.block.times[a.row] - b.block.times[b.row];
+  const difference = orderingTimes(a.block)[a.row] - orderingTimes(b.block)[b.row];
   return difference < 0 || (difference === 0 && a.rank < b.rank);
 }
 

@@ -45,6 +45,16 @@ export const CLOCK_STEP_MS = 1000;
 /** A longer absence is likelier a clock that was never set. */
 export const DOWNTIME_MS_MAX = 366 * 86_400_000;
 
+/**
+ * How long timers wait for a broker's queue: enough for a few tries at connecting. After a start they go on waiting
+ * while old readings come, up to the second, which is a million messages on a Raspberry Pi.
+ */
+export const BACKLOG_WAIT_MS = 30_000;
+export const BACKLOG_WAIT_MS_MAX = 300_000;
+
+/** How long silence alarms wait for a lost broker, whose own alarm is on meanwhile: a night's outage. */
+export const MUTED_MS_MAX = 12 * 3_600_000;
+
 /** The longest sleep, after which a step of the clock is noticed. */
 export const WAKE_MS_MAX = 60_000;
 

@@ -28,8 +28,10 @@ export interface ReadingBatch {
   wide: Map<number, bigint | Uint8Array>;
   /** Each row's line in its source, for messages. */
   lines: Uint32Array;
-  /** The rows that are at their time of arrival, because the time that they gave was not credible. */
-  retimed?: readonly number[];
+  /** For a retimed row, the time that it gave, or Infinity if that was unreadable. NaN for any other row. */
+  claimed?: Float64Array;
+  /** Each row's time of arrival, in a capture of messages. Rows are then in the order of these. */
+  arrivals?: Float64Array;
 }
 
 /** What the kernel made of one value. */

@@ -85,16 +85,20 @@ export class Recorder {
       this.names = batch.names;
       this.entities = [];
     }
+    const { arrivals, claimed } = batch;
     for (let row = 0; row < batch.rows; row++) {
       const ownUtcMs = batch.times[row];
-      const utcMs = Math.max(ownUtcMs, arrivalUtcMs);
+      const utcMs = Math.max(ownUtcMs, arrivals ? arrivals[row] : arrivalUtcMs);
       if (utcMs >= this.zoneSteadyUntil) {
         this.flush(batch);
         this.followZone(utcMs);
       }
       this.nowMs = Math.max(this.nowMs, utcMs - this.utcOffsetMs!);
       const entity = this.entities[batch.entities[row]] ?? this.meet(type, batch, batch.entities[row]);
-      this.beginReading(entity, this.nowMs + this.utcOffsetMs! - ownUtcMs, batch.retimed?.includes(row));
+      const lagMs = this.nowMs + this.utcOffsetMs! - ownUtcMs;
+      this.beginReading(entity);
+      if (claimed && !Number.isNaN(claimed[row])) this.markRetimed(lagMs, ownUtcMs - claimed[row]);
+      else if (lagMs > 0) this.cells.operand(lagMs);
       this.addValues(entity, batch, row);
       this.rows.push(row);
     }
@@ -115,12 +119,17 @@ export class Recorder {
     return entity;
   }
 
-  private beginReading(entity: number, lagMs: number, isRetimed?: boolean): void {
+  private beginReading(entity: number): void {
     let time = this.nowMs / POWERS_OF_TEN[this.timeForm];
     while (time !== Math.floor(time)) time = this.nowMs / POWERS_OF_TEN[--this.timeForm];
     this.cells.begin(Input.reading, entity, time, this.timeForm);
-    // A lateness of zero says nothing else, so it serves as the mark.
-    if (lagMs > 0 || isRetimed) this.cells.operand(lagMs);
+  }
+
+  /** `shiftMs` is the logged time less the one that the sensor gave. */
+  private markRetimed(lagMs: number, shiftMs: number): void {
+    // A lateness of zero says nothing else, so it is a mark by itself.
+    this.cells.operand(lagMs);
+    if (this.world.schema.takesAbsences && Math.abs(shiftMs) < 2 ** 53) this.cells.operand(Math.round(shiftMs));
   }
 
   private addValues(entity: number, batch: ReadingBatch, row: number): void {

@@ -3,6 +3,7 @@
 import { type EntityType, inputFields, type Schema } from "../../axion/schema.ts";
 import { OrixError } from "../../base/errors.ts";
 import { MISSING, type ReadingBatch, UNREADABLE } from "../../world/batch.ts";
+import { HOLD_MS } from "../limits.ts";
 import type { ReadOptions } from "../options.ts";
 import { appendRow, batchFor, emptyBatch, type Pass } from "../pass.ts";
 import { isObject, scalarText } from "../records.ts";
@@ -17,8 +18,12 @@ import { compileSource } from "./source.ts";
 
 const UTC = zoneOffsets("UTC");
 
+interface CapturedMessage extends Message {
+  line: number;
+}
+
 /** A message with no time of arrival comes at `nextMs`. */
-function messageOf(file: string, value: unknown, line: number, nextMs: number): Message {
+function messageOf(file: string, value: unknown, line: number, nextMs: number): CapturedMessage {
   if (!isObject(value) || typeof value.topic !== "string") {
     throw new OrixError(`${file}:${line}: a message needs a "topic" and a "payload". Correct the line, or remove it.`);
   }
@@ -38,6 +43,7 @@ function messageOf(file: string, value: unknown, line: number, nextMs: number): 
     arrivalMs,
     retained: Boolean(value.retain),
     clockless: !time,
+    line,
   };
 }
 
@@ -82,20 +88,49 @@ function topicsIn(text: Text): string {
   return `Its topics include ${quoteAll([...topics])}.`;
 }
 
-function* readCapture(text: Text, schema: Schema, source: Source, type: EntityType, options: ReadOptions): Pass {
-  const mapper = createMapper(schema, [source]);
-  const report = createReport(text.file, "line");
-  let batch: ReadingBatch | undefined;
+/** Each result with the line of its message, in the order in which a gateway would log them. */
+function* resultsOf(
+  text: Text,
+  schema: Schema,
+  source: Source,
+  options: ReadOptions,
+): Generator<[Mapped | undefined, Message, number]> {
+  const mapper = createMapper(schema, [source], { canHold: true });
+  const withLine = (mapped: Mapped): [Mapped, Message, number] => [
+    mapped,
+    mapped.message,
+    (mapped.message as CapturedMessage).line,
+  ];
   let nextMs = startMs(text, schema, source);
   for (const [value, line] of jsonLines(text, options.onProgress)) {
     const message = messageOf(text.file, value, line, nextMs);
-    const [mapped] = mapper.read(message);
+    while (mapper.dueMs() <= message.arrivalMs) yield* mapper.release().map(withLine);
+    const results = mapper.read(message);
+    nextMs = message.arrivalMs + 1000;
+    if (results.length === 0) yield [undefined, message, line];
+    for (const mapped of results) {
+      if (mapped.batch.rows) nextMs = Math.max(nextMs, mapped.batch.times[mapped.batch.rows - 1] + 1000);
+      if (!mapped.isHeld) yield withLine(mapped);
+    }
+  }
+  while (Number.isFinite(mapper.dueMs())) yield* mapper.release().map(withLine);
+}
+
+function* readCapture(text: Text, schema: Schema, source: Source, type: EntityType, options: ReadOptions): Pass {
+  const report = createReport(text.file, "line");
+  let batch: ReadingBatch | undefined;
+  let latestMs = Number.NEGATIVE_INFINITY;
+  for (const [mapped, message, line] of resultsOf(text, schema, source, options)) {
     note(report, mapped, message, line);
-    nextMs = Math.max(message.arrivalMs, mapped?.batch.times.at(-1) ?? 0) + 1000;
-    for (let row = 0; row < (mapped?.batch.rows ?? 0); row++, report.rows++) {
-      batch ??= batchFor(mapped.batch.fields, mapped.batch.names);
-      mapped.batch.lines[row] = line;
-      if (!appendRow(batch, mapped.batch, row)) continue;
+    if (!mapped?.batch.rows) continue;
+    const { times, rows } = mapped.batch;
+    // A message that was held is logged after those that came meanwhile.
+    latestMs = latestMs - message.arrivalMs > HOLD_MS ? message.arrivalMs : Math.max(latestMs, message.arrivalMs);
+    const block = { ...mapped.batch, arrivals: message.clockless ? times : new Float64Array(rows).fill(latestMs) };
+    for (let row = 0; row < rows; row++, report.rows++) {
+      batch ??= batchFor(block.fields, block.names);
+      block.lines[row] = line;
+      if (!appendRow(batch, block, row)) continue;
       yield batch;
       emptyBatch(batch);
     }
@@ -116,14 +151,14 @@ function* readCapture(text: Text, schema: Schema, source: Source, type: EntityTy
 }
 
 export function planCapture(text: Text, schema: Schema, options: ReadOptions): { type: EntityType; begin(): Pass } {
-  const { preset, topic, map, entity, zone, missing } = options;
+  const { preset, topic, map, entity, zone, missing, times } = options;
   if (!preset && !topic) {
     throw new OrixError(
       `${text.file}: this is a capture of messages. ${topicsIn(text)} Pass one as in --topic 'sensors/{id}', or a ` +
         `--preset: ${Object.keys(PRESETS).join(", ")}.`,
     );
   }
-  const source: Source = { preset, topic, map, entity, zone, missing };
+  const source: Source = { preset, topic, map, entity, zone, missing, times };
   const { type } = compileSource(schema, source);
   return { type, begin: () => readCapture(text, schema, source, type, options) };
 }

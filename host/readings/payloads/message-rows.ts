@@ -10,8 +10,9 @@ import { finishNumber, readValue, unitIndex, type ValueReader } from "../values.
 import { type Key, MAPPED_RANK, type Match, unitFor } from "./keys.ts";
 import type { Way } from "./routing.ts";
 import {
+  atArrival,
+  claimedTime,
   entityOf,
-  judgeTime,
   type Levels,
   type Message,
   placed,
@@ -96,6 +97,10 @@ function readFound(feed: Feed, sample: Sample, { path, key, match }: Candidate):
   return { target: match.target, path, text, value: inverted ? createValue(1 - value.mantissa, 0) : value };
 }
 
+function rowAt({ deviceMs, timeMs, retimed, isJudged }: SampleTime, entity: string, found: Found[]): Row {
+  return { deviceMs, timeMs, retimed, isJudged, entity, found };
+}
+
 function rowOf(feed: Feed, sample: Sample, message: Message, levels: Levels, refusals: string[]): Row | undefined {
   const candidates: Candidate[][] = [];
   const timePaths: string[] = [];
@@ -120,8 +125,7 @@ function rowOf(feed: Feed, sample: Sample, message: Message, levels: Levels, ref
   const outermost =
     timePaths.length > 1 ? best(timePaths, (path) => PATH_LENGTH_MAX - path.split(".").length) : timePaths;
   const timeTexts = outermost.map((path) => sample.values.get(path)!);
-  const { deviceMs, timeMs, retimed } = timeOf(feed, sample, timeTexts, message);
-  return { deviceMs, timeMs, retimed, entity, found };
+  return rowAt(timeOf(feed, sample, timeTexts, message), entity, found);
 }
 
 /** In time order. What is left out is explained in `refusals`. */
@@ -132,9 +136,8 @@ export function readRows(way: Way<Feed>, message: Message, refusals: string[]): 
       const entity = feed.name ?? levels.id;
       feed.checkName(entity);
       const { time, found } = shape;
-      if (!time) return [{ deviceMs: null, timeMs: message.arrivalMs, retimed: false, entity, found }];
-      const { deviceMs, timeMs, retimed } = judgeTime(feed, placed(feed, time, message.arrivalMs), message);
-      return [{ deviceMs, timeMs, retimed, entity, found }];
+      const given = time ? claimedTime(feed, placed(feed, time, message.arrivalMs), message) : atArrival(message);
+      return [rowAt(given, entity, found)];
     }
     const samples = samplesOf(feed, feed.keyOf, message, levels);
     const rows = samples

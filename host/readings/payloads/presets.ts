@@ -29,6 +29,11 @@ export interface Preset {
   localTime?: true;
   /** The same values again within this long are one transmission. */
   repeatMs?: number;
+  /**
+   * Finds what a message says of the battery. The bridge sends its cache of every other value along with a battery's
+   * report, so when that has changed, values that have not are no new readings.
+   */
+  batteryKeys?: RegExp;
   /** The first rule that matches counts. */
   keys?: KeyRule[];
 }
@@ -38,6 +43,7 @@ export const PRESETS: Record<string, Preset> = {
     topics: ["zigbee2mqtt/{id...}"],
     ignore: ["+/bridge/#", "{device...}/availability", "{device...}/set/#", "{device...}/get/#"],
     time: "last_seen",
+    batteryKeys: /"(?:battery|battery_low|voltage)":[^,}]*/g,
     keys: [
       { key: /^(?:update|device)\./, name: null },
       { key: /^contact$/, name: "open", invert: true },

@@ -6,29 +6,53 @@ import { inputFields, type Schema } from "../../axion/schema.ts";
 import { OrixError } from "../../base/errors.ts";
 import { decodeCbor, encodeCbor } from "../../pack/cbor.ts";
 import { MISSING } from "../../world/batch.ts";
+import { POWERS_OF_TEN } from "../../world/cells.ts";
 import type { Found, Row } from "./message-rows.ts";
 import type { Message } from "./samples.ts";
+import type { Sensor } from "./sensors.ts";
 import type { Route } from "./source.ts";
 
-const VERSION = 1;
+const VERSION = 2;
 
 // What is known of a field's latest value. NaN stands for no time.
 const FINGERPRINT = 0;
 const DEVICE_MS = 1;
 const ARRIVAL_MS = 2;
 const LOGGED_MS = 3;
-const NUMBERS = 4;
+/** A Bloom filter of the numbers that it has had. Version 1 lacks it. */
+const SEEN = 4;
+const NUMBERS = 5;
+
+const HALF_BITS = 26;
 
 /** Fields go by name, so that the record outlives a change of pack. Each entry is a slot and its numbers. */
-type Saved = [version: number, fields: string[], firstName: number, names: string[], entries: Uint8Array];
+type Saved = [version: number, fields: string[], firstName: number, names: string[], entries: Uint8Array, Sensor[]?];
 
-function fingerprintOf({ targets }: Route, { target, value, text }: Found): number {
+export function fingerprintOf({ targets }: Route, { target, value, text }: Found): number {
   // Even a checksum of a secret would give it away.
   if (targets[target].reader.field.encrypted) return 0;
   return Number.isNaN(value.mantissa) ? crc32(text) : 16 * value.mantissa + value.places;
 }
 
+/**
+ * Adds a number to a filter of two halves. One has a bit for its whole part, so that a sensor which stays in a narrow
+ * band never fills it; the other a bit for its exact value.
+ */
+function withSeen(seen: number, fingerprint: number, { value }: Found): number {
+  const whole = Math.floor(value.mantissa / POWERS_OF_TEN[value.places]) | 0;
+  const high = (seen / 2 ** HALF_BITS) | (1 << ((whole >>> 0) % HALF_BITS));
+  const low = (seen & (2 ** HALF_BITS - 1)) | (1 << ((Math.imul(fingerprint, 0x9e3779b1) >>> 8) % HALF_BITS));
+  return high * 2 ** HALF_BITS + low;
+}
+
+function isPlainNumber({ targets }: Route, { target }: Found): boolean {
+  const { numeric, field } = targets[target].reader;
+  return numeric && !field.encrypted;
+}
+
 export class Repeats {
+  /** Those that were saved along with it. */
+  readonly savedSensors: Sensor[] = [];
   /** Every entity that has had a value, in the order of their first. */
   readonly names: string[] = [];
   private readonly numbers = new Map<string, number>();
@@ -47,25 +71,27 @@ export class Repeats {
     this.namesSaved = this.names.length;
   }
 
-  private load([version, fields, firstName, names, bytes]: Saved): void {
-    if (version !== VERSION || firstName !== this.names.length) {
+  private load([version, fields, firstName, names, bytes, sensors = []]: Saved): void {
+    if ((version !== VERSION && version !== 1) || firstName !== this.names.length) {
       throw new OrixError(`The record of repeats is not in format ${VERSION}, or a part of it is missing.`);
     }
     for (const name of names) this.numberOf(name);
     const inputs = fields.map((field) => this.fields.indexOf(field));
     const entries = new Float64Array(Uint8Array.prototype.slice.call(bytes).buffer);
-    for (let at = 0; at < entries.length; at += 1 + NUMBERS) {
+    const numbers = version === 1 ? SEEN : NUMBERS;
+    for (const sensor of sensors) this.savedSensors.push(sensor);
+    for (let at = 0; at < entries.length; at += 1 + numbers) {
       const input = inputs[entries[at] % fields.length];
       const slot = Math.floor(entries[at] / fields.length) * this.fields.length + input;
-      if (input >= 0) for (let i = 0; i < NUMBERS; i++) this.latest[NUMBERS * slot + i] = entries[at + 1 + i];
+      if (input >= 0) for (let i = 0; i < numbers; i++) this.latest[NUMBERS * slot + i] = entries[at + 1 + i];
     }
   }
 
   /** All that is known; or with `changesOnly`, what is new since the last call, which may be no bytes. */
-  save(changesOnly: boolean): Uint8Array {
+  save(changesOnly: boolean, sensors: Sensor[]): Uint8Array {
     const firstName = changesOnly ? this.namesSaved : 0;
     const slots = changesOnly ? this.changed : [...this.isChanged.keys()].filter((slot) => this.has(NUMBERS * slot));
-    if (changesOnly && slots.length === 0) return new Uint8Array(0);
+    if (changesOnly && slots.length + sensors.length === 0) return new Uint8Array(0);
     const entries = new Float64Array(slots.length * (1 + NUMBERS));
     let at = 0;
     for (const slot of slots) {
@@ -75,7 +101,8 @@ export class Repeats {
     }
     this.changed = [];
     this.namesSaved = this.names.length;
-    return encodeCbor([VERSION, this.fields, firstName, this.names.slice(firstName), new Uint8Array(entries.buffer)]);
+    const names = this.names.slice(firstName);
+    return encodeCbor([VERSION, this.fields, firstName, names, new Uint8Array(entries.buffer), sensors]);
   }
 
   numberOf(name: string): number {
@@ -101,15 +128,48 @@ export class Repeats {
     return NUMBERS * (entity * this.fields.length + targets[target].reader.field.input);
   }
 
-  isRepeat(route: Route, entity: number, { found, deviceMs }: Row, { arrivalMs, retained }: Message): boolean {
+  /** The latest timed reading of any of a row's fields, and whether the row has the same values as they have. */
+  latestOf(
+    route: Route,
+    row: Row,
+  ): { deviceMs: number; arrivalMs: number; loggedMs: number; isSame: boolean } | undefined {
     const { latest } = this;
+    const entity = this.numberOf(row.entity);
+    const places = row.found.map((each) => this.placeOf(route, entity, each));
+    const [at] = places
+      .filter((each) => !Number.isNaN(latest[each + DEVICE_MS]))
+      .sort((a, b) => latest[b + LOGGED_MS] - latest[a + LOGGED_MS]);
+    if (at === undefined) return undefined;
+    const isSame = row.found.every((each) => this.isUnchanged(route, entity, each));
+    return {
+      deviceMs: latest[at + DEVICE_MS],
+      arrivalMs: latest[at + ARRIVAL_MS],
+      loggedMs: latest[at + LOGGED_MS],
+      isSame,
+    };
+  }
+
+  isUnchanged(route: Route, entity: number, found: Found): boolean {
+    return this.latest[this.placeOf(route, entity, found) + FINGERPRINT] === fingerprintOf(route, found);
+  }
+
+  /** With `isTimeless`, the row counts as one that gives no time. */
+  isRepeat(route: Route, entity: number, row: Row, { arrivalMs, retained }: Message, isTimeless = false): boolean {
+    const { latest } = this;
+    const { found } = row;
+    const deviceMs = isTimeless ? null : row.deviceMs;
     const repeatMs = route.preset.repeatMs ?? 0;
     for (const each of found) {
       if (each.value.places === MISSING) continue;
       const at = this.placeOf(route, entity, each);
       const laterMs = (deviceMs ?? Number.NaN) - latest[at + DEVICE_MS];
       if (retained && laterMs < 0) continue;
-      if (latest[at + FINGERPRINT] !== fingerprintOf(route, each)) return false;
+      const fingerprint = fingerprintOf(route, each);
+      // A broker goes on retaining a message after later ones that were not retained.
+      if (retained && deviceMs === null && isPlainNumber(route, each)) {
+        if (withSeen(latest[at + SEEN], fingerprint, each) === latest[at + SEEN]) continue;
+      }
+      if (latest[at + FINGERPRINT] !== fingerprint) return false;
       const isClose = !(Math.abs(laterMs) >= repeatMs) && Math.abs(arrivalMs - latest[at + ARRIVAL_MS]) < repeatMs;
       if (!isClose && (deviceMs === null ? !retained : laterMs !== 0)) return false;
     }
@@ -132,6 +192,7 @@ export class Repeats {
       const isBackfill = timeMs < latest[at + LOGGED_MS] && latest[at + ARRIVAL_MS] <= arrivalMs;
       if (each.value.places === MISSING || isBackfill) continue;
       latest[at + FINGERPRINT] = fingerprintOf(route, each);
+      if (isPlainNumber(route, each)) latest[at + SEEN] = withSeen(latest[at + SEEN], latest[at + FINGERPRINT], each);
       latest[at + DEVICE_MS] = deviceMs ?? Number.NaN;
       latest[at + ARRIVAL_MS] = arrivalMs;
       latest[at + LOGGED_MS] = timeMs;

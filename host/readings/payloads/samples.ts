@@ -3,7 +3,7 @@
 import { OrixError } from "../../base/errors.ts";
 import { keyName } from "../entity-types.ts";
 import { best } from "../headings.ts";
-import { BACKLOG_MS_MAX, SKEW_MS_MAX } from "../limits.ts";
+import { SKEW_MS_MAX } from "../limits.ts";
 import { type Flat, recordsOf, scalarText } from "../records.ts";
 import { quoteAll } from "../report.ts";
 import { epochTimeOfText, instantsAt, instantsOf, type PlainTime, plainTimeOfText, stampOf } from "../time/times.ts";
@@ -11,6 +11,7 @@ import { HOUR_MS, zoneOffsets } from "../time/zones.ts";
 import { decodePayload } from "./decode.ts";
 import { type Key, pathRank } from "./keys.ts";
 import { type Sample, senmlEntries, senmlSamples } from "./senml.ts";
+import { isUnset } from "./sensor-clock.ts";
 import type { Route } from "./source.ts";
 
 export interface Message {
@@ -22,12 +23,15 @@ export interface Message {
   retained?: boolean;
   /** The arrival is made up, so a device's time is not judged by it. */
   clockless?: boolean;
+  /** UTC less a clock that never steps. A change in it shows that the gateway's own clock was stepped. */
+  offsetMs?: number;
+  /** By that clock, since when the broker may have kept it in its queue. */
+  queuedSinceMs?: number;
 }
 
 export type Levels = Record<string, string>;
 
 const UTC = zoneOffsets("UTC");
-const YEAR_2000_MS = Date.UTC(2000, 0);
 
 /** The name of a bare value: the topic's {field}, else the field of its kind, else the topic's last level. */
 function bareKey(route: Route, topic: string, levels: Levels, text: string): string {
@@ -91,6 +95,8 @@ export interface SampleTime {
   timeMs: number;
   /** The device's time was not believed. */
   retimed: boolean;
+  /** The device's time counts, so its clock has the last word on the two above. */
+  isJudged: boolean;
 }
 
 function nearest([first, second = first]: number[], arrivalMs: number): number {
@@ -117,26 +123,31 @@ function instantsIn(texts: string[], route: Route, arrivalMs: number): PlainTime
   return /^\d{1,8}(?:\.\d+)?$/.test(texts[0]) ? { ms: Number(texts[0]) * 1000, zoneless: false } : undefined;
 }
 
-export function timeOf(route: Route, sample: Sample, timeTexts: string[], message: Message): SampleTime {
-  const { arrivalMs } = message;
-  if (sample.relative) {
-    const credible = sample.timeMs! <= SKEW_MS_MAX && sample.timeMs! >= -BACKLOG_MS_MAX;
-    return { deviceMs: null, timeMs: arrivalMs + (credible ? Math.min(0, sample.timeMs!) : 0), retimed: !credible };
-  }
-  if (sample.timeMs === undefined && timeTexts.length === 0)
-    return { deviceMs: null, timeMs: arrivalMs, retimed: false };
-  const own =
-    sample.timeMs === undefined ? instantsIn(timeTexts, route, arrivalMs) : { ms: sample.timeMs, zoneless: false };
-  if (!own || !Number.isFinite(own.ms)) return { deviceMs: null, timeMs: arrivalMs, retimed: true };
-  return judgeTime(route, own, message);
+export function atArrival({ arrivalMs }: Message, retimed = false): SampleTime {
+  return { deviceMs: null, timeMs: arrivalMs, retimed, isJudged: false };
 }
 
-/** Whether to believe the time that a device gave. */
-export function judgeTime(route: Route, own: PlainTime, { arrivalMs, clockless }: Message): SampleTime {
-  if (clockless)
-    return { deviceMs: own.ms, timeMs: own.ms < YEAR_2000_MS ? arrivalMs : own.ms, retimed: own.ms < YEAR_2000_MS };
-  const local = own.zoneless && route.preset.localTime && !route.offsets;
-  const credible =
-    own.ms - arrivalMs <= SKEW_MS_MAX + (local ? 14 * HOUR_MS : 0) && arrivalMs - own.ms <= BACKLOG_MS_MAX;
-  return { deviceMs: own.ms, timeMs: credible && !local ? Math.min(own.ms, arrivalMs) : arrivalMs, retimed: !credible };
+export function timeOf(route: Route, sample: Sample, timeTexts: string[], message: Message): SampleTime {
+  const { arrivalMs } = message;
+  if (route.times === "arrival" || (sample.timeMs === undefined && timeTexts.length === 0)) return atArrival(message);
+  if (sample.relative) {
+    const timeMs = arrivalMs + Math.min(0, sample.timeMs!);
+    const isCredible = sample.timeMs! <= SKEW_MS_MAX && (message.clockless || !isUnset(timeMs, arrivalMs));
+    return isCredible ? { ...atArrival(message), timeMs } : atArrival(message, true);
+  }
+  const own =
+    sample.timeMs === undefined ? instantsIn(timeTexts, route, arrivalMs) : { ms: sample.timeMs, zoneless: false };
+  if (own && Number.isFinite(own.ms)) return claimedTime(route, own, message);
+  return { ...atArrival(message, true), isJudged: !message.clockless };
+}
+
+/** What can be said of a device's time from this message alone. */
+export function claimedTime(route: Route, { ms, zoneless }: PlainTime, message: Message): SampleTime {
+  const { arrivalMs } = message;
+  if (route.times === "arrival") return atArrival(message);
+  if (message.clockless) return { deviceMs: ms, timeMs: ms, retimed: false, isJudged: false };
+  const isLocal = zoneless && route.preset.localTime === true && !route.offsets;
+  const retimed = isUnset(ms, arrivalMs) || ms - arrivalMs > SKEW_MS_MAX + (isLocal ? 14 * HOUR_MS : 0);
+  const timeMs = retimed || isLocal ? arrivalMs : Math.min(ms, arrivalMs);
+  return { deviceMs: ms, timeMs, retimed, isJudged: !isLocal };
 }

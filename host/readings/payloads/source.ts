@@ -30,6 +30,8 @@ export interface Source {
   entity?: string;
   zone?: string;
   missing?: string[];
+  /** trusted: a device's time is believed however late it comes. arrival: it is ignored. */
+  times?: "trusted" | "arrival";
 }
 
 export interface Target extends FieldMap {
@@ -37,6 +39,9 @@ export interface Target extends FieldMap {
 }
 
 export interface Route {
+  /** Identifies the source across restarts. It changes with any setting that bears on its sensors' times. */
+  key: string;
+  times: Source["times"];
   type: EntityType;
   preset: Preset;
   topics: Topic[];
@@ -85,16 +90,22 @@ export function compileSource(schema: Schema, source: Source): Route {
   }
   const [type] = types;
   const preset = presetOf(source);
+  const { name, times, zone } = source;
+  const timeKey = mapOf(source, "time").from ?? preset.time;
+  if (times !== undefined && times !== "trusted" && times !== "arrival")
+    throw new UsageError(`A source's times cannot be ${quote(times)}. They can be trusted or arrival.`);
   return {
+    key: JSON.stringify([preset.topics, type.name, name, times, timeKey, zone]),
+    times,
     type,
     preset,
     topics: preset.topics.map(compileTopic),
     ignored: preset.ignore?.map(compileTopic) ?? [],
     targets: inputFields(type).map((field) => targetOf(source, createValueReader(field, source.missing))),
-    name: source.name,
+    name,
     idKeys: mapOf(source, keyName(type)).from?.split("+"),
-    timeKey: mapOf(source, "time").from ?? preset.time,
-    offsets: source.zone === undefined ? undefined : zoneOffsets(source.zone),
+    timeKey,
+    offsets: zone === undefined ? undefined : zoneOffsets(zone),
     bareByKind: source.preset === undefined && source.topic!.endsWith("{id}"),
   };
 }

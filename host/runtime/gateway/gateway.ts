@@ -69,12 +69,16 @@ export class Gateway implements Producer {
 
   /** The connection to the broker is lost, so what comes next may have waited in its queue. A gateway starts so. */
   awaitBacklog(): void {
-    if (this.isRunning) for (const liveWorld of this.liveWorlds) liveWorld.awaitBacklog();
+    if (!this.isRunning) return;
+    for (const liveWorld of this.liveWorlds) liveWorld.awaitBacklog();
+    this.context.committer.add({});
   }
 
   /** All that the broker had queued has been given to `take`. */
   backlogRead(): void {
-    if (this.isRunning) for (const liveWorld of this.liveWorlds) liveWorld.backlogRead();
+    if (!this.isRunning) return;
+    for (const liveWorld of this.liveWorlds) liveWorld.backlogRead();
+    this.context.committer.add({});
   }
 
   /** Puts every reading so far in a stored frame. */

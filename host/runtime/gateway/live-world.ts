@@ -1,12 +1,12 @@
 // One of the site's own worlds, live: it takes sensors' messages, keeps time, and says what the next commit needs.
 
-import { createMapper, type Mapped, type Mapper, type Source } from "../../readings/payloads/mapper.ts";
+import { SKEW_MS_MAX } from "../../readings/limits.ts";
+import { createMapper, type Mapped, type Mapper } from "../../readings/payloads/mapper.ts";
 import { zoneOffsets } from "../../readings/time/zones.ts";
 import { AppendLog } from "../../store/append-log.ts";
 import type { LogRecord } from "../../store/store.ts";
 import type { Delivery } from "../../sync/link.ts";
 import { Input } from "../../world/abi.ts";
-import { type ReadingBatch, Verdict } from "../../world/batch.ts";
 import { findLosses } from "../../world/losses.ts";
 import { Recorder } from "../../world/recorder.ts";
 import type { World } from "../../world/world.ts";
@@ -15,19 +15,15 @@ import { CLOCK_STEP_MS, DOWNTIME_MS_MAX } from "../limits.ts";
 import type { Notice } from "../notice.ts";
 import { LogWatch } from "../outbox/watch.ts";
 import type { WorldPlan } from "../plan.ts";
+import { Absence } from "./absence.ts";
 import { Admission } from "./admission.ts";
+import { clearClock, reportClock } from "./clock-alarms.ts";
 import { EarlySeal } from "./early-seal.ts";
 import type { Journal } from "./journal.ts";
+import { MessageRemarks } from "./message-remarks.ts";
 import { reconcileEntities, reconcilePack, startWorld } from "./reconcile.ts";
 import { recover } from "./recover.ts";
 import { Releases } from "./releases.ts";
-import { adviceOn } from "./sensor-advice.ts";
-
-const VERDICTS = {
-  [Verdict.outOfRange]: "out-of-range",
-  [Verdict.wrongType]: "wrong-type",
-  [Verdict.backfill]: "backfill",
-};
 
 export class LiveWorld {
   /** A release changes its pack. */
@@ -38,17 +34,14 @@ export class LiveWorld {
   mapper!: Mapper;
   /** While this is set, each sensor is limited to a low rate. */
   isDiskFull = false;
-  /** The world time since which the broker may have queued messages; undefined once its queue has been read. */
-  queuedSinceMs: number | undefined;
   private readonly context: Context;
   private readonly repeats: AppendLog;
-  private readonly advised = new Set<Source>();
+  private readonly absence: Absence;
+  private readonly remarks: MessageRemarks;
   private readonly earlySeal = new EarlySeal();
   private watch!: LogWatch;
   private journal!: Journal;
   private admission!: Admission;
-  /** That of the message being taken. */
-  private onRefusal: Delivery["onRefusal"];
   /** The steady clock minus world time; and UTC minus world time, as last logged. */
   private steadyOffsetMs = 0;
   private utcOffsetMs = 0;
@@ -58,11 +51,12 @@ export class LiveWorld {
     this.context = context;
     this.repeats = new AppendLog(`repeats/${plan.name}`);
     this.releases = new Releases(this, context);
+    this.absence = new Absence(plan, context);
+    this.remarks = new MessageRemarks(plan.name, context);
   }
 
-  private notify(kind: Notice["kind"], cause: string, reason: string, subject: string = this.plan.name): void {
-    this.context.onNotice({ kind, cause, subject, reason });
-    if (kind === "refusal") this.onRefusal?.(cause, reason);
+  private notify(kind: Notice["kind"], cause: string, reason: string): void {
+    this.context.onNotice({ kind, cause, subject: this.plan.name, reason });
   }
 
   /** `isRestored` says that the store is a backup, which has not run before. */
@@ -74,6 +68,7 @@ export class LiveWorld {
     const record: LogRecord = (await store.logs(plan.name)).at(-1) ?? { device: plan.name, ...blank };
     await packs.install(plan.bundle);
     const saved = await this.repeats.read(store);
+    await this.absence.open();
     this.watch = new LogWatch(record, context.onFrame);
     const { journal, world, rebuilt, isJournalWhole } = await recover(store, packs, record, (checked) =>
       this.watch.addFrame(checked, clock.utcMs(), context.committer.pending),
@@ -87,17 +82,22 @@ export class LiveWorld {
     if (world) this.world = Object.assign(world, { isRehearsed: this.releases.isGuarded });
     this.releases.guard(() => this.boot(this.world, isRestored));
     this.listen(saved.blobs);
-    if (!saved.isWhole) context.committer.pending.writes.push(...this.repeats.replace(this.mapper.save()));
+    if (!saved.isWhole || this.mapper.droppedFaults.length)
+      context.committer.pending.writes.push(...this.repeats.replace(this.mapper.save()));
   }
 
   private listen(saved: Uint8Array[]): void {
     const { plan } = this;
     this.admission = new Admission(plan, this.recorder, () => this.isDiskFull);
-    this.mapper = createMapper(plan.bundle.schema, plan.sources, { saved, admit: this.admission.admit });
+    this.mapper = createMapper(plan.bundle.schema, plan.sources, { saved, admit: this.admission.admit, canHold: true });
+    const { alarms } = this.context;
+    for (const report of this.mapper.droppedFaults) reportClock(alarms, plan.name, report);
+    for (const { name, isRetired } of plan.entities) if (isRetired) clearClock(alarms, plan.name, name);
   }
 
   /** Carries the world over to the plan's pack, whatever that loses, or throws and changes nothing. `takeUp` follows. */
   change(plan: WorldPlan): void {
+    this.absence.end(this.world, this.world.nowMs);
     const forget = findLosses(this.world, plan.bundle.schema).map(({ name }) => name);
     const kernel = this.context.packs.kernels(plan.bundle.digest)!;
     this.world = reconcilePack(this.world, { ...plan, forget }, kernel, this.journal);
@@ -130,8 +130,10 @@ export class LiveWorld {
     // A boot with no operand is a power cut of unknown length, after which no input is fresh.
     before?.input(Input.boot, 0, before.nowMs, ...(isCredible && before.schema.takesCountedBoot ? [1] : []));
     if (isRestored) before?.reopen({}, "restore");
+    if (before) this.absence.beginDowntime(before, worldMs - before.nowMs);
     this.run(before ?? startWorld(plan, kernel, seed(), journal), utcMs, worldMs);
-    // The downtime has passed under the old pack and settings.
+    // A pack from before absences were logged could not end one.
+    if (!plan.bundle.schema.takesAbsences) this.absence.end(this.world, worldMs);
     const world = before ? reconcilePack(before, plan, kernel, journal) : this.world;
     if (world !== this.world) this.run(world, utcMs, worldMs);
     reconcileEntities(world, this.recorder.roster, plan);
@@ -148,7 +150,7 @@ export class LiveWorld {
       logName: "",
       zone,
       groupKeys: this.context.groupKeys,
-      onRefusal: this.refuseValue,
+      onRefusal: this.remarks.refuseValue,
     });
     this.setClock(utcMs, worldMs);
   }
@@ -172,29 +174,22 @@ export class LiveWorld {
     return worldMs + this.utcOffsetMs;
   }
 
-  private readonly refuseValue = (input: number, verdict: Verdict, batch: ReadingBatch, row: number): void => {
-    const f = batch.fields.findIndex((field) => field.input === input);
-    const at = row * batch.fields.length + f;
-    const value = verdict === Verdict.outOfRange ? ` ${batch.mantissas[at] / 10 ** batch.places[at]}` : "";
-    const cause = VERDICTS[verdict as keyof typeof VERDICTS];
-    this.notify("refusal", cause, `${batch.fields[f].name}${value} of ${batch.names[batch.entities[row]]}`);
-  };
-
-  /** Each source gets it once. */
-  private advise(mapped: Mapped, delivery: Delivery): void {
-    if (delivery.retained || this.advised.has(mapped.source)) return;
-    for (const { cause, reason } of adviceOn(mapped, delivery)) {
-      this.notify("advice", cause, reason, delivery.topic);
-      this.advised.add(mapped.source);
-    }
-  }
-
+  /** The connection to the broker is lost. */
   awaitBacklog(): void {
-    this.queuedSinceMs ??= this.worldMs;
+    this.releases.guard(() => this.absence.beginDisconnection(this.recorder, this.catchUp()));
   }
 
   backlogRead(): void {
-    this.queuedSinceMs = undefined;
+    this.releases.guard(() => this.absence.end(this.world, this.catchUp()));
+    this.absence.sinceMs = undefined;
+  }
+
+  /** Fires the timers that are due, and gives the world time. */
+  private catchUp(): number {
+    const { clock } = this.context;
+    const nowMs = this.now(clock.steadyMs(), clock.utcMs());
+    this.recorder.advance(nowMs);
+    return Math.max(nowMs - this.utcOffsetMs, this.world.nowMs);
   }
 
   take(delivery: Delivery, steadyMs: number, utcMs: number): void {
@@ -204,32 +199,53 @@ export class LiveWorld {
   private read(delivery: Delivery, steadyMs: number, utcMs: number): void {
     const { topic, payload, retained } = delivery;
     const arrivalMs = this.now(steadyMs, utcMs);
+    const { utcOffsetMs: offsetMs } = this;
+    this.releaseHeld(steadyMs, arrivalMs);
     this.admission.nextMessage(steadyMs);
-    this.onRefusal = delivery.onRefusal;
-    for (const mapped of this.mapper.read({ topic, payload, arrivalMs, retained })) {
-      const { type, batch, refusals, repeats, retimed, found } = mapped;
-      if (batch.rows) {
-        this.recorder.record(type, batch, arrivalMs);
-        this.earlySeal.onMessage(this.world, steadyMs, this.plan.quietMs);
-        if (delivery.qos === 0 || !mapped.isTimed) this.advise(mapped, delivery);
-      }
-      for (const reason of refusals) this.notify("refusal", this.admission.cause ?? "bad-payload", reason, topic);
-      if (repeats) this.notify("refusal", "repeat", "the same reading again", topic);
-      if (retimed.length)
-        this.notify("refusal", "bad-time", "its time is not credible, so it is kept at its arrival", topic);
-      if (found.length + refusals.length + repeats > 0) continue;
-      this.notify("refusal", "no-field", "no key of the payload matches a field. If one should, map it.", topic);
+    const message = { topic, payload, arrivalMs, retained, offsetMs, queuedSinceMs: this.absence.sinceMs };
+    for (const mapped of this.mapper.read(message))
+      this.record(mapped, steadyMs, arrivalMs, mapped.message === message ? delivery : undefined);
+  }
+
+  /** Logs the messages that have waited long enough for their sensor's next. */
+  private releaseHeld(steadyMs: number, nowMs: number): void {
+    while (this.mapper.dueMs() <= nowMs - this.utcOffsetMs) {
+      this.admission.nextMessage(steadyMs);
+      for (const mapped of this.mapper.release(this.utcOffsetMs)) this.record(mapped, steadyMs, nowMs);
     }
-    this.onRefusal = undefined;
+  }
+
+  /** A message that was held has no `delivery` any more. */
+  private record(mapped: Mapped, steadyMs: number, nowMs: number, delivery?: Delivery): void {
+    const { batch } = mapped;
+    this.remarks.begin(delivery);
+    if (batch.rows) {
+      this.recorder.record(mapped.type, batch, nowMs);
+      this.earlySeal.onMessage(this.world, steadyMs, this.plan.quietMs);
+      if (nowMs - batch.times[0] > SKEW_MS_MAX) this.absence.extend(nowMs - this.utcOffsetMs);
+    }
+    // Only a bridge hands over a message at QoS 1 with no packet id.
+    if (delivery?.packetId === 0 && delivery.qos > 0) {
+      for (let row = 0; row < batch.rows; row++)
+        this.absence.hearDirectly(this.recorder, batch.names[batch.entities[row]]);
+    }
+    this.remarks.finish(mapped, this.admission.cause);
   }
 
   /** Fires the timers that are due and notes the outputs. Gives the steady time at which it is next needed. */
   settle(steadyMs: number, utcMs: number): number {
     const trialEndMs = this.releases.settle();
-    this.releases.guard(() => this.recorder.advance(this.now(steadyMs, utcMs)));
+    const { absence } = this;
+    this.releases.guard(() => {
+      const nowMs = this.now(steadyMs, utcMs);
+      this.releaseHeld(steadyMs, nowMs);
+      if (absence.dueMs <= nowMs - this.utcOffsetMs) absence.settle(this.recorder, this.catchUp());
+      this.recorder.advance(nowMs);
+    });
     this.journal.passFrames();
-    this.watch.addOutputs(this.world, utcMs, this.context.committer.pending);
-    return Math.min(this.world.nextWakeMs() ?? trialEndMs, trialEndMs) + this.steadyOffsetMs;
+    if (!absence.isDowntime) this.watch.addOutputs(this.world, utcMs, this.context.committer.pending);
+    const dueMs = Math.min(trialEndMs, absence.dueMs, this.mapper.dueMs());
+    return Math.min(this.world.nextWakeMs() ?? dueMs, dueMs) + this.steadyOffsetMs;
   }
 
   /** Logs how long it ran, so that the next boot's downtime is exact. */

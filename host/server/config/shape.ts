@@ -57,6 +57,7 @@ const source = section({
   entity: text.optional(),
   zone: text.optional(),
   missing: list(z.coerce.string()),
+  times: z.enum(["trusted", "arrival"]).optional(),
 });
 
 const values = byName(z.union([z.string(), z.number(), z.boolean()], "Give one value."));

@@ -134,7 +134,7 @@ test("a redelivery is dropped if its message was committed, and taken if it was 
   expect((await audit(folder, store, "w")).rows).toEqual(["a,4", "a,4"]);
 });
 
-test("a retained message is no new reading after a crash, and downtime counts towards silence", async () => {
+test("a retained message is no new reading after a crash, and silence counts all but the downtime", async () => {
   const first = await start();
   first.take("s/a", { temperature: 4.3 });
   await first.clock.pass(MINUTE);
@@ -142,9 +142,9 @@ test("a retained message is no new reading after a crash, and downtime counts to
   await first.clock.pass(40 * MINUTE);
   const { take, clock, events, stop, store } = await first.again();
   take("s/a", { temperature: 4.3 }, { retained: true });
-  await clock.pass(30 * MINUTE);
+  await clock.pass(70 * MINUTE);
   await stop();
-  expect(events()).toEqual(["60 a no_data raised"]);
+  expect(events()).toEqual(["101 a no_data raised"]);
   expect((await audit(folder, store, "w")).rows).toEqual(["a,4.3"]);
 });
 

@@ -1,0 +1,217 @@
+// Decides, for each reading that states a time, whether the sensor's clock is believed. It reads no clock itself.
+//
+// Invariants:
+// 1. A reading is never logged later than its arrival.
+// 2. Every reading but backfill is logged no earlier than the sensor's last, so the rules see it.
+// 3. A clock that keeps sending old times at the pace of their arrival is never taken for backfill for long: from its
+//    second message on, the readings take their arrival time.
+// 4. Backfill changes nothing that is known of the sensor's current stream.
+// 5. A fault is confirmed only by a second message, or by a step of the gateway's clock that explains it.
+//
+// "Steady" times are UTC less the gateway's offset, so a step of the gateway's clock does not move them.
+
+import { HOLD_MS, LAG_MS_MAX, SKEW_MS_MAX, UNSET_BEFORE_MS } from "../limits.ts";
+
+export type ClockFault = "frozen" | "behind" | "ahead" | "unset";
+
+/**
+ * own: logged at its own time. backfill: the same, but older than the sensor's last. A fault: logged at its arrival.
+ * repeat: the last backfill again. wait: the sensor's next message will tell.
+ */
+export type TimeVerdict = "own" | "backfill" | ClockFault | "repeat" | "wait";
+
+/**
+ * What the readings around this one show. burst: their times run much faster than their arrivals. alone: they do not,
+ * or none came. awaited: the reading can wait for the next. none: it cannot.
+ */
+export type Evidence = "burst" | "alone" | "awaited" | "none";
+
+export interface TimedReading {
+  /** UTC by the sensor's clock; NaN if it could not be read. */
+  claimedMs: number;
+  arrivalMs: number;
+  /** The gateway's UTC less its steady time. */
+  offsetMs: number;
+  /** The steady time since which the broker may have queued it, or Infinity. */
+  queuedSinceMs: number;
+  /** Its time is believed however late it is: the source says so, or the broker had retained it. */
+  isTrusted: boolean;
+  /** Checksums of which fields it has, and of their values. */
+  fields: number;
+  values: number;
+}
+
+/** Plain data, which is saved as it is. */
+export interface SensorClock {
+  /** Of the last reading that was not backfill: its own time, and the steady times of its arrival and in the log. */
+  claimedMs: number;
+  heardMs: number;
+  loggedMs: number;
+  lagMs: number;
+  fields: number;
+  values: number;
+  /** Other values have come under that same time. */
+  hasChanged: boolean;
+  intervalMs: number;
+  /** Its lag and the gateway's offset, when it was last believed and not late. */
+  usualLagMs: number;
+  usualOffsetMs: number;
+  /** Of the last backfill since that reading. */
+  oldClaimedMs: number;
+  oldHeardMs: number;
+  oldValues: number;
+  fault: ClockFault | undefined;
+  isConfirmed: boolean;
+}
+
+export function newSensorClock(): SensorClock {
+  const [none, never] = [Number.NaN, Number.NEGATIVE_INFINITY];
+  return {
+    claimedMs: none,
+    heardMs: never,
+    loggedMs: never,
+    lagMs: 0,
+    fields: none,
+    values: none,
+    hasChanged: false,
+    intervalMs: SKEW_MS_MAX,
+    usualLagMs: 0,
+    usualOffsetMs: none,
+    oldClaimedMs: none,
+    oldHeardMs: never,
+    oldValues: none,
+    fault: undefined,
+    isConfirmed: false,
+  };
+}
+
+/** Whether a time is unreadable, or in the years from which a clock counts until it is set. */
+export function isUnset(claimedMs: number, arrivalMs: number): boolean {
+  return !(claimedMs >= UNSET_BEFORE_MS || claimedMs >= arrivalMs - LAG_MS_MAX);
+}
+
+/** Whether a sensor's times have moved much further than their arrivals, beyond what a network's jitter can do. */
+export function runsFast(claimedStepMs: number, arrivalStepMs: number, jitterMs: number): boolean {
+  return Math.abs(claimedStepMs) > 2 * arrivalStepMs + jitterMs;
+}
+
+/** Whether the clock has stood at this time while values changed, so that the time cannot tell a repeat. */
+export function hasStopped(clock: SensorClock, claimedMs: number | null, steadyMs: number): boolean {
+  return clock.hasChanged && claimedMs === clock.claimedMs && steadyMs - clock.heardMs >= SKEW_MS_MAX;
+}
+
+/** Whether the sensor would be on time, had the gateway's clock not been stepped since it last was. */
+export function followsStep(clock: SensorClock, { claimedMs, arrivalMs, offsetMs }: TimedReading): boolean {
+  const stepMs = offsetMs - clock.usualOffsetMs;
+  return Math.abs(stepMs) > SKEW_MS_MAX && Math.abs(arrivalMs - claimedMs - clock.usualLagMs - stepMs) < SKEW_MS_MAX;
+}
+
+function changesValues(clock: SensorClock, { fields, values }: TimedReading): boolean {
+  return fields === clock.fields && values !== clock.values;
+}
+
+/** A time before the sensor's last: backfill, or a clock that has stepped back. */
+function judgeOld(clock: SensorClock, reading: TimedReading, steadyMs: number, evidence: Evidence): TimeVerdict {
+  const stepMs = reading.claimedMs - clock.oldClaimedMs;
+  const waitedMs = steadyMs - clock.oldHeardMs;
+  if (stepMs === 0 && reading.values === clock.oldValues) return "repeat";
+  const isStreamDue =
+    steadyMs - clock.heardMs >= Math.max(HOLD_MS, Math.min(clock.intervalMs, LAG_MS_MAX) - HOLD_MS / 2);
+  if (reading.isTrusted || !isStreamDue || runsFast(stepMs, waitedMs, 1000)) return "backfill";
+  // Lists show their pace from one to the next. Messages of one burst are too close together to show any.
+  if (evidence === "burst" || evidence === "none") return stepMs >= 0 && waitedMs >= HOLD_MS ? "behind" : "backfill";
+  return evidence === "awaited" ? "wait" : "behind";
+}
+
+/** A time long before the arrival, but after the sensor's last: a backlog, or a slow clock. */
+function judgeLate(clock: SensorClock, reading: TimedReading, steadyMs: number, evidence: Evidence): TimeVerdict {
+  if (reading.isTrusted || evidence === "burst") return "own";
+  const stepMs = reading.claimedMs - clock.claimedMs;
+  const waitedMs = steadyMs - clock.heardMs;
+  if (clock.lagMs > LAG_MS_MAX) {
+    if (evidence !== "alone" && runsFast(stepMs, waitedMs, 0)) return "own";
+    if (evidence === "none") return waitedMs < HOLD_MS ? "own" : "behind";
+  } else {
+    const wasQueued = reading.claimedMs - reading.offsetMs >= reading.queuedSinceMs - LAG_MS_MAX;
+    // A sensor that was cut off goes on with the reading after its last. A clock that lost time shows less.
+    if (wasQueued || stepMs >= 0.9 * clock.intervalMs || evidence === "none") return "own";
+  }
+  return evidence === "awaited" ? "wait" : "behind";
+}
+
+export function judge(clock: SensorClock, reading: TimedReading, evidence: Evidence): TimeVerdict {
+  const { claimedMs, arrivalMs, offsetMs } = reading;
+  const { fault } = clock;
+  const lagMs = arrivalMs - claimedMs;
+  const steadyMs = arrivalMs - offsetMs;
+  const stepMs = claimedMs - clock.claimedMs;
+  const waitedMs = steadyMs - clock.heardMs;
+  if (isUnset(claimedMs, arrivalMs)) return "unset";
+  // A faulty clock must come well inside a limit, or one that sits at the limit would raise its alarm again and again.
+  if (lagMs < -SKEW_MS_MAX / (fault ? 2 : 1)) return "ahead";
+  if (stepMs === 0) {
+    const isFrozen = waitedMs >= SKEW_MS_MAX && (clock.hasChanged || changesValues(clock, reading));
+    return isFrozen ? "frozen" : (fault ?? "own");
+  }
+  if (lagMs > SKEW_MS_MAX && followsStep(clock, reading)) return "behind";
+  // In a queue, the times of a clock that is ahead pass through the present.
+  if (fault && waitedMs < HOLD_MS && reading.queuedSinceMs < steadyMs && clock.isConfirmed) return fault;
+  const isOld = claimedMs - offsetMs < clock.loggedMs;
+  if (lagMs <= clock.usualLagMs + SKEW_MS_MAX / (fault ? 2 : 1) && (!isOld || stepMs > 0)) return "own";
+  if (!isOld && lagMs <= LAG_MS_MAX / (fault ? 2 : 1)) return "own";
+  if (!isOld && !fault) return judgeLate(clock, reading, steadyMs, evidence);
+  if (isOld && !(fault && stepMs > 0)) return judgeOld(clock, reading, steadyMs, evidence);
+  // One message took its arrival time, and this one shows that it began a slow backlog.
+  const isBacklog = !clock.isConfirmed && evidence !== "alone" && runsFast(stepMs, waitedMs, 1000);
+  return isBacklog ? (isOld ? "backfill" : "own") : "behind";
+}
+
+/** Notes a reading under its verdict, and gives the UTC at which to log it. */
+export function note(
+  clock: SensorClock,
+  reading: TimedReading,
+  verdict: Exclude<TimeVerdict, "repeat" | "wait">,
+): number {
+  const { claimedMs, arrivalMs, offsetMs } = reading;
+  const steadyMs = arrivalMs - offsetMs;
+  const lagMs = arrivalMs - claimedMs;
+  if (verdict === "backfill") {
+    clock.oldClaimedMs = claimedMs;
+    clock.oldHeardMs = steadyMs;
+    clock.oldValues = reading.values;
+    return claimedMs;
+  }
+  const stepMs = claimedMs - clock.claimedMs;
+  if (verdict === "own") {
+    clock.fault = undefined;
+    clock.isConfirmed = false;
+    // A backlog passes through every lag, so only one that has held since the last reading is the usual one.
+    if (
+      lagMs <= SKEW_MS_MAX ||
+      (lagMs <= LAG_MS_MAX && !(Math.abs(stepMs - steadyMs + clock.heardMs) > SKEW_MS_MAX / 2))
+    ) {
+      clock.usualLagMs = Math.max(lagMs, 0);
+      clock.usualOffsetMs = offsetMs;
+    }
+  } else {
+    const wasSuspect = clock.fault !== undefined || clock.lagMs > LAG_MS_MAX || clock.oldHeardMs > clock.heardMs;
+    clock.isConfirmed ||=
+      verdict === "frozen" || (wasSuspect && steadyMs > clock.heardMs) || followsStep(clock, reading);
+    clock.fault = verdict;
+  }
+  if (stepMs === 0) clock.hasChanged ||= changesValues(clock, reading);
+  else {
+    if (stepMs > 0 && steadyMs - clock.heardMs > stepMs / 2) clock.intervalMs = stepMs;
+    clock.claimedMs = claimedMs;
+    clock.heardMs = steadyMs;
+    clock.fields = reading.fields;
+    clock.values = reading.values;
+    clock.hasChanged = false;
+  }
+  clock.lagMs = lagMs;
+  clock.oldClaimedMs = Number.NaN;
+  clock.oldHeardMs = Number.NEGATIVE_INFINITY;
+  const earliestMs = clock.loggedMs + (stepMs === 0 ? 0 : 1);
+  clock.loggedMs = verdict === "own" ? Math.min(Math.max(claimedMs - offsetMs, earliestMs), steadyMs) : steadyMs;
+  return clock.loggedMs + offsetMs;
+}

@@ -1,0 +1,192 @@
+// Gives readings their times by their sensors' clocks, and holds a message that cannot be judged without the next.
+//
+// Only sensors with something unusual are saved. The clock of any other follows from the record of repeats.
+
+import { HELD_MESSAGES_MAX, HOLD_MS, LAG_MS_MAX, SKEW_MS_MAX } from "../limits.ts";
+import type { Feed, Row } from "./message-rows.ts";
+import { fingerprintOf, type Repeats } from "./repeats.ts";
+import type { Message } from "./samples.ts";
+import {
+  type Evidence,
+  hasStopped,
+  judge,
+  note,
+  runsFast,
+  type TimedReading,
+  type TimeVerdict,
+} from "./sensor-clock.ts";
+import { ClockBlame, type ClockReport, newSensor, type Sensor } from "./sensors.ts";
+
+/** Held messages that can now be read, in this order. */
+export interface Release {
+  sensor: Sensor;
+  messages: Message[];
+  evidence: Evidence;
+}
+
+const steadyOf = ({ arrivalMs, offsetMs = 0 }: Message): number => arrivalMs - offsetMs;
+
+function isUsual({ clock, held }: Sensor): boolean {
+  return !clock.fault && held.length === 0 && clock.lagMs <= LAG_MS_MAX && Number.isNaN(clock.oldClaimedMs);
+}
+
+export class SensorTimes {
+  /** For the faults that were saved under a source that has since changed, or gone. */
+  readonly dropped: ClockReport[] = [];
+  private readonly repeats: Repeats;
+  /** By source and entity. */
+  private readonly sensors = new Map<string, Map<string, Sensor>>();
+  private readonly blame = new ClockBlame();
+  /** In the order of their first held message, which is that of their deadlines. */
+  private readonly holding = new Set<Sensor>();
+  private readonly changed = new Set<Sensor>();
+  /** Reused, so that judging allocates nothing. */
+  private readonly reading: TimedReading = {
+    claimedMs: Number.NaN,
+    arrivalMs: Number.NaN,
+    offsetMs: Number.NaN,
+    queuedSinceMs: Number.NaN,
+    isTrusted: false,
+    fields: 0,
+    values: Number.NaN,
+  };
+
+  /** Of a sensor that is in `saved` several times, the last counts. */
+  constructor(repeats: Repeats, sources: string[], saved: Sensor[]) {
+    this.repeats = repeats;
+    for (const source of sources) this.sensors.set(source, new Map());
+    for (const sensor of new Map(saved.map((each) => [`${each.source}\n${each.entity}`, each])).values()) {
+      const { source, entity, clock, blamedOffsetMs, held } = sensor;
+      const known = this.sensors.get(source);
+      if (!isUsual(sensor)) known?.set(entity, sensor);
+      if (held.length) this.holding.add(sensor);
+      const wasGateway = blamedOffsetMs !== undefined;
+      if (!known && clock.isConfirmed)
+        this.dropped.push({ entity, fault: undefined, lagMs: 0, isGateway: false, wasGateway });
+    }
+  }
+
+  /** All the sensors that must be saved; or with `changesOnly`, those that have changed since the last call. */
+  save(changesOnly: boolean): Sensor[] {
+    const all = (): Sensor[] => [...this.sensors.values()].flatMap((known) => [...known.values()]);
+    const sensors = changesOnly
+      ? [...this.changed]
+      : [...new Set([...all(), ...this.holding])].filter((each) => !isUsual(each));
+    if (this.changed.size) this.changed.clear();
+    return sensors;
+  }
+
+  sensorOf(feed: Feed, row: Row, message: Message): Sensor {
+    const known = this.sensors.get(feed.key)!;
+    let sensor = known.get(row.entity);
+    if (sensor) return sensor;
+    sensor = newSensor(feed.key, row.entity);
+    known.set(row.entity, sensor);
+    const last = this.repeats.latestOf(feed, row);
+    if (last && last.arrivalMs <= message.arrivalMs && row.isJudged) {
+      const { offsetMs = 0 } = message;
+      const { deviceMs: claimedMs, arrivalMs, loggedMs, isSame } = last;
+      const usualLagMs = arrivalMs - loggedMs > LAG_MS_MAX ? 0 : arrivalMs - loggedMs;
+      const times = { claimedMs, heardMs: arrivalMs - offsetMs, loggedMs: loggedMs - offsetMs, usualLagMs };
+      // Its last values are known only as the same as this row's, or not.
+      const { fields, values } = this.describe(feed, row, message);
+      Object.assign(sensor.clock, times, { fields, values: isSame ? values : Number.NaN });
+    }
+    return sensor;
+  }
+
+  /** Whether the time that a row gives is of no use in telling a repeat. */
+  isTimeless({ clock }: Sensor, row: Row, message: Message): boolean {
+    if (message.retained && (clock.fault || row.retimed)) return true;
+    return hasStopped(clock, row.deviceMs, steadyOf(message));
+  }
+
+  private describe(feed: Feed, row: Row, message: Message): TimedReading {
+    const { reading } = this;
+    reading.claimedMs = row.deviceMs ?? Number.NaN;
+    reading.arrivalMs = message.arrivalMs;
+    reading.offsetMs = message.offsetMs ?? 0;
+    reading.queuedSinceMs = message.queuedSinceMs ?? Number.POSITIVE_INFINITY;
+    reading.isTrusted = feed.times === "trusted" || message.retained === true;
+    reading.fields = reading.values = 0;
+    for (const found of row.found) {
+      reading.fields |= 1 << (found.target % 30);
+      reading.values += (found.target + 0.618) * fingerprintOf(feed, found);
+    }
+    return reading;
+  }
+
+  /** Sets the row's time, or holds its message. A fault, or its end, goes into `reports`. */
+  place(
+    sensor: Sensor,
+    feed: Feed,
+    row: Row,
+    message: Message,
+    evidence: Evidence,
+    reports: ClockReport[],
+  ): TimeVerdict {
+    const { clock } = sensor;
+    const reading = this.describe(feed, row, message);
+    const verdict = judge(clock, reading, evidence);
+    if (verdict === "wait") this.hold(sensor, row, message);
+    if (verdict === "wait" || verdict === "repeat") return verdict;
+    const wasUsual = isUsual(sensor);
+    const wasConfirmed = clock.isConfirmed;
+    row.timeMs = note(clock, reading, verdict);
+    // A believed time is moved too, if the reading would otherwise lie before one that took its arrival time.
+    row.retimed = verdict === "own" ? row.timeMs - reading.claimedMs > SKEW_MS_MAX / 2 : verdict !== "backfill";
+    const report = verdict === "backfill" ? undefined : this.blame.report(sensor, reading, wasConfirmed);
+    if (report) reports.push(report);
+    if (!wasUsual || !isUsual(sensor)) this.changed.add(sensor);
+    return verdict;
+  }
+
+  private hold(sensor: Sensor, row: Row, message: Message): void {
+    sensor.held.push({ ...message, payload: Uint8Array.from(message.payload), claimedMs: row.deviceMs! });
+    this.holding.add(sensor);
+    this.changed.add(sensor);
+  }
+
+  private release(sensor: Sensor, evidence: Evidence): Release {
+    this.holding.delete(sensor);
+    this.changed.add(sensor);
+    return { sensor, messages: sensor.held.splice(0), evidence };
+  }
+
+  /**
+   * Takes the next message of a sensor that has some held. It is held too, if it settles nothing and `canWait`.
+   * Otherwise the held ones are released, to be read before it, or with `isBackfill` after it.
+   */
+  follow(
+    sensor: Sensor,
+    row: Row,
+    message: Message,
+    canWait: boolean,
+  ): (Release & { isBackfill: boolean }) | undefined {
+    const [first] = sensor.held;
+    const stepMs = (row.deviceMs ?? Number.NaN) - first.claimedMs;
+    const isBurst = runsFast(stepMs, steadyOf(message) - steadyOf(first), HOLD_MS);
+    if (!isBurst && canWait && sensor.held.length < HELD_MESSAGES_MAX) return void this.hold(sensor, row, message);
+    // With no earlier reading to show a gap that they fill, old times beside a current one are backfill.
+    const isBackfill =
+      sensor.clock.loggedMs === Number.NEGATIVE_INFINITY && message.arrivalMs - row.deviceMs! <= SKEW_MS_MAX;
+    return { ...this.release(sensor, isBurst ? "burst" : "alone"), isBackfill };
+  }
+
+  get isHolding(): boolean {
+    return this.holding.size > 0;
+  }
+
+  /** The steady time at which a held message has waited long enough. */
+  get dueMs(): number {
+    if (!this.isHolding) return Number.POSITIVE_INFINITY;
+    const [first] = this.holding;
+    return steadyOf(first.held[0]) + HOLD_MS;
+  }
+
+  /** Releases the sensor that is due first. */
+  releaseFirst(): Release {
+    const [first] = this.holding;
+    return this.release(first, "alone");
+  }
+}

@@ -1,0 +1,191 @@
+// Makes one source's rows of a message into a batch: repeats are dropped, and the rest get their times.
+
+import type { EntityType } from "../../axion/schema.ts";
+import { createBatch, MISSING, type ReadingBatch } from "../../world/batch.ts";
+import { storeValue } from "../values.ts";
+import { type Feed, type Found, type Row, readRows } from "./message-rows.ts";
+import type { Repeats } from "./repeats.ts";
+import type { Way } from "./routing.ts";
+import type { Message } from "./samples.ts";
+import type { Evidence } from "./sensor-clock.ts";
+import type { Release, SensorTimes } from "./sensor-times.ts";
+import type { ClockReport, Sensor } from "./sensors.ts";
+import type { Source } from "./source.ts";
+
+/** What one source made of one message. */
+export interface Mapped {
+  source: Source;
+  type: EntityType;
+  /** The message that was read, or one that had been held. */
+  message: Message;
+  /** In time order, and none later than the arrival. It lasts until the source's next message. */
+  batch: ReadingBatch;
+  /** The rows that are at the time of arrival because the device's time was not credible. */
+  retimed: number[];
+  /** The faults of its sensors' clocks, and the ends of faults. */
+  clocks: ClockReport[];
+  /** It waits for its sensor's next message, and its reading will be in a later result. */
+  isHeld: boolean;
+  /** Readings dropped as repeats. */
+  repeats: number;
+  /** It has a battery's values beside others, as a bridge's cache does. */
+  isCached: boolean;
+  /** Whether a reading had a time of its own. */
+  isTimed: boolean;
+  /** Every value that a field matched, the missing ones too. They last as long as the batch. */
+  found: Found[];
+  /** Why the message, or a value in it, was left out. */
+  refusals: string[];
+}
+
+export interface SourceFeed extends Feed {
+  source: Source;
+  /** Most messages hold one reading, and making a batch costs more than reading it. */
+  single: ReadingBatch;
+  /** False for a source with encrypted fields, as a held message is saved as it came. */
+  canHold: boolean;
+}
+
+function hasValue({ found }: Row): boolean {
+  for (const { value } of found) if (value.places !== MISSING) return true;
+  return false;
+}
+
+function emptyBatch({ single }: SourceFeed, rows: number, isShared: boolean): ReadingBatch {
+  if (rows > 1 || !isShared) return createBatch(single.fields, single.names, rows);
+  single.rows = 0;
+  single.claimed = undefined;
+  for (let f = 0; f < single.places.length; f++) single.places[f] = MISSING;
+  return single;
+}
+
+/** The entities that have readings of several times in a list. */
+function burstsIn(rows: Row[]): Set<string> {
+  const firsts = new Map(rows.map(({ entity, deviceMs }) => [entity, deviceMs]));
+  return new Set(rows.filter(({ entity, deviceMs }) => firsts.get(entity) !== deviceMs).map(({ entity }) => entity));
+}
+
+export class SourceReader {
+  private readonly repeats: Repeats;
+  private readonly times: SensorTimes;
+  private readonly waysOf: (topic: string) => Way<SourceFeed>[];
+
+  constructor(repeats: Repeats, times: SensorTimes, waysOf: SourceReader["waysOf"]) {
+    this.repeats = repeats;
+    this.times = times;
+    this.waysOf = waysOf;
+  }
+
+  /** Adds the message's result, and those of the held messages that it settles, in the order in which to log them. */
+  read(way: Way<SourceFeed>, message: Message, results: Mapped[]): void {
+    const { feed } = way;
+    const refusals: string[] = [];
+    const rows = readRows(way, message, refusals);
+    const later: Release[] = [];
+    let evidence: Evidence | undefined;
+    for (let at = 0; this.times.isHolding && at < rows.length; at++) {
+      const sensor = rows[at].isJudged && hasValue(rows[at]) && this.times.sensorOf(feed, rows[at], message);
+      if (!sensor || sensor.held.length === 0) continue;
+      const release = this.times.follow(sensor, rows[at], message, rows.length === 1);
+      if (!release) {
+        results.push({ ...this.map(feed, [], message, refusals), isHeld: true });
+        return;
+      }
+      if (release.isBackfill) later.push(release);
+      else results.push(...this.readHeld(release, message.offsetMs));
+      if (rows.length === 1) evidence = release.evidence;
+    }
+    results.push(this.map(feed, rows, message, refusals, evidence));
+    for (const release of later) results.push(...this.readHeld(release, message.offsetMs));
+  }
+
+  readHeld({ sensor, messages, evidence }: Release, offsetMs = 0): Mapped[] {
+    return messages.flatMap((held) => {
+      // The gateway's clock may have been stepped since.
+      const message = { ...held, arrivalMs: held.arrivalMs - (held.offsetMs ?? 0) + offsetMs, offsetMs };
+      const ways = this.waysOf(message.topic);
+      const way = ways.find(({ feed }) => feed.key === sensor.source) ?? ways[0];
+      if (!way) return [];
+      const refusals: string[] = [];
+      // A shape's values may be those of the message that is being read.
+      const rows = readRows({ ...way, shape: undefined }, message, refusals);
+      return this.map(way.feed, rows, message, refusals, evidence);
+    });
+  }
+
+  /** Leaves out of a battery's report the values that only came along from the bridge's cache. */
+  private dropCached(feed: SourceFeed, sensor: Sensor, row: Row, mapped: Mapped): void {
+    const { payload } = mapped.message;
+    const text = Buffer.from(payload.buffer, payload.byteOffset, payload.length).toString("latin1");
+    const battery = text.includes('"battery') ? text.match(feed.preset.batteryKeys!)?.join() : undefined;
+    if (battery === undefined) return;
+    const isOther = ({ path }: Found): boolean => !battery.includes(`"${path}"`);
+    const isReport = sensor.battery !== undefined && sensor.battery !== battery;
+    sensor.battery = battery;
+    mapped.isCached = row.found.some(isOther);
+    if (!isReport) return;
+    const entity = this.repeats.numberOf(row.entity);
+    const fresh = row.found.filter((each) => !isOther(each) || !this.repeats.isUnchanged(feed, entity, each));
+    if (fresh.length < row.found.length) mapped.repeats++;
+    row.found = fresh;
+  }
+
+  /** `given` is the evidence for a message that has been held, or that settles held ones. */
+  private map(feed: SourceFeed, rows: Row[], message: Message, all: string[], given?: Evidence): Mapped {
+    const { repeats, times } = this;
+    const batch = emptyBatch(feed, rows.length, given === undefined);
+    const mapped: Mapped = {
+      source: feed.source,
+      type: feed.type,
+      message,
+      batch,
+      retimed: [],
+      clocks: [],
+      isHeld: false,
+      repeats: 0,
+      isCached: false,
+      isTimed: false,
+      found: [],
+      refusals: all.length > 1 ? [...new Set(all)] : all,
+    };
+    // A retained list with no times of its own is known by its last reading.
+    const last = message.retained ? rows.findLast(hasValue) : undefined;
+    const isStale = last?.deviceMs === null && repeats.isRepeat(feed, repeats.numberOf(last.entity), last, message);
+    const bursts = rows.length > 1 ? burstsIn(rows) : undefined;
+    for (const row of rows) {
+      if (row.deviceMs !== null) mapped.isTimed = true;
+      if (feed.preset.batteryKeys && hasValue(row))
+        this.dropCached(feed, times.sensorOf(feed, row, message), row, mapped);
+      if (!hasValue(row)) {
+        mapped.found.push(...row.found);
+        continue;
+      }
+      const entity = repeats.numberOf(row.entity);
+      const sensor = row.isJudged ? times.sensorOf(feed, row, message) : undefined;
+      if (isStale || repeats.isRepeat(feed, entity, row, message, sensor && times.isTimeless(sensor, row, message))) {
+        mapped.repeats++;
+        continue;
+      }
+      const evidence = given ?? (bursts?.has(row.entity) ? "burst" : feed.canHold && !bursts ? "awaited" : "none");
+      const verdict = sensor && times.place(sensor, feed, row, message, evidence, mapped.clocks);
+      if (verdict === "wait") mapped.isHeld = true;
+      else if (verdict === "repeat") mapped.repeats++;
+      else this.add(feed, entity, row, mapped);
+    }
+    return mapped;
+  }
+
+  private add(feed: SourceFeed, entity: number, row: Row, { batch, retimed, found, message }: Mapped): void {
+    if (row.retimed) {
+      retimed.push(batch.rows);
+      batch.claimed ??= new Float64Array(batch.times.length).fill(Number.NaN);
+      batch.claimed[batch.rows] = row.deviceMs ?? Number.POSITIVE_INFINITY;
+    }
+    for (const each of row.found) {
+      found.push(each);
+      storeValue(batch, batch.rows * batch.fields.length + each.target, each.value);
+    }
+    batch.entities[batch.rows] = entity;
+    batch.times[batch.rows++] = this.repeats.remember(feed, entity, row, message.arrivalMs);
+  }
+}

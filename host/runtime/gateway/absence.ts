@@ -1,0 +1,122 @@
+// A time in which a world could not hear its broker: its own downtime, or a lost connection. Two things wait for the
+// broker's queue to be read, each for a bounded time. assembly/kernel/absence.ts is the other half.
+//
+// - Timers are deferred, so that each entity runs on its own queued readings first. A current reading, by whatever
+//   way, ends the wait for its entity.
+// - Silence alarms are muted, so that the absence is one gap or one alarm, and not an alarm on each sensor. They wait
+//   much longer than timers, except those of entities that are fed past the broker.
+
+import { LAG_MS_MAX } from "../../readings/limits.ts";
+import { readFact, saveFact } from "../../store/facts.ts";
+import { Input } from "../../world/abi.ts";
+import type { Recorder } from "../../world/recorder.ts";
+import type { World } from "../../world/world.ts";
+import type { Context } from "../context.ts";
+import { BACKLOG_WAIT_MS, BACKLOG_WAIT_MS_MAX, MUTED_MS_MAX } from "../limits.ts";
+import { INNER_PREFIX, type WorldPlan } from "../plan.ts";
+
+const NEVER = Number.POSITIVE_INFINITY;
+
+export class Absence {
+  /** The world time since which the broker may have queued messages; undefined once its queue has been read. */
+  sinceMs: number | undefined;
+  /** The timers have yet to run through a downtime, so the outputs may rest on stale values. */
+  isDowntime = false;
+  /** The world times at which the two waits end. */
+  private deferredUntilMs = NEVER;
+  private mutedUntilMs = NEVER;
+  private beganMs = 0;
+  /** How far the entities' clocks have been put back. It is saved, in case the gateway stops meanwhile. */
+  private deferredMs = 0;
+  /** The entities that are fed past the broker, as by Modbus or HTTP. */
+  private readonly direct = new Set<string>();
+  private readonly context: Context;
+  private readonly fact: string;
+
+  constructor({ name, sources }: WorldPlan, context: Context) {
+    this.context = context;
+    this.fact = `deferred/${name}`;
+    for (const source of sources)
+      if (source.name && source.topic?.startsWith(INNER_PREFIX)) this.direct.add(source.name);
+  }
+
+  async open(): Promise<void> {
+    this.deferredMs = (await readFact<number>(this.context.store, this.fact)) ?? 0;
+  }
+
+  /** The world time at which `settle` next has something to do. */
+  get dueMs(): number {
+    return Math.min(this.deferredUntilMs, this.mutedUntilMs);
+  }
+
+  /** To be called after a `boot`, before world time moves on by `downtimeMs`. */
+  beginDowntime(world: World, downtimeMs: number): void {
+    this.isDowntime = this.begin(world, world.nowMs, downtimeMs, world.nowMs + downtimeMs);
+  }
+
+  beginDisconnection(recorder: Recorder, worldMs: number): void {
+    if (this.sinceMs !== undefined || !this.begin(recorder.world, worldMs, BACKLOG_WAIT_MS, worldMs)) return;
+    for (const name of this.direct) this.unmute(recorder, name);
+  }
+
+  /** Old readings are still coming, so the queue is being read. */
+  extend(worldMs: number): void {
+    if (this.isDowntime) this.deferredUntilMs = Math.min(worldMs + BACKLOG_WAIT_MS, this.beganMs + BACKLOG_WAIT_MS_MAX);
+  }
+
+  /** An entity has had a reading that did not come through the broker. */
+  hearDirectly(recorder: Recorder, name: string): void {
+    if (this.direct.has(name)) return;
+    this.direct.add(name);
+    if (!this.isDowntime) this.unmute(recorder, name);
+  }
+
+  /** Ends the wait that is due. */
+  settle(recorder: Recorder, worldMs: number): void {
+    if (this.mutedUntilMs <= worldMs) this.end(recorder.world, worldMs);
+    else {
+      const { isDowntime } = this;
+      this.runTimers(recorder.world, worldMs, this.deferredMs);
+      if (isDowntime) for (const name of this.direct) this.unmute(recorder, name);
+    }
+  }
+
+  /** Ends both waits. */
+  end(world: World, worldMs: number): void {
+    if (this.mutedUntilMs === NEVER) return;
+    // A queue that was cut short leaves entities' clocks behind, even if the timers have stopped waiting.
+    this.runTimers(world, worldMs, this.deferredUntilMs === NEVER ? worldMs - this.sinceMs! : this.deferredMs);
+    world.input(Input.mute, 0, worldMs, 0, 0);
+    this.mutedUntilMs = NEVER;
+  }
+
+  private begin(world: World, worldMs: number, deferMs: number, presentMs: number): boolean {
+    this.sinceMs = worldMs;
+    if (!world.schema.takesAbsences || world.used === 0) return false;
+    world.input(Input.mute, 0, worldMs, 1, 0);
+    world.input(Input.defer, 0, worldMs, deferMs, 0);
+    this.save(this.deferredMs + deferMs);
+    this.beganMs = presentMs;
+    this.deferredUntilMs = presentMs + BACKLOG_WAIT_MS;
+    this.mutedUntilMs = presentMs + MUTED_MS_MAX;
+    return true;
+  }
+
+  private runTimers(world: World, worldMs: number, behindMs: number): void {
+    if (behindMs > 0) world.input(Input.defer, 0, worldMs, -behindMs, LAG_MS_MAX);
+    this.deferredUntilMs = NEVER;
+    this.isDowntime = false;
+    this.save(0);
+  }
+
+  private unmute({ world, roster }: Recorder, name: string): void {
+    const entity = this.mutedUntilMs === NEVER ? undefined : roster.find(name);
+    if (entity !== undefined) world.input(Input.mute, entity, world.nowMs, 0, 1);
+  }
+
+  private save(deferredMs: number): void {
+    if (deferredMs !== this.deferredMs)
+      this.context.committer.pending.writes.push(saveFact(this.fact, deferredMs || undefined));
+    this.deferredMs = deferredMs;
+  }
+}
