@@ -12,15 +12,15 @@ export const RUNS_PER_BUCKET_MIN = 2;
 export const VALUES_PARTS_A_READ = 64;
 
 /**
- * The stretches of one read may be this far apart. Long and short ones alternate and differ in their shards, and a
+ * The chunks of one read may be this far apart. Long and short ones alternate and differ in their shards, and a
  * few rows too many cost less than a query for each.
  */
 export const READ_STEP_MAX = 8;
 
-/** Room that is taken at once on the word of parts, which may be damaged. A plot of ten million readings needs less. */
+/** The most to allocate for the size that parts declare, as they may be damaged. A plot of ten million readings needs less. */
 export const INFLATE_BYTES_MAX = 32 * 1024 * 1024;
 
-/** The decoded inputs that are kept for a second pass: those of a stretch, in 4 MiB. */
+/** The decoded inputs that are kept for a second pass: those of a chunk, in 4 MiB. */
 export const DECODED_CELLS_MAX = 262_144;
 
 /** Columns of pixels in a plot, which has up to four points in each. */
@@ -40,13 +40,13 @@ export const SETTINGS_SHOWN_MAX = 12;
 export const FRAME_WORK = 16;
 
 /**
- * A stretch takes some 15 ms to replay, and a small world's segments are shorter than one. Each entity adds to a
- * mark's size, so a large world has fewer marks.
+ * A chunk takes some 15 ms to replay, and a small world's segments are shorter than one. Each entity adds to a
+ * snapshot's size, so a large world has fewer snapshots.
  */
-export const STRETCH_WORK_MIN = 81_920;
-export const STRETCH_WORK_PER_ENTITY = 1;
+export const CHUNK_WORK_MIN = 81_920;
+export const CHUNK_WORK_PER_ENTITY = 1;
 
-/** A plot reads one shard of each survey, and a shard is a row. These make one about 15 kB, inflated. */
+/** A plot reads one shard of each summary, and a shard is a row. These make one about 15 kB, inflated. */
 export const SHARD_ENTITIES = 128;
 export const SHARD_VALUES = 4096;
 
@@ -56,5 +56,5 @@ export const SHORT_CHANNEL = 256;
 /** A file of one segment takes no longer to replay than a seek in it does. */
 export const CACHED_SEGMENTS_MIN = 2;
 
-/** Room for the surveys of some twenty files of ten million readings. */
+/** Room for the summaries of some twenty files of ten million readings. */
 export const CACHE_BYTES_MAX = 512 * 1024 * 1024;

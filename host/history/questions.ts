@@ -5,7 +5,7 @@ import { isoTime, offsetOf } from "../log/timeline.ts";
 import type { backtest } from "./backtest/backtest.ts";
 import { type Alarm, alarmsIn, overlapping } from "./period/alarms.ts";
 import { reach } from "./period/frame-range.ts";
-import { events, notes, type Period, surveyPeriod } from "./period/period.ts";
+import { events, notes, type Period, summarisePeriod } from "./period/period.ts";
 import { series } from "./period/series.ts";
 import type { report } from "./report/report.ts";
 import { startOf } from "./source/locate.ts";
@@ -35,8 +35,8 @@ async function outline(log: Log): Promise<Outline> {
 }
 
 async function alarms(log: Log, query: Period & { entity?: string } = {}): Promise<Alarm[]> {
-  const [[fromMs, toMs], surveys] = await surveyPeriod(log, query, eventsFocus(query.entity));
-  return overlapping(alarmsIn(surveys, query.entity), fromMs, toMs);
+  const [[fromMs, toMs], summaries] = await summarisePeriod(log, query, eventsFocus(query.entity));
+  return overlapping(alarmsIn(summaries, query.entity), fromMs, toMs);
 }
 
 export const QUESTIONS = {

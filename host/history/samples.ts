@@ -65,7 +65,7 @@ export function keepPeaks(from: Samples, start: number, end: number, withEnds: b
 }
 
 /** Its own samples are the peaks of coarse runs. */
-export interface Summary extends Samples {
+export interface FieldSummary extends Samples {
   /** The number of values that it stands for. */
   count: number;
   /** The peaks of fine runs. */
@@ -95,7 +95,7 @@ function unbroken({ times, values }: Samples, holdMs: Hold): [start: number, end
 }
 
 /** `holdMs` says how long a value from a given time counts. */
-export function summarise(samples: Samples, holdMs: Hold): Summary & { peaks(run: number): Samples } {
+export function summarise(samples: Samples, holdMs: Hold): FieldSummary & { peaks(run: number): Samples } {
   const { times, values } = samples;
   const pieces = unbroken(samples, holdMs);
   const count = pieces.reduce((sum, [start, end]) => sum + end - start, 0);

@@ -8,7 +8,7 @@ import type { World } from "../world/world.ts";
 import { fromFixed, isPlottable, numberOf, type Samples } from "./samples.ts";
 import { findByKey } from "./state/entities.ts";
 
-export interface Track<Channel extends Samples = Samples> {
+export interface EntityTrack<Channel extends Samples = Samples> {
   type: EntityType;
   /** When it was first seen in the segment. */
   sinceMs: number;
@@ -21,7 +21,7 @@ export interface Track<Channel extends Samples = Samples> {
 }
 
 /** How long a value of the field counts: until it is stale, or until a rule would call the field silent. */
-export function holdOf({ limits }: Pick<Track, "limits">, field: string): (utcMs: number) => number {
+export function holdOf({ limits }: Pick<EntityTrack, "limits">, field: string): (utcMs: number) => number {
   const holds = limits.map(({ values }) =>
     values.reduce((least, [{ test, field: own, clause }, valueMs]) => {
       const isHold = own === field && (test === "stale" || (test === "silent" && clause === "when"));
@@ -39,7 +39,7 @@ export function holdOf({ limits }: Pick<Track, "limits">, field: string): (utcMs
 }
 
 export class Tracker {
-  readonly tracks = new Map<string, Track>();
+  readonly tracks = new Map<string, EntityTrack>();
   readonly raised = new Map<string, number[]>();
   /** Of the values read. */
   earliestMs: number = Number.POSITIVE_INFINITY;
@@ -69,11 +69,11 @@ export class Tracker {
     );
   }
 
-  private trackOf(world: World, entity: number, type: EntityType, sinceMs: number): Track {
+  private trackOf(world: World, entity: number, type: EntityType, sinceMs: number): EntityTrack {
     const name = this.names.of(world, world.handleOf(entity));
     const found = this.tracks.get(name);
     if (found) return found;
-    const track: Track = { type, sinceMs, limits: [], channels: new Map(), held: [], refused: [] };
+    const track: EntityTrack = { type, sinceMs, limits: [], channels: new Map(), held: [], refused: [] };
     this.tracks.set(name, track);
     return track;
   }
@@ -97,7 +97,7 @@ export class Tracker {
   }
 
   /** Notes an entity that is new or has new settings. */
-  meet(world: World, entity: number, fromMs: number): Track | undefined {
+  meet(world: World, entity: number, fromMs: number): EntityTrack | undefined {
     this.channels[entity] = undefined;
     const index = world.typeOf(entity);
     if (index < 0) return undefined;

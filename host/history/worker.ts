@@ -7,9 +7,9 @@ import { faultInFile, LogFault } from "../log/fault.ts";
 import { QUESTIONS } from "./questions.ts";
 import { readLogFile } from "./source/file-source.ts";
 import { type Log, refresh } from "./source/segments.ts";
-import type { Source } from "./source/source.ts";
-import { adoptStretches } from "./summaries/chunks.ts";
-import { surveyFile } from "./summaries/file-cache.ts";
+import type { FrameSource } from "./source/source.ts";
+import { adoptChunks } from "./summaries/chunks.ts";
+import { summariseFile } from "./summaries/file-cache.ts";
 
 /** A file, or the name of a log whose source the owner has. */
 type Origin = { path: string; cacheFolder?: string } | { name: string };
@@ -31,9 +31,9 @@ function explain(error: unknown, isPackAtFault: boolean): unknown {
 async function open(given: Origin): Promise<string[]> {
   origin = given;
   if ("name" in given) {
-    const owner = ownerChannel<Source>();
-    const forward = (_: Source, name: keyof Source): unknown => owner.call.bind(owner, name);
-    log = { name: given.name, source: new Proxy({} as Source, { get: forward }), segments: [] };
+    const owner = ownerChannel<FrameSource>();
+    const forward = (_: FrameSource, name: keyof FrameSource): unknown => owner.call.bind(owner, name);
+    log = { name: given.name, source: new Proxy({} as FrameSource, { get: forward }), segments: [] };
     await refresh(log).catch((error) => Promise.reject(explain(error, false)));
     return Object.keys(QUESTIONS);
   }
@@ -41,7 +41,7 @@ async function open(given: Origin): Promise<string[]> {
     const { head, ...file } = readLogFile(given.path);
     log = { ...file, segments: [] };
     await refresh(log);
-    await surveyFile(log, head, given.cacheFolder);
+    await summariseFile(log, head, given.cacheFolder);
     return Object.keys(QUESTIONS);
   } catch (error) {
     // A stranger's wasm first runs here. It may not compile, may lack exports, or may lie about its memory.
@@ -52,7 +52,7 @@ async function open(given: Origin): Promise<string[]> {
 async function answer(name: string, args: unknown[]): Promise<unknown> {
   try {
     await refresh(log);
-    if ("name" in origin) await adoptStretches(log);
+    if ("name" in origin) await adoptChunks(log);
     return await Reflect.get(QUESTIONS, name)(log, ...args);
   } catch (error) {
     throw explain(error, error instanceof WebAssembly.RuntimeError);

@@ -11,7 +11,7 @@ import { type Alarm, AlarmList, alarmsIn } from "../period/alarms.ts";
 import { type Outage, outagesIn } from "../period/period.ts";
 import { kernelOf, type Log } from "../source/segments.ts";
 import { withStepper } from "../source/stepper.ts";
-import { surveysOf } from "../summaries/read.ts";
+import { summariesOf } from "../summaries/read.ts";
 import { match } from "./matching.ts";
 import { Rerun } from "./rerun.ts";
 
@@ -88,7 +88,7 @@ export async function backtest(
 ): Promise<Backtest> {
   const bundle = pack ? decodeBundle(pack) : log.segments.at(-1)!.bundle;
   const inputs = inputsOf(log, bundle);
-  const surveys = await surveysOf(log, "events");
+  const summaries = await summariesOf(log, "events");
   const rerun = new Rerun(kernelOf(bundle), log.name, log.segments[0], set);
   try {
     for (const segment of log.segments) {
@@ -96,7 +96,7 @@ export async function backtest(
     }
     const list = new AlarmList();
     for (const event of rerun.events) list.take(event);
-    const gaps = outagesIn(surveys).filter(({ cause }) => cause !== "restart");
+    const gaps = outagesIn(summaries).filter(({ cause }) => cause !== "restart");
     const isLogged = ({ raisedMs }: Alarm): boolean =>
       !gaps.some(({ fromMs, toMs }) => raisedMs > fromMs && raisedMs <= toMs);
     const settings = bundle.schema.settings.map(({ group, name, type }, index) => {
@@ -113,7 +113,7 @@ export async function backtest(
       settings,
       ...inputs,
       gaps,
-      ...compare(alarmsIn(surveys).filter(isLogged), list.alarms.filter(isLogged)),
+      ...compare(alarmsIn(summaries).filter(isLogged), list.alarms.filter(isLogged)),
       events: rerun.events.map(({ event }) => event),
       state: describeState(rerun.world, rerun.roster.names),
     };

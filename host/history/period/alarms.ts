@@ -1,6 +1,6 @@
 // Pairs the events that raise and clear each alarm.
 
-import type { Logged, Survey } from "../summaries/builder.ts";
+import type { Logged, SegmentSummary } from "../summaries/builder.ts";
 
 export interface Alarm {
   entity: string;
@@ -37,9 +37,9 @@ export class AlarmList {
 }
 
 /** In the order that they were found; with `only`, those of one entity. */
-export function alarmsIn(surveys: Survey[], only?: string): Alarm[] {
+export function alarmsIn(summaries: SegmentSummary[], only?: string): Alarm[] {
   const list = new AlarmList();
-  for (const { segment, startMs, raised, events } of surveys) {
+  for (const { segment, startMs, raised, events } of summaries) {
     // A gap or an upgrade can hide events, so the alarms in the state at a base record override the list.
     const { rules } = segment.bundle.schema;
     const raisedOf = (entity: string): typeof rules => raised.get(entity)?.map((index) => rules[index]) ?? [];

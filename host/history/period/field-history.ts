@@ -4,11 +4,11 @@ import type { Field, Limit } from "../../axion/schema.ts";
 import { offsetOf } from "../../log/timeline.ts";
 import { Column } from "../../world/abi.ts";
 import {
+  type FieldSummary,
   type Interval,
   numberOf,
   packSamples,
   type Samples,
-  type Summary,
   summarise,
   uncovered,
   unpackSamples,
@@ -16,7 +16,7 @@ import {
 import type { Log, Segment } from "../source/segments.ts";
 import { withStepper } from "../source/stepper.ts";
 import { findEntity } from "../state/entities.ts";
-import type { Survey } from "../summaries/builder.ts";
+import type { SegmentSummary } from "../summaries/builder.ts";
 import { holdOf } from "../tracks.ts";
 import { extentOf, type Outage, outagesIn } from "./period.ts";
 
@@ -74,59 +74,63 @@ function compressed(samples: Samples): () => Promise<Samples> {
 /** The summary of a field that is no input, which is cached. Its last value holds until `endMs`, where the next segment starts. */
 async function derivedSummary(
   log: Log,
-  { segment, tracks }: Survey,
+  { segment, tracks }: SegmentSummary,
   entity: string,
   field: string,
   endMs: number,
-): Promise<Summary> {
+): Promise<FieldSummary> {
   const key = `${field} ${entity}`;
   segment.traced ??= new Map();
   if (!segment.traced.has(key)) {
     const samples = await traceChanges(log, segment, entity, field, tracks.get(entity)!.sinceMs);
-    const { peaks, fine, whole, ...summary } = summarise(samples, () => Infinity);
-    for (const interval of summary.covered) interval[1] = Math.min(interval[1], endMs);
-    segment.traced.set(key, { ...summary, fine: compressed(await fine()), whole: compressed(await whole()) });
+    const { peaks, fine, whole, ...fieldSummary } = summarise(samples, () => Infinity);
+    for (const interval of fieldSummary.covered) interval[1] = Math.min(interval[1], endMs);
+    segment.traced.set(key, { ...fieldSummary, fine: compressed(await fine()), whole: compressed(await whole()) });
   }
   return segment.traced.get(key)!;
 }
 
-/** One for each survey, and one for each value that is known only from the state at a base record. */
-export async function summariesOf(
+/** One for each summary, and one for each value that is known only from the state at a base record. */
+export async function fieldSummariesOf(
   log: Log,
-  surveys: Survey[],
+  summaries: SegmentSummary[],
   entity: string,
   field: Field,
   toMs: number,
-): Promise<Summary[]> {
-  const summaries: Summary[] = [];
-  for (const [i, survey] of surveys.entries()) {
-    const track = survey.tracks.get(entity);
+): Promise<FieldSummary[]> {
+  const fieldSummaries: FieldSummary[] = [];
+  for (const [i, summary] of summaries.entries()) {
+    const track = summary.tracks.get(entity);
     // Before an upgrade, the name may have meant something else.
     const isSame = ({ name, unit }: Field): boolean => name === field.name && unit === field.unit;
     if (!track?.type.fields.some(isSame)) continue;
     const held = track.held.find(([name]) => name === field.name);
     // The value in hand at the start was read before these segments, or in a gap, so no other summary has it.
-    if (held && (i === 0 || held[1] > surveys[i - 1].endMs))
-      summaries.push(summarise({ times: [held[1]], values: [held[2]] }, holdOf(track, field.name)));
-    const isTraced = field.role !== "input" && !track.channels.has(field.name) && survey.startMs <= toMs;
-    const summary = isTraced
-      ? await derivedSummary(log, survey, entity, field.name, surveys[i + 1]?.startMs ?? survey.endMs)
+    if (held && (i === 0 || held[1] > summaries[i - 1].endMs))
+      fieldSummaries.push(summarise({ times: [held[1]], values: [held[2]] }, holdOf(track, field.name)));
+    const isTraced = field.role !== "input" && !track.channels.has(field.name) && summary.startMs <= toMs;
+    const fieldSummary = isTraced
+      ? await derivedSummary(log, summary, entity, field.name, summaries[i + 1]?.startMs ?? summary.endMs)
       : track.channels.get(field.name);
-    if (summary) summaries.push(summary);
+    if (fieldSummary) fieldSummaries.push(fieldSummary);
   }
-  return summaries;
+  return fieldSummaries;
 }
 
 /** When in the period the field had no value, in order. */
-export function gapsIn(surveys: Survey[], summaries: Summary[], [fromMs, toMs]: Interval): DataGap[] {
-  const covered = summaries.flatMap((summary) => summary.covered);
-  const startMs = covered.reduce((least, [startMs]) => Math.min(least, startMs), surveys[0].startMs);
+export function gapsIn(
+  summaries: SegmentSummary[],
+  fieldSummaries: FieldSummary[],
+  [fromMs, toMs]: Interval,
+): DataGap[] {
+  const covered = fieldSummaries.flatMap((fieldSummary) => fieldSummary.covered);
+  const startMs = covered.reduce((least, [startMs]) => Math.min(least, startMs), summaries[0].startMs);
   const outside = (fromMs: number, toMs: number): DataGap => ({ fromMs, toMs, cause: "outside the log" });
-  const outages = outagesIn(surveys);
+  const outages = outagesIn(summaries);
   // A value that has its own time to live holds through a restart, as it would through any silence.
   const holdsForEver = covered.some(([, endMs]) => endMs === Infinity);
   const losses = outages.filter(({ cause }) => cause !== "restart" || holdsForEver);
-  const named = [outside(fromMs, startMs), ...losses, outside(extentOf(surveys)[1], toMs)]
+  const named = [outside(fromMs, startMs), ...losses, outside(extentOf(summaries)[1], toMs)]
     .map((gap) => ({ ...gap, fromMs: Math.max(gap.fromMs, fromMs), toMs: Math.min(gap.toMs, toMs) }))
     .filter((gap) => gap.toMs > gap.fromMs);
   const others = uncovered([...covered, ...named.map((gap): Interval => [gap.fromMs, gap.toMs])], [fromMs, toMs]);
@@ -138,17 +142,22 @@ export function gapsIn(surveys: Survey[], summaries: Summary[], [fromMs, toMs]: 
 }
 
 /** Each value that a rule compared the field with, for as long as it did. */
-export function limitsIn(surveys: Survey[], entity: string, field: string, [fromMs, toMs]: Interval): LimitLine[] {
+export function limitsIn(
+  summaries: SegmentSummary[],
+  entity: string,
+  field: string,
+  [fromMs, toMs]: Interval,
+): LimitLine[] {
   const lines: LimitLine[] = [];
   let current = new Map<string, LimitLine>();
   let last: [Limit, number][] = [];
   const isAsLast = ([limit, value]: [Limit, number], i: number): boolean =>
     limit === last[i][0] && value === last[i][1];
-  for (const { segment, tracks } of surveys) {
+  for (const { segment, tracks } of summaries) {
     const { rules, conditions } = segment.bundle.schema;
     for (const change of tracks.get(entity)?.limits ?? []) {
       if (change.fromMs > toMs) break;
-      // Each survey starts with them again.
+      // Each summary starts with them again.
       if (change.values.length === last.length && change.values.every(isAsLast)) continue;
       last = change.values;
       const startMs = lines.length === 0 ? fromMs : Math.max(fromMs, change.fromMs);

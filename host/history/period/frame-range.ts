@@ -2,10 +2,10 @@
 
 import type { Log } from "../source/segments.ts";
 import { unknown } from "../state/entities.ts";
-import type { Survey } from "../summaries/builder.ts";
-import { eventsFocus, latestTracks, surveysOf } from "../summaries/read.ts";
+import type { SegmentSummary } from "../summaries/builder.ts";
+import { eventsFocus, latestTracks, summariesOf } from "../summaries/read.ts";
 import { alarmsIn, overlapping } from "./alarms.ts";
-import { notesIn, type Period, surveyPeriod } from "./period.ts";
+import { notesIn, type Period, summarisePeriod } from "./period.ts";
 
 export interface FrameRange {
   /** The ends of the period in UTC, where the query gave them. */
@@ -16,13 +16,18 @@ export interface FrameRange {
 }
 
 /** The period, widened to hold its alarms from their raising to their clearing and their last acknowledgement. */
-function withAlarms(surveys: Survey[], entity: string | undefined, fromMs: number, toMs: number): [number, number] {
-  const alarms = alarmsIn(surveys, entity);
+function withAlarms(
+  summaries: SegmentSummary[],
+  entity: string | undefined,
+  fromMs: number,
+  toMs: number,
+): [number, number] {
+  const alarms = alarmsIn(summaries, entity);
   const shown = new Set(overlapping(alarms, fromMs, toMs));
   let [startMs, endMs] = [fromMs, toMs];
   for (const { raisedMs, clearedMs } of shown)
     [startMs, endMs] = [Math.min(startMs, raisedMs), Math.max(endMs, clearedMs ?? Infinity)];
-  for (const note of notesIn(surveys)) {
+  for (const note of notesIn(summaries)) {
     if (note.kind !== "acknowledgement" || note.atMs <= endMs) continue;
     const alarm = alarms.findLast(
       (each) => each.entity === note.entity && each.rule === note.rule && each.raisedMs <= note.atMs,
@@ -34,24 +39,25 @@ function withAlarms(surveys: Survey[], entity: string | undefined, fromMs: numbe
 
 export async function reach(log: Log, query: Period & { entity?: string; hasAlarms?: boolean }): Promise<FrameRange> {
   const { from, to, entity } = query;
-  const [period] = await surveyPeriod(log, query, "times");
-  const surveys = await surveysOf(log, eventsFocus(entity));
-  if (entity !== undefined && !surveys.some(({ tracks }) => tracks.has(entity)))
+  const [period] = await summarisePeriod(log, query, "times");
+  const summaries = await summariesOf(log, eventsFocus(entity));
+  if (entity !== undefined && !summaries.some(({ tracks }) => tracks.has(entity)))
     throw unknown("entity", entity, (await latestTracks(log)).keys());
   const [fromMs, toMs] = [from === undefined ? undefined : period[0], to === undefined ? undefined : period[1]];
   const asked = [fromMs ?? -Infinity, toMs ?? Infinity] as const;
-  const [startMs, endMs] = query.hasAlarms ? withAlarms(surveys, entity, ...asked) : asked;
+  const [startMs, endMs] = query.hasAlarms ? withAlarms(summaries, entity, ...asked) : asked;
   // A clock that was set back may pass a time twice, and a backlog may come much later.
-  const isUntimed = (survey: Survey): boolean => survey.untimed.length > 0;
-  const mayReach = (survey: Survey): boolean => survey.latestMs >= startMs;
-  let first = Math.max(0, surveys.findIndex(mayReach));
-  const followsClock = (index: number): boolean => surveys[index - 1].zones.length > 1;
-  while (first > 0 && (surveys[first].startMs >= startMs || isUntimed(surveys[first]) || followsClock(first))) first--;
+  const isUntimed = (summary: SegmentSummary): boolean => summary.untimed.length > 0;
+  const mayReach = (summary: SegmentSummary): boolean => summary.latestMs >= startMs;
+  let first = Math.max(0, summaries.findIndex(mayReach));
+  const followsClock = (index: number): boolean => summaries[index - 1].zones.length > 1;
+  while (first > 0 && (summaries[first].startMs >= startMs || isUntimed(summaries[first]) || followsClock(first)))
+    first--;
   let last = Math.max(
     first,
-    surveys.findLastIndex((survey) => Math.min(survey.oldestMs, survey.endMs) <= endMs),
+    summaries.findLastIndex((summary) => Math.min(summary.oldestMs, summary.endMs) <= endMs),
   );
-  while (surveys[last] && (surveys[last].endMs <= endMs || isUntimed(surveys[last]))) last++;
-  const end = last < surveys.length - 1 ? surveys[last].segment.end : undefined;
-  return { fromMs, toMs, frames: { first: surveys[first].segment.base.number, end } };
+  while (summaries[last] && (summaries[last].endMs <= endMs || isUntimed(summaries[last]))) last++;
+  const end = last < summaries.length - 1 ? summaries[last].segment.end : undefined;
+  return { fromMs, toMs, frames: { first: summaries[first].segment.base.number, end } };
 }

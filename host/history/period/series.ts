@@ -4,22 +4,22 @@ import type { Field } from "../../axion/schema.ts";
 import { UsageError } from "../../base/errors.ts";
 import { BUCKETS_DEFAULT, BUCKETS_MAX, COARSE_RUN, FINE_RUN, RUNS_PER_BUCKET_MIN } from "../limits.ts";
 import {
+  type FieldSummary,
   type Interval,
   isPlottable,
   joined,
   keepPeaks,
   runMsOf,
   type Samples,
-  type Summary,
   touches,
 } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
 import { chosen, unknown } from "../state/entities.ts";
-import type { Survey } from "../summaries/builder.ts";
+import type { SegmentSummary } from "../summaries/builder.ts";
 import { latestTracks } from "../summaries/read.ts";
 import { type Alarm, alarmsIn, overlapping } from "./alarms.ts";
-import { type DataGap, gapsIn, type LimitLine, limitsIn, summariesOf } from "./field-history.ts";
-import { type Period, surveyPeriod } from "./period.ts";
+import { type DataGap, fieldSummariesOf, gapsIn, type LimitLine, limitsIn } from "./field-history.ts";
+import { type Period, summarisePeriod } from "./period.ts";
 
 export interface SeriesQuery extends Period {
   entity?: string;
@@ -78,10 +78,10 @@ export function pointsOf(samples: Samples, gaps: DataGap[], [fromMs, toMs]: Inte
   return { times: points.times, values: points.values.map((value) => (Number.isNaN(value) ? null : value)) };
 }
 
-async function fieldOf(log: Log, surveys: Survey[], query: SeriesQuery): Promise<[string, Field]> {
-  const found = new Map(surveys.flatMap(({ tracks }) => [...tracks]));
+async function fieldOf(log: Log, summaries: SegmentSummary[], query: SeriesQuery): Promise<[string, Field]> {
+  const found = new Map(summaries.flatMap(({ tracks }) => [...tracks]));
   const [entity] = chosen(found.size > 0 ? found : await latestTracks(log), query.entity, "in this period");
-  const types = new Set(surveys.map(({ tracks }) => tracks.get(entity)?.type));
+  const types = new Set(summaries.map(({ tracks }) => tracks.get(entity)?.type));
   const fields = [...types].flatMap((type) => type?.fields.filter((field) => isPlottable(field.type)) ?? []);
   const field = fields.findLast(({ name }) => name === query.field);
   if (field) return [entity, field];
@@ -93,17 +93,17 @@ async function fieldOf(log: Log, surveys: Survey[], query: SeriesQuery): Promise
 }
 
 /** Takes the coarsest level of each summary that a bucket hides. One that crosses an end of the period is read whole. */
-async function samplesOf(summaries: Summary[], period: Interval, buckets: number): Promise<Samples> {
-  const firstMs = summaries.reduce((least, { times }) => Math.min(least, times[0] ?? least), period[1]);
+async function samplesOf(fieldSummaries: FieldSummary[], period: Interval, buckets: number): Promise<Samples> {
+  const firstMs = fieldSummaries.reduce((least, { times }) => Math.min(least, times[0] ?? least), period[1]);
   const runMsMax = bucketMsOf(firstMs, period, buckets) / RUNS_PER_BUCKET_MIN;
-  function enough(summary: Summary): Samples | Promise<Samples> {
-    const { times, count } = summary;
-    if (!touches(summary, period)) return summary;
-    if (times[0] < period[0] || times.at(-1)! > period[1]) return summary.whole();
+  function enough(fieldSummary: FieldSummary): Samples | Promise<Samples> {
+    const { times, count } = fieldSummary;
+    if (!touches(fieldSummary, period)) return fieldSummary;
+    if (times[0] < period[0] || times.at(-1)! > period[1]) return fieldSummary.whole();
     const willDo = (run: number): boolean => runMsOf(times.at(-1)! - times[0], count, run) <= runMsMax;
-    return willDo(COARSE_RUN) ? summary : willDo(FINE_RUN) ? summary.fine() : summary.whole();
+    return willDo(COARSE_RUN) ? fieldSummary : willDo(FINE_RUN) ? fieldSummary.fine() : fieldSummary.whole();
   }
-  return joined(await Promise.all(summaries.map(enough)));
+  return joined(await Promise.all(fieldSummaries.map(enough)));
 }
 
 export async function series(log: Log, query: SeriesQuery): Promise<Series> {
@@ -113,20 +113,20 @@ export async function series(log: Log, query: SeriesQuery): Promise<Series> {
   }
   const isCrowded = query.entity === undefined && (await latestTracks(log)).size > 1;
   const focus = query.entity === undefined ? (isCrowded ? "times" : "all") : [query.entity];
-  const [period, surveys] = await surveyPeriod(log, query, focus);
+  const [period, summaries] = await summarisePeriod(log, query, focus);
   const [fromMs, toMs] = period;
-  const [entity, field] = await fieldOf(log, surveys, query);
-  const summaries = await summariesOf(log, surveys, entity, field, toMs);
-  const gaps = gapsIn(surveys, summaries, period);
+  const [entity, field] = await fieldOf(log, summaries, query);
+  const fieldSummaries = await fieldSummariesOf(log, summaries, entity, field, toMs);
+  const gaps = gapsIn(summaries, fieldSummaries, period);
   return {
     entity,
     field: field.name,
     unit: field.unit,
     fromMs,
     toMs,
-    ...pointsOf(await samplesOf(summaries, period, buckets), gaps, period, buckets),
+    ...pointsOf(await samplesOf(fieldSummaries, period, buckets), gaps, period, buckets),
     gaps,
-    limits: limitsIn(surveys, entity, field.name, period),
-    alarms: overlapping(alarmsIn(surveys, entity), fromMs, toMs),
+    limits: limitsIn(summaries, entity, field.name, period),
+    alarms: overlapping(alarmsIn(summaries, entity), fromMs, toMs),
   };
 }

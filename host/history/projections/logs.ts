@@ -6,7 +6,7 @@ import type { Parameter } from "../../store/driver.ts";
 import type { Store } from "../../store/store.ts";
 import { type BaseFrame, readFrame } from "../../world/frame.ts";
 import { readLogFile } from "../source/file-source.ts";
-import { type Source, storeSource } from "../source/source.ts";
+import { type FrameSource, storeSource } from "../source/source.ts";
 import { WORLDS_A_BATCH } from "./limits.ts";
 
 /** One log, as far as it had come when it was listed. */
@@ -19,7 +19,7 @@ export interface ListedLog {
   first: number;
   /** The frame after its last. */
   end: number;
-  source: Source;
+  source: FrameSource;
   /** The chain's head after this many frames, in hexadecimal. */
   headAfter(frames: number): Promise<string | undefined>;
 }

@@ -3,11 +3,11 @@
 import type { Field, Part, ValueType } from "../../axion/schema.ts";
 import { heartbeat } from "../../base/rpc.ts";
 import { BUCKETS_DEFAULT } from "../limits.ts";
-import { type DataGap, gapsIn, type LimitLine, limitsIn, summariesOf } from "../period/field-history.ts";
+import { type DataGap, fieldSummariesOf, gapsIn, type LimitLine, limitsIn } from "../period/field-history.ts";
 import { type Points, pointsOf } from "../period/series.ts";
 import { type Interval, joined, touches } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
-import type { Survey } from "../summaries/builder.ts";
+import type { SegmentSummary } from "../summaries/builder.ts";
 import { type Excursion, excursionsOf, type Figures, figuresOf, sharesOf, timeIn } from "./figures.ts";
 
 export interface Day extends Figures {
@@ -37,31 +37,33 @@ export interface FieldReport extends Figures {
 
 export interface ReportScope {
   log: Log;
-  surveys: Survey[];
+  summaries: SegmentSummary[];
   period: Interval;
   /** The period as readings are counted in it, whole and by local day. */
   counted: Interval;
   days: [date: string, Interval][];
 }
 
-function rulesOn(surveys: Survey[], field: string): string[] {
+function rulesOn(summaries: SegmentSummary[], field: string): string[] {
   // A rule on a component names its fields without the component.
   const reads = (part?: Part): boolean =>
     part !== undefined && ((part.role === "input" && `.${field}`.endsWith(`.${part.text}`)) || part.parts.some(reads));
-  return [...new Set(surveys.map(({ segment }) => segment.bundle.schema))].flatMap(({ conditions, rules }) =>
+  return [...new Set(summaries.map(({ segment }) => segment.bundle.schema))].flatMap(({ conditions, rules }) =>
     conditions.filter(({ when }) => reads(when)).map(({ rule }) => rules[rule].name),
   );
 }
 
 export async function fieldReport(scope: ReportScope, entity: string, field: Field): Promise<FieldReport> {
-  const { log, surveys, period, counted } = scope;
+  const { log, summaries, period, counted } = scope;
   const { name, type, unit } = field;
   heartbeat();
-  const summaries = await summariesOf(log, surveys, entity, field, period[1]);
-  const samples = joined(await Promise.all(summaries.map((each) => (touches(each, period) ? each.whole() : each))));
-  const history = { samples, gaps: gapsIn(surveys, summaries, period) };
+  const fieldSummaries = await fieldSummariesOf(log, summaries, entity, field, period[1]);
+  const samples = joined(
+    await Promise.all(fieldSummaries.map((each) => (touches(each, period) ? each.whole() : each))),
+  );
+  const history = { samples, gaps: gapsIn(summaries, fieldSummaries, period) };
   const { gaps } = history;
-  const limits = limitsIn(surveys, entity, name, period);
+  const limits = limitsIn(summaries, entity, name, period);
   const excursions = excursionsOf(history, limits, counted);
   const within = ([fromMs, toMs]: Interval): Interval => [fromMs, Math.min(toMs, period[1])];
   // `counted` may end 1 ms after the period, to include its last reading. That millisecond must weigh nothing.
@@ -75,7 +77,7 @@ export async function fieldReport(scope: ReportScope, entity: string, field: Fie
     missingMs: timeIn(gaps, part),
   });
   for (const excursion of excursions) excursion.toMs = Math.min(excursion.toMs, period[1]);
-  const refusals = surveys.flatMap(({ tracks }) => tracks.get(entity)?.refused ?? []);
+  const refusals = summaries.flatMap(({ tracks }) => tracks.get(entity)?.refused ?? []);
   return {
     name,
     type,
@@ -84,7 +86,7 @@ export async function fieldReport(scope: ReportScope, entity: string, field: Fie
     limits,
     excursions,
     gaps,
-    rules: rulesOn(surveys, name),
+    rules: rulesOn(summaries, name),
     refused: refusals.filter(({ field, atMs }) => field === name && atMs >= counted[0] && atMs < counted[1]).length,
     days: scope.days.map(([date, day]) => ({ date, ...figures(day) })),
     shares: type.kind === "bool" || type.kind === "enum" ? sharesOf(timed, counted) : undefined,

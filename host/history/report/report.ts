@@ -8,11 +8,11 @@ import { DAY_MS, type Offsets, wallToUtc, zoneOffsets } from "../../readings/tim
 import { ADVICE_NOTE } from "../../world/advice.ts";
 import { REPORT_DAYS_MAX, REPORT_ENTITIES_MAX } from "../limits.ts";
 import { type Alarm, alarmsIn, overlapping } from "../period/alarms.ts";
-import { extentOf, type LoggedNote, notesIn, offsetsIn, type Period, surveyPeriod } from "../period/period.ts";
+import { extentOf, type LoggedNote, notesIn, offsetsIn, type Period, summarisePeriod } from "../period/period.ts";
 import { type Interval, isPlottable } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
 import { unknown } from "../state/entities.ts";
-import { latestTracks, surveysOf } from "../summaries/read.ts";
+import { latestTracks, summariesOf } from "../summaries/read.ts";
 import { type FieldReport, fieldReport, type ReportScope } from "./field.ts";
 import { page } from "./page.ts";
 
@@ -73,11 +73,11 @@ async function entityReport(
   allNotes: LoggedNote[],
 ): Promise<EntityReport> {
   const [fromMs, toMs] = scope.counted;
-  const types = [...new Set(scope.surveys.flatMap(({ tracks }) => tracks.get(name)?.type ?? []))];
+  const types = [...new Set(scope.summaries.flatMap(({ tracks }) => tracks.get(name)?.type ?? []))];
   const inputs = new Map(types.flatMap(inputFields).map((field) => [field.name, field]));
   const fields: FieldReport[] = [];
   for (const field of inputs.values()) {
-    const hasAny = scope.surveys.some(({ tracks }) => {
+    const hasAny = scope.summaries.some(({ tracks }) => {
       const track = tracks.get(name);
       return track?.channels.has(field.name) || track?.held.some(([held]) => held === field.name);
     });
@@ -102,14 +102,14 @@ async function entityReport(
 }
 
 async function namesOf(
-  { log, surveys, period: [fromMs, toMs] }: ReportScope,
+  { log, summaries, period: [fromMs, toMs] }: ReportScope,
   wanted: string[] | undefined,
 ): Promise<string[]> {
-  const known = new Set(surveys.flatMap(({ tracks }) => [...tracks.keys()]));
+  const known = new Set(summaries.flatMap(({ tracks }) => [...tracks.keys()]));
   for (const name of wanted ?? [])
     if (!known.has(name)) throw unknown("entity", name, (await latestTracks(log)).keys());
-  const present = surveys.flatMap(({ tracks, raised, events }, i) =>
-    surveys[i + 1]?.startMs < fromMs
+  const present = summaries.flatMap(({ tracks, raised, events }, i) =>
+    summaries[i + 1]?.startMs < fromMs
       ? []
       : [
           ...[...tracks]
@@ -141,10 +141,10 @@ function monthOf(month: string): Period {
 export async function report(log: Log, given: ReportQuery = {}): Promise<Report & { html: string }> {
   const query = { ...given, ...(given.month !== undefined && monthOf(given.month)) };
   const { zone, verification, isSignedNow, title = "Monitoring report" } = query;
-  const [period] = await surveyPeriod(log, query, "times");
-  const surveys = await surveysOf(log, query.entities ?? "all");
+  const [period] = await summarisePeriod(log, query, "times");
+  const summaries = await summariesOf(log, query.entities ?? "all");
   const [fromMs, toMs] = period;
-  const [earliestMs, latestMs] = extentOf(surveys);
+  const [earliestMs, latestMs] = extentOf(summaries);
   if (toMs < fromMs || fromMs > latestMs || toMs < earliestMs) {
     const extent = `${isoTime(earliestMs)} to ${isoTime(latestMs)}`;
     throw new UsageError(`${log.name} runs from ${extent}, and has nothing in this period. Choose one within that.`);
@@ -152,14 +152,14 @@ export async function report(log: Log, given: ReportQuery = {}): Promise<Report 
   if (query.to !== undefined && toMs === fromMs) {
     throw new UsageError("The period is empty, as --to is the first moment left out. For one day, give the next.");
   }
-  const offsets = zone === undefined ? offsetsIn(surveys) : zoneOffsets(zone);
+  const offsets = zone === undefined ? offsetsIn(summaries) : zoneOffsets(zone);
   const counted: Interval = [fromMs, query.to === undefined ? toMs + 1 : toMs];
-  const scope: ReportScope = { log, surveys, period, counted, days: daysOf(offsets, counted) };
+  const scope: ReportScope = { log, summaries, period, counted, days: daysOf(offsets, counted) };
   const names = await namesOf(scope, query.entities);
-  const [alarms, notes] = [alarmsIn(surveys), notesIn(surveys)];
+  const [alarms, notes] = [alarmsIn(summaries), notesIn(summaries)];
   const entities: EntityReport[] = [];
   for (const name of names) entities.push(await entityReport(scope, name, alarms, notes));
-  const untimed = surveys.some(({ untimed }) => untimed.some((span) => span.fromMs <= toMs && span.toMs >= fromMs));
+  const untimed = summaries.some(({ untimed }) => untimed.some((span) => span.fromMs <= toMs && span.toMs >= fromMs));
   const result = { log: log.name, title, fromMs, toMs, zone, untimed, entities, verification, isSignedNow };
   return { ...result, html: page(result, offsets) };
 }

@@ -3,9 +3,9 @@
 import { heartbeat } from "../../base/rpc.ts";
 import { Scan } from "../../log/file/scan.ts";
 import { openLogFile } from "../../log/node/files.ts";
-import type { Source } from "./source.ts";
+import type { FrameSource } from "./source.ts";
 
-export function readLogFile(path: string): { name: string; source: Source; head: Uint8Array } {
+export function readLogFile(path: string): { name: string; source: FrameSource; head: Uint8Array } {
   const scan = new Scan(openLogFile(path));
   const start = scan.position.frames;
   let bytes = Buffer.alloc(0);
@@ -22,7 +22,7 @@ export function readLogFile(path: string): { name: string; source: Source; head:
   }
   const between = (first: number, end: number): Uint8Array =>
     bytes.subarray(offsets[first - start], offsets[end - start]);
-  const source: Source = {
+  const source: FrameSource = {
     extent: async (first) => ({
       bases: bases.filter((n) => n >= first).map((n) => between(n, n + 1)),
       start,

@@ -13,10 +13,10 @@ import { type BaseFrame, type Frame, readFrame } from "../../world/frame.ts";
 import { InputView } from "../../world/inputs.ts";
 import type { Kernel } from "../../world/kernel.ts";
 import { DECODED_CELLS_MAX, FRAME_WORK } from "../limits.ts";
-import type { Samples, Summary } from "../samples.ts";
-import type { Survey } from "../summaries/builder.ts";
+import type { FieldSummary, Samples } from "../samples.ts";
+import type { SegmentSummary } from "../summaries/builder.ts";
 import { type Cover, inflated, type Parts } from "../summaries/parts.ts";
-import type { Source } from "./source.ts";
+import type { FrameSource } from "./source.ts";
 
 export interface Segment {
   index: number;
@@ -24,17 +24,17 @@ export interface Segment {
   /** The frame after its last. */
   end: number;
   bundle: Bundle;
-  /** It starts at the mark that ends this earlier stretch, and `base` is no frame of the log. */
-  mark?: { stretch: number; tick: number };
-  // These are kept once they are known. States and parts are, only where no store has them.
+  /** It starts at the snapshot that ends this earlier chunk, and `base` is no frame of the log. */
+  snapshot?: { chunk: number; tick: number };
+  // Caches. `state` and `parts` are held here only if no store has them.
   state?: Uint8Array;
   spans?: Span[];
   cover?: Cover;
   parts?: Parts;
-  /** Of a store's last segment, in place of those two. */
-  survey?: Survey<Samples> & { only?: string[] };
+  /** For a store's last segment, which is still growing, in place of `cover` and `parts`. */
+  summary?: SegmentSummary<Samples> & { only?: string[] };
   /** By entity and derived field. */
-  traced?: Map<string, Summary>;
+  traced?: Map<string, FieldSummary>;
 }
 
 /** What `LogCursor.load` takes. */
@@ -42,7 +42,7 @@ export type DecodedFrame = [frame: Frame, cells: Int32Array, kinds: number];
 
 export interface Log {
   name: string;
-  source: Source;
+  source: FrameSource;
   segments: Segment[];
   /** The frames of the segment that was read last, since one question goes over it several times. */
   fetched?: { first: number; end: number; bytes: Uint8Array; decoded?: DecodedFrame[] };
@@ -66,7 +66,7 @@ async function bundleOf(log: Log, { packDigest, number }: BaseFrame): Promise<Bu
   throw new OrixError(`The pack of ${log.name} from frame ${number} is missing or damaged. Restore a backup.`);
 }
 
-/** Takes in what the source has gained, and lets go of what it has lost. */
+/** Adds the segments that the source has gained, and drops those that retention has removed. */
 export async function refresh(log: Log): Promise<void> {
   const { segments } = log;
   const last = segments.at(-1);
@@ -76,7 +76,7 @@ export async function refresh(log: Log): Promise<void> {
   if (last?.end === end) return;
   // A later clock input can give the time of what came before it.
   for (const segment of segments.toReversed()) {
-    segment.spans = segment.survey = segment.traced = undefined;
+    segment.spans = segment.summary = segment.traced = undefined;
     if (segment.parts) segment.cover = segment.parts = undefined;
     if (segment.base.utcOffsetMs !== undefined) break;
   }
@@ -90,10 +90,10 @@ export async function refresh(log: Log): Promise<void> {
 }
 
 /** The snapshot from which a segment starts, if it starts at no base record. */
-export async function snapshotOf(log: Log, { mark, base, bundle }: Segment): Promise<Snapshot | undefined> {
-  if (!mark) return undefined;
+export async function snapshotOf(log: Log, { snapshot, base, bundle }: Segment): Promise<Snapshot | undefined> {
+  if (!snapshot) return undefined;
   if (log.snapshot?.base.number === base.number) return log.snapshot;
-  const [row] = await log.source.parts("mark", mark.stretch, mark.stretch + 1);
+  const [row] = await log.source.parts("mark", snapshot.chunk, snapshot.chunk + 1);
   const worldBytes = kernelOf(bundle).exports.worldBytes(base.parameters.capacity, base.parameters.frameBytes);
   log.snapshot = { base, bytes: inflated(row?.bytes, 2 * worldBytes) };
   return log.snapshot;

@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { OrixError } from "../../base/errors.ts";
 import { framePages, LOG, type LogId, type Store } from "../../store/store.ts";
 
-export interface Extent {
+export interface FrameExtent {
   /** The base records from the given frame on, in order. */
   bases: Uint8Array[];
   /** The first frame that is still kept, and the one after the last. */
@@ -12,14 +12,14 @@ export interface Extent {
   end: number;
 }
 
-export interface Source {
-  extent(first: number): Promise<Extent>;
+export interface FrameSource {
+  extent(first: number): Promise<FrameExtent>;
   /** The frames from `first` to before `end`, joined. */
   frames(first: number, end: number): Promise<Uint8Array>;
   /** The state at a base record, if the source keeps it. */
   state(frame: number): Promise<Uint8Array | undefined>;
   bundle(digest: Uint8Array): Promise<Uint8Array | undefined>;
-  /** One part of each stored stretch that starts from `first` to before `end`. */
+  /** One part of each stored chunk that starts from `first` to before `end`. */
   parts(part: string, first: number, end: number): Promise<{ first: number; bytes: Uint8Array }[]>;
 }
 
@@ -28,9 +28,9 @@ const BASES = `select bytes from bases join frames using (log, number)
 const PARTS = `select first, bytes from surveys where log = ${LOG} and part = ? and first >= ? and first < ?`;
 
 /** One log of a store, which may still grow. Each read is short, and others get their turn between them. */
-export function storeSource(store: Store, log: LogId): Source {
+export function storeSource(store: Store, log: LogId): FrameSource {
   return {
-    async extent(first: number): Promise<Extent> {
+    async extent(first: number): Promise<FrameExtent> {
       const record = (await store.logs(log.device)).find(({ serial }) => serial === log.serial);
       if (!record) throw new OrixError(`The store has no log ${log.serial} of "${log.device}". Check the name.`);
       const rows = await store.query<{ bytes: Uint8Array }>(BASES, log.device, log.serial, first, record.settled);

@@ -12,7 +12,7 @@ import { type Time, utcOf } from "../period/period.ts";
 import { locate, segmentAt } from "../source/locate.ts";
 import { type Log, type Segment, stateOf } from "../source/segments.ts";
 import { type Stepper, ticksOf, withStepper } from "../source/stepper.ts";
-import { eventsFocus, surveysOf } from "../summaries/read.ts";
+import { eventsFocus, summariesOf } from "../summaries/read.ts";
 import { chosen, entitiesFor } from "./entities.ts";
 
 /** By default, the end of the log. */
@@ -42,7 +42,7 @@ export interface Moment {
 }
 
 async function firstTickOf(log: Log, segment: Segment): Promise<number> {
-  if (segment.mark) return segment.mark.tick;
+  if (segment.snapshot) return segment.snapshot.tick;
   const reader = new Reader((await stateOf(log, segment))!);
   reader.count(Major.array);
   reader.count(Major.array);
@@ -161,13 +161,13 @@ export async function state(log: Log, query: StateQuery = {}): Promise<Moment> {
 /** The events that had been found after `fromMs` and by `toMs`. */
 async function foundBetween(log: Log, fromMs: number, toMs: number, only?: string): Promise<Event[]> {
   const [first, last] = [await segmentAt(log, fromMs), await segmentAt(log, toMs)];
-  return (await surveysOf(log, eventsFocus(only), first.index, last.index + 1))
+  return (await summariesOf(log, eventsFocus(only), first.index, last.index + 1))
     .flatMap(({ events }) => events.filter(({ foundMs }) => foundMs > fromMs && foundMs <= toMs))
     .map(({ event }) => event)
     .filter(({ entity }) => entity === (only ?? entity));
 }
 
-/** A moment with every event up to it, which takes a survey of the whole log. */
+/** A moment with every event up to it, which takes a summary of the whole log. */
 export async function stateWithEvents(log: Log, query: StateQuery = {}): Promise<Moment & { events: Event[] }> {
   const moment = await state(log, query);
   const isEnd = query.at === undefined && query.tick === undefined && !query.step;

@@ -7,9 +7,9 @@ import { type InputView, kindSet } from "../../world/inputs.ts";
 import { Names } from "../../world/names.ts";
 import type { Event } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
-import type { Samples, Summary } from "../samples.ts";
+import type { FieldSummary, Samples } from "../samples.ts";
 import { framesOf, kernelOf, type Log, type Segment, snapshotOf, spansOf, stateOf } from "../source/segments.ts";
-import { type Track, Tracker } from "../tracks.ts";
+import { type EntityTrack, Tracker } from "../tracks.ts";
 
 export interface Logged {
   event: Event;
@@ -17,7 +17,7 @@ export interface Logged {
   foundMs: number;
 }
 
-/** What a survey says of the world as a whole. Times are UTC ms. */
+/** What a summary says of the world as a whole. Times are UTC ms. */
 export interface Times {
   startMs: number;
   endMs: number;
@@ -37,12 +37,12 @@ export interface Times {
   untimed: { fromMs: number; toMs: number }[];
 }
 
-export interface Survey<Channel extends Samples = Summary> extends ChunkSummary<Channel> {
+export interface SegmentSummary<Channel extends Samples = FieldSummary> extends ChunkSummary<Channel> {
   segment: Segment;
 }
 
 export interface ChunkSummary<Channel extends Samples = Samples> extends Times {
-  tracks: Map<string, Track<Channel>>;
+  tracks: Map<string, EntityTrack<Channel>>;
   /** By entity, the rules whose alarms were raised when the segment began. */
   raised: Map<string, number[]>;
   events: Logged[];
@@ -50,7 +50,7 @@ export interface ChunkSummary<Channel extends Samples = Samples> extends Times {
 
 const ENTITY_CHANGES = kindSet(Input.spawn, Input.set);
 
-export class Surveyor {
+export class SummaryBuilder {
   /** The clock's spans. Any list will do that covers these frames. */
   spans: Span[];
   private readonly summary: ChunkSummary;
@@ -164,8 +164,9 @@ export async function follow(
   { only, onBase }: { only?: string[]; onBase?: () => void },
 ): Promise<ChunkSummary> {
   const spans = await spansOf(log, segment);
-  const start = (): Surveyor => new Surveyor(new Names(log.name), spans, cursor.world, segment.base.number, only);
-  let builder = segment.mark && start();
+  const start = (): SummaryBuilder =>
+    new SummaryBuilder(new Names(log.name), spans, cursor.world, segment.base.number, only);
+  let builder = segment.snapshot && start();
   const addInput = (input: InputView, world: World): void => builder!.addInput(input, world);
   for (const [frame, cells, kinds] of await framesOf(log, segment)) {
     const inputs = cursor.load(frame, cells, kinds);
@@ -178,7 +179,7 @@ export async function follow(
 }
 
 /** With `only`, it may lack the tracks of other entities. */
-export async function surveyOf(log: Log, segment: Segment, only?: string[]): Promise<Survey<Samples>> {
+export async function summariseSegment(log: Log, segment: Segment, only?: string[]): Promise<SegmentSummary<Samples>> {
   const snapshot = await snapshotOf(log, segment);
   const state = snapshot ? undefined : await stateOf(log, segment);
   const cursor = new LogCursor({ kernelOf: () => kernelOf(segment.bundle), state, snapshot, spans: [] });

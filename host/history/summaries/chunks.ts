@@ -1,23 +1,23 @@
-// A segment grows with its world, to over a million inputs. So a store's are cut into stretches at marks: copies of
-// the replay's and the decoder's memory, from which both can go on. To a question, a stretch is a segment.
+// A segment grows with its world, to over a million inputs. So a store's are cut into chunks at snapshots: copies of
+// the replay's and the decoder's memory, from which both can go on. To a question, a chunk is a segment.
 
 import type { BaseFrame } from "../../world/frame.ts";
 import type { Log, Segment } from "../source/segments.ts";
 import { allInflated, type Cover, coverFrom } from "./parts.ts";
 
-/** The rest of the segment, from a mark before frame `number`. */
+/** The rest of the segment, from a snapshot before frame `number`. */
 function restOf({ index, base, end, bundle }: Segment, number: number, mark: NonNullable<Cover["mark"]>): Segment {
   const { worldMs, utcOffsetMs, tick } = mark;
   const opening = { ...base, number, worldMs, utcOffsetMs, cause: "routine" as const, state: undefined };
-  return { index, end, bundle, base: opening, mark: { stretch: base.number, tick } };
+  return { index, end, bundle, base: opening, snapshot: { chunk: base.number, tick } };
 }
 
 /** What comes before a log's first known time is dated by what came before that, which retention may have taken. */
 export const canStartChunk = ({ cause, utcOffsetMs }: BaseFrame): boolean =>
   cause === "start" || utcOffsetMs !== undefined;
 
-/** Takes in the stretches that the store has gained. */
-export async function adoptStretches(log: Log): Promise<void> {
+/** Takes in the chunks that the store has gained. */
+export async function adoptChunks(log: Log): Promise<void> {
   const { segments } = log;
   const first = segments.findIndex(({ base }) => canStartChunk(base));
   const waiting = new Set(first < 0 ? [] : segments.slice(first).filter(({ cover, parts }) => !cover || parts));
@@ -34,7 +34,7 @@ export async function adoptStretches(log: Log): Promise<void> {
       segments.splice(index + 1, 0, restOf(segment, cover.end, cover.mark));
       waiting.add(segments[index + 1]);
     }
-    segment.spans = segment.survey = segment.parts = segment.traced = undefined;
+    segment.spans = segment.summary = segment.parts = segment.traced = undefined;
     Object.assign(segment, { cover, end: cover.end });
   }
 }

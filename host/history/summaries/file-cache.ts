@@ -10,7 +10,7 @@ import { decodeCbor, encodeCbor } from "../../pack/cbor.ts";
 import { CACHE_BYTES_MAX, CACHED_SEGMENTS_MIN } from "../limits.ts";
 import { kernelOf, type Log, stateOf } from "../source/segments.ts";
 import { follow } from "./builder.ts";
-import { allInflated, coverFrom, partsOf, SURVEY_VERSION } from "./parts.ts";
+import { allInflated, coverFrom, partsOf, SUMMARY_VERSION } from "./parts.ts";
 
 /** By segment. It is kept as CBOR: the bytes of `v8.serialize` depend on which code the engine has optimised. */
 type CacheEntry = [state: Uint8Array, parts: [string, Uint8Array][]][];
@@ -67,11 +67,11 @@ function writeEntry(path: string, entry: CacheEntry): void {
   }
 }
 
-/** Gives each segment its state and its survey. `head` is the chain's after the last frame. */
-export async function surveyFile(log: Log, head: Uint8Array, cacheFolder: string | undefined): Promise<void> {
+/** Gives each segment its state and its summary. `head` is the chain's after the last frame. */
+export async function summariseFile(log: Log, head: Uint8Array, cacheFolder: string | undefined): Promise<void> {
   const [first] = log.segments;
   // The head covers neither the log's name, nor where the file starts, nor the state that it starts from.
-  const key = createHash("sha256").update(JSON.stringify(["cbor", SURVEY_VERSION, log.name, first.base.number]));
+  const key = createHash("sha256").update(JSON.stringify(["cbor", SUMMARY_VERSION, log.name, first.base.number]));
   key.update(head).update((await stateOf(log, first)) ?? "");
   const path = cacheFolder && join(cacheFolder, key.digest("hex"));
   const entry = path && readEntry(path);

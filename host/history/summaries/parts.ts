@@ -1,16 +1,16 @@
-// A survey as named, compressed parts, so that a question reads only what it needs. docs/format.md describes them.
+// A summary as named, compressed parts, so that a question reads only what it needs. docs/format.md describes them.
 // The same frames always give the same parts, once inflated: verification makes them again and compares.
 
 import { crc32, gunzipSync, gzipSync } from "node:zlib";
 import type { Schema } from "../../axion/schema.ts";
 import { OrixError } from "../../base/errors.ts";
 import { FINE_RUN, INFLATE_BYTES_MAX, SHARD_ENTITIES, SHARD_VALUES, SHORT_CHANNEL } from "../limits.ts";
-import { inOrder, packSamples, type Samples, type Summary, summarise, unpackSamples } from "../samples.ts";
-import { holdOf, type Track } from "../tracks.ts";
-import type { ChunkSummary, Logged, Survey, Times } from "./builder.ts";
+import { type FieldSummary, inOrder, packSamples, type Samples, summarise, unpackSamples } from "../samples.ts";
+import { type EntityTrack, holdOf } from "../tracks.ts";
+import type { ChunkSummary, Logged, SegmentSummary, Times } from "./builder.ts";
 import type { Packed } from "./packing.ts";
 
-export const SURVEY_VERSION = 2;
+export const SUMMARY_VERSION = 2;
 
 export type Parts = Map<string, Uint8Array>;
 
@@ -22,22 +22,22 @@ export interface Cover extends Times {
   shards: number;
   /** Its clock is known from the start, and no boot or clock input changes that. */
   isSteady: boolean;
-  /** If it ends at a mark, the world there. */
+  /** If it ends at a snapshot, the world there. */
   mark?: { worldMs: number; utcOffsetMs: number; tick: number };
 }
 
 /** A short channel is its samples. A long one is its coarse peaks and when it had a value. JSON writes Infinity as null. */
 type KeptChannel = [field: string, samples: [Packed, Packed], covered?: [number, number | null][], count?: number];
-/** Its times count from the survey's start, but for those of refusals and of `covered`. */
+/** Its times count from the summary's start, but for those of refusals and of `covered`. */
 type KeptTrack = [
   type: number,
   sinceMs: number,
   limits: [fromMs: number, ...values: (number | null)[]][],
-  held: Track["held"],
-  refused: Track["refused"],
+  held: EntityTrack["held"],
+  refused: EntityTrack["refused"],
   channels: KeptChannel[],
 ];
-/** Each event has its place among all the survey's. */
+/** Each event has its place among all the summary's. */
 export type EntityLine = [name: string, track: KeptTrack | null, raised: number[], events: [number, Logged][]];
 /** A long channel has a line in two more parts: its fine peaks, and all its values. */
 export type Grain = "peaks" | "values";
@@ -92,7 +92,7 @@ export function linesIn<Line>(text: Buffer, starts?: string[][]): Line[] {
 }
 
 function keptTrack(
-  track: Track,
+  track: EntityTrack,
   schema: Schema,
   startMs: number,
   keep: (grain: Grain, field: string, samples: Samples) => void,
@@ -100,11 +100,11 @@ function keptTrack(
   const channels: KeptChannel[] = [];
   for (const [field, unordered] of track.channels) {
     const samples = inOrder(unordered);
-    const summary = samples.times.length > SHORT_CHANNEL && summarise(samples, holdOf(track, field));
-    if (!summary) channels.push([field, packSamples(samples, startMs)]);
+    const fieldSummary = samples.times.length > SHORT_CHANNEL && summarise(samples, holdOf(track, field));
+    if (!fieldSummary) channels.push([field, packSamples(samples, startMs)]);
     else {
-      channels.push([field, packSamples(summary, startMs), summary.covered, summary.count]);
-      keep("peaks", field, summary.peaks(FINE_RUN));
+      channels.push([field, packSamples(fieldSummary, startMs), fieldSummary.covered, fieldSummary.count]);
+      keep("peaks", field, fieldSummary.peaks(FINE_RUN));
       keep("values", field, samples);
     }
   }
@@ -120,13 +120,13 @@ function keptTrack(
 
 export function trackFrom(
   kept: KeptTrack,
-  { segment, startMs }: Survey,
+  { segment, startMs }: SegmentSummary,
   read: (grain: Grain, field: string) => Promise<Samples>,
-): Track<Summary> {
+): EntityTrack<FieldSummary> {
   const [type, sinceMs, limits, held, refused, channels] = kept;
   const { schema } = segment.bundle;
   const own = schema.limits.filter((limit) => limit.type === type);
-  const track: Track<Summary> = {
+  const track: EntityTrack<FieldSummary> = {
     type: schema.entities[type],
     sinceMs: startMs + sinceMs,
     refused,
@@ -149,7 +149,7 @@ export function trackFrom(
   return track;
 }
 
-/** A power of two, so that most of a log's surveys have the same. */
+/** A power of two, so that most of a log's summaries have the same. */
 function shardsFor({ tracks }: ChunkSummary): number {
   let values = 0;
   for (const { channels } of tracks.values()) for (const { times } of channels.values()) values += times.length;
@@ -158,13 +158,13 @@ function shardsFor({ tracks }: ChunkSummary): number {
 }
 
 export function partsOf(
-  survey: ChunkSummary,
+  summary: ChunkSummary,
   schema: Schema,
   { end, ...ending }: Pick<Cover, "end" | "isSteady" | "mark">,
 ): [Cover, Parts] {
-  const { tracks, raised, events, ...times } = survey;
-  const shards = shardsFor(survey);
-  const cover: Cover = { version: SURVEY_VERSION, end, shards, ...ending, ...times };
+  const { tracks, raised, events, ...times } = summary;
+  const shards = shardsFor(summary);
+  const cover: Cover = { version: SUMMARY_VERSION, end, shards, ...ending, ...times };
   const lines = { entities: [] as string[][], peaks: [] as string[][], values: [] as string[][] };
   for (let shard = 0; shard < shards; shard++) for (const kind of Object.values(lines)) kind.push([""]);
   const add = (kind: keyof typeof lines, line: EntityLine | ValuesLine): void =>
@@ -176,8 +176,8 @@ export function partsOf(
   }
   for (const [name, track] of tracks) {
     const keep = (grain: Grain, field: string, samples: Samples): void =>
-      add(grain, [name, field, packSamples(samples, survey.startMs)]);
-    const kept = keptTrack(track, schema, survey.startMs, keep);
+      add(grain, [name, field, packSamples(samples, summary.startMs)]);
+    const kept = keptTrack(track, schema, summary.startMs, keep);
     add("entities", [name, kept, raised.get(name) ?? [], own.get(name) ?? []]);
   }
   for (const [name, list] of own) if (!tracks.has(name)) add("entities", [name, null, [], list]);
@@ -192,6 +192,6 @@ export function partsOf(
 
 export function coverFrom(text: Buffer): Cover {
   const cover: Cover = JSON.parse(text.toString());
-  if (cover.version !== SURVEY_VERSION) throw damaged(`are of format ${cover.version}, not ${SURVEY_VERSION}`);
+  if (cover.version !== SUMMARY_VERSION) throw damaged(`are of format ${cover.version}, not ${SUMMARY_VERSION}`);
   return cover;
 }

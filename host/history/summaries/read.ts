@@ -1,10 +1,10 @@
-// The surveys that a question needs, read from their parts: those in a store, or else made here and now.
+// The summaries that a question needs, read from their parts: those in a store, or else made here and now.
 
 import { READ_STEP_MAX, VALUES_PARTS_A_READ } from "../limits.ts";
-import { inOrder, type Samples, type Summary, summarise, unpackSamples } from "../samples.ts";
+import { type FieldSummary, inOrder, type Samples, summarise, unpackSamples } from "../samples.ts";
 import type { Log, Segment } from "../source/segments.ts";
-import { holdOf, type Track } from "../tracks.ts";
-import { type Survey, surveyOf } from "./builder.ts";
+import { type EntityTrack, holdOf } from "../tracks.ts";
+import { type SegmentSummary, summariseSegment } from "./builder.ts";
 import {
   allInflated,
   damaged,
@@ -18,7 +18,7 @@ import {
   type ValuesLine,
 } from "./parts.ts";
 
-/** What a survey must hold beside its times: nothing, all events, everything, or all about these entities. */
+/** What a summary must hold beside its times: nothing, all events, everything, or all about these entities. */
 export type Focus = "times" | "events" | "all" | string[];
 
 /** The events of one entity, or of all. */
@@ -71,40 +71,45 @@ function channelReader(log: Log): (segment: Segment, grain: Grain, entity: strin
   };
 }
 
-async function addEvents(log: Log, surveys: Survey[]): Promise<void> {
-  const segments = surveys.map(({ segment }) => segment);
+async function addEvents(log: Log, summaries: SegmentSummary[]): Promise<void> {
+  const segments = summaries.map(({ segment }) => segment);
   for (const [i, bytes] of (await readPart(log, "events", segments)).entries()) {
     const [raised, events]: EventsPart = JSON.parse(bytes.toString());
-    Object.assign(surveys[i], { raised: new Map(raised), events });
+    Object.assign(summaries[i], { raised: new Map(raised), events });
   }
 }
 
-/** The surveys all have this many shards. */
-async function addEntities(log: Log, surveys: Survey[], shards: number, names: string[] | undefined): Promise<void> {
-  const segments = surveys.map(({ segment }) => segment);
+/** The summaries all have this many shards. */
+async function addEntities(
+  log: Log,
+  summaries: SegmentSummary[],
+  shards: number,
+  names: string[] | undefined,
+): Promise<void> {
+  const segments = summaries.map(({ segment }) => segment);
   const read = channelReader(log);
-  const placed = surveys.map((): EntityLine[3][] => []);
+  const placed = summaries.map((): EntityLine[3][] => []);
   for (let shard = 0; shard < shards; shard++) {
     const starts = names?.filter((name) => shardOf(name, shards) === shard).map((name) => [name]);
     if (starts?.length === 0) continue;
     for (const [i, bytes] of (await readPart(log, `entities ${shard}`, segments)).entries()) {
-      const { segment, tracks, raised } = surveys[i];
+      const { segment, tracks, raised } = summaries[i];
       for (const [name, kept, rules, events] of linesIn<EntityLine>(bytes, starts)) {
         const finer = (grain: Grain, field: string): Promise<Samples> => read(segment, grain, name, field);
-        if (kept) tracks.set(name, trackFrom(kept, surveys[i], finer));
+        if (kept) tracks.set(name, trackFrom(kept, summaries[i], finer));
         if (rules.length > 0) raised.set(name, rules);
         placed[i].push(events);
       }
     }
   }
-  for (const [i, survey] of surveys.entries()) {
+  for (const [i, summary] of summaries.entries()) {
     const events = placed[i].flat().sort((a, b) => a[0] - b[0]);
-    survey.events = events.map(([, logged]) => logged);
+    summary.events = events.map(([, logged]) => logged);
   }
 }
 
-function thinned(track: Track): Track<Summary> {
-  const channels = [...track.channels].map(([field, samples]): [string, Summary] => [
+function thinned(track: EntityTrack): EntityTrack<FieldSummary> {
+  const channels = [...track.channels].map(([field, samples]): [string, FieldSummary] => [
     field,
     summarise(inOrder(samples), holdOf(track, field)),
   ]);
@@ -112,45 +117,48 @@ function thinned(track: Track): Track<Summary> {
 }
 
 /** A store's last segment is still growing, so packing it would be wasted. */
-async function newest(log: Log, segment: Segment, focus: Focus): Promise<Survey> {
+async function newest(log: Log, segment: Segment, focus: Focus): Promise<SegmentSummary> {
   const only = focus === "all" ? undefined : typeof focus === "string" ? [] : focus;
-  const had = segment.survey?.only;
-  if (!segment.survey || (had && !only?.every((name) => had.includes(name))))
-    segment.survey = { ...(await surveyOf(log, segment, only)), only };
-  const { tracks } = segment.survey;
+  const had = segment.summary?.only;
+  if (!segment.summary || (had && !only?.every((name) => had.includes(name))))
+    segment.summary = { ...(await summariseSegment(log, segment, only)), only };
+  const { tracks } = segment.summary;
   const names = only ?? [...tracks.keys()];
   const known = names.filter((name) => tracks.has(name));
-  return { ...segment.survey, tracks: new Map(known.map((name) => [name, thinned(tracks.get(name)!)])) };
+  return { ...segment.summary, tracks: new Map(known.map((name) => [name, thinned(tracks.get(name)!)])) };
 }
 
 /** Those of the segments from `first` to before `end`. Each has what `focus` asks for, and perhaps more. */
-export async function surveysOf(
+export async function summariesOf(
   log: Log,
   focus: Focus,
   first = 0,
   end: number = log.segments.length,
-): Promise<Survey[]> {
+): Promise<SegmentSummary[]> {
   const segments = log.segments.slice(first, end);
   const open = segments.at(-1) === log.segments.at(-1) && !segments.at(-1)!.cover ? segments.splice(-1) : [];
   for (const segment of segments.filter(({ cover }) => !cover)) {
-    const { segment: _, ...summary } = await surveyOf(log, segment);
-    [segment.cover, segment.parts] = partsOf(summary, segment.bundle.schema, { end: segment.end, isSteady: false });
+    const { segment: _, ...summary } = await summariseSegment(log, segment);
+    [segment.cover, segment.parts] = partsOf(summary, segment.bundle.schema, {
+      end: segment.end,
+      isSteady: false,
+    });
   }
-  const surveys = segments.map(
-    (segment): Survey => ({ ...segment.cover!, segment, tracks: new Map(), raised: new Map(), events: [] }),
+  const summaries = segments.map(
+    (segment): SegmentSummary => ({ ...segment.cover!, segment, tracks: new Map(), raised: new Map(), events: [] }),
   );
-  if (focus === "events") await addEvents(log, surveys);
+  if (focus === "events") await addEvents(log, summaries);
   else if (focus !== "times") {
     for (const shards of new Set(segments.map(({ cover }) => cover!.shards))) {
-      const alike = surveys.filter(({ segment }) => segment.cover!.shards === shards);
+      const alike = summaries.filter(({ segment }) => segment.cover!.shards === shards);
       await addEntities(log, alike, shards, focus === "all" ? undefined : [...new Set(focus)]);
     }
   }
-  for (const segment of open) surveys.push(await newest(log, segment, focus));
-  return surveys;
+  for (const segment of open) summaries.push(await newest(log, segment, focus));
+  return summaries;
 }
 
 /** The entities of the log's last segment, to suggest or to count. */
-export async function latestTracks(log: Log): Promise<Survey["tracks"]> {
-  return (await surveysOf(log, "all", log.segments.length - 1))[0].tracks;
+export async function latestTracks(log: Log): Promise<SegmentSummary["tracks"]> {
+  return (await summariesOf(log, "all", log.segments.length - 1))[0].tracks;
 }

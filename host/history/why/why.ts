@@ -11,7 +11,7 @@ import { kernelOf, type Log, type Segment } from "../source/segments.ts";
 import { type Stepper, withStepper } from "../source/stepper.ts";
 import { chosen, entitiesFor, unknown } from "../state/entities.ts";
 import { visit, type When } from "../state/seek.ts";
-import { surveysOf } from "../summaries/read.ts";
+import { summariesOf } from "../summaries/read.ts";
 import { type Explanation, explain, type Probes } from "./explanation.ts";
 import { explainOverride } from "./overridden.ts";
 
@@ -143,7 +143,7 @@ async function watch(log: Log, subject: Subject, tick: number | undefined, segme
 async function lastCleared(log: Log, entity: string, rule: number, earliest: number, last: number): Promise<number> {
   const { name } = log.segments[last].bundle.schema.rules[rule];
   for (let end = last + 1, count = 2; end > earliest; end -= count, count *= 4) {
-    const found = (await surveysOf(log, [entity], Math.max(earliest, end - count), end)).findLast(
+    const found = (await summariesOf(log, [entity], Math.max(earliest, end - count), end)).findLast(
       ({ segment, raised, events }) =>
         !raised.get(entity)?.includes(rule) ||
         (segment.index < last &&
@@ -175,8 +175,8 @@ export async function why(log: Log, query: WhyQuery = {}): Promise<Explanation[]
   const { segment, conditions } = subject;
   const { index, bundle } = segment;
   const earliest = log.segments.findLastIndex((other) => other.index < index && other.bundle !== bundle) + 1;
-  // A backlog is looked for as far as the end of the log's next segment, wherever marks have cut those.
-  const [next, afterNext] = log.segments.filter((other) => other.index > index && !other.mark);
+  // A backlog is looked for as far as the end of the log's next segment, wherever snapshots have cut those.
+  const [next, afterNext] = log.segments.filter((other) => other.index > index && !other.snapshot);
   const end = (next?.bundle === bundle ? afterNext : next)?.index ?? log.segments.length;
   for (let back = 0; ; back = 2 * back || 1) {
     const first = Math.max(earliest, index - back);

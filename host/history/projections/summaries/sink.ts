@@ -7,8 +7,8 @@ import { Header } from "../../../world/abi.ts";
 import type { Frame } from "../../../world/frame.ts";
 import type { InputView } from "../../../world/inputs.ts";
 import { Names } from "../../../world/names.ts";
-import { FRAME_WORK, STRETCH_WORK_MIN, STRETCH_WORK_PER_ENTITY } from "../../limits.ts";
-import { Surveyor } from "../../summaries/builder.ts";
+import { CHUNK_WORK_MIN, CHUNK_WORK_PER_ENTITY, FRAME_WORK } from "../../limits.ts";
+import { SummaryBuilder } from "../../summaries/builder.ts";
 import { type Cover, coverFrom, deflated, inflated, type Parts, partsOf } from "../../summaries/parts.ts";
 import { basesOf, baseUpTo, type ListedLog } from "../logs.ts";
 import type { Sink, StartPoint } from "../projection.ts";
@@ -34,7 +34,7 @@ export class SummarySink implements Sink {
   /** The first frame of the stored chunk that ends at `from`, if there is one. */
   private readonly previous: number | undefined;
   private names: Names;
-  private builder: Surveyor | undefined;
+  private builder: SummaryBuilder | undefined;
   private work = 0;
 
   constructor(world: string, from: number, previous: number | undefined, consumer: ChunkConsumer) {
@@ -67,7 +67,7 @@ export class SummarySink implements Sink {
       return;
     }
     const { world } = cursor;
-    if (this.builder && this.work >= STRETCH_WORK_MIN + STRETCH_WORK_PER_ENTITY * world.used) {
+    if (this.builder && this.work >= CHUNK_WORK_MIN + CHUNK_WORK_PER_ENTITY * world.used) {
       const { nowMs: worldMs, utcOffsetMs } = world;
       if (utcOffsetMs !== undefined && this.builder.isAtRest && cursor.isSettled && world.isSealed)
         this.finishChunk(cursor, number, { worldMs, utcOffsetMs, tick: Number(world.word(Header.ticks)) });
@@ -100,7 +100,7 @@ export class SummarySink implements Sink {
   }
 
   private startChunk({ world, spans }: LogCursor): void {
-    this.builder = new Surveyor(this.names, spans, world, this.from);
+    this.builder = new SummaryBuilder(this.names, spans, world, this.from);
     this.work = 0;
   }
 
