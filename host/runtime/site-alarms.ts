@@ -24,8 +24,6 @@ export interface SiteAlarmKey {
 export interface SiteAlarm extends SiteAlarmKey {
   /** The cause and the remedy. */
   message: string;
-  /** It is raised only if it has not been cleared within this time. */
-  graceMs?: number;
   /** For an incident that has no end to observe: it clears itself this long after the last `raise`. */
   lastsMs?: number;
 }
@@ -36,7 +34,7 @@ export class SiteAlarms {
   private readonly options: Pick<SiteOptions, "name" | "clock" | "store" | "onNotice">;
   private readonly committer: Committer;
   private raised = new Map<string, EventItem>();
-  /** Each cancels a grace, or the clearing of an incident. */
+  /** Each cancels the clearing of an incident. */
   private readonly timers = new Map<string, () => void>();
   private events = 0;
   private isStopped = false;
@@ -67,10 +65,10 @@ export class SiteAlarms {
     // The store is behind, and the commit that brings it up to date will signal.
     if (!isSaved || events !== this.events) return;
     this.raised = new Map(stored.map((alarm) => [this.keyOf(alarm as SiteAlarmKey), alarm]));
-    for (const { until, ...alarm } of stored) {
-      if (!until || this.timers.has(this.keyOf(alarm as SiteAlarmKey))) continue;
-      const leftMs = Date.parse(until) - Math.max(clock.utcMs(), Date.parse(alarm.time));
-      this.setTimer(alarm as SiteAlarmKey, leftMs, () => this.clear(alarm as SiteAlarmKey));
+    for (const [key, alarm] of this.raised) {
+      if (!alarm.until || this.timers.has(key)) continue;
+      const leftMs = Date.parse(alarm.until) - Math.max(clock.utcMs(), Date.parse(alarm.time));
+      this.clearAfter(alarm as SiteAlarmKey, Math.max(leftMs, 0));
     }
   }
 
@@ -89,31 +87,26 @@ export class SiteAlarms {
 
   /** An alarm that is on is not raised again. */
   raise(alarm: SiteAlarm): void {
+    this.early?.push(() => this.raise(alarm));
+    if (this.early) return;
     const { clock, onNotice } = this.options;
-    const { graceMs, lastsMs, message } = alarm;
-    const key = this.keyOf(alarm);
-    if (this.early) this.early.push(() => this.raise(alarm));
-    else if (graceMs) {
-      if (!this.raised.has(key) && !this.timers.has(key))
-        this.setTimer(alarm, graceMs, () => this.raise({ ...alarm, graceMs: 0 }));
-    } else {
-      if (lastsMs) this.setTimer(alarm, lastsMs, () => this.clear(alarm));
-      if (this.raised.has(key)) return;
-      const event = this.eventOf(alarm, "raised", message, clock.utcMs());
-      if (lastsMs) event.until = isoTime(clock.utcMs() + lastsMs);
-      this.raised.set(key, event);
-      this.commit(event);
-      onNotice({ kind: "failure", cause: alarm.rule, subject: event.entity, reason: message });
-    }
+    const { lastsMs, message } = alarm;
+    if (lastsMs) this.clearAfter(alarm, lastsMs);
+    if (this.isOn(alarm)) return;
+    const event = this.eventOf(alarm, "raised", message, clock.utcMs());
+    if (lastsMs) event.until = isoTime(clock.utcMs() + lastsMs);
+    this.raised.set(this.keyOf(alarm), event);
+    this.commit(event);
+    onNotice({ kind: "failure", cause: alarm.rule, subject: event.entity, reason: message });
   }
 
   /** Does nothing if the alarm is off. */
   clear(alarm: SiteAlarmKey): void {
     this.early?.push(() => this.clear(alarm));
-    if (this.raised.size + this.timers.size === 0) return;
-    this.cancel(alarm);
-    const raised = this.raised.get(this.keyOf(alarm));
+    const raised = this.raised.size ? this.raised.get(this.keyOf(alarm)) : undefined;
     if (!raised) return;
+    this.timers.get(this.keyOf(alarm))?.();
+    this.timers.delete(this.keyOf(alarm));
     this.raised.delete(this.keyOf(alarm));
     // The clock may have stepped back since.
     const utcMs = Math.max(this.options.clock.utcMs(), Date.parse(raised.time));
@@ -125,25 +118,19 @@ export class SiteAlarms {
     for (const alarm of this.on.filter(test)) this.clear(alarm as SiteAlarmKey);
   }
 
-  /** Ends a grace without raising the alarm. One that is on stays on. */
-  cancel(alarm: SiteAlarmKey): void {
-    this.timers.get(this.keyOf(alarm))?.();
-    this.timers.delete(this.keyOf(alarm));
-  }
-
   stop(): void {
     this.isStopped = true;
     for (const cancel of this.timers.values()) cancel();
   }
 
-  private setTimer(alarm: SiteAlarmKey, delayMs: number, call: () => void): void {
-    this.cancel(alarm);
-    if (this.isStopped) return;
-    const cancel = this.options.clock.after(delayMs, () => {
-      this.cancel(alarm);
-      call();
-    });
-    this.timers.set(this.keyOf(alarm), cancel);
+  private clearAfter(alarm: SiteAlarmKey, delayMs: number): void {
+    const key = this.keyOf(alarm);
+    this.timers.get(key)?.();
+    if (!this.isStopped)
+      this.timers.set(
+        key,
+        this.options.clock.after(delayMs, () => this.clear(alarm)),
+      );
   }
 
   private keyOf({ rule, log = this.options.name, entity = log }: SiteAlarmKey): string {

@@ -1,7 +1,7 @@
 // Prometheus metrics. They are read from the site's own counters at each scrape, so they cost ingest nothing.
 
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
-import type { Meter } from "../plugins/bridges/bridge.ts";
+import type { Meter } from "../plugins/bridges/health.ts";
 import { countAlarmsByRule } from "../store/alarms.ts";
 import type { Answer } from "./http.ts";
 import type { Running } from "./running.ts";

@@ -7,6 +7,7 @@ import type { Notice } from "../../runtime/notice.ts";
 import type { Consumer } from "../../runtime/outbox/consumer.ts";
 import type { WorldPlan } from "../../runtime/plan.ts";
 import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
+import type { Meter } from "./health.ts";
 
 export type Path = PropertyKey[];
 
@@ -34,17 +35,6 @@ export interface BridgePlan {
   plan: unknown;
 }
 
-/** How one connection or device of a bridge is doing, for /status and /metrics. */
-export interface Meter {
-  bridge: string;
-  part: string;
-  /** Why it does not work, while it does not. */
-  problem: string | null;
-  sent: number;
-  taken: number;
-  refused: number;
-}
-
 export interface Host extends PluginContext {
   /** The folder of the store. */
   data: string;
@@ -52,8 +42,8 @@ export interface Host extends PluginContext {
   brokerUrl(): string;
   /** Its cause is the bridge's name. */
   notify(kind: Notice["kind"], subject: string, reason: string): void;
-  /** Makes one. */
-  meter(part: string): Meter;
+  /** Adds one of the bridge's connections or devices to /status. `world` is the one that it gives readings to. */
+  meter(part: string, world?: string): Meter;
 }
 
 export interface Bridge extends Omit<Plugin, "consumer"> {

@@ -20,7 +20,7 @@ export const READINGS_A_PACK = 500;
 export const SINK_MS_MAX = 30_000;
 
 /** What is read of a sink's answer, for its reason. */
-export const ANSWER_CHARACTERS_MAX = 400;
+export const ANSWER_BYTES_MAX = 400;
 
 /** A body shorter than this fits one packet anyway. */
 export const GZIP_BYTES_MIN = 1024;

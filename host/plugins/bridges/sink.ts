@@ -5,15 +5,12 @@ import { appendFile, mkdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
+import { httpRequest } from "../../base/http-client.ts";
 import type { Item } from "../../runtime/outbox/items.ts";
-import type { Host, Meter } from "./bridge.ts";
-import {
-  ANSWER_CHARACTERS_MAX,
-  GZIP_BYTES_MIN,
-  REFUSED_BYTES_MAX,
-  SEARCH_REQUESTS_MAX,
-  SINK_MS_MAX,
-} from "./limits.ts";
+import { INCIDENT_MS } from "../../runtime/site-alarms.ts";
+import type { Host } from "./bridge.ts";
+import type { Meter } from "./health.ts";
+import { ANSWER_BYTES_MAX, GZIP_BYTES_MIN, REFUSED_BYTES_MAX, SEARCH_REQUESTS_MAX, SINK_MS_MAX } from "./limits.ts";
 
 /** These blame what was sent. Any other, such as a wrong token or database, is for someone to put right. */
 const FINAL_STATUSES = [400, 413, 422];
@@ -43,31 +40,6 @@ interface Refusal {
   body: Buffer;
   entries: number;
   reason: string;
-}
-
-interface Answer {
-  status: number;
-  text: string;
-}
-
-/** Not with fetch, which takes more memory than the server has to spare. An error does not name the URL. */
-function post({ url, authorization, ca }: Endpoint, headers: Record<string, string>, body: Buffer): Promise<Answer> {
-  const module = url.startsWith("https:") ? "node:https" : "node:http";
-  const { request } = process.getBuiltinModule(module as "node:https");
-  const options = { method: "POST", ca, headers: authorization ? { ...headers, authorization } : headers };
-  return new Promise((resolve, reject) => {
-    const fail = ({ code, name }: NodeJS.ErrnoException): void =>
-      reject(new Error(`no answer (${code === "ABORT_ERR" ? "timed out" : (code ?? name)})`));
-    request(url, { ...options, signal: AbortSignal.timeout(SINK_MS_MAX) }, (response) => {
-      let text = "";
-      response.setEncoding("utf8").on("data", (chunk) => {
-        text = (text + chunk).slice(0, ANSWER_CHARACTERS_MAX);
-      });
-      response.on("error", fail).on("end", () => resolve({ status: response.statusCode!, text: text.trim() }));
-    })
-      .on("error", fail)
-      .end(body);
-  });
 }
 
 export class Sink<Entry> {
@@ -103,13 +75,19 @@ export class Sink<Entry> {
   /** Halves a refused batch until the entries at fault stand alone. */
   private async offer(entries: Entry[]): Promise<Refusal[]> {
     const { type, isGzipped, bodyOf, isPartial } = this.format;
+    const { url, authorization, ca } = this.endpoint;
     const plain = Buffer.from(bodyOf(entries));
     const isPacked = isGzipped && plain.length >= GZIP_BYTES_MIN;
-    const headers = { "content-type": type, ...(isPacked ? { "content-encoding": "gzip" } : {}) };
+    const headers = {
+      "content-type": type,
+      ...(isPacked ? { "content-encoding": "gzip" } : {}),
+      ...(authorization ? { authorization } : {}),
+    };
     const body = isPacked ? await promisify(gzip)(plain, { level: 1, chunkSize: 65_536 }) : plain;
-    const { status, text } = await post(this.endpoint, headers, body);
-    const reason = `it answered ${status} ${text}`.trim();
-    if (status >= 200 && status < 300) {
+    const limits = { signal: AbortSignal.timeout(SINK_MS_MAX), bodyBytesMax: ANSWER_BYTES_MAX };
+    const { ok, status, text } = await httpRequest(url, { headers, body, ca, ...limits });
+    const reason = `it answered ${status} ${text.trim()}`.trim();
+    if (ok) {
       this.hasTaken = true;
       this.meter.sent += entries.length;
       return [];
@@ -132,6 +110,9 @@ export class Sink<Entry> {
     if (hasRoom) await appendFile(path, body, { flush: true });
     this.meter.refused += entries;
     const fate = hasRoom ? `It is kept in ${path}` : `${path} is full, so it is only in the log`;
-    this.host.notify("refusal", this.meter.part, `${reason} to a batch of ${entries}. ${fate}.`);
+    const refusal = `${reason} to a batch of ${entries}. ${fate}.`;
+    this.host.notify("refusal", this.meter.part, refusal);
+    const message = `${this.meter.name} refuses data: ${refusal}`;
+    this.host.alarms.raise({ rule: "bridge_refused", entity: this.meter.name, message, lastsMs: INCIDENT_MS });
   }
 }

@@ -16,8 +16,8 @@ export const KEPT_ITEMS = 10_000;
 /** How often a backlog is measured. At full load it grows by some megabytes meanwhile. */
 export const BACKLOG_CHECK_MS = 1000;
 
-/** A webhook, broker or bridge may fail for this long without an alarm: enough for its restart. */
-export const FAILURE_GRACE_MS = 30_000;
+/** A webhook, broker or bridge may fail for long enough to restart before it is an alarm. A brief recovery is no end. */
+export const FAILURE_DELAYS = { onMs: 30_000, offMs: 5000 };
 
 /** Refused items that are kept for one consumer, in all and of one entity's rule. Past these the oldest go. */
 export const REFUSED_ITEMS_MAX = 10_000;

@@ -3,10 +3,11 @@
 import { Retry } from "../../base/retry.ts";
 import type { ConsumerProgress, OutboxRow } from "../../store/outbox.ts";
 import type { Context } from "../context.ts";
+import { DelayedAlarm } from "../delayed-alarm.ts";
 import { RETRY_MS_FIRST, RETRY_MS_MAX } from "../limits.ts";
 import type { Consumer } from "./consumer.ts";
 import type { Item } from "./items.ts";
-import { FAILURE_GRACE_MS, IN_ORDER_ITEMS_MAX, REFUSALS_A_ROUND } from "./limits.ts";
+import { FAILURE_DELAYS, IN_ORDER_ITEMS_MAX, REFUSALS_A_ROUND } from "./limits.ts";
 import { OutboxReader } from "./reader.ts";
 import { RefusedItems } from "./refused-items.ts";
 
@@ -18,7 +19,7 @@ export const DeliveryRule = {
 } as const;
 export const DELIVERY_RULES: string[] = Object.values(DeliveryRule);
 
-/** Trouble with an alarm about delivery raises no further one, or two poor consumers could feed each other for ever. */
+/** Trouble with an alarm about delivery raises no further one, or two poor consumers could keep each other failing for ever. */
 function isWorthAnAlarm(item: Item): boolean {
   return item.type !== "event" || !item.origin || !DELIVERY_RULES.includes(item.rule!);
 }
@@ -36,6 +37,7 @@ export class Subscription {
   private readonly context: Context;
   private readonly listener: SubscriptionListener;
   private readonly refused: RefusedItems;
+  private readonly failureAlarm: DelayedAlarm;
   private readonly failureRetry: Retry;
   private readonly refusalRetry: Retry;
   /** What is left of the present round of retrying refused items: subjects to try, and refusals to bear. */
@@ -49,6 +51,11 @@ export class Subscription {
     this.consumer = consumer;
     this.listener = listener;
     this.refused = new RefusedItems(context, consumer.name);
+    this.failureAlarm = new DelayedAlarm(
+      context,
+      { rule: DeliveryRule.failing, entity: consumer.name },
+      FAILURE_DELAYS,
+    );
     this.failureRetry = new Retry(context.clock, RETRY_MS_FIRST, RETRY_MS_MAX);
     this.refusalRetry = new Retry(context.clock, RETRY_MS_FIRST, RETRY_MS_MAX);
     const onRead = (): void => {
@@ -73,7 +80,7 @@ export class Subscription {
     this.reader.stop();
     this.failureRetry.stop();
     this.refusalRetry.stop();
-    this.context.alarms.cancel({ rule: DeliveryRule.failing, entity: this.consumer.name });
+    this.failureAlarm.stop();
   }
 
   private wake(): void {
@@ -102,7 +109,9 @@ export class Subscription {
         if (reader.queue.size) await new Promise<void>((resolve) => context.clock.soon(resolve));
       }
       this.isBusy = false;
-      if (reader.lag === 0 && !this.isStopped) this.clear(DeliveryRule.failing, DeliveryRule.dropped);
+      if (reader.lag > 0 || this.isStopped) return;
+      this.failureAlarm.set(undefined);
+      this.clear(DeliveryRule.dropped);
     } catch (error) {
       if (!this.isStopped) this.fail((error as Error).message, rows);
     }
@@ -167,7 +176,7 @@ export class Subscription {
     await consumer.deliver(items, (item, reason) => void reasons.set(item, reason));
     if (this.isStopped) throw new Error("this server has stopped delivering");
     this.failureRetry.reset();
-    this.clear(DeliveryRule.failing);
+    this.failureAlarm.set(undefined);
     reader.readAhead = Number.POSITIVE_INFINITY;
     void reader.read();
     if (reasons.size + refused.size === 0) return true;
@@ -197,11 +206,11 @@ export class Subscription {
       reader.queue.size >= IN_ORDER_ITEMS_MAX ||
       reader.queue.rules.some((rule) => !DELIVERY_RULES.includes(rule));
     const message = `Nothing reaches ${entity}: ${reason}. All is kept and tried again. Check that it runs, and its address.`;
-    if (isAnyWaiting) context.alarms.raise({ rule: DeliveryRule.failing, entity, message, graceMs: FAILURE_GRACE_MS });
+    if (isAnyWaiting) this.failureAlarm.set(message);
     this.failureRetry.schedule(() => this.run());
   }
 
-  private clear(...rules: string[]): void {
-    for (const rule of rules) this.context.alarms.clear({ rule, entity: this.consumer.name });
+  private clear(rule: string): void {
+    this.context.alarms.clear({ rule, entity: this.consumer.name });
   }
 }

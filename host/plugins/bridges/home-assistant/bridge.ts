@@ -6,8 +6,9 @@ import { PUBLISH_ITEMS } from "../../../runtime/limits.ts";
 import type { EventItem, Item } from "../../../runtime/outbox/items.ts";
 import { readAlarms } from "../../../store/alarms.ts";
 import { readFacts, saveFact } from "../../../store/facts.ts";
-import type { Bridge, Host, Meter } from "../bridge.ts";
+import type { Bridge, Host } from "../bridge.ts";
 import { Census, type Member } from "../census.ts";
+import type { Meter } from "../health.ts";
 import { ANNOUNCED_A_TURN, DISCOVERY_MS } from "../limits.ts";
 import type { Plan } from "./config.ts";
 import { deviceId, discoveryOf, problemTopic } from "./discovery.ts";
@@ -146,11 +147,11 @@ class Announcer {
         await Promise.all(changes.slice(first, first + ANNOUNCED_A_TURN).map((change) => this.announce(change)));
         await new Promise<void>((resolve) => host.clock.soon(resolve));
       }
-      meter.problem = isUp ? null : "the broker is not connected";
+      meter.report(isUp ? null : "the broker is not connected");
     } catch (error) {
       this.isForgotten = true;
-      meter.problem = (error as Error).message;
-      if (!this.isStopped) host.notify("failure", meter.part, meter.problem);
+      meter.report((error as Error).message);
+      if (!this.isStopped) host.notify("failure", meter.part, meter.problem!);
     }
     if (!this.isStopped) this.cancel = host.clock.after(DISCOVERY_MS, () => void this.turn());
   }

@@ -3,7 +3,8 @@
 
 import { restingOutputs } from "../../../runtime/gateway/fail-safe.ts";
 import type { Value } from "../../../world/values.ts";
-import type { Host, Meter } from "../bridge.ts";
+import type { Host } from "../bridge.ts";
+import type { Meter } from "../health.ts";
 import { UNREACHABLE_MS_MAX } from "../limits.ts";
 import { type Block, blocksOf, halves } from "./blocks.ts";
 import type { DevicePlan } from "./config.ts";
@@ -39,7 +40,7 @@ export class Device {
     this.plan = plan;
     this.connection = connection;
     this.host = host;
-    this.meter = host.meter(`${entity} at ${address.host}:${address.port}/${unit}`);
+    this.meter = host.meter(`${entity} at ${address.host}:${address.port}/${unit}`, plan.world);
     this.meter.problem = "it has not answered yet";
     this.unit = { id: unit, timeoutMs: plan.timeout };
     this.blocks = blocksOf(reads, plan.gap);
@@ -134,7 +135,7 @@ export class Device {
   private report(problem: string | null): void {
     if (problem !== this.meter.problem && this.isRunning)
       this.host.notify(problem ? "failure" : "news", this.meter.part, problem ?? "it answers");
-    this.meter.problem = problem;
+    this.meter.report(problem);
   }
 
   private sleep(delayMs: number): Promise<void> {

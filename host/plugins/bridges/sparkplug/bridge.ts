@@ -1,5 +1,6 @@
 // The site as a Sparkplug B edge node. While it is not online, its readings wait in the feed.
 
+import { Retry } from "../../../base/retry.ts";
 import type { Item } from "../../../runtime/outbox/items.ts";
 import { readFact, saveFact } from "../../../store/facts.ts";
 import type { Bridge, Host } from "../bridge.ts";
@@ -16,10 +17,10 @@ export function open(plan: Plan, host: Host): Bridge {
   let session: Session | undefined;
   let bdSeq = -1;
   let isStopped = false;
-  let cancel: (() => void) | undefined;
+  const retry = new Retry(host.clock, REDIAL_MS_FIRST, REDIAL_MS_MAX);
   let wake: (() => void) | undefined;
 
-  async function dial(waitedMs: number): Promise<void> {
+  async function dial(): Promise<void> {
     const isUsed = session?.hasDialled ?? true;
     if (isUsed) bdSeq = (bdSeq + 1) & 255;
     // This also keeps the node away while the store fails.
@@ -27,8 +28,8 @@ export function open(plan: Plan, host: Host): Bridge {
     if (isStopped) return;
     session = new Session({ plan, host, meter, bdSeq, onBirth: () => wake?.() });
     await session.closed;
-    const waitMs = session.life ? REDIAL_MS_FIRST : Math.min(waitedMs * 2 || REDIAL_MS_FIRST, REDIAL_MS_MAX);
-    if (!isStopped) cancel = host.clock.after(waitMs, () => void dial(waitMs));
+    if (session.life) retry.reset();
+    retry.schedule(dial);
   }
 
   /** It waits for a birth, and does not fail, so that history follows at once and not after the feed's back-off. */
@@ -56,11 +57,11 @@ export function open(plan: Plan, host: Host): Bridge {
     onFailSafe: () => void session?.leave("the store fails"),
     async start(): Promise<void> {
       bdSeq = (await readFact<number>(host.store, BD_SEQ_FACT)) ?? -1;
-      void dial(0);
+      void dial();
     },
     async stop(): Promise<void> {
       isStopped = true;
-      cancel?.();
+      retry.stop();
       await session?.leave("the server is stopping");
     },
   };

@@ -1,7 +1,9 @@
 // An edge node from one NBIRTH to its death or its next. Aliases and sequence numbers last as long.
 
+import { SerialQueue } from "../../../base/serial-queue.ts";
 import type { Item } from "../../../runtime/outbox/items.ts";
-import type { Host, Meter } from "../bridge.ts";
+import type { Host } from "../bridge.ts";
+import type { Meter } from "../health.ts";
 import { MESSAGES_A_TURN } from "../limits.ts";
 import type { Plan } from "./config.ts";
 import { Devices, type Message } from "./devices.ts";
@@ -21,7 +23,7 @@ export class Life {
   private readonly meter: Meter;
   private readonly worlds: Map<string, Devices>;
   /** Sweeps and deliveries take turns. The first is the sweep that gives every device its birth. */
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly queue = new SerialQueue();
   private seq = 0;
   private aliases = 1;
   private cancel: (() => void) | undefined;
@@ -51,12 +53,6 @@ export class Life {
     this.cancel?.();
   }
 
-  private inTurn(job: () => Promise<void>): Promise<void> {
-    const done = this.turn.then(job);
-    this.turn = done.catch(() => {});
-    return done;
-  }
-
   private async send(messages: Message[]): Promise<void> {
     for (let first = 0; first < messages.length; first += MESSAGES_A_TURN) {
       if (this.isOver) break;
@@ -80,15 +76,17 @@ export class Life {
 
   private async sweepEvery(periodMs: number): Promise<void> {
     const { host } = this;
-    await this.inTurn(async () => {
-      for (const devices of this.worlds.values()) await this.sweep(devices);
-    }).catch((error) => this.isOver || host.notify("failure", this.meter.part, error.message));
+    await this.queue
+      .run(async () => {
+        for (const devices of this.worlds.values()) await this.sweep(devices);
+      })
+      .catch((error) => this.isOver || host.notify("failure", this.meter.part, error.message));
     if (!this.isOver) this.cancel = host.clock.after(periodMs, () => void this.sweepEvery(periodMs));
   }
 
   /** Resolves once the broker has them, and with them all that the sweeps before have sent. */
   deliver(items: Item[]): Promise<void> {
-    return this.inTurn(async () => {
+    return this.queue.run(async () => {
       for (const item of items) {
         const devices = this.worlds.get(item.log);
         if (!devices || (item.type !== "readings" && item.type !== "event")) continue;

@@ -3,7 +3,8 @@
 import type { Duplex } from "node:stream";
 import type { Delivery } from "../../../sync/link.ts";
 import { MqttLink } from "../../../sync/mqtt.ts";
-import type { Host, Meter } from "../bridge.ts";
+import type { Host } from "../bridge.ts";
+import type { Meter } from "../health.ts";
 import { KEEP_ALIVE_SECONDS } from "../limits.ts";
 import { farewell } from "../waiting.ts";
 import type { Plan } from "./config.ts";
@@ -52,8 +53,8 @@ export class Session extends MqttLink {
     const { plan, host, meter, bdSeq } = parts;
     const will = { topic: nodeTopic(plan, "NDEATH"), payload: deathOf(bdSeq, host.clock.utcMs()), qos: 1 as const };
     const onError = ({ message, name }: Error): void => {
-      meter.problem = message || `${name}: no connection`;
-      host.notify("failure", meter.part, meter.problem);
+      meter.report(message || `${name}: no connection`);
+      host.notify("failure", meter.part, meter.problem!);
     };
     super(
       plan.url ?? host.brokerUrl(),
@@ -64,7 +65,7 @@ export class Session extends MqttLink {
     this.closed = new Promise((resolve) => this.client.once("close", resolve));
     this.client.once("close", () => {
       this.life?.end();
-      meter.problem ??= "the connection was lost";
+      meter.report(meter.problem ?? "the connection was lost");
       this.client.end(true);
     });
     this.client.once("connect", () => void this.listenFirst());
@@ -91,7 +92,7 @@ export class Session extends MqttLink {
     }
     this.isListening = true;
     if (!plan.primary || this.primary.online) this.bear();
-    else meter.problem = `it waits for the primary host, ${plan.primary}`;
+    else meter.report(`it waits for the primary host, ${plan.primary}`);
   }
 
   private bear(): void {
@@ -116,7 +117,7 @@ export class Session extends MqttLink {
     if (!this.life) host.notify("news", meter.part, "the node is online");
     this.life?.end();
     this.life = new Life(plan, wire, host, meter);
-    meter.problem = null;
+    meter.report(null);
     onBirth();
   }
 
@@ -144,7 +145,7 @@ export class Session extends MqttLink {
     if (this.isLeaving) return this.closed;
     this.isLeaving = true;
     this.life?.end();
-    meter.problem = reason;
+    meter.report(reason);
     if (this.client.connected) {
       this.client.publish(nodeTopic(plan, "NDEATH"), deathOf(bdSeq, host.clock.utcMs()), { qos: 1 }, () =>
         this.client.end(),

@@ -1,0 +1,39 @@
+// How one connection or device of a bridge is doing. It is shown in /status and /metrics, and a problem that lasts
+// raises the site alarm `bridge_failing`.
+
+import type { Context } from "../../runtime/context.ts";
+import { DelayedAlarm } from "../../runtime/delayed-alarm.ts";
+import { FAILURE_DELAYS } from "../../runtime/outbox/limits.ts";
+
+export const BRIDGE_RULE = "bridge_failing";
+
+export class Meter {
+  readonly bridge: string;
+  part: string;
+  /** Why it does not work, while it does not. Set it directly for what needs no alarm, or has one from the outbox. */
+  problem: string | null = null;
+  sent = 0;
+  taken = 0;
+  refused = 0;
+  readonly #alarm: DelayedAlarm;
+
+  /** `world` is the one that gets no readings while this fails. */
+  constructor(context: Context, bridge: string, part: string, world?: string) {
+    this.bridge = bridge;
+    this.part = part;
+    this.#alarm = new DelayedAlarm(context, { rule: BRIDGE_RULE, log: world, entity: this.name }, FAILURE_DELAYS);
+  }
+
+  get name(): string {
+    return `${this.bridge} ${this.part}`;
+  }
+
+  report(problem: string | null): void {
+    this.problem = problem;
+    this.#alarm.set(problem ? `${this.name} fails: ${problem}. Check it, and "bridges.${this.bridge}".` : undefined);
+  }
+
+  stop(): void {
+    this.#alarm.stop();
+  }
+}
