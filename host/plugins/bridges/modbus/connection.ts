@@ -2,6 +2,7 @@
 // and all serial lines behind gateways take no more.
 
 import { connect, type Socket } from "node:net";
+import { SerialQueue } from "../../../base/serial-queue.ts";
 import { UNANSWERED_MAX, UNREACHABLE_MS_MAX } from "../limits.ts";
 import { isBit, type Point, type Table } from "./points.ts";
 
@@ -47,7 +48,7 @@ export class Connection {
   losses = 0;
   private readonly address: { host: string; port: number };
   private socket: Socket | undefined;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly requests = new SerialQueue();
   private transaction = 0;
   private settle: ((answer: Buffer | Error) => void) | undefined;
   private unanswered = 0;
@@ -118,9 +119,7 @@ export class Connection {
   }
 
   private ask(unit: Unit, request: Buffer): Promise<Buffer> {
-    const answer = this.turn.then(() => this.exchange(unit, request));
-    this.turn = answer.catch(() => {});
-    return answer;
+    return this.requests.run(() => this.exchange(unit, request));
   }
 
   async read(unit: Unit, table: Table, address: number, size: number): Promise<Buffer> {

@@ -5,7 +5,7 @@ import { EPOCH, MINUTE } from "../../../worlds.ts";
 import { httpSink, prepared, start } from "./rig.ts";
 
 const allLinesOf = (sink) => sink.bodies.flatMap((body) => body.trimEnd().split("\n"));
-const linesOf = (sink) => allLinesOf(sink).filter((line) => !/ (heater|setpoint)=/.test(line));
+const linesOf = (sink) => allLinesOf(sink).filter((line) => !/ (heater|setpoint)=|,world=site /.test(line));
 const valuesOf = (lines) => lines.map((line) => Number(/pulses=(\d+)i/.exec(line)[1]));
 const upTo = (count) => Array.from({ length: count }, (_, i) => i);
 
@@ -42,18 +42,20 @@ test("a sink that hangs and then fails for an hour holds up no reading and misse
     expect(first.acknowledged).toBe(minute + 1);
     await first.clock.pass(MINUTE - 500);
   }
-  await first.until(() => first.meters[0].problem);
+  await first.until(() => first.alarms().length, 1000);
+  expect(first.alarms()).toEqual(["site influxdb delivery_failing"]);
   const metrics = await (await first.run(fetch(`${first.server.httpUrl}/metrics`))).text();
   expect(metrics).toMatch(/^orix_bridge_up{bridge="influxdb",part="127.0.0.1:\d+"} 0$/m);
-  expect(metrics).toContain('orix_undelivered_items{consumer="influxdb"} 63');
+  // The readings, the first outputs and that alarm.
+  expect(metrics).toContain('orix_undelivered_items{consumer="influxdb"} 62');
   const other = await httpSink();
   const second = await first.again({ influxdb: { url: other.url, database: "d" } });
   await second.drain();
   expect(linesOf(other)).toEqual(
     upTo(60).map((minute) => `Tank,entity=a,site=site,world=w pulses=${minute}i ${EPOCH + minute * MINUTE}000000`),
   );
-  // The outputs go when the entity is made, and again at the second start.
-  expect(second.meters).toMatchObject([{ problem: null, sent: 62, refused: 0 }]);
+  // The outputs go when the entity is made, and again at the second start. The alarm is one more line.
+  expect(second.meters).toMatchObject([{ problem: null, sent: 63, refused: 0 }]);
 });
 
 test("a line that is refused for good is kept in a file, and the rest go on", async () => {
@@ -66,6 +68,7 @@ test("a line that is refused for good is kept in a file, and the rest go on", as
   const kept = readFileSync(join(rig.folder, "data/refused/influxdb.lp"), "utf8");
   expect(kept).toBe(`Tank,entity=a,site=site,world=w pulses=77i ${EPOCH}000077\n`);
   expect(rig.notice("refusal", "influxdb")).toMatch(/400 unable to parse.*influxdb\.lp/);
+  expect(rig.alarms()).toEqual([`site influxdb ${new URL(sink.url).host} bridge_refused`]);
 });
 
 test("a sink that refuses all costs few requests, and a wrong token loses nothing", async () => {
@@ -153,7 +156,9 @@ test("a sink that stays away keeps only the newest of its backlog, and a webhook
     await first.clock.pass(1000);
   }
   expect(first.notice("failure", "backlog")).toContain("the oldest is dropped");
-  const [{ bytes }] = await first.server.store.query("select sum(length(item)) as bytes from outbox");
+  const [{ bytes }] = await first.server.store.query(
+    "select sum(length(item)) as bytes from outbox where item not like '%origin%'",
+  );
   expect(bytes).toBeLessThan(5000);
   const second = await first.again();
   sink.answer = hook.answer = () => [204];
@@ -161,5 +166,7 @@ test("a sink that stays away keeps only the newest of its backlog, and a webhook
   const kept = valuesOf(linesOf(sink));
   expect(kept.length).toBeGreaterThan(20);
   expect(kept).toEqual(upTo(200).slice(-kept.length));
-  expect(hook.bodies.map((body) => JSON.parse(body).kind)).toEqual(["raised"]);
+  const events = hook.bodies.map((body) => JSON.parse(body));
+  expect(events.filter(({ origin }) => !origin).map(({ kind }) => kind)).toEqual(["raised"]);
+  expect(events).toContainEqual(expect.objectContaining({ entity: "influxdb", rule: "backlog_dropped" }));
 });

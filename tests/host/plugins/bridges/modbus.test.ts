@@ -106,6 +106,29 @@ test("a late answer is not taken for the next one's, and noise ends the connecti
   await rig.until(() => rig.meters[0].problem?.includes("not Modbus TCP"), 1000);
 });
 
+test("a device that cannot be reached is an alarm of its world, in /healthz too, until it answers", async () => {
+  const device = await startDevice();
+  const rig = await start(boiler(device, { read: { temperature } }), { state: "off" });
+  const health = async (query = "") => {
+    const response = await rig.run(fetch(`${rig.server.httpUrl}/healthz${query}`));
+    return [response.status, await response.json()];
+  };
+  await rig.until(() => rig.meters[0].taken);
+  device.close();
+  await rig.until(() => rig.meters[0].problem, 1000);
+  expect(await health("?strict")).toEqual([200, { ok: true }]);
+  await rig.until(() => rig.alarms().length, 5000);
+  expect(rig.alarms()).toEqual([`w modbus boiler at 127.0.0.1:${device.port}/1 bridge_failing`]);
+  const body = { ok: false, reason: expect.stringContaining("/status"), alarms: ["bridge_failing"] };
+  expect([await health(), await health("?strict")]).toEqual([
+    [200, body],
+    [503, body],
+  ]);
+  await startDevice(device.port);
+  await rig.until(() => rig.alarms().length === 0, 500);
+  expect(await health()).toEqual([200, { ok: true }]);
+});
+
 test("a device that ignores writes is still read", async () => {
   const device = await startDevice();
   device.meddle = (request) => !request.startsWith("3 ");

@@ -97,7 +97,8 @@ export async function start(bridges, { clock = siteClock(), folder = join(root, 
   server.logger.level = "silent";
   const stop = () => run(server.stop());
   closers.push(stop);
-  const { site, store } = server;
+  const { site } = server;
+  const { store } = site.context.committer;
   const disk = { isFull: false };
   const commit = store.commit.bind(store);
   store.commit = (...all) => (disk.isFull ? Promise.reject(new Error("disk full")) : commit(...all));
@@ -114,6 +115,8 @@ export async function start(bridges, { clock = siteClock(), folder = join(root, 
       await run(site.context.gateway.seal());
       await until(() => site.outbox.lags.every(({ items }) => items === 0), stepMs);
     },
+    /** The site's own that are on, as "LOG ENTITY RULE". */
+    alarms: () => site.context.alarms.on.map(({ log, entity, rule }) => `${log} ${entity} ${rule}`),
     notice: (kind, cause) =>
       server.notices.tallies.find(({ sample }) => sample.kind === kind && sample.cause === cause)?.sample.reason,
     async again(changed = bridges, changes = {}) {

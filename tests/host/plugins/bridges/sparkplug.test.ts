@@ -180,8 +180,10 @@ test("a broker that is away for an hour uses up no bdSeq, and then gets all", as
     await rig.clock.pass(5 * MINUTE);
     await rig.until(() => rig.meters[0].problem.includes("ECONNREFUSED"));
   }
+  expect(rig.alarms()).toEqual([`site sparkplug ${rig.meters[0].part} bridge_failing`]);
   const host = await startHost(port);
   await rig.drain(2000);
+  await rig.until(() => rig.alarms().length === 0, 1000);
   expect(host.bdSeqs).toEqual(["NBIRTH 0"]);
   expect(host.of("pulses").map(({ value, atMs }) => [Number(value), atMs])).toEqual(
     Array.from({ length: 12 }, (_, pulses) => [pulses, pulses * 5 * MINUTE]),

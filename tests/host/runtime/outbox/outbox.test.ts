@@ -64,7 +64,7 @@ test("a consumer that is down misses nothing across a restart, and holds up no o
   first.crash();
   isDown = false;
   const { clock, store, on } = await first.again();
-  await clock.pass(1000);
+  await clock.pass(6000);
   const told = got
     .filter(({ origin }) => !origin)
     .map((item) => item.kind ?? item.readings.map((each) => each[3]).join());
