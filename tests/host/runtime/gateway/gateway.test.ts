@@ -144,7 +144,8 @@ test("a retained message is no new reading after a crash, and silence counts all
   take("s/a", { temperature: 4.3 }, { retained: true });
   await clock.pass(70 * MINUTE);
   await stop();
-  expect(events()).toEqual(["101 a no_data raised"]);
+  // Its last input before the crash was the seal after 10 s, and it was back after 41 minutes.
+  expect(events()).toEqual([`${(41 * MINUTE + HOUR - 10_000) / MINUTE} a no_data raised`]);
   expect((await audit(folder, store, "w")).rows).toEqual(["a,4.3"]);
 });
 
