@@ -15,7 +15,7 @@ import { type ChunkRange, SummarySink } from "./sink.ts";
 /** A reading is two cells at the least. */
 const BEHIND = `select device, number as serial from logs where ? <= (
   select sum(2 * readings + ${FRAME_WORK}) from frames where frames.log = logs.id and frames.number >= coalesce(
-    (select next from surveys where summaries.log = logs.id order by summaries.first desc limit 1), logs.first))
+    (select next from surveys where surveys.log = logs.id order by surveys.first desc limit 1), logs.first))
   order by id`;
 const LAST = `select first, next as "end" from surveys where log = ${LOG} order by first desc limit 1`;
 const ADD = `insert into surveys values (${LOG}, ?, ?, ?, ?) on conflict do nothing`;
