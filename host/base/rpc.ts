@@ -4,8 +4,7 @@ import { parentPort } from "node:worker_threads";
 import { OrixError, UsageError } from "./errors.ts";
 
 type AnyFunction = (...args: never[]) => unknown;
-export type FunctionName<Api> = { [Name in keyof Api]: Api[Name] extends AnyFunction ? Name : never }[keyof Api] &
-  string;
+export type CallName<Api> = { [Name in keyof Api]: Api[Name] extends AnyFunction ? Name : never }[keyof Api] & string;
 export type ArgumentsOf<F> = F extends (...args: infer Args) => unknown ? Args : never;
 export type ResultOf<F> = F extends (...args: never[]) => infer Result ? Awaited<Result> : never;
 
@@ -32,7 +31,7 @@ export class RpcChannel<Api> {
     this.send = send;
   }
 
-  call<Name extends FunctionName<Api>>(name: Name, ...args: ArgumentsOf<Api[Name]>): Promise<ResultOf<Api[Name]>> {
+  call<Name extends CallName<Api>>(name: Name, ...args: ArgumentsOf<Api[Name]>): Promise<ResultOf<Api[Name]>> {
     return new Promise((resolve, reject) => {
       this.send({ id: ++this.lastId, name, args });
       this.pending.set(this.lastId, { resolve, reject });

@@ -4,7 +4,7 @@
 import { Worker, type WorkerOptions } from "node:worker_threads";
 import { OrixError } from "./errors.ts";
 import { built } from "./paths.ts";
-import { type ArgumentsOf, type FunctionName, heartbeat, type ResultOf, RpcChannel, type RpcMessage } from "./rpc.ts";
+import { type ArgumentsOf, type CallName, heartbeat, type ResultOf, RpcChannel, type RpcMessage } from "./rpc.ts";
 
 /** The time limit of work that has none of its own. It outlasts the ten minutes that a database lock is waited for. */
 export const TIMEOUT_MS_DEFAULT = 15 * 60_000;
@@ -38,10 +38,7 @@ export class IsolatedWorker<Api> extends RpcChannel<Api> {
     this.timeoutMs = timeoutMs ?? TIMEOUT_MS_DEFAULT;
   }
 
-  override call<Name extends FunctionName<Api>>(
-    name: Name,
-    ...args: ArgumentsOf<Api[Name]>
-  ): Promise<ResultOf<Api[Name]>> {
+  override call<Name extends CallName<Api>>(name: Name, ...args: ArgumentsOf<Api[Name]>): Promise<ResultOf<Api[Name]>> {
     if (this.failure) return Promise.reject(this.failure);
     const result = super.call(name, ...args);
     // Further calls must not keep a stuck worker alive.
@@ -50,7 +47,7 @@ export class IsolatedWorker<Api> extends RpcChannel<Api> {
   }
 
   /** Makes one call, and then ends the worker. */
-  callOnce<Name extends FunctionName<Api>>(name: Name, ...args: ArgumentsOf<Api[Name]>): Promise<ResultOf<Api[Name]>> {
+  callOnce<Name extends CallName<Api>>(name: Name, ...args: ArgumentsOf<Api[Name]>): Promise<ResultOf<Api[Name]>> {
     return this.call(name, ...args).finally(() => this.close());
   }
 

@@ -2,7 +2,7 @@
 
 import type { Command } from "commander";
 import { UsageError } from "../base/errors.ts";
-import type { Answer } from "../history/query/query.ts";
+import type { QueryAnswer } from "../history/query/query.ts";
 import { type CommonOptions, define, durationOf, print, remark } from "./command.ts";
 import { counted, printable } from "./text.ts";
 
@@ -14,7 +14,7 @@ interface QueryOptions extends CommonOptions {
   rebuild?: boolean;
 }
 
-function aligned({ columns, rows }: Answer): string {
+function aligned({ columns, rows }: QueryAnswer): string {
   const lines = [columns, ...rows].map((row) => row.map((cell) => printable(String(cell ?? ""))));
   const widths = columns.map((_, i) => lines.reduce((most, line) => Math.max(most, line[i].length), 0));
   return lines
@@ -42,7 +42,7 @@ async function queryCommand(path: string, sql: string | undefined, options: Quer
   };
   const question = search === undefined ? { sql } : searchFor(search);
   const answer = await query(path, { ...question, ...limits }, rebuild);
-  const csvLine = (row: Answer["rows"][number]): string =>
+  const csvLine = (row: QueryAnswer["rows"][number]): string =>
     row.map((cell) => (typeof cell === "string" ? csvText(cell) : cell)).join(",");
   print(options, answer, () => (csv ? [answer.columns, ...answer.rows].map(csvLine).join("\n") : aligned(answer)));
   if (answer.isCut) remark(`This is cut short after ${counted(answer.rows.length, "row")}. --rows gives more.`);

@@ -1,6 +1,6 @@
 // The fleet at a glance: counts, alarms, plans, and a tile for each entity.
 
-import type { Answer } from "../history/query/query.ts";
+import type { QueryAnswer } from "../history/query/query.ts";
 import type { Fleet, Me, Plan } from "../server/api/shapes.ts";
 import { alarmList } from "./alarms.ts";
 import { coalesced, get } from "./client.ts";
@@ -35,7 +35,7 @@ function figures({ alarms, unacknowledged, stale, entities, worlds }: Fleet["cou
   ];
 }
 
-function foundIn({ rows, isCut }: Answer): Child {
+function foundIn({ rows, isCut }: QueryAnswer): Child {
   const items = (rows as string[][]).map(([kind, world, entity, time, text]) => {
     const atMs = time ? Date.parse(time) : undefined;
     const name = entity ? h("a", { href: linkTo({ world, entity }, atMs) }, entity) : world;
@@ -117,7 +117,10 @@ export function fleetScreen(me: Me): Screen {
     event.preventDefault();
     if (!searched) return;
     render(found, card("Events and notes", h("p", { class: "muted" }, "Searching…")));
-    render(found, card("Events and notes", await get<Answer>("search", { text: searched }).then(foundIn, problem)));
+    render(
+      found,
+      card("Events and notes", await get<QueryAnswer>("search", { text: searched }).then(foundIn, problem)),
+    );
   }
   search.oninput = (): void => {
     searched = search.value.trim();

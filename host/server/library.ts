@@ -1,6 +1,6 @@
 // "orix-edge/server": the part of the library that works on an orix.yaml. It is apart because it takes longer to load.
 
-export { type Answer, type Question, searchFor } from "../history/query/query.ts";
+export { type QueryAnswer as Answer, type QueryRequest as Question, searchFor } from "../history/query/query.ts";
 export { changeRollout, listRollouts, rolloutStatus, startRollout } from "../plugins/rollouts/admin.ts";
 export { changeSettings, changeTag, sendCommand } from "../plugins/settings/desk.ts";
 export { readSheets, type Sheet } from "../plugins/settings/sheet.ts";

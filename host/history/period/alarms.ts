@@ -1,6 +1,7 @@
 // Pairs the events that raise and clear each alarm.
 
-import type { Logged, SegmentSummary } from "../summaries/builder.ts";
+import type { TimedEvent } from "../../log/timeline.ts";
+import type { SegmentSummary } from "../summaries/read.ts";
 
 export interface Alarm {
   entity: string;
@@ -30,7 +31,7 @@ export class AlarmList {
     this.open.delete(key);
   }
 
-  take({ event: { kind, entity, rule, message }, atMs }: Pick<Logged, "event" | "atMs">): void {
+  take({ event: { kind, entity, rule, message }, atMs }: Pick<TimedEvent, "event" | "atMs">): void {
     if (kind === "raised") this.raise({ entity, rule: rule ?? "", message, raisedMs: atMs });
     else if (kind === "cleared") this.clear(entity, rule ?? "", atMs);
   }

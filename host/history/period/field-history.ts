@@ -16,7 +16,7 @@ import {
 import type { Log, Segment } from "../source/segments.ts";
 import { withStepper } from "../source/stepper.ts";
 import { findEntity } from "../state/entities.ts";
-import type { SegmentSummary } from "../summaries/builder.ts";
+import type { SegmentSummary } from "../summaries/read.ts";
 import { holdOf } from "../tracks.ts";
 import { extentOf, type Outage, outagesIn } from "./period.ts";
 

@@ -15,7 +15,7 @@ import {
 } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
 import { chosen, unknown } from "../state/entities.ts";
-import type { SegmentSummary } from "../summaries/builder.ts";
+import type { SegmentSummary } from "../summaries/read.ts";
 import { latestTracks } from "../summaries/read.ts";
 import { type Alarm, alarmsIn, overlapping } from "./alarms.ts";
 import { type DataGap, fieldSummariesOf, gapsIn, type LimitLine, limitsIn } from "./field-history.ts";

@@ -15,7 +15,7 @@ export interface StartPoint {
 }
 
 /** The runner works in batches: `begin`, then `sinkFor` each log and its replay, then `commit`. */
-export interface Projection<OwnSink extends Sink = Sink> {
+export interface Projection<OwnSink extends ProjectionSink = ProjectionSink> {
   /** Takes locks and reads progress. The worlds' logs are listed after this. */
   begin?(worlds: string[]): Promise<void>;
   /** A hint that it wants the log from frame 0, so that those of many logs can be read together. */
@@ -29,7 +29,7 @@ export interface Projection<OwnSink extends Sink = Sink> {
 }
 
 /** Derives one projection of one log. Its result must not depend on where the replay started or paused. */
-export interface Sink {
+export interface ProjectionSink {
   /** The first frame that it wants. It is shown earlier ones too, from its start point on. */
   readonly from: number;
   startPoint(log: ListedLog): Promise<StartPoint>;

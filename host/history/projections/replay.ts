@@ -15,11 +15,11 @@ import type { Kernel } from "../../world/kernel.ts";
 import { kernelOf } from "../source/segments.ts";
 import { PAGE_FRAMES } from "./limits.ts";
 import type { ListedLog } from "./logs.ts";
-import type { Projection, Sink, StartPoint } from "./projection.ts";
+import type { Projection, ProjectionSink, StartPoint } from "./projection.ts";
 
 interface Subscriber {
   projection: Projection;
-  sink: Sink;
+  sink: ProjectionSink;
   /** It is shown no frame before this. */
   startFrame: number;
   isStepping: boolean;
@@ -56,7 +56,7 @@ export class SharedReplay {
   private readonly spans: Span[] = [];
   private spansEnd = 0;
 
-  constructor(sinks: [Projection, Sink][]) {
+  constructor(sinks: [Projection, ProjectionSink][]) {
     this.subscribers = sinks.map(([projection, sink]) => ({ projection, sink, startFrame: 0, isStepping: false }));
   }
 

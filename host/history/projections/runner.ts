@@ -6,7 +6,7 @@ import { heartbeat } from "../../base/rpc.ts";
 import { memoryBytesMax } from "../../log/node/memory.ts";
 import { PAGE_FRAMES, WORLDS_A_BATCH } from "./limits.ts";
 import { keyOf, type ListedLog, type LogListing } from "./logs.ts";
-import type { Projection, Sink } from "./projection.ts";
+import type { Projection, ProjectionSink } from "./projection.ts";
 import { kernelBytes, SharedReplay } from "./replay.ts";
 
 /** Why a world's projections stop short of its log's end. */
@@ -64,7 +64,7 @@ export class ProjectionRunner {
   /** The log's kept replays, and a new one for the sinks that have none. */
   private async replaysFor(log: ListedLog): Promise<SharedReplay[]> {
     const replays = this.replays.get(keyOf(log)) ?? [];
-    const added: [Projection, Sink][] = [];
+    const added: [Projection, ProjectionSink][] = [];
     for (const projection of this.projections) {
       const kept = replays.flatMap(({ subscribers }) => subscribers).find((each) => each.projection === projection);
       const sink = await projection.sinkFor(log, kept?.sink);

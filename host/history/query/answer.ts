@@ -4,12 +4,12 @@ import { OrixError, UsageError } from "../../base/errors.ts";
 import { formatDuration } from "../../world/values.ts";
 import type { Dialect } from "../projections/tables/tables.ts";
 import { ANSWER_BYTES_MAX, QUERY_MS_DEFAULT, ROWS_DEFAULT } from "./limits.ts";
-import type { Answer, Question } from "./query.ts";
+import type { QueryAnswer, QueryRequest } from "./query.ts";
 
-export type Statement = Required<Omit<Question, "words">>;
+export type QueryStatement = Required<Omit<QueryRequest, "words">>;
 
 /** Runs a statement, gives `take` each row until that says false, and resolves to the columns' names. */
-export type RowReader = (statement: Statement, take: (cells: unknown[]) => boolean) => Promise<string[]>;
+export type RowReader = (statement: QueryStatement, take: (cells: unknown[]) => boolean) => Promise<string[]>;
 
 /** PostgreSQL's code for a statement that it stopped. */
 const CANCELLED = "57014";
@@ -21,7 +21,7 @@ export function tooLong(timeMs: number): string {
   return `The query was stopped after ${formatDuration(timeMs)}. Narrow it by entity and time, or give it longer.`;
 }
 
-export function statementOf({ matching }: Dialect, question: Question): Statement {
+export function statementOf({ matching }: Dialect, question: QueryRequest): QueryStatement {
   const { sql = "", parameters = [], words, timeMs = QUERY_MS_DEFAULT, rowsMax = ROWS_DEFAULT } = question;
   if (!words) return { sql, parameters, timeMs, rowsMax };
   const [condition, parameter] = matching(words);
@@ -29,13 +29,13 @@ export function statementOf({ matching }: Dialect, question: Question): Statemen
   return { sql: search, parameters: [parameter], timeMs, rowsMax };
 }
 
-function plain(cell: unknown): Answer["rows"][number][number] {
+function plain(cell: unknown): QueryAnswer["rows"][number][number] {
   if (typeof cell === "bigint") return Number.isSafeInteger(Number(cell)) ? Number(cell) : String(cell);
   return Buffer.isBuffer(cell) ? cell.toString("hex") : (cell as string | number | null);
 }
 
-export async function answer(read: RowReader, statement: Statement, views: string[]): Promise<Answer> {
-  const rows: Answer["rows"] = [];
+export async function answer(read: RowReader, statement: QueryStatement, views: string[]): Promise<QueryAnswer> {
+  const rows: QueryAnswer["rows"] = [];
   let bytes = 0;
   let isCut = false;
   function take(cells: unknown[]): boolean {

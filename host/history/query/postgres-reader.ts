@@ -9,7 +9,7 @@ import type { PostgresLocation } from "../../store/open.ts";
 import { decodeText, encode } from "../../store/postgres/dialect.ts";
 import { connect, isoOf, SCHEMA } from "../projections/tables/postgres.ts";
 import { quoted } from "../projections/tables/tables.ts";
-import type { RowReader, Statement } from "./answer.ts";
+import type { QueryStatement, RowReader } from "./answer.ts";
 
 /** Of the functions whose result depends on more than their arguments: those that look only at settings or the clock. */
 const HARMLESS =
@@ -46,7 +46,7 @@ function literal(value: string | number | null): string {
 }
 
 /** A view takes no parameters. */
-function subqueryOf({ sql, parameters }: Statement): string {
+function subqueryOf({ sql, parameters }: QueryStatement): string {
   const left = [...parameters];
   const filled = sql.replace(/'[^']*'|"[^"]*"|--.*|\/\*[\s\S]*?\*\/|[?;]/g, (found, at: number) => {
     if (found === ";") return /^\s*(--.*\s*)*$/.test(sql.slice(at + 1)) ? "" : found;

@@ -10,7 +10,7 @@ import type { StoreLocation } from "../../store/open.ts";
 import type { ProjectionFault } from "../projections/runner.ts";
 
 /** With neither `sql` nor `words`, it asks for the tables and their columns. */
-export interface Question {
+export interface QueryRequest {
   sql?: string;
   /** For each `?`. */
   parameters?: (string | number | null)[];
@@ -20,7 +20,7 @@ export interface Question {
   rowsMax?: number;
 }
 
-export interface Answer {
+export interface QueryAnswer {
   columns: string[];
   /** An integer beyond ±2^53 is text, and so is a blob, in hex. */
   rows: (string | number | null)[][];
@@ -30,16 +30,16 @@ export interface Answer {
   lacks?: ProjectionFault[];
 }
 
-export interface Job {
+export interface QueryJob {
   /** What brings the tables up to date first, unless they are: an .orix file, or a store. */
   from?: string | StoreLocation;
   tables: StoreLocation;
   /** By default, all. A file of tables must hold no others. */
   worlds?: string[];
-  question: Question;
+  question: QueryRequest;
 }
 
-export async function runQuery(job: Job): Promise<Answer> {
+export async function runQuery(job: QueryJob): Promise<QueryAnswer> {
   const { NODE_EXTRA_CA_CERTS, ORIX_MEMORY_MIB } = process.env;
   const supervisor = startSubprocess<typeof import("./supervisor.ts")>("history/query/supervisor.js", {
     env: { NODE_EXTRA_CA_CERTS, ORIX_MEMORY_MIB },
@@ -53,14 +53,14 @@ export async function runQuery(job: Job): Promise<Answer> {
 }
 
 /** Any words, as a question that finds the entities, events and notes which have them all, or words that so begin. */
-export function searchFor(text: string): Question {
+export function searchFor(text: string): QueryRequest {
   const words = text.match(/[\p{L}\p{N}\p{M}]+/gu);
   if (!words) throw new UsageError("There is nothing to search for. Give a word or a number.");
   return { words };
 }
 
 /** The tables of a file last only for the call. */
-export async function queryFile(file: string, question: Question): Promise<Answer> {
+export async function queryFile(file: string, question: QueryRequest): Promise<QueryAnswer> {
   const folder = await mkdtemp(join(tmpdir(), "orix-"));
   return runQuery({ from: file, tables: { path: join(folder, "tables") }, question }).finally(() =>
     rm(folder, { recursive: true }),

@@ -6,7 +6,7 @@ import { startThread, WorkerFailure } from "../../base/worker.ts";
 import { CHUNK_MS_MAX } from "../../log/limits.ts";
 import { tooLong } from "./answer.ts";
 import { MEMORY_CHECK_MS, QUERY_BYTES_MAX, QUERY_MS_DEFAULT } from "./limits.ts";
-import type { Answer, Job } from "./query.ts";
+import type { QueryAnswer, QueryJob } from "./query.ts";
 import type { QueryApi } from "./worker.ts";
 
 // An ordinary exit would wait for the thread.
@@ -14,7 +14,7 @@ process.on("exit", () => process.kill(process.pid, "SIGKILL"));
 
 const isTimeout = (error: unknown): boolean => error instanceof WorkerFailure && error.kind === "timeout";
 
-export async function supervise(job: Job): Promise<Answer> {
+export async function supervise(job: QueryJob): Promise<QueryAnswer> {
   // A file's wasm is a stranger's.
   const isFile = typeof job.from === "string";
   const thread = startThread<QueryApi>("history/query/worker.js", { timeoutMs: isFile ? CHUNK_MS_MAX : undefined });

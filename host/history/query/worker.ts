@@ -9,9 +9,9 @@ import { openTables, worldsIn } from "../projections/tables/location.ts";
 import { TableProjection } from "../projections/tables/projection.ts";
 import { columnsIn, faultsIn, type Tables, viewsIn } from "../projections/tables/tables.ts";
 import { answer, statementOf } from "./answer.ts";
-import type { Answer, Job } from "./query.ts";
+import type { QueryAnswer, QueryJob } from "./query.ts";
 
-async function fillFrom(tables: Tables, { from, worlds }: Job): Promise<void> {
+async function fillFrom(tables: Tables, { from, worlds }: QueryJob): Promise<void> {
   const projections = [new TableProjection(tables)];
   if (typeof from === "string") {
     const listing = await fileListing(from);
@@ -24,8 +24,8 @@ async function fillFrom(tables: Tables, { from, worlds }: Job): Promise<void> {
   }
 }
 
-async function listOf(tables: Tables, views: string[]): Promise<Answer> {
-  const rows: Answer["rows"] = [];
+async function listOf(tables: Tables, views: string[]): Promise<QueryAnswer> {
+  const rows: QueryAnswer["rows"] = [];
   for (const view of views)
     rows.push([
       view,
@@ -35,7 +35,7 @@ async function listOf(tables: Tables, views: string[]): Promise<Answer> {
 }
 
 /** Gives a function that answers the question. */
-async function prepare(job: Job): Promise<() => Promise<Answer>> {
+async function prepare(job: QueryJob): Promise<() => Promise<QueryAnswer>> {
   const { tables: location, worlds, question } = job;
   const tables = await openTables(location);
   await fillFrom(tables, job);
@@ -54,12 +54,12 @@ async function prepare(job: Job): Promise<() => Promise<Answer>> {
   return async () => ({ ...(await answer(read, statement, views)), ...(lacks.length ? { lacks } : {}) });
 }
 
-let run: () => Promise<Answer>;
+let run: () => Promise<QueryAnswer>;
 const api = {
-  async prepare(job: Job): Promise<void> {
+  async prepare(job: QueryJob): Promise<void> {
     run = await prepare(job);
   },
-  run: (): Promise<Answer> => run(),
+  run: (): Promise<QueryAnswer> => run(),
 };
 export type QueryApi = typeof api;
 serveCalls(api);

@@ -7,7 +7,7 @@ import { type DataGap, fieldSummariesOf, gapsIn, type LimitLine, limitsIn } from
 import { type Points, pointsOf } from "../period/series.ts";
 import { type Interval, joined, touches } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
-import type { SegmentSummary } from "../summaries/builder.ts";
+import type { SegmentSummary } from "../summaries/read.ts";
 import { type Excursion, excursionsOf, type Figures, figuresOf, sharesOf, timeIn } from "./figures.ts";
 
 export interface Day extends Figures {

@@ -13,9 +13,9 @@ import { type BaseFrame, type Frame, readFrame } from "../../world/frame.ts";
 import { InputView } from "../../world/inputs.ts";
 import type { Kernel } from "../../world/kernel.ts";
 import { DECODED_CELLS_MAX, FRAME_WORK } from "../limits.ts";
-import type { FieldSummary, Samples } from "../samples.ts";
-import type { SegmentSummary } from "../summaries/builder.ts";
-import { type Cover, inflated, type Parts } from "../summaries/parts.ts";
+import type { FieldSummary } from "../samples.ts";
+import type { ChunkSummary } from "../summaries/builder.ts";
+import { type ChunkParts, type Cover, inflated } from "../summaries/parts.ts";
 import type { FrameSource } from "./source.ts";
 
 export interface Segment {
@@ -30,9 +30,9 @@ export interface Segment {
   state?: Uint8Array;
   spans?: Span[];
   cover?: Cover;
-  parts?: Parts;
+  parts?: ChunkParts;
   /** For a store's last segment, which is still growing, in place of `cover` and `parts`. */
-  summary?: SegmentSummary<Samples> & { only?: string[] };
+  summary?: ChunkSummary & { only?: string[] };
   /** By entity and derived field. */
   traced?: Map<string, FieldSummary>;
 }

@@ -1,24 +1,16 @@
 // Summarises a replay: it keeps the events, notes, clocks and readings of a run of frames.
 
-import { LogCursor } from "../../log/cursor.ts";
-import { labelEvent, offsetOf, type Span, spanOfInput } from "../../log/timeline.ts";
+import type { LogCursor } from "../../log/cursor.ts";
+import { labelEvent, offsetOf, type Span, spanOfInput, type TimedEvent } from "../../log/timeline.ts";
 import { ABSENT, Header, Input } from "../../world/abi.ts";
 import { type InputView, kindSet } from "../../world/inputs.ts";
-import { Names } from "../../world/names.ts";
-import type { Event } from "../../world/state.ts";
+import type { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
-import type { FieldSummary, Samples } from "../samples.ts";
-import { framesOf, kernelOf, type Log, type Segment, snapshotOf, spansOf, stateOf } from "../source/segments.ts";
+import type { Samples } from "../samples.ts";
 import { type EntityTrack, Tracker } from "../tracks.ts";
 
-export interface Logged {
-  event: Event;
-  atMs: number;
-  foundMs: number;
-}
-
 /** What a summary says of the world as a whole. Times are UTC ms. */
-export interface Times {
+export interface ChunkTimes {
   startMs: number;
   endMs: number;
   /** The most that its clock showed, which is after `endMs` if the clock was set back. */
@@ -37,15 +29,11 @@ export interface Times {
   untimed: { fromMs: number; toMs: number }[];
 }
 
-export interface SegmentSummary<Channel extends Samples = FieldSummary> extends ChunkSummary<Channel> {
-  segment: Segment;
-}
-
-export interface ChunkSummary<Channel extends Samples = Samples> extends Times {
+export interface ChunkSummary<Channel extends Samples = Samples> extends ChunkTimes {
   tracks: Map<string, EntityTrack<Channel>>;
   /** By entity, the rules whose alarms were raised when the segment began. */
   raised: Map<string, number[]>;
-  events: Logged[];
+  events: TimedEvent[];
 }
 
 const ENTITY_CHANGES = kindSet(Input.spawn, Input.set);
@@ -154,34 +142,4 @@ export class SummaryBuilder {
       this.isDown = true;
     }
   }
-}
-
-/** `cursor` has come as far as the segment. `onBase` sees the world at its start. */
-export async function follow(
-  log: Log,
-  segment: Segment,
-  cursor: LogCursor,
-  { only, onBase }: { only?: string[]; onBase?: () => void },
-): Promise<ChunkSummary> {
-  const spans = await spansOf(log, segment);
-  const start = (): SummaryBuilder =>
-    new SummaryBuilder(new Names(log.name), spans, cursor.world, segment.base.number, only);
-  let builder = segment.snapshot && start();
-  const addInput = (input: InputView, world: World): void => builder!.addInput(input, world);
-  for (const [frame, cells, kinds] of await framesOf(log, segment)) {
-    const inputs = cursor.load(frame, cells, kinds);
-    cursor.replay(builder?.needsSteps(inputs) ? addInput : undefined);
-    if (frame.kind === "base") onBase?.();
-    builder ??= start();
-    builder.addFrame(cursor);
-  }
-  return builder!.finish(cursor.world, segment.end);
-}
-
-/** With `only`, it may lack the tracks of other entities. */
-export async function summariseSegment(log: Log, segment: Segment, only?: string[]): Promise<SegmentSummary<Samples>> {
-  const snapshot = await snapshotOf(log, segment);
-  const state = snapshot ? undefined : await stateOf(log, segment);
-  const cursor = new LogCursor({ kernelOf: () => kernelOf(segment.bundle), state, snapshot, spans: [] });
-  return { ...(await follow(log, segment, cursor, { only }).finally(() => cursor.dispose())), segment };
 }

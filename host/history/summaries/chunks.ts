@@ -12,11 +12,11 @@ function restOf({ index, base, end, bundle }: Segment, number: number, mark: Non
   return { index, end, bundle, base: opening, snapshot: { chunk: base.number, tick } };
 }
 
-/** What comes before a log's first known time is dated by what came before that, which retention may have taken. */
+/** A base record without the time is dated from earlier frames, which retention may have removed. */
 export const canStartChunk = ({ cause, utcOffsetMs }: BaseFrame): boolean =>
   cause === "start" || utcOffsetMs !== undefined;
 
-/** Takes in the chunks that the store has gained. */
+/** Splits the log's segments at the chunks that the store has gained, and gives each its cover. */
 export async function adoptChunks(log: Log): Promise<void> {
   const { segments } = log;
   const first = segments.findIndex(({ base }) => canStartChunk(base));

@@ -9,8 +9,8 @@ import { LogCursor } from "../../log/cursor.ts";
 import { decodeCbor, encodeCbor } from "../../pack/cbor.ts";
 import { CACHE_BYTES_MAX, CACHED_SEGMENTS_MIN } from "../limits.ts";
 import { kernelOf, type Log, stateOf } from "../source/segments.ts";
-import { follow } from "./builder.ts";
 import { allInflated, coverFrom, partsOf, SUMMARY_VERSION } from "./parts.ts";
+import { summariseWith } from "./segment.ts";
 
 /** By segment. It is kept as CBOR: the bytes of `v8.serialize` depend on which code the engine has optimised. */
 type CacheEntry = [state: Uint8Array, parts: [string, Uint8Array][]][];
@@ -26,7 +26,7 @@ async function replayThrough(log: Log): Promise<void> {
     const onBase = (): void => {
       segment.state = cursor.world.state();
     };
-    const summary = await follow(log, segment, cursor, { onBase });
+    const summary = await summariseWith(log, segment, cursor, { onBase });
     [segment.cover, segment.parts] = partsOf(summary, bundle.schema, { end: segment.end, isSteady: false });
   }
   cursor.dispose();

@@ -4,18 +4,19 @@
 import { crc32, gunzipSync, gzipSync } from "node:zlib";
 import type { Schema } from "../../axion/schema.ts";
 import { OrixError } from "../../base/errors.ts";
+import type { TimedEvent } from "../../log/timeline.ts";
 import { FINE_RUN, INFLATE_BYTES_MAX, SHARD_ENTITIES, SHARD_VALUES, SHORT_CHANNEL } from "../limits.ts";
 import { type FieldSummary, inOrder, packSamples, type Samples, summarise, unpackSamples } from "../samples.ts";
 import { type EntityTrack, holdOf } from "../tracks.ts";
-import type { ChunkSummary, Logged, SegmentSummary, Times } from "./builder.ts";
+import type { ChunkSummary, ChunkTimes } from "./builder.ts";
 import type { Packed } from "./packing.ts";
 
 export const SUMMARY_VERSION = 2;
 
-export type Parts = Map<string, Uint8Array>;
+export type ChunkParts = Map<string, Uint8Array>;
 
-/** The part that every question reads. */
-export interface Cover extends Times {
+/** A chunk's header: the one part that every question reads. */
+export interface Cover extends ChunkTimes {
   version: number;
   /** The frame after its last. */
   end: number;
@@ -27,22 +28,22 @@ export interface Cover extends Times {
 }
 
 /** A short channel is its samples. A long one is its coarse peaks and when it had a value. JSON writes Infinity as null. */
-type KeptChannel = [field: string, samples: [Packed, Packed], covered?: [number, number | null][], count?: number];
+type StoredChannel = [field: string, samples: [Packed, Packed], covered?: [number, number | null][], count?: number];
 /** Its times count from the summary's start, but for those of refusals and of `covered`. */
-type KeptTrack = [
+type StoredTrack = [
   type: number,
   sinceMs: number,
   limits: [fromMs: number, ...values: (number | null)[]][],
   held: EntityTrack["held"],
   refused: EntityTrack["refused"],
-  channels: KeptChannel[],
+  channels: StoredChannel[],
 ];
 /** Each event has its place among all the summary's. */
-export type EntityLine = [name: string, track: KeptTrack | null, raised: number[], events: [number, Logged][]];
+export type EntityLine = [name: string, track: StoredTrack | null, raised: number[], events: [number, TimedEvent][]];
 /** A long channel has a line in two more parts: its fine peaks, and all its values. */
 export type Grain = "peaks" | "values";
 export type ValuesLine = [name: string, field: string, samples: [Packed, Packed]];
-export type EventsPart = [raised: [string, number[]][], events: Logged[]];
+export type EventsPart = [raised: [string, number[]][], events: TimedEvent[]];
 
 export function damaged(what: string): OrixError {
   return new OrixError(`The plot summaries ${what}. "orix summarise" makes them again`);
@@ -91,13 +92,13 @@ export function linesIn<Line>(text: Buffer, starts?: string[][]): Line[] {
   });
 }
 
-function keptTrack(
+function storedTrack(
   track: EntityTrack,
   schema: Schema,
   startMs: number,
   keep: (grain: Grain, field: string, samples: Samples) => void,
-): KeptTrack {
-  const channels: KeptChannel[] = [];
+): StoredTrack {
+  const channels: StoredChannel[] = [];
   for (const [field, unordered] of track.channels) {
     const samples = inOrder(unordered);
     const fieldSummary = samples.times.length > SHORT_CHANNEL && summarise(samples, holdOf(track, field));
@@ -119,12 +120,12 @@ function keptTrack(
 }
 
 export function trackFrom(
-  kept: KeptTrack,
-  { segment, startMs }: SegmentSummary,
+  kept: StoredTrack,
+  schema: Schema,
+  startMs: number,
   read: (grain: Grain, field: string) => Promise<Samples>,
 ): EntityTrack<FieldSummary> {
   const [type, sinceMs, limits, held, refused, channels] = kept;
-  const { schema } = segment.bundle;
   const own = schema.limits.filter((limit) => limit.type === type);
   const track: EntityTrack<FieldSummary> = {
     type: schema.entities[type],
@@ -161,7 +162,7 @@ export function partsOf(
   summary: ChunkSummary,
   schema: Schema,
   { end, ...ending }: Pick<Cover, "end" | "isSteady" | "mark">,
-): [Cover, Parts] {
+): [Cover, ChunkParts] {
   const { tracks, raised, events, ...times } = summary;
   const shards = shardsFor(summary);
   const cover: Cover = { version: SUMMARY_VERSION, end, shards, ...ending, ...times };
@@ -177,11 +178,11 @@ export function partsOf(
   for (const [name, track] of tracks) {
     const keep = (grain: Grain, field: string, samples: Samples): void =>
       add(grain, [name, field, packSamples(samples, summary.startMs)]);
-    const kept = keptTrack(track, schema, summary.startMs, keep);
+    const kept = storedTrack(track, schema, summary.startMs, keep);
     add("entities", [name, kept, raised.get(name) ?? [], own.get(name) ?? []]);
   }
   for (const [name, list] of own) if (!tracks.has(name)) add("entities", [name, null, [], list]);
-  const parts: Parts = new Map();
+  const parts: ChunkParts = new Map();
   for (const [kind, lists] of Object.entries(lines)) {
     for (const [shard, list] of lists.entries())
       if (kind === "entities" || list.length > 1) parts.set(`${kind} ${shard}`, deflated(`${list.join("\n")}\n`));

@@ -1,10 +1,11 @@
 // The summaries that a question needs, read from their parts: those in a store, or else made here and now.
 
+import { SerialQueue } from "../../base/serial-queue.ts";
 import { READ_STEP_MAX, VALUES_PARTS_A_READ } from "../limits.ts";
 import { type FieldSummary, inOrder, type Samples, summarise, unpackSamples } from "../samples.ts";
 import type { Log, Segment } from "../source/segments.ts";
 import { type EntityTrack, holdOf } from "../tracks.ts";
-import { type SegmentSummary, summariseSegment } from "./builder.ts";
+import type { ChunkSummary } from "./builder.ts";
 import {
   allInflated,
   damaged,
@@ -17,6 +18,11 @@ import {
   trackFrom,
   type ValuesLine,
 } from "./parts.ts";
+import { summariseSegment } from "./segment.ts";
+
+export interface SegmentSummary extends ChunkSummary<FieldSummary> {
+  segment: Segment;
+}
 
 /** What a summary must hold beside its times: nothing, all events, everything, or all about these entities. */
 export type Focus = "times" | "events" | "all" | string[];
@@ -34,7 +40,7 @@ async function readPart(log: Log, part: string, segments: Segment[]): Promise<Bu
   return allInflated(segments.map(({ parts, base }) => (parts ? parts.get(part) : byFrame.get(base.number))));
 }
 
-interface Batch {
+interface PendingRead {
   segments: Segment[];
   texts: Promise<Buffer[]>;
 }
@@ -46,20 +52,16 @@ function joins(batch: Segment[], { index }: Segment): boolean {
 
 /** Gives a reader of long channels. What it is asked at once of nearby segments, it fetches at once. */
 function channelReader(log: Log): (segment: Segment, grain: Grain, entity: string, field: string) => Promise<Samples> {
-  const open = new Map<string, Batch>();
-  let queue: Promise<unknown> = Promise.resolve();
-  function batchFor(part: string, segment: Segment): Batch {
+  const open = new Map<string, PendingRead>();
+  const queue = new SerialQueue();
+  function batchFor(part: string, segment: Segment): PendingRead {
     const last = open.get(part);
     if (last && joins(last.segments, segment)) return last;
     const segments: Segment[] = [];
-    const texts = queue.then(() => {
+    const texts = queue.run(() => {
       open.clear();
       return readPart(log, part, segments);
     });
-    queue = texts.then(
-      () => {},
-      () => {},
-    );
     return open.set(part, { segments, texts }).get(part)!;
   }
   return async (segment, grain, entity, field) => {
@@ -93,10 +95,10 @@ async function addEntities(
     const starts = names?.filter((name) => shardOf(name, shards) === shard).map((name) => [name]);
     if (starts?.length === 0) continue;
     for (const [i, bytes] of (await readPart(log, `entities ${shard}`, segments)).entries()) {
-      const { segment, tracks, raised } = summaries[i];
+      const { segment, startMs, tracks, raised } = summaries[i];
       for (const [name, kept, rules, events] of linesIn<EntityLine>(bytes, starts)) {
         const finer = (grain: Grain, field: string): Promise<Samples> => read(segment, grain, name, field);
-        if (kept) tracks.set(name, trackFrom(kept, summaries[i], finer));
+        if (kept) tracks.set(name, trackFrom(kept, segment.bundle.schema, startMs, finer));
         if (rules.length > 0) raised.set(name, rules);
         placed[i].push(events);
       }
@@ -125,7 +127,7 @@ async function newest(log: Log, segment: Segment, focus: Focus): Promise<Segment
   const { tracks } = segment.summary;
   const names = only ?? [...tracks.keys()];
   const known = names.filter((name) => tracks.has(name));
-  return { ...segment.summary, tracks: new Map(known.map((name) => [name, thinned(tracks.get(name)!)])) };
+  return { ...segment.summary, segment, tracks: new Map(known.map((name) => [name, thinned(tracks.get(name)!)])) };
 }
 
 /** Those of the segments from `first` to before `end`. Each has what `focus` asks for, and perhaps more. */
@@ -138,7 +140,7 @@ export async function summariesOf(
   const segments = log.segments.slice(first, end);
   const open = segments.at(-1) === log.segments.at(-1) && !segments.at(-1)!.cover ? segments.splice(-1) : [];
   for (const segment of segments.filter(({ cover }) => !cover)) {
-    const { segment: _, ...summary } = await summariseSegment(log, segment);
+    const summary = await summariseSegment(log, segment);
     [segment.cover, segment.parts] = partsOf(summary, segment.bundle.schema, {
       end: segment.end,
       isSteady: false,

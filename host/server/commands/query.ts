@@ -1,14 +1,14 @@
 // `orix query`, on a file or on a server's store, whether or not the server is running.
 
 import { clearTables, tablesOf } from "../../history/projections/tables/location.ts";
-import { type Answer, type Question, queryFile, runQuery } from "../../history/query/query.ts";
+import { type QueryAnswer, type QueryRequest, queryFile, runQuery } from "../../history/query/query.ts";
 import { administer } from "../actions.ts";
 import { placeOf } from "../config/place.ts";
 import { isServed } from "../folder.ts";
 import { isConfiguration } from "./subject.ts";
 
 /** `path` is an .orix file or a configuration. */
-export async function query(path: string, question: Question, rebuild = false): Promise<Answer> {
+export async function query(path: string, question: QueryRequest, rebuild = false): Promise<QueryAnswer> {
   if (!isConfiguration(path)) return queryFile(path, question);
   const { data, location } = await placeOf(path);
   const isCurrent = isServed(data) && (await administer(data, "fill")).isCurrent;

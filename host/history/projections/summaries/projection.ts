@@ -5,7 +5,7 @@ import { type Sql, type Write, write } from "../../../store/driver.ts";
 import { LOG, type LogId, type Store } from "../../../store/store.ts";
 import { FRAME_WORK } from "../../limits.ts";
 import { canStartChunk } from "../../summaries/chunks.ts";
-import type { Parts } from "../../summaries/parts.ts";
+import type { ChunkParts } from "../../summaries/parts.ts";
 import { OPEN_SUMMARIES_BYTES, openSummaryBytes, SUMMARY_BATCH_BYTES, SUMMARY_DUE_WORK } from "../limits.ts";
 import { basesOf, keyOf, type ListedLog, storeListing } from "../logs.ts";
 import type { Projection } from "../projection.ts";
@@ -20,7 +20,7 @@ const BEHIND = `select device, number as serial from logs where ? <= (
 const LAST = `select first, next as "end" from surveys where log = ${LOG} order by first desc limit 1`;
 const ADD = `insert into surveys values (${LOG}, ?, ?, ?, ?) on conflict do nothing`;
 
-export type SummaryChunk = ChunkRange & { log: LogId; parts: Parts };
+export type SummaryChunk = ChunkRange & { log: LogId; parts: ChunkParts };
 
 export interface SummaryStore {
   lastChunk(log: LogId): Promise<ChunkRange | undefined>;

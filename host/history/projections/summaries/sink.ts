@@ -9,9 +9,9 @@ import type { InputView } from "../../../world/inputs.ts";
 import { Names } from "../../../world/names.ts";
 import { CHUNK_WORK_MIN, CHUNK_WORK_PER_ENTITY, FRAME_WORK } from "../../limits.ts";
 import { SummaryBuilder } from "../../summaries/builder.ts";
-import { type Cover, coverFrom, deflated, inflated, type Parts, partsOf } from "../../summaries/parts.ts";
+import { type ChunkParts, type Cover, coverFrom, deflated, inflated, partsOf } from "../../summaries/parts.ts";
 import { basesOf, baseUpTo, type ListedLog } from "../logs.ts";
-import type { Sink, StartPoint } from "../projection.ts";
+import type { ProjectionSink, StartPoint } from "../projection.ts";
 import { isUndated } from "../replay.ts";
 
 /** The frames from `first` to before `end`. */
@@ -21,12 +21,12 @@ export interface ChunkRange {
 }
 
 export interface ChunkConsumer {
-  addChunk(chunk: ChunkRange & { parts: Parts }): void;
+  addChunk(chunk: ChunkRange & { parts: ChunkParts }): void;
   /** Whether there is room to keep the unfinished summary of a world with this many entities. */
   canKeep(entities: number): boolean;
 }
 
-export class SummarySink implements Sink {
+export class SummarySink implements ProjectionSink {
   /** Where the chunk in hand starts. */
   from: number;
   private readonly world: string;

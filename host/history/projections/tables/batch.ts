@@ -1,7 +1,7 @@
 // What one transaction changes in the query tables. Rows are gathered so that each table gets them in bulk.
 
 import type { Parameter } from "../../../store/driver.ts";
-import { type Cell, ENTITIES, rowsOf, type Tables, type Target, viewsIn } from "./tables.ts";
+import { type Cell, ENTITIES, rowsOf, type TableShape, type Tables, viewsIn } from "./tables.ts";
 
 interface Removal {
   /** A table, or a pattern of views. */
@@ -13,12 +13,12 @@ interface Removal {
 
 export const EVERY_VIEW = /^/;
 
-export class Batch {
-  private readonly cells = new Map<Target, Cell[]>();
+export class RowBatch {
+  private readonly cells = new Map<TableShape, Cell[]>();
   private readonly removals: Removal[] = [];
 
   /** To push rows onto. Those of one log must come together, and in the order of their frames. */
-  cellsOf(target: Target): Cell[] {
+  cellsOf(target: TableShape): Cell[] {
     let cells = this.cells.get(target);
     if (!cells) {
       cells = [];

@@ -11,20 +11,20 @@ import {
   quoted,
   rowsOf,
   selectRows,
+  type TableShape,
   type Tables,
-  type Target,
 } from "./tables.ts";
 
 /** After the origin, it has a column for each field. */
-export interface TypedTarget extends Target {
+export interface FieldTable extends TableShape {
   fields: Field[];
 }
 
-export interface Layout {
+export interface TableLayout {
   /** By a field's `input` number. `place` counts from the start of a row. */
-  inputs: ({ field: Field; place: number; target: TypedTarget } | undefined)[];
+  inputs: ({ field: Field; place: number; target: FieldTable } | undefined)[];
   /** By entity type. */
-  states: TypedTarget[];
+  states: FieldTable[];
 }
 
 /** A row of the table `columns`. The one at position 0 stands for the table itself. */
@@ -94,7 +94,7 @@ async function addIndex(tables: Tables, view: string, { position, name }: Column
   await tables.run("update columns set is_indexed = 1 where view = ? and position = ?", view, position);
 }
 
-async function targetOf(tables: Tables, type: EntityType, kind: Kind): Promise<TypedTarget> {
+async function tableOf(tables: Tables, type: EntityType, kind: Kind): Promise<FieldTable> {
   const { dialect } = tables;
   const view = `${nameOf(type.name)}_${kind}`.replace(/^sqlite_/, "_$&");
   const table = rowsOf(view);
@@ -133,12 +133,12 @@ async function targetOf(tables: Tables, type: EntityType, kind: Kind): Promise<T
 }
 
 /** Within a transaction, makes the tables and columns that the pack lacks. */
-export async function layoutOf(tables: Tables, schema: Pick<Schema, "entities">): Promise<Layout> {
-  const layout: Layout = { inputs: [], states: [] };
+export async function layoutOf(tables: Tables, schema: Pick<Schema, "entities">): Promise<TableLayout> {
+  const layout: TableLayout = { inputs: [], states: [] };
   for (const type of schema.entities) {
-    layout.states.push(await targetOf(tables, type, "state"));
+    layout.states.push(await tableOf(tables, type, "state"));
     if (!type.fields.some(({ role }) => role === "input")) continue;
-    const target = await targetOf(tables, type, "readings");
+    const target = await tableOf(tables, type, "readings");
     for (const [i, field] of target.fields.entries())
       layout.inputs[(field as InputField).input] = { field, place: ORIGIN.length + i, target };
   }

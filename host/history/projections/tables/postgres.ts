@@ -17,8 +17,8 @@ import {
   rowsOf,
   SEARCH,
   TABLES_VERSION,
+  type TableShape,
   type Tables,
-  type Target,
 } from "./tables.ts";
 
 export const SCHEMA = "query";
@@ -117,7 +117,7 @@ export async function openPostgresTables(location: PostgresLocation): Promise<Ta
   const tables: Tables = {
     dialect: DIALECT,
     run,
-    async insert(target: Target, cells: Cell[]): Promise<void> {
+    async insert(target: TableShape, cells: Cell[]): Promise<void> {
       const { columns } = target;
       const select = `select ${columns.map(([, type], i) => `unnest($${i + 1}::${TYPES[type]}[])`)}`;
       await client.query(

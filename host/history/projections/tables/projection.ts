@@ -5,9 +5,9 @@ import type { Schema } from "../../../axion/schema.ts";
 import { BATCH_CELLS } from "../limits.ts";
 import { basesOf, keyOf, type ListedLog, WORLD_PLACEHOLDERS, worldParameters } from "../logs.ts";
 import type { Projection } from "../projection.ts";
-import { Batch, EVERY_VIEW } from "./batch.ts";
-import { type Layout, layoutOf } from "./layout.ts";
-import { Rows } from "./rows.ts";
+import { EVERY_VIEW, RowBatch } from "./batch.ts";
+import { layoutOf, type TableLayout } from "./layout.ts";
+import { RowWriter } from "./rows.ts";
 import { TableSink } from "./sink.ts";
 import { ENTITIES, type LogProgress, SEARCH, STATE_FRAME, type Tables, timeCell } from "./tables.ts";
 
@@ -17,8 +17,8 @@ const ADD_LOG =
 export class TableProjection implements Projection<TableSink> {
   private readonly tables: Tables;
   private readonly scratchPrefix: string | undefined;
-  private readonly batch = new Batch();
-  private readonly layouts = new Map<Schema, Layout>();
+  private readonly batch = new RowBatch();
+  private readonly layouts = new Map<Schema, TableLayout>();
   /** By log, for the worlds of this batch. */
   private progress = new Map<string, LogProgress>();
 
@@ -56,7 +56,7 @@ export class TableProjection implements Projection<TableSink> {
     const own = progress ?? (await this.tables.run<LogProgress>(ADD_LOG, ...row))[0];
     const sql = "select name from entities where log = ? order by number";
     const names = progress ? (await this.tables.run<{ name: string | null }>(sql, own.id)).map(({ name }) => name) : [];
-    return new TableSink(new Rows(this.batch, own.id, world, names), own, !progress, this.layoutOf);
+    return new TableSink(new RowWriter(this.batch, own.id, world, names), own, !progress, this.layoutOf);
   }
 
   async commit(logs: ListedLog[]): Promise<void> {
@@ -66,7 +66,7 @@ export class TableProjection implements Projection<TableSink> {
     if (this.scratchPrefix === undefined) await this.tables.run("commit");
   }
 
-  private readonly layoutOf = async (schema: Schema): Promise<Layout> => {
+  private readonly layoutOf = async (schema: Schema): Promise<TableLayout> => {
     if (!this.layouts.has(schema)) this.layouts.set(schema, await layoutOf(this.tables, schema));
     return this.layouts.get(schema)!;
   };

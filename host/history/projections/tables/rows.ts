@@ -9,9 +9,9 @@ import type { Note } from "../../../world/notes.ts";
 import { describeEvent, sourceOf } from "../../../world/state.ts";
 import type { Value } from "../../../world/values.ts";
 import type { World } from "../../../world/world.ts";
-import type { Batch } from "./batch.ts";
-import type { Layout } from "./layout.ts";
-import { type Cell, ENTITIES, EVENTS, NOTES, SEARCH, type Target, timeCell } from "./tables.ts";
+import type { RowBatch } from "./batch.ts";
+import type { TableLayout } from "./layout.ts";
+import { type Cell, ENTITIES, EVENTS, NOTES, SEARCH, type TableShape, timeCell } from "./tables.ts";
 
 const HALF = 2 ** 32;
 /** The upper half of the word that means absent. */
@@ -39,18 +39,18 @@ export function cellOfWord({ kind }: ValueType, low: number, high: number): Cell
   return Math.abs(high) < 2 ** 20 ? high * HALF + (low >>> 0) : (BigInt(high) << 32n) + BigInt(low >>> 0);
 }
 
-export class Rows {
+export class RowWriter {
   readonly log: number;
   names!: Names;
-  readonly batch: Batch;
-  layout!: Layout;
+  readonly batch: RowBatch;
+  layout!: TableLayout;
   /** The log's entities by name, and null for what is about none. */
   private readonly numbers: Map<string | null, number>;
   private entities: number;
   private readonly world: string;
 
   /** `entities` are those that the tables have, in the order of their numbers. */
-  constructor(batch: Batch, log: number, world: string, entities: (string | null)[]) {
+  constructor(batch: RowBatch, log: number, world: string, entities: (string | null)[]) {
     this.batch = batch;
     this.log = log;
     this.world = world;
@@ -58,7 +58,7 @@ export class Rows {
     this.entities = entities.length;
   }
 
-  openSegment(layout: Layout): void {
+  openSegment(layout: TableLayout): void {
     this.layout = layout;
     // A gap or an upgrade can bring other entities.
     this.names = new Names(this.world);
@@ -75,7 +75,7 @@ export class Rows {
 
   /** Adds a row if the input is a reading with a value that was kept. */
   addReading(world: World, input: InputView, offsetMs: number): void {
-    let target: Target | undefined;
+    let target: TableShape | undefined;
     let out: Cell[] | undefined;
     let row = 0;
     while (input.nextValue()) {

@@ -7,10 +7,10 @@ import { Input } from "../../../world/abi.ts";
 import type { InputView } from "../../../world/inputs.ts";
 import { noteReader } from "../../../world/notes.ts";
 import { baseUpTo, type ListedLog } from "../logs.ts";
-import type { Sink, StartPoint } from "../projection.ts";
+import type { ProjectionSink, StartPoint } from "../projection.ts";
 import { EVERY_VIEW } from "./batch.ts";
-import type { Layout } from "./layout.ts";
-import type { Rows } from "./rows.ts";
+import type { TableLayout } from "./layout.ts";
+import type { RowWriter } from "./rows.ts";
 import { StateRows } from "./state-rows.ts";
 import { LOGS, type LogProgress, timeCell } from "./tables.ts";
 
@@ -28,21 +28,21 @@ function sumOfHandles(cursor: LogCursor): number | undefined {
   return sum;
 }
 
-export class TableSink implements Sink {
+export class TableSink implements ProjectionSink {
   from: number;
   progress: LogProgress;
   /** `progress` is as the tables have it. */
   isSaved = false;
-  private readonly rows: Rows;
+  private readonly rows: RowWriter;
   private readonly stateRows: StateRows;
-  private readonly layoutOf: (schema: Schema) => Promise<Layout>;
+  private readonly layoutOf: (schema: Schema) => Promise<TableLayout>;
   private readNote: ReturnType<typeof noteReader> | undefined;
   /** Before the frame in hand, unless it is replayed in steps. */
   private handles: number | undefined;
   /** The pack gives a slot to another entity within a frame, so names must be read after each input. */
   private reusesSlots = false;
 
-  constructor(rows: Rows, progress: LogProgress, isNew: boolean, layoutOf: TableSink["layoutOf"]) {
+  constructor(rows: RowWriter, progress: LogProgress, isNew: boolean, layoutOf: TableSink["layoutOf"]) {
     this.rows = rows;
     this.progress = progress;
     this.from = progress.frames;

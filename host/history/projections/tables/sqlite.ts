@@ -13,8 +13,8 @@ import {
   rowsOf,
   SEARCH,
   TABLES_VERSION,
+  type TableShape,
   type Tables,
-  type Target,
 } from "./tables.ts";
 
 const DIALECT: Dialect = {
@@ -60,7 +60,7 @@ function open(path: string): Sqlite.Database {
 export function openSqliteTables(path: string): Tables {
   const database = open(path);
   const statements = new Map<string, Sqlite.Statement>();
-  const inserts = new WeakMap<Target, Sqlite.Statement[]>();
+  const inserts = new WeakMap<TableShape, Sqlite.Statement[]>();
 
   async function run<Row>(sql: string, ...parameters: Parameter[]): Promise<Row[]> {
     if (!statements.has(sql)) statements.set(sql, database.prepare(sql));
@@ -70,7 +70,7 @@ export function openSqliteTables(path: string): Tables {
     return [];
   }
 
-  function insertOf(target: Target, rows: number): Sqlite.Statement {
+  function insertOf(target: TableShape, rows: number): Sqlite.Statement {
     if (!inserts.has(target)) inserts.set(target, []);
     const bySize = inserts.get(target)!;
     if (bySize[rows]) return bySize[rows];
@@ -80,7 +80,7 @@ export function openSqliteTables(path: string): Tables {
     return bySize[rows];
   }
 
-  async function insert(target: Target, cells: Cell[]): Promise<void> {
+  async function insert(target: TableShape, cells: Cell[]): Promise<void> {
     const width = target.columns.length;
     for (let at = 0, rows = Math.ceil(STATEMENT_CELLS / width); at < cells.length; at += rows * width) {
       if (at + rows * width > cells.length) rows = 1;

@@ -5,8 +5,8 @@ import { type Schema, wordsOf } from "../../../axion/schema.ts";
 import { Column } from "../../../world/abi.ts";
 import { readValue } from "../../../world/values.ts";
 import type { World } from "../../../world/world.ts";
-import type { Layout } from "./layout.ts";
-import { cellOfValue, cellOfWord, type Rows } from "./rows.ts";
+import type { TableLayout } from "./layout.ts";
+import { cellOfValue, cellOfWord, type RowWriter } from "./rows.ts";
 import { SEARCH, STATE_FRAME } from "./tables.ts";
 
 const SLOT = `frame = ${STATE_FRAME} and ordinal = ?`;
@@ -23,7 +23,7 @@ function columnsOf({ entities }: Schema): number[] {
 }
 
 export class StateRows {
-  private layout: Layout | undefined;
+  private layout: TableLayout | undefined;
   private hasRows: boolean;
   /** The halves of each entity's words, an entity after another. */
   private copy = new Int32Array(0);
@@ -35,7 +35,7 @@ export class StateRows {
     this.hasRows = hasRows;
   }
 
-  update(world: World, rows: Rows): void {
+  update(world: World, rows: RowWriter): void {
     if (this.layout !== rows.layout) {
       if (this.hasRows) rows.batch.remove(/_state$|^search$/, rows.log, `frame = ${STATE_FRAME}`);
       Object.assign(this, { layout: rows.layout, hasRows: true, copy: new Int32Array(0), written: [] });
@@ -67,7 +67,7 @@ export class StateRows {
     this.written.length = used;
   }
 
-  private write(world: World, rows: Rows, slot: number): void {
+  private write(world: World, rows: RowWriter, slot: number): void {
     const { batch, layout, log } = rows;
     const before = this.written[slot];
     const type = slot < world.used ? world.typeOf(slot) : -1;

@@ -13,7 +13,7 @@ export type ColumnType = "int" | "integer" | "real" | "text" | "time" | "any";
 export type Column = [name: string, type: ColumnType];
 
 /** The columns of a table that are given for each row. */
-export interface Target {
+export interface TableShape {
   table: string;
   columns: Column[];
   /** If a new row may take the place of an old one: the columns that tell them apart. */
@@ -43,7 +43,7 @@ export interface Tables {
   dialect: Dialect;
   run<Row>(sql: string, ...parameters: Parameter[]): Promise<Row[]>;
   /** `cells` holds the rows one after another. */
-  insert(target: Target, cells: Cell[]): Promise<void>;
+  insert(target: TableShape, cells: Cell[]): Promise<void>;
   /** Starts a transaction, once no other is writing these worlds' rows. */
   begin(worlds: string[]): Promise<void>;
   /** Within a transaction, waits until no other is changing the tables' shapes, or unless `isToWrite`, writing rows. */
@@ -69,12 +69,18 @@ export const ORIGIN: Column[] = [
 export const STATE_FRAME = -1;
 
 const texts = (...names: string[]): Column[] => names.map((name) => [name, "text"]);
-const target = (view: string, columns: Column[]): Target => ({ table: rowsOf(view), columns: [...ORIGIN, ...columns] });
+const target = (view: string, columns: Column[]): TableShape => ({
+  table: rowsOf(view),
+  columns: [...ORIGIN, ...columns],
+});
 
-export const EVENTS: Target = target("events", [...texts("rule", "kind", "message"), ["value", "any"]]);
-export const NOTES: Target = target("notes", texts("kind", "who", "text", "rule"));
-export const SEARCH: Target = target("search", texts("kind", "name", "text"));
-export const ENTITIES: Target = { table: "entities", columns: [["log", "int"], ["number", "int"], ...texts("name")] };
+export const EVENTS: TableShape = target("events", [...texts("rule", "kind", "message"), ["value", "any"]]);
+export const NOTES: TableShape = target("notes", texts("kind", "who", "text", "rule"));
+export const SEARCH: TableShape = target("search", texts("kind", "name", "text"));
+export const ENTITIES: TableShape = {
+  table: "entities",
+  columns: [["log", "int"], ["number", "int"], ...texts("name")],
+};
 
 /** How far a log's rows have come. */
 export interface LogProgress {
@@ -93,7 +99,7 @@ export interface LogProgress {
   fault: string | null;
 }
 
-export const LOGS: Target = {
+export const LOGS: TableShape = {
   table: "logs",
   columns: [
     ["id", "int"],
@@ -110,7 +116,7 @@ export function declared({ types }: Dialect, columns: Column[]): string {
 }
 
 /** What follows "insert". */
-export function insertInto({ table, columns, key }: Target, rows: string): string {
+export function insertInto({ table, columns, key }: TableShape, rows: string): string {
   const names = columns.map(([name]) => quoted(name));
   const update = ` on conflict (${key}) do update set ${names.map((name) => `${name} = excluded.${name}`)}`;
   return `into ${table} (${names}) ${rows}${key ? update : ""}`;
@@ -131,7 +137,7 @@ export function selectRows(view: string, columns: string[], isState = false): st
 
 /** Makes what every pack shares. */
 export function firstStatements(dialect: Dialect): string[] {
-  const table = (view: string, { columns }: Target): string[] => [
+  const table = (view: string, { columns }: TableShape): string[] => [
     ...dialect.byEntity(view, declared(dialect, columns)),
     ...dialect.replaceView(
       view,

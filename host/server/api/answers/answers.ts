@@ -2,7 +2,7 @@
 // returns, and a test holds real answers to them. They are loaded only when someone asks for the description.
 
 import * as z from "zod";
-import type { Answer } from "../../../history/query/query.ts";
+import type { QueryAnswer } from "../../../history/query/query.ts";
 import type { AdviserStatus } from "../../../plugins/advisers/account.ts";
 import type { EntityDetail, Me } from "../shapes.ts";
 import { ROLES } from "../tokens.ts";
@@ -12,7 +12,7 @@ import { difference, explanation, moment, note, period, series } from "./past.ts
 import { event, fleet, plan, raised, summary } from "./present.ts";
 import { ROLLOUT_ANSWERS } from "./rollouts.ts";
 
-const table = named<Answer>(
+const table = named<QueryAnswer>(
   "Table",
   z.object({
     columns: z.array(text),

@@ -11,7 +11,7 @@ import type { History } from "../../../history/history.ts";
 import type { FrameRange } from "../../../history/period/frame-range.ts";
 import { tablesOf } from "../../../history/projections/tables/location.ts";
 import { QUERY_MS_DEFAULT, ROWS_DEFAULT } from "../../../history/query/limits.ts";
-import { type Answer, type Question, runQuery, searchFor } from "../../../history/query/query.ts";
+import { type QueryAnswer, type QueryRequest, runQuery, searchFor } from "../../../history/query/query.ts";
 import { locationOf } from "../../config/place.ts";
 import { PAGE_DEFAULT, PAGE_MAX, QUERY_MS_MAX, QUERY_ROWS_MAX } from "../limits.ts";
 import type { Order } from "../papers.ts";
@@ -26,7 +26,10 @@ const TYPES = {
   ".html": "text/html; charset=utf-8",
 };
 
-async function ask(question: Question, { config, projections, grant, jobs, visible, worlds }: Call): Promise<Answer> {
+async function ask(
+  question: QueryRequest,
+  { config, projections, grant, jobs, visible, worlds }: Call,
+): Promise<QueryAnswer> {
   const names = await visible();
   for (const name of names) await worlds.seal(name);
   const [location, hasAll] = [locationOf(config), grant.worlds.includes("*")];

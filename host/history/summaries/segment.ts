@@ -1,0 +1,38 @@
+// Summarises a segment that has no stored summary, for whoever asks about it.
+
+import { LogCursor } from "../../log/cursor.ts";
+import type { InputView } from "../../world/inputs.ts";
+import { Names } from "../../world/names.ts";
+import type { World } from "../../world/world.ts";
+import { framesOf, kernelOf, type Log, type Segment, snapshotOf, spansOf, stateOf } from "../source/segments.ts";
+import { type ChunkSummary, SummaryBuilder } from "./builder.ts";
+
+/** `cursor` has come as far as the segment. `onBase` sees the world at its start. */
+export async function summariseWith(
+  log: Log,
+  segment: Segment,
+  cursor: LogCursor,
+  { only, onBase }: { only?: string[]; onBase?: () => void },
+): Promise<ChunkSummary> {
+  const spans = await spansOf(log, segment);
+  const start = (): SummaryBuilder =>
+    new SummaryBuilder(new Names(log.name), spans, cursor.world, segment.base.number, only);
+  let builder = segment.snapshot && start();
+  const addInput = (input: InputView, world: World): void => builder!.addInput(input, world);
+  for (const [frame, cells, kinds] of await framesOf(log, segment)) {
+    const inputs = cursor.load(frame, cells, kinds);
+    cursor.replay(builder?.needsSteps(inputs) ? addInput : undefined);
+    if (frame.kind === "base") onBase?.();
+    builder ??= start();
+    builder.addFrame(cursor);
+  }
+  return builder!.finish(cursor.world, segment.end);
+}
+
+/** With `only`, it may lack the tracks of other entities. */
+export async function summariseSegment(log: Log, segment: Segment, only?: string[]): Promise<ChunkSummary> {
+  const snapshot = await snapshotOf(log, segment);
+  const state = snapshot ? undefined : await stateOf(log, segment);
+  const cursor = new LogCursor({ kernelOf: () => kernelOf(segment.bundle), state, snapshot, spans: [] });
+  return summariseWith(log, segment, cursor, { only }).finally(() => cursor.dispose());
+}
