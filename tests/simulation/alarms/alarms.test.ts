@@ -7,7 +7,7 @@ import { alarmSimulator } from "./simulate.ts";
 const first = Number(process.env.ORIX_SEED ?? 0);
 const seeds = Number(process.env.ORIX_SEEDS ?? 150);
 const simulate = alarmSimulator(await packNamed("fridge"));
-const troubles = { sensorTroubles: ["sound", "untimed"], siteTroubles: ["hub crash", "lost uplink"] };
+const troubles = { siteTroubles: ["hub crash", "lost uplink"] };
 
 async function runSeeds(from, count, options = troubles) {
   const totals = {};

@@ -26,8 +26,13 @@ function unseenStepMs(run, span) {
   return run.downtimes.filter((each) => overlaps(each, span)).reduce((sum, each) => sum + stepOf(each), 0);
 }
 
-/** The last reading stands until the next has been sent; or has arrived, if its own time is not believed. */
-const endOf = (run, next) => (next ? (next.isDoubted ? next.arrivalMs : next.sentMs) : run.endMs);
+/** Timers wait only a bounded time for a broker that cannot be reached, and `broker_lost` then says why. */
+const wasCutOff = (run, { sentMs, arrivalMs }) =>
+  run.cuts.some((cut) => overlaps(cut, { fromMs: sentMs, toMs: arrivalMs }));
+
+/** The last reading stands until the next has been sent; or has arrived, if its time is in doubt or it was cut off. */
+const endOf = (run, next) =>
+  !next ? run.endMs : next.isDoubted || wasCutOff(run, next) ? next.arrivalMs : next.sentMs;
 
 /** Each gives the causes of a rule's alarm for one sensor: spans in each of which it may be raised once. */
 const SENSOR_CAUSES = {
@@ -54,7 +59,7 @@ const SENSOR_CAUSES = {
       .filter((sample, i, all) => isNew(sample, all[i - 1]));
     return [undefined, ...signs].flatMap((last, i) => {
       const next = signs[i];
-      const nextMs = !next ? run.endMs : next.fate === "undated" && isUp(next.sentMs) ? next.arrivalMs : next.sentMs;
+      const nextMs = !next ? run.endMs : next.arrivalMs && wasCutOff(run, next) ? next.arrivalMs : next.sentMs;
       const isGap = next && next.takenMs - (last?.takenMs ?? 0) >= RULES.silenceMs - SLACK_MS;
       const fromMs = ((isGap ? last?.takenMs : last?.sentMs) ?? 0) + RULES.silenceMs - SLACK_MS;
       const toMs = dueAfter(run, next?.arrivalMs ?? nextMs);

@@ -59,7 +59,7 @@ function checkEnds(run, { fail }) {
 function checkHub(run, { fail }) {
   const linesOf = (events) =>
     events
-      .filter(({ rule }) => rule in ENDS)
+      .filter(({ rule }) => rule !== "overdue")
       .map((event) => `${nameOf(event)} ${event.kind} with the time ${event.time}`);
   const [sent, got] = [linesOf(run.atGateway), linesOf(run.atHub)];
   for (const line of sent) if (!got.includes(line)) fail(`The hub never had ${line}.`);

@@ -35,7 +35,7 @@ function excuseFor(run, sensor, sample) {
   const silence = silencesOf(run, sensor).find(
     ({ fromMs, toMs }) => fromMs <= sample.takenMs && sample.takenMs <= toMs,
   );
-  if (wasOn(run.gatewayAlarms, "no_data", { ...silence, toMs: dueAfter(run, silence.toMs) }, sensor.name))
+  if (wasOn(run.gatewayAlarms, "no_data", { ...silence, toMs: dueAfter(run, silence.heardMs) }, sensor.name))
     return "the probe was silent";
   if (silence.toMs - silence.fromMs < RULES.silenceMs + GRACE_MS) return "the pack allows so short a silence";
   const absence = run.absences.find((each) => overlaps(each, silence) && each.toMs - each.fromMs > GRACE_MS);
@@ -47,13 +47,14 @@ function silencesOf(run, { samples }) {
   return runsOf(samples, ({ fate }) => fate === "silent").map(({ before, after }) => ({
     fromMs: before?.takenMs ?? 0,
     toMs: after?.takenMs ?? run.endMs,
+    heardMs: after?.arrivalMs ?? after?.sentMs ?? run.endMs,
   }));
 }
 
 function checkExcursions(run, sensor, { fail, count }) {
   const raised = run.gatewayAlarms.filter(({ rule, entity }) => rule === "too_warm" && entity === sensor.name);
   const warmRuns = runsOf(receivedOf(sensor), isWarm);
-  // One alarm does for two excursions only if no cold reading came between them.
+  /** By alarm: the sample that proved the last excursion which it told of. */
   const answers = new Map();
   for (const excursion of sensor.fridge.excursions) {
     const samples = sensor.samples.filter(({ takenMs }) => isIn(excursion, takenMs));
@@ -64,11 +65,21 @@ function checkExcursions(run, sensor, { fail, count }) {
     const shown = proof ?? samples.findLast(({ fate }) => fate === "seen" || fate === "undated");
     const warm = warmRuns.find(({ items }) => items.includes(shown));
     const dueMs = warm && dueAfter(run, shown.arrivalMs);
-    const isFree = (alarm) => ![...answers.values()].includes(alarm);
-    const fits = ({ fromMs }) => warm.items[0].arrivalMs <= fromMs && fromMs <= dueMs;
-    const alarm = warm && (answers.get(warm) ?? raised.find((each) => isFree(each) && fits(each)));
+    const isNew = (alarm) => !answers.has(alarm) && warm.items[0].arrivalMs <= alarm.fromMs && alarm.fromMs <= dueMs;
+    // One that is still on does for this excursion too, unless the site has seen the fridge cold since.
+    const isStillOn = (alarm) =>
+      isIn(alarm, shown.arrivalMs) &&
+      !sensor.samples.some(
+        (each) =>
+          each.fate === "seen" &&
+          !isWarm(each) &&
+          each.takenMs < shown.takenMs &&
+          (answers.has(alarm) ? each.takenMs > answers.get(alarm).takenMs : each.arrivalMs > alarm.fromMs),
+      );
+    const isSameRun = (alarm) => warm.items.includes(answers.get(alarm));
+    const alarm = warm && (raised.find(isSameRun) ?? raised.find(isNew) ?? raised.find(isStillOn));
     if (alarm) {
-      if (proof) answers.set(warm, alarm);
+      if (proof) answers.set(alarm, proof);
       count("excursions that raised their alarm");
     } else if (proof) fail(`${what}, and the site could see that, but no too_warm came by ${clockOf(dueMs)}.`);
     else {

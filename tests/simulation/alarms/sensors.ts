@@ -63,10 +63,11 @@ function planSensor(time, fridge, troubles) {
   const isBatching = trouble.sendAt !== undefined;
   // What the manual tells the owner of such a sensor to set, which only some do.
   const advised = isBatching ? "trusted" : trouble.errorAt && "arrival";
+  const times = random.chance(0.2) ? advised : undefined;
+  const hasUsefulTime = !trouble.isUntimed && kind !== "frozen" && times !== "arrival";
   return {
-    ...{ name: fridge.name, fridge, trouble, samples: [] },
+    ...{ times, name: fridge.name, fridge, trouble, samples: [] },
     periodMs: pick([1, 3, 5, 5, 5]) * MINUTE,
-    times: random.chance(0.2) ? advised : undefined,
     qos: isBatching || random.chance(0.85) ? 1 : 0,
     retains: random.chance(0.3),
     sendsLists: random.chance(0.5),
@@ -74,8 +75,8 @@ function planSensor(time, fridge, troubles) {
     /** Without noise, a fridge at rest gives the same value each time. */
     noiseTenths: pick([1, 4, 4]),
     death: random.chance(0.3) ? newSpan(time, [30, 55, 90, 180, 600]) : undefined,
-    /** A bridge goes on sending a dead probe's last message. Without a time in it, nothing could tell. */
-    isCached: !trouble.isUntimed && !isBatching && random.chance(0.4),
+    /** A bridge goes on sending a dead probe's last message. Only its time can tell that from a live one. */
+    isCached: hasUsefulTime && !isBatching && random.chance(0.4),
   };
 }
 

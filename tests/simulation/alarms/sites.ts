@@ -75,11 +75,12 @@ export function startSites(time, { kernel, bundle, broker, sensors, troubles, ti
     upstream: { ...upstream, link: uplink.linkOf(life) },
     plugins: [listener(time, record.atGateway, life)],
   });
-  const gateway = newSiteMachine(time, kernel, gatewayOptions, { mishap: time.pick([0, 0, 0.003]) });
+  const mishap = time.pick([0, 0, troubles.includes("crash") ? 0.003 : 0]);
+  const gateway = newSiteMachine(time, kernel, gatewayOptions, { mishap });
   const idle = newBroker(time);
   const hub = newSiteMachine(time, kernel, (life) => ({
-    ...{ ...common, name: "hub", worlds: [], keys: new Map([["gateway", KEY]]), bus: idle.busOf(life) },
-    deviceLink: uplink.linkOf(life),
+    ...{ ...common, name: "hub", worlds: [], keys: new Map([["gateway", KEY]]) },
+    bus: Object.assign(idle.busOf(life), uplink.linkOf(life)),
     plugins: [listener(time, record.atHub, life)],
   }));
 
