@@ -68,7 +68,7 @@ async function timeIngest(withServer: With, sinkUrl: string): Promise<void> {
 
 /** The fridge pack makes five fields, two alarms and their two states. */
 function announced({ bridges }: Server, entities: number): Promise<unknown> {
-  return until(() => bridges.meters[0].sent >= 9 * entities);
+  return until(() => bridges.healths[0].sent >= 9 * entities);
 }
 
 async function timeDiscovery(withServer: With): Promise<void> {
@@ -115,7 +115,7 @@ async function timePosts(withServer: With, sinkUrl: string): Promise<void> {
   const rows: object[] = [];
   for (const connections of [1, 100]) {
     const orix = await withServer({ http: { listen: "127.0.0.1:0", token: TOKEN, rate: 1_000_000 } }, ({ bridges }) =>
-      postsASecond(`http://${bridges.meters[0].part}`, connections),
+      postsASecond(`http://${bridges.healths[0].part}`, connections),
     );
     rows.push({
       connections,
@@ -144,7 +144,7 @@ export async function timeServers(): Promise<void> {
     );
     const server = await serve(await prepare(path));
     server.logger.level = "silent";
-    await until(() => !server.site.problem && server.bridges.meters.every(({ problem }) => !problem));
+    await until(() => !server.site.problem && server.bridges.healths.every(({ problem }) => !problem));
     return job(server).finally(server.stop);
   };
   try {

@@ -1,7 +1,7 @@
 // Prometheus metrics. They are read from the site's own counters at each scrape, so they cost ingest nothing.
 
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
-import type { Meter } from "../plugins/bridges/health.ts";
+import type { BridgeHealth } from "../plugins/bridges/health.ts";
 import { countAlarmsByRule } from "../store/alarms.ts";
 import type { Answer } from "./http.ts";
 import type { Running } from "./running.ts";
@@ -56,9 +56,9 @@ function defineHealth(define: Define, { site, upstream, projections }: Running):
 }
 
 function defineBridges(define: Define, { bridges }: Running): void {
-  function each(name: string, help: string, read: (meter: Meter) => number): void {
+  function each(name: string, help: string, read: (health: BridgeHealth) => number): void {
     define(name, help, ["bridge", "part"], () =>
-      bridges.meters.map((meter) => [{ bridge: meter.bridge, part: meter.part }, read(meter)]),
+      bridges.healths.map((health) => [{ bridge: health.bridge, part: health.part }, read(health)]),
     );
   }
   each("bridge_up", "Whether each part of a bridge works.", ({ problem }) => Number(!problem));

@@ -45,7 +45,7 @@ export function routesOf(running: Running): Routes {
           ),
           unacknowledged: site.forwarder?.backlog ?? [],
           undelivered: site.outbox.lags,
-          bridges: running.bridges.meters,
+          bridges: running.bridges.healths,
           notices: notices.tallies.map(({ count, sample }) => ({ ...sample, count })),
         },
       }),

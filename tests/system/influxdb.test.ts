@@ -38,9 +38,9 @@ test("InfluxDB gets every name and value that came while it was down, and a conf
   for (const [site, name] of NAMES.entries()) rig.take(name, { site, note: `${name}\n"`, temperature: 60.1 });
   // These share a millisecond, and the alarms among them end their frames.
   for (const temperature of [1, 70, 2, 71]) rig.take("burst", { temperature, pulses: "9007199254740993" });
-  await rig.until(() => rig.meters[0].problem?.includes("ECONNREFUSED"), 1000);
+  await rig.until(() => rig.healths[0].problem?.includes("ECONNREFUSED"), 1000);
   await startInflux(port);
-  await rig.until(() => rig.meters[0].problem?.includes("404"), 10_000);
+  await rig.until(() => rig.healths[0].problem?.includes("404"), 10_000);
   await ask("create database d");
   await rig.drain(10_000);
 

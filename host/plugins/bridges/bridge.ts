@@ -7,9 +7,9 @@ import type { Notice } from "../../runtime/notice.ts";
 import type { Consumer } from "../../runtime/outbox/consumer.ts";
 import type { WorldPlan } from "../../runtime/plan.ts";
 import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
-import type { Meter } from "./health.ts";
+import type { BridgeHealth } from "./health.ts";
 
-export type Path = PropertyKey[];
+export type ConfigPath = PropertyKey[];
 
 /** What `plan` is given beside its own section. Each secret has its text by then. */
 export interface Planning {
@@ -24,9 +24,9 @@ export interface Planning {
   /** The embedded broker listens on loopback. */
   isBrokerLocal: boolean;
   /** Paths start within the bridge's section. */
-  fail(path: Path, message: string): never;
+  fail(path: ConfigPath, message: string): never;
   /** Fills in the texts of the files. With no URL, they are a server's. */
-  readTls(path: Path, tls: Tls | undefined, url: string | undefined): void;
+  readTls(path: ConfigPath, tls: Tls | undefined, url: string | undefined): void;
 }
 
 /** Plain data, as it crosses from one process to another. */
@@ -35,7 +35,7 @@ export interface BridgePlan {
   plan: unknown;
 }
 
-export interface Host extends PluginContext {
+export interface BridgeContext extends PluginContext {
   /** The folder of the store. */
   data: string;
   /** Not to be called before `start` or a delivery. */
@@ -43,7 +43,7 @@ export interface Host extends PluginContext {
   /** Its cause is the bridge's name. */
   notify(kind: Notice["kind"], subject: string, reason: string): void;
   /** Adds one of the bridge's connections or devices to /status. `world` is the one that it gives readings to. */
-  meter(part: string, world?: string): Meter;
+  addHealth(part: string, world?: string): BridgeHealth;
 }
 
 export interface Bridge extends Omit<Plugin, "consumer"> {

@@ -7,7 +7,7 @@ import { FAILURE_DELAYS } from "../../runtime/outbox/limits.ts";
 
 export const BRIDGE_RULE = "bridge_failing";
 
-export class Meter {
+export class BridgeHealth {
   readonly bridge: string;
   part: string;
   /** Why it does not work, while it does not. Set it directly for what needs no alarm, or has one from the outbox. */

@@ -1,7 +1,7 @@
-/** Feed items in one delivery. Each may hold a frame's readings, so these can come to some megabytes. */
+/** Outbox items in one delivery. Each may hold a frame's readings, so these can come to some megabytes. */
 export const DELIVERY_ITEMS = 32;
 
-/** A backlog may be this share of the disk's free room. It shrinks as the logs grow, and they take over its pages. */
+/** The backlog may take this share of the disk's free room, so it shrinks as the logs grow. */
 export const BACKLOG_SHARE = 0.5;
 
 /** For PostgreSQL, whose disk cannot be seen: about a hundred million readings. */
@@ -44,18 +44,18 @@ export const ANNOUNCED_A_TURN = 50;
 export const MESSAGES_A_TURN = 500;
 export const METRICS_A_MESSAGE = 1000;
 
-/** Values of a metric that are remembered until their readings come through the feed. More are only sent twice. */
+/** Values of a metric that are remembered until their readings come through the outbox. Past this, some are sent twice. */
 export const SHOWN_MAX = 64;
 
 /** A broker gives up on a silent edge node, and publishes its death, after one and a half of these. */
 export const KEEP_ALIVE_SECONDS = 30;
 
-/** A Sparkplug node's wait before it connects again doubles from the first to the second, until it has had a birth. */
-export const REDIAL_MS_FIRST = 1000;
-export const REDIAL_MS_MAX = 30_000;
+/** A Sparkplug node's wait before it reconnects doubles from the first to the second, until it has had a birth. */
+export const RECONNECT_MS_FIRST = 1000;
+export const RECONNECT_MS_MAX = 30_000;
 
-/** How long a stopping server waits for its last words to go out: a death, or outputs' defaults. */
-export const FAREWELL_MS_MAX = 5000;
+/** How long a stopping server waits for its last messages: Sparkplug's NDEATH, or outputs' defaults. */
+export const SHUTDOWN_MS_MAX = 5000;
 
 /** The Modbus specification's limits for one read. */
 export const REGISTERS_A_READ = 125;

@@ -1,11 +1,11 @@
 // Loads the bridges that are configured, and no others.
 
 import type { Plugin } from "../../runtime/plugin.ts";
-import type { Bridge, BridgePlan, Host } from "./bridge.ts";
-import { BRIDGE_RULE, Meter } from "./health.ts";
+import type { Bridge, BridgeContext, BridgePlan } from "./bridge.ts";
+import { BRIDGE_RULE, BridgeHealth } from "./health.ts";
 
 /** Each path is spelt out, since the command is one script, made of what its imports name. */
-const LOADERS: Record<string, () => Promise<{ open(plan: never, host: Host): Bridge }>> = {
+const LOADERS: Record<string, () => Promise<{ open(plan: never, context: BridgeContext): Bridge }>> = {
   "home-assistant": () => import("./home-assistant/bridge.ts"),
   http: () => import("./http/bridge.ts"),
   influxdb: () => import("./influxdb/bridge.ts"),
@@ -16,25 +16,30 @@ const LOADERS: Record<string, () => Promise<{ open(plan: never, host: Host): Bri
 
 export interface Bridges {
   plugins: Plugin[];
-  meters: Meter[];
+  healths: BridgeHealth[];
 }
 
-export async function openBridges(plans: BridgePlan[], host: Omit<Host, "notify" | "meter">): Promise<Bridges> {
-  const { plugins, meters }: Bridges = { plugins: [], meters: [] };
+export async function openBridges(
+  plans: BridgePlan[],
+  context: Omit<BridgeContext, "notify" | "addHealth">,
+): Promise<Bridges> {
+  const { plugins, healths }: Bridges = { plugins: [], healths: [] };
   for (const { name, plan } of plans) {
     const bridge = (await LOADERS[name]()).open(plan as never, {
-      ...host,
-      notify: (kind, subject, reason) => host.onNotice({ kind, cause: name, subject, reason }),
-      meter: (part, world) => meters[meters.push(new Meter(host, name, part, world)) - 1],
+      ...context,
+      notify: (kind, subject, reason) => context.onNotice({ kind, cause: name, subject, reason }),
+      addHealth: (part, world) => healths[healths.push(new BridgeHealth(context, name, part, world)) - 1],
     });
     plugins.push(Object.assign(bridge, { consumer: bridge.consumer && { name, ...bridge.consumer } }));
   }
   plugins.push({
     start: () =>
-      host.alarms.clearWhere(({ rule, entity }) => rule === BRIDGE_RULE && !meters.some(({ name }) => name === entity)),
+      context.alarms.clearWhere(
+        ({ rule, entity }) => rule === BRIDGE_RULE && !healths.some(({ name }) => name === entity),
+      ),
     stop(): void {
-      for (const meter of meters) meter.stop();
+      for (const health of healths) health.stop();
     },
   });
-  return { plugins, meters };
+  return { plugins, healths };
 }

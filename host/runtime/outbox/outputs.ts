@@ -1,19 +1,19 @@
 // Finds the outputs that have changed, by comparing their columns with a copy. A timer or a message can change any
-// entity's, and the comparison runs at the speed of memory.
+// entity's outputs, so whole columns are compared, as blocks of memory.
 
 import { type Field, type Schema, wordsOf } from "../../axion/schema.ts";
 import { Column } from "../../world/abi.ts";
 import type { World } from "../../world/world.ts";
 
-/** Halves of words that are compared one by one, once a difference is known to be among them. */
-const STRETCH = 256;
+/** A range that differs is halved until it is this short, and then compared value by value. */
+const CHUNK_INTS = 256;
 
 function bytesOf(ints: Int32Array, start: number, end: number): Uint8Array {
   return new Uint8Array(ints.buffer, ints.byteOffset + 4 * start, 4 * (end - start));
 }
 
 function compare(now: Int32Array, copy: Int32Array, start: number, end: number, found: Set<number>): void {
-  if (end - start <= STRETCH) {
+  if (end - start <= CHUNK_INTS) {
     for (let i = start; i < end; i++) if (now[i] !== copy[i]) found.add(i >> 1);
   } else if (Buffer.compare(bytesOf(now, start, end), bytesOf(copy, start, end)) !== 0) {
     compare(now, copy, start, (start + end) >> 1, found);
@@ -27,7 +27,7 @@ interface Watched {
   copies: Int32Array[];
 }
 
-export class Outputs {
+export class OutputChanges {
   private schema: Schema | undefined;
   private watched: Watched[] = [];
   private readonly generations: Int32Array[] = [];

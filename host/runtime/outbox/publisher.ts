@@ -38,7 +38,7 @@ function commandPayload({ key, values = {} }: Command, value: Value, isNumber: b
   return typeof sent === "string" ? sent : json;
 }
 
-/** Others can write on a broker too. */
+/** Undefined unless the payload is an alarm: other clients can publish on these topics too. */
 function readAlarm(payload: Uint8Array): EventItem | undefined {
   try {
     const { id, log, entity, rule, kind } = JSON.parse(Buffer.from(payload).toString());
@@ -125,7 +125,7 @@ export class Publisher implements Consumer {
     await Promise.all(sent);
   }
 
-  /** For a broker that has forgotten them: the alarms that are on, with their ids, but for those still to come. */
+  /** For a broker that has forgotten them: the alarms that are on, with their ids, except those still in the outbox. */
   async restateAlarms(pending: () => Promise<EventItem[]>): Promise<void> {
     try {
       const on = await readAlarms<EventItem>(this.context.store);

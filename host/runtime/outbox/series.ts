@@ -9,7 +9,7 @@ import type { SeenFrame } from "../frames.ts";
 import type { Reading, ReadingsItem } from "./items.ts";
 
 /** One reading for each entity, of a world as it is now. */
-export class Series {
+export class SeriesBuilder {
   readonly item: ReadingsItem;
   private readonly world: World;
   private readonly names: Names;
@@ -44,7 +44,13 @@ export class Series {
 export function derivedItem({ inputs, world, names, log, arrivalOffsetMs }: SeenFrame): ReadingsItem {
   const entities = new Set<number>();
   for (inputs.rewind(); inputs.next(); ) if (inputs.kind === Input.reading) entities.add(inputs.entity);
-  const series = new Series("derived", log.device, world, names, world.nowMs + (world.utcOffsetMs ?? arrivalOffsetMs));
+  const series = new SeriesBuilder(
+    "derived",
+    log.device,
+    world,
+    names,
+    world.nowMs + (world.utcOffsetMs ?? arrivalOffsetMs),
+  );
   const shown = world.schema.entities.map(({ fields }) =>
     fields.filter(({ role, encrypted }) => (role === "derived" || role === "state") && encrypted === undefined),
   );

@@ -9,8 +9,8 @@ import { describeEvent, fieldValue } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
 import type { Commit } from "../commit.ts";
 import type { CheckedFrame, SeenFrame } from "../frames.ts";
-import { Outputs } from "./outputs.ts";
-import { Series } from "./series.ts";
+import { OutputChanges } from "./outputs.ts";
+import { SeriesBuilder } from "./series.ts";
 
 /** Adds its own writes to the commit that holds the frame. It runs in the way of ingest, so it must be quick. */
 export type OnFrame = (seen: SeenFrame, commit: Commit) => void;
@@ -19,7 +19,7 @@ export class LogWatch {
   private readonly record: LogRecord;
   private readonly onFrame: OnFrame;
   private readonly names: Names;
-  private readonly outputs = new Outputs();
+  private readonly outputs = new OutputChanges();
 
   constructor(record: LogRecord, onFrame: OnFrame) {
     this.record = record;
@@ -55,20 +55,20 @@ export class LogWatch {
 
   /** Adds an item for each output that is new or has changed since the last call. */
   addOutputs(world: World, utcMs: number, commit: Commit): void {
-    let series: Series | undefined;
+    let series: SeriesBuilder | undefined;
     this.outputs.findChanges(world, (index, field) => {
       const entity = this.names.of(world, world.handleOf(index));
       const atMs = world.utcOffsetMs === undefined ? utcMs : world.nowMs + world.utcOffsetMs;
       const time = isoTime(atMs);
       const value = fieldValue(world, index, field);
       commit.items.push({ type: "output", log: this.record.device, entity, field: field.name, value, time });
-      series ??= new Series("outputs", this.record.device, world, this.names, atMs);
+      series ??= new SeriesBuilder("outputs", this.record.device, world, this.names, atMs);
       series.add(index, field);
     });
     if (series?.item.readings.length) commit.items.push(series.item);
   }
 
-  /** Takes the outputs as they are for known. */
+  /** Notes the outputs as they are now, without adding items for them. */
   skipOutputs(world: World): void {
     this.outputs.findChanges(world, () => {});
   }

@@ -11,9 +11,9 @@ export const shape = section({
   limit: whole(1_000_000).default(DISCOVERED_DEFAULT),
 });
 
-export type Plan = Required<z.output<typeof shape>>;
+export type HomeAssistantPlan = Required<z.output<typeof shape>>;
 
-export function plan(given: z.output<typeof shape>, planning: Planning): Plan {
+export function plan(given: z.output<typeof shape>, planning: Planning): HomeAssistantPlan {
   const { config, fail } = planning;
   if (!config.state) fail([], 'Home Assistant reads the published state, and "state" is off. Give it a period.');
   for (const key of ["prefix", "birth"] as const) {

@@ -2,21 +2,21 @@
 
 import type { Field } from "../../../axion/schema.ts";
 import { siteTopic } from "../../../runtime/outbox/publisher.ts";
-import { alarmsOf, type Member, shownFields } from "../census.ts";
+import { alarmsOf, shownFields, type TrackedEntity } from "../entity-tracker.ts";
 import { escapeBytes } from "../names.ts";
 import { binaryClass, numberKeys } from "./classes.ts";
 
 /** The longest state that Home Assistant keeps. */
 const STATE_CHARACTERS = 255;
 
-export interface Place {
+export interface DiscoveryOptions {
   site: string;
   prefix: string;
-  /** The broker says when the site is gone. The embedded one goes with it. */
+  /** The broker has the site's status topic. The embedded one has none, as it stops with the site. */
   hasStatus: boolean;
 }
 
-/** Discovery takes only letters, digits, "_" and "-". Here the first joins the names, and the second escapes. */
+/** Discovery takes only letters, digits, "_" and "-". Here "_" joins the names, and "-" starts an escape. */
 function idOf(...names: string[]): string {
   return names.map((name) => escapeBytes(name, /[^A-Za-z\d]+/g, "-")).join("_");
 }
@@ -72,7 +72,10 @@ export interface Discovery {
   problems: string[];
 }
 
-export function discoveryOf({ site, prefix, hasStatus }: Place, { world, name, schema, type }: Member): Discovery {
+export function discoveryOf(
+  { site, prefix, hasStatus }: DiscoveryOptions,
+  { world, name, schema, type }: TrackedEntity,
+): Discovery {
   const id = deviceId(site, world, name);
   const device = { identifiers: [id], name, manufacturer: "orix-edge", model: `${schema.namespace}.${type.name}` };
   const status = hasStatus ? [{ topic: siteTopic(site, "status") }] : [];

@@ -8,10 +8,10 @@ import type { AddressInfo } from "node:net";
 import { OrixError } from "../../../base/errors.ts";
 import { PAYLOAD_BYTES_MAX } from "../../../readings/limits.ts";
 import { matches } from "../../../sync/topics.ts";
-import type { Bridge, Host } from "../bridge.ts";
+import type { Bridge, BridgeContext } from "../bridge.ts";
 import { POST_BURST_MS, POST_CONNECTIONS_MAX, POST_MS_MAX, REASONS_MAX } from "../limits.ts";
-import { farewell } from "../waiting.ts";
-import type { Plan, Sender } from "./config.ts";
+import { waitBriefly } from "../shutdown.ts";
+import type { HttpPlan, HttpSender } from "./config.ts";
 import { payloadOf, tokenOf, topicOf } from "./request.ts";
 
 interface Answer {
@@ -29,8 +29,8 @@ function refusal(status: number, reason: string, headers?: Record<string, string
 }
 
 /** Answers once the message is on disk. */
-function take(host: Host, topic: string, payload: Buffer): Promise<Answer> {
-  const { gateway } = host;
+function take(context: BridgeContext, topic: string, payload: Buffer): Promise<Answer> {
+  const { gateway } = context;
   const count = (): number => gateway.liveWorlds.reduce((sum, { recorder }) => sum + recorder.readings, 0);
   const causes: string[] = [];
   const refused: string[] = [];
@@ -39,7 +39,7 @@ function take(host: Host, topic: string, payload: Buffer): Promise<Answer> {
   }
   return new Promise((resolve) => {
     const late = (): void => resolve(refusal(503, "The store is slow, so the reading is not safe yet.", LATER));
-    const cancel = host.clock.after(POST_MS_MAX, late);
+    const cancel = context.clock.after(POST_MS_MAX, late);
     const before = count();
     const flags = { qos: 1, retained: false, isDuplicate: false, packetId: 0, isBlocking: true };
     gateway.take({ topic, payload, ...flags, onRefusal }, () => {
@@ -53,9 +53,9 @@ function take(host: Host, topic: string, payload: Buffer): Promise<Answer> {
 }
 
 /** Gives a function that judges a request. Tokens are looked up by digest, so the time taken tells nothing of them. */
-function doorOf({ senders, rate }: Plan, host: Host): (request: IncomingMessage) => Promise<Answer> {
-  const known = new Map<string, Sender & { earnedMs: number }>(
-    senders.map((sender) => [hash("sha256", sender.token), { ...sender, earnedMs: Number.NEGATIVE_INFINITY }]),
+function handlerOf({ senders, rate }: HttpPlan, context: BridgeContext): (request: IncomingMessage) => Promise<Answer> {
+  const known = new Map<string, HttpSender & { allowedMs: number }>(
+    senders.map((sender) => [hash("sha256", sender.token), { ...sender, allowedMs: Number.NEGATIVE_INFINITY }]),
   );
   return async (request) => {
     if (request.method !== "POST" && request.method !== "PUT")
@@ -65,14 +65,14 @@ function doorOf({ senders, rate }: Plan, host: Host): (request: IncomingMessage)
       return refusal(401, 'Send a token, as "Authorization: Bearer TOKEN".', {
         "www-authenticate": 'Basic realm="orix"',
       });
-    const nowMs = host.clock.steadyMs();
-    const earnedMs = Math.max(sender.earnedMs, nowMs) + 1000 / rate;
-    if (earnedMs > nowMs + POST_BURST_MS) return refusal(429, `${sender.name} posts over ${rate} a second.`, LATER);
-    sender.earnedMs = earnedMs;
+    const nowMs = context.clock.steadyMs();
+    const allowedMs = Math.max(sender.allowedMs, nowMs) + 1000 / rate;
+    if (allowedMs > nowMs + POST_BURST_MS) return refusal(429, `${sender.name} posts over ${rate} a second.`, LATER);
+    sender.allowedMs = allowedMs;
     const topic = topicOf(request);
     if (topic && !sender.topics.some((filter) => matches(filter, topic)))
       return refusal(403, `${sender.name} may post only to ${sender.topics.join(", ")}.`);
-    const { gateway } = host;
+    const { gateway } = context;
     if (!topic || !gateway.liveWorlds.some(({ mapper }) => mapper.entitiesOf(topic).length))
       return refusal(404, "The path is not the topic of any world's source.");
     if ((request.headers["content-encoding"] ?? "identity") !== "identity")
@@ -80,24 +80,24 @@ function doorOf({ senders, rate }: Plan, host: Host): (request: IncomingMessage)
     const payload = await payloadOf(request);
     if (!payload) return refusal(413, `The payload has over ${PAYLOAD_BYTES_MAX >> 10} KiB. Send it in several posts.`);
     if (payload.length === 0) return refusal(400, "The reading goes in the body, which is empty.");
-    return host.committer.isWorking
-      ? take(host, topic, payload)
+    return context.committer.isWorking
+      ? take(context, topic, payload)
       : refusal(503, "The store fails. Nothing was taken.", LATER);
   };
 }
 
-export function open(plan: Plan, host: Host): Bridge {
+export function open(plan: HttpPlan, context: BridgeContext): Bridge {
   const { listen, tls } = plan;
-  const meter = host.meter(`${listen.host}:${listen.port}`);
-  const judge = doorOf(plan, host);
+  const health = context.addHealth(`${listen.host}:${listen.port}`);
+  const handle = handlerOf(plan, context);
   let server: Server | undefined;
 
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { status, body, headers } = await judge(request);
-    if (status === 200) meter.taken++;
-    else meter.refused++;
+    const { status, body, headers } = await handle(request);
+    if (status === 200) health.taken++;
+    else health.refused++;
     // The URL is not logged, as it may hold a token.
-    if ("reason" in body) host.notify("refusal", request.socket.remoteAddress ?? "", `${status}: ${body.reason}`);
+    if ("reason" in body) context.notify("refusal", request.socket.remoteAddress ?? "", `${status}: ${body.reason}`);
     const text = `${JSON.stringify(body)}\n`;
     // Closing spares reading the rest of a body that is refused.
     if (!request.complete || !server!.listening) response.shouldKeepAlive = false;
@@ -119,17 +119,17 @@ export function open(plan: Plan, host: Host): Bridge {
       server.setTimeout(2 * POST_MS_MAX);
       server.on("request", (request, response) =>
         answer(request, response).catch((error) => {
-          if (!request.errored) host.notify("failure", meter.part, `${error}`);
+          if (!request.errored) context.notify("failure", health.part, `${error}`);
           response.destroy();
         }),
       );
       await once(server.listen(listen.port, listen.host), "listening").catch((error) => {
         throw new OrixError(`${error.message}. Stop what uses that address, or change "bridges.http.listen".`);
       });
-      meter.part = `${listen.host}:${(server.address() as AddressInfo).port}`;
+      health.part = `${listen.host}:${(server.address() as AddressInfo).port}`;
     },
     async stop(): Promise<void> {
-      if (server?.listening) await farewell(once(server.close(), "close"));
+      if (server?.listening) await waitBriefly(once(server.close(), "close"));
       server?.closeAllConnections();
     },
   };

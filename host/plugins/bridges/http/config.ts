@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { pemsOf } from "../../../readings/yaml/pems.ts";
 import { address, byName, list, secret, section, text, whole } from "../../../readings/yaml/shapes.ts";
-import type { Path, Planning } from "../bridge.ts";
+import type { ConfigPath, Planning } from "../bridge.ts";
 import { POSTS_A_SECOND, TOKEN_CHARACTERS_MIN } from "../limits.ts";
 import { tokenText } from "../planning.ts";
 
@@ -13,28 +13,28 @@ export const shape = section({
   tls: section({ cert: secret, key: secret }).optional(),
 });
 
-export interface Sender {
+export interface HttpSender {
   name: string;
   token: string;
   /** MQTT filters. */
   topics: string[];
 }
 
-export interface Plan {
+export interface HttpPlan {
   listen: { host: string; port: number };
-  senders: Sender[];
+  senders: HttpSender[];
   rate: number;
   tls: ReturnType<typeof pemsOf>;
 }
 
 const FILTER = /^(?:(?:\+|[^+#{}/]*)\/)*(?:[+#]|[^+#{}/]*)$/;
 
-export function plan({ listen, token, senders, rate, tls }: z.output<typeof shape>, planning: Planning): Plan {
+export function plan({ listen, token, senders, rate, tls }: z.output<typeof shape>, planning: Planning): HttpPlan {
   const { config, worlds, fail } = planning;
   if (!worlds.some(({ sources }) => sources.length))
     fail([], 'Posts go through the "sources" of worlds, and there are none. Add one, such as "topic: sensors/{id}".');
   const taken = [config.http.token?.text, config.broker.password?.text];
-  function senderOf(name: string, given: z.output<typeof secret>, topics: string[], path: Path): Sender {
+  function senderOf(name: string, given: z.output<typeof secret>, topics: string[], path: ConfigPath): HttpSender {
     const own = tokenText(given, [...path, "token"], planning);
     if (own.length < TOKEN_CHARACTERS_MIN)
       fail([...path, "token"], `Give at least ${TOKEN_CHARACTERS_MIN} characters, such as from: openssl rand -hex 16`);

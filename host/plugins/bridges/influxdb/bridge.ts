@@ -1,13 +1,13 @@
-// Writes every reading, output and event to InfluxDB, from the feed.
+// Writes every reading, output and event to InfluxDB, from the outbox.
 
 import type { Item } from "../../../runtime/outbox/items.ts";
-import type { Bridge, Host } from "../bridge.ts";
+import type { Bridge, BridgeContext } from "../bridge.ts";
 import { DELIVERY_ITEMS, LINES_A_REQUEST } from "../limits.ts";
-import { type Format, Sink, sinkWants } from "../sink.ts";
-import type { Plan } from "./config.ts";
-import { Lines, type Memory } from "./lines.ts";
+import { HttpSink, type SinkFormat, sinkWants } from "../sink.ts";
+import type { InfluxPlan } from "./config.ts";
+import { type LastTimes, LineWriter } from "./lines.ts";
 
-const FORMAT: Format<string> = {
+const FORMAT: SinkFormat<string> = {
   type: "text/plain; charset=utf-8",
   isGzipped: true,
   file: "influxdb.lp",
@@ -15,12 +15,12 @@ const FORMAT: Format<string> = {
   isPartial: (answer) => answer.includes("partial write"),
 };
 
-export function open(plan: Plan, host: Host): Bridge {
-  const sink = new Sink(plan, FORMAT, host);
-  const memory: Memory = new Map();
+export function open(plan: InfluxPlan, context: BridgeContext): Bridge {
+  const sink = new HttpSink(plan, FORMAT, context);
+  const lastTimes: LastTimes = new Map();
 
   async function deliver(items: Item[]): Promise<void> {
-    const writer = new Lines(host.name, memory);
+    const writer = new LineWriter(context.name, lastTimes);
     const lines: string[] = [];
     for (const item of items) {
       if ("readings" in item) writer.addReadings(item, lines);

@@ -2,7 +2,7 @@ import type * as z from "zod";
 import { flag, login, secret, section, text } from "../../../readings/yaml/shapes.ts";
 import type { Planning } from "../bridge.ts";
 import { sinkUrl, tokenText } from "../planning.ts";
-import type { Endpoint } from "../sink.ts";
+import type { SinkEndpoint } from "../sink.ts";
 
 export const shape = section({
   url: secret,
@@ -16,7 +16,7 @@ export const shape = section({
   derived: flag.default(false),
 });
 
-export type Plan = Endpoint & { derived: boolean };
+export type InfluxPlan = SinkEndpoint & { derived: boolean };
 
 type Given = z.output<typeof shape>;
 
@@ -35,7 +35,7 @@ function writeUrl({ url: given, database, org, bucket }: Given, planning: Planni
   return url;
 }
 
-export function plan(given: Given, planning: Planning): Plan {
+export function plan(given: Given, planning: Planning): InfluxPlan {
   const { token, username, password, ca } = given;
   const url = writeUrl(given, planning);
   if (!username !== !password || (token && username))

@@ -37,26 +37,26 @@ interface Series {
 }
 
 /** By kind of item and world, then by entity or by the head of an event's line. */
-export type Memory = Map<string, Map<string, Series>>;
+export type LastTimes = Map<string, Map<string, Series>>;
 
 /**
  * Makes the lines of one delivery. InfluxDB keeps one point for a series and time, so those that share a millisecond
  * go a nanosecond apart. `before` is left as it is until the lines are taken, so a repeat makes the same lines.
  */
-export class Lines {
-  private readonly memory: Memory = new Map();
+export class LineWriter {
+  private readonly lastTimes: LastTimes = new Map();
   private readonly site: string;
-  private readonly before: Memory;
+  private readonly before: LastTimes;
 
-  constructor(site: string, before: Memory) {
+  constructor(site: string, before: LastTimes) {
     this.site = tag(site);
     this.before = before;
   }
 
   remember(): void {
-    const { before, memory } = this;
+    const { before, lastTimes } = this;
     if (before.size > SERIES_MAX) before.clear();
-    for (const [scope, series] of memory) {
+    for (const [scope, series] of lastTimes) {
       const known = before.get(scope);
       if (!known || known.size > SERIES_MAX) before.set(scope, series);
       else for (const [key, each] of series) known.set(key, each);
@@ -64,7 +64,7 @@ export class Lines {
   }
 
   private seriesOf(scope: string): Map<string, Series> {
-    return this.memory.get(scope) ?? this.memory.set(scope, new Map()).get(scope)!;
+    return this.lastTimes.get(scope) ?? this.lastTimes.set(scope, new Map()).get(scope)!;
   }
 
   private begin(scope: string, key: string, makeHead: () => string): Series {
@@ -96,7 +96,7 @@ export class Lines {
       const series = known.get(entity) ?? this.begin(scope, entity, () => this.head(fields[first].of, log, entity));
       let line = series.head + writers[first](reading[3]);
       for (let at = 4; at < reading.length; at += 2) line += `,${writers[reading[at] as number](reading[at + 1])}`;
-      lines.push(line + Lines.time(series, reading[1]));
+      lines.push(line + LineWriter.time(series, reading[1]));
     }
   }
 
@@ -107,6 +107,6 @@ export class Lines {
     const values = Object.entries({ kind, id, message, value }).flatMap(([key, each]) =>
       each === undefined ? [] : `${key}=${quoted(each)}`,
     );
-    lines.push(head + values.join(",") + Lines.time(series, Date.parse(time)));
+    lines.push(head + values.join(",") + LineWriter.time(series, Date.parse(time)));
   }
 }

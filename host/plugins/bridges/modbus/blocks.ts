@@ -1,19 +1,19 @@
 // Which points are read with one request.
 
 import { BITS_A_READ, REGISTERS_A_READ } from "../limits.ts";
-import { isBit, type Point, type Table } from "./points.ts";
+import { isBit, type ModbusPoint, type ModbusTable } from "./points.ts";
 
-export interface Block {
-  table: Table;
+export interface ReadBlock {
+  table: ModbusTable;
   address: number;
   size: number;
   /** In the order of their addresses. */
-  points: Point[];
+  points: ModbusPoint[];
 }
 
 /** A block spans at most `gap` unlisted addresses at a time, and never splits a point. */
-export function blocksOf(points: Point[], gap: number): Block[] {
-  const blocks: Block[] = [];
+export function blocksOf(points: ModbusPoint[], gap: number): ReadBlock[] {
+  const blocks: ReadBlock[] = [];
   for (const point of points.toSorted((a, b) => a.table.localeCompare(b.table) || a.address - b.address)) {
     const { table, address } = point;
     const last = blocks.at(-1);
@@ -28,7 +28,7 @@ export function blocksOf(points: Point[], gap: number): Block[] {
 }
 
 /** For a block that the device refuses: it may lack one address, or take fewer at a time. */
-export function halves({ points }: Block, gap: number): Block[] {
+export function halves({ points }: ReadBlock, gap: number): ReadBlock[] {
   const middle = points.length >> 1;
   return [...blocksOf(points.slice(0, middle), gap), ...blocksOf(points.slice(middle), gap)];
 }

@@ -2,25 +2,25 @@
 
 import { PUBLISH_ITEMS } from "../../../runtime/limits.ts";
 import type { Item } from "../../../runtime/outbox/items.ts";
-import type { Bridge, Host } from "../bridge.ts";
-import { farewell } from "../waiting.ts";
-import type { DevicePlan } from "./config.ts";
-import { Connection } from "./connection.ts";
-import { Device } from "./device.ts";
+import type { Bridge, BridgeContext } from "../bridge.ts";
+import { waitBriefly } from "../shutdown.ts";
+import type { ModbusDevicePlan } from "./config.ts";
+import { ModbusConnection } from "./connection.ts";
+import { ModbusDevice } from "./device.ts";
 
-export function open(plans: DevicePlan[], host: Host): Bridge {
-  const connections = new Map<string, Connection>();
+export function open(plans: ModbusDevicePlan[], context: BridgeContext): Bridge {
+  const connections = new Map<string, ModbusConnection>();
   /** By world and entity. */
-  const writers = new Map<string, Device[]>();
+  const writers = new Map<string, ModbusDevice[]>();
   const devices = plans.map((plan) => {
     const [address, entity] = [JSON.stringify(plan.address), `${plan.world}\n${plan.entity}`];
-    if (!connections.has(address)) connections.set(address, new Connection(plan.address));
-    const device = new Device(plan, connections.get(address)!, host);
+    if (!connections.has(address)) connections.set(address, new ModbusConnection(plan.address));
+    const device = new ModbusDevice(plan, connections.get(address)!, context);
     if (plan.writes.length) writers.set(entity, [...(writers.get(entity) ?? []), device]);
     return device;
   });
 
-  /** It waits for no device: the site gives every output again at each start, so none need stay in the feed. */
+  /** It does not wait for the device. The site restates every output at each start, so none need stay in the outbox. */
   function setOutputs(items: Item[]): void {
     for (const item of items) {
       if (item.type !== "output") continue;
@@ -37,7 +37,7 @@ export function open(plans: DevicePlan[], host: Host): Bridge {
       for (const device of devices) device.start();
     },
     async stop(): Promise<void> {
-      await farewell(Promise.all(devices.map((device) => device.stop())));
+      await waitBriefly(Promise.all(devices.map((device) => device.stop())));
       for (const connection of connections.values()) connection.close();
     },
   };

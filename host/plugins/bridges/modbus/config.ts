@@ -7,26 +7,26 @@ import { compileSource, type Source } from "../../../readings/payloads/source.ts
 import type { WorldPlan } from "../../../runtime/plan.ts";
 import { INNER_PREFIX } from "../../../runtime/plan.ts";
 import { encodeName } from "../../../world/names.ts";
-import type { Path, Planning } from "../bridge.ts";
+import type { ConfigPath, Planning } from "../bridge.ts";
 import { worldNamed } from "../planning.ts";
-import { isBit, type Point, TABLES, TYPES } from "./points.ts";
-import type { Given, GivenPoint } from "./shape.ts";
+import { isBit, type ModbusPoint, TABLES, TYPES } from "./points.ts";
+import type { DeviceConfig, PointConfig } from "./shape.ts";
 
 export { shape } from "./shape.ts";
 
 type Fail = Planning["fail"];
 
-export interface DevicePlan extends Omit<Given, "world" | "read" | "write"> {
+export interface ModbusDevicePlan extends Omit<DeviceConfig, "world" | "read" | "write"> {
   world: string;
-  /** Its source's. In a payload, each point's key is "r" and its index in `reads`. */
+  /** The topic of the source that its polls go to. In a payload, each point's key is "r" and its index in `reads`. */
   topic: string;
-  reads: Point[];
-  writes: Point[];
+  reads: ModbusPoint[];
+  writes: ModbusPoint[];
 }
 
 const NUMBERS = ["bool", "int32", "int64", "fixed", "duration", "enum"];
 
-function placed<Result>(path: Path, fail: Fail, job: () => Result): Result {
+function placed<Result>(path: ConfigPath, fail: Fail, job: () => Result): Result {
   try {
     return job();
   } catch (error) {
@@ -37,10 +37,10 @@ function placed<Result>(path: Path, fail: Fail, job: () => Result): Result {
 
 function pointOf(
   field: Field,
-  given: GivenPoint,
-  deviceOrder: Point["order"],
+  given: PointConfig,
+  deviceOrder: ModbusPoint["order"],
   fail: (message: string) => never,
-): Point {
+): ModbusPoint {
   const tables = TABLES.filter((table) => given[table] !== undefined);
   const [table] = tables;
   const { kind } = field.type;
@@ -79,7 +79,7 @@ function pointOf(
   };
 }
 
-function pointsOf(type: EntityType, given: Given, key: "read" | "write", fail: Fail): Point[] {
+function pointsOf(type: EntityType, given: DeviceConfig, key: "read" | "write", fail: Fail): ModbusPoint[] {
   const role = key === "read" ? "input" : "output";
   const fields = type.fields.filter((field) => field.role === role);
   const names = fields.map(({ name }) => name);
@@ -95,7 +95,7 @@ function pointsOf(type: EntityType, given: Given, key: "read" | "write", fail: F
 }
 
 /** The entity is listed, so that it exists and alarms even if the device never answers. */
-function enlist(world: WorldPlan, { entity: name, read, write }: Given, fail: Fail): EntityType {
+function enlist(world: WorldPlan, { entity: name, read, write }: DeviceConfig, fail: Fail): EntityType {
   const types = world.bundle.schema.entities;
   const listed = world.entities.find((each) => each.name === name);
   if (listed?.isRetired) fail(["entity"], "This entity is retired. Remove the device.");
@@ -114,7 +114,7 @@ function enlist(world: WorldPlan, { entity: name, read, write }: Given, fail: Fa
   return best[0];
 }
 
-function sourceOf(type: EntityType, { entity: name, read }: Given, topic: string): Source {
+function sourceOf(type: EntityType, { entity: name, read }: DeviceConfig, topic: string): Source {
   const unfed = inputFields(type).map((field) => [field.name, ""]);
   const fed = Object.entries(read).map(([field, { invert, unit }], index) => [
     field,
@@ -123,9 +123,9 @@ function sourceOf(type: EntityType, { entity: name, read }: Given, topic: string
   return { topic, name, entity: type.name, map: Object.fromEntries([["time", ""], ...unfed, ...fed]) };
 }
 
-function planDevice(given: Given, index: number, planning: Planning): DevicePlan {
+function planDevice(given: DeviceConfig, index: number, planning: Planning): ModbusDevicePlan {
   const { worlds } = planning;
-  const fail = (path: Path, message: string): never => planning.fail([index, ...path], message);
+  const fail = (path: ConfigPath, message: string): never => planning.fail([index, ...path], message);
   if (!given.world && worlds.length !== 1) fail([], 'Give the "world" that its entity is in.');
   if (Object.keys({ ...given.read, ...given.write }).length === 0) fail([], 'Give fields to "read" or to "write".');
   const world = given.world ? worldNamed(given.world, [index, "world"], planning) : worlds[0];
@@ -141,7 +141,7 @@ function planDevice(given: Given, index: number, planning: Planning): DevicePlan
   return { ...rest, world: world.name, topic, reads, writes };
 }
 
-export function plan(devices: Given[], planning: Planning): DevicePlan[] {
+export function plan(devices: DeviceConfig[], planning: Planning): ModbusDevicePlan[] {
   const plans = devices.map((given, index) => planDevice(given, index, planning));
   const written = new Set<string>();
   for (const [index, { address, unit, writes }] of plans.entries()) {

@@ -4,14 +4,14 @@
 import { connect, type Socket } from "node:net";
 import { SerialQueue } from "../../../base/serial-queue.ts";
 import { UNANSWERED_MAX, UNREACHABLE_MS_MAX } from "../limits.ts";
-import { isBit, type Point, type Table } from "./points.ts";
+import { isBit, type ModbusPoint, type ModbusTable } from "./points.ts";
 
 /** Transaction, protocol and length, and then the unit, which the length counts. */
 const HEAD_BYTES = 7;
 const LENGTH_MAX = 254;
 const EXCEPTION_BIT = 0x80;
 
-const READS: Record<Table, number> = { coil: 1, discrete: 2, holding: 3, input: 4 };
+const READS: Record<ModbusTable, number> = { coil: 1, discrete: 2, holding: 3, input: 4 };
 
 const EXCEPTIONS: Record<number, string> = {
   1: "it does not have that function",
@@ -25,7 +25,7 @@ const EXCEPTIONS: Record<number, string> = {
 };
 
 /** The device has answered, but not with what was asked. */
-export class Exception extends Error {
+export class ModbusException extends Error {
   readonly code: number;
 
   constructor(code: number) {
@@ -34,7 +34,7 @@ export class Exception extends Error {
   }
 }
 
-export interface Unit {
+export interface ModbusUnit {
   id: number;
   timeoutMs: number;
 }
@@ -43,7 +43,7 @@ function requestOf(code: number, address: number, word: number, ...rest: number[
   return Buffer.from([code, address >> 8, address & 255, word >> 8, word & 255, ...rest]);
 }
 
-export class Connection {
+export class ModbusConnection {
   /** Counts the connections that have ended. A device may have restarted with each. */
   losses = 0;
   private readonly address: { host: string; port: number };
@@ -91,7 +91,7 @@ export class Connection {
     this.settle?.(new Error(reason));
   }
 
-  private exchange({ id, timeoutMs }: Unit, request: Buffer): Promise<Buffer> {
+  private exchange({ id, timeoutMs }: ModbusUnit, request: Buffer): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       if (this.isClosed) return reject(new Error("the server is stopping"));
       this.socket ??= this.dial();
@@ -108,7 +108,7 @@ export class Connection {
         else {
           this.unanswered = 0;
           if (answer[0] === request[0]) resolve(answer);
-          else if (answer[0] === request[0] + EXCEPTION_BIT) reject(new Exception(answer[1]));
+          else if (answer[0] === request[0] + EXCEPTION_BIT) reject(new ModbusException(answer[1]));
           else reject(new Error("it answered another question"));
         }
       };
@@ -118,11 +118,11 @@ export class Connection {
     });
   }
 
-  private ask(unit: Unit, request: Buffer): Promise<Buffer> {
+  private ask(unit: ModbusUnit, request: Buffer): Promise<Buffer> {
     return this.requests.run(() => this.exchange(unit, request));
   }
 
-  async read(unit: Unit, table: Table, address: number, size: number): Promise<Buffer> {
+  async read(unit: ModbusUnit, table: ModbusTable, address: number, size: number): Promise<Buffer> {
     const answer = await this.ask(unit, requestOf(READS[table], address, size));
     const bytes = isBit(table) ? Math.ceil(size / 8) : 2 * size;
     if (answer[1] !== bytes || answer.length !== 2 + bytes) throw new Error("its answer has the wrong length");
@@ -130,7 +130,12 @@ export class Connection {
   }
 
   /** With functions 5 and 6 where they will do, unless the device takes only 15 and 16. */
-  async write(unit: Unit, { table, address, size }: Point, bytes: Buffer, isMultiple: boolean): Promise<void> {
+  async write(
+    unit: ModbusUnit,
+    { table, address, size }: ModbusPoint,
+    bytes: Buffer,
+    isMultiple: boolean,
+  ): Promise<void> {
     const isCoil = table === "coil";
     const request =
       isMultiple || size > 1

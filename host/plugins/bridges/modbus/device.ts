@@ -3,53 +3,53 @@
 
 import { restingOutputs } from "../../../runtime/gateway/fail-safe.ts";
 import type { Value } from "../../../world/values.ts";
-import type { Host } from "../bridge.ts";
-import type { Meter } from "../health.ts";
+import type { BridgeContext } from "../bridge.ts";
+import type { BridgeHealth } from "../health.ts";
 import { UNREACHABLE_MS_MAX } from "../limits.ts";
-import { type Block, blocksOf, halves } from "./blocks.ts";
-import type { DevicePlan } from "./config.ts";
-import { type Connection, Exception, type Unit } from "./connection.ts";
-import { type Point, readPoint, writePoint } from "./points.ts";
+import { blocksOf, halves, type ReadBlock } from "./blocks.ts";
+import type { ModbusDevicePlan } from "./config.ts";
+import { type ModbusConnection, ModbusException, type ModbusUnit } from "./connection.ts";
+import { type ModbusPoint, readPoint, writePoint } from "./points.ts";
 
 /** Exceptions that a smaller request may avoid, and those that come from a gateway for a unit that is away. */
 const TOO_WIDE = [2, 3];
 const AWAY = [10, 11];
 
-export class Device {
-  readonly plan: DevicePlan;
-  private readonly connection: Connection;
-  private readonly host: Host;
-  private readonly meter: Meter;
-  private readonly unit: Unit;
-  private readonly blocks: Block[];
-  private readonly keys: Map<Point, string>;
-  private readonly outputs = new Map<Point, Buffer>();
+export class ModbusDevice {
+  readonly plan: ModbusDevicePlan;
+  private readonly connection: ModbusConnection;
+  private readonly context: BridgeContext;
+  private readonly health: BridgeHealth;
+  private readonly unit: ModbusUnit;
+  private readonly blocks: ReadBlock[];
+  private readonly keys: Map<ModbusPoint, string>;
+  private readonly outputs = new Map<ModbusPoint, Buffer>();
   /** What the device is known to have. */
-  private readonly written = new Map<Point, Buffer>();
+  private readonly written = new Map<ModbusPoint, Buffer>();
   private writtenMs = 0;
   private losses = 0;
-  /** Those since the last poll that leave the device usable. */
+  /** The errors since the last poll that concern only one point. */
   private faults = new Set<string>();
   private isRunning = true;
-  private hasNews = false;
+  private hasNewOutputs = false;
   private running: Promise<void> | undefined;
   private wake: (() => void) | undefined;
 
-  constructor(plan: DevicePlan, connection: Connection, host: Host) {
+  constructor(plan: ModbusDevicePlan, connection: ModbusConnection, context: BridgeContext) {
     const { address, unit, entity, reads } = plan;
     this.plan = plan;
     this.connection = connection;
-    this.host = host;
-    this.meter = host.meter(`${entity} at ${address.host}:${address.port}/${unit}`, plan.world);
-    this.meter.problem = "it has not answered yet";
+    this.context = context;
+    this.health = context.addHealth(`${entity} at ${address.host}:${address.port}/${unit}`, plan.world);
+    this.health.problem = "it has not answered yet";
     this.unit = { id: unit, timeoutMs: plan.timeout };
     this.blocks = blocksOf(reads, plan.gap);
     this.keys = new Map(reads.map((point, index) => [point, `"r${index}":`]));
   }
 
   /** The output's value while every input is absent. */
-  private resting({ field }: Point): Value {
-    const { world, plan } = this.host.gateway.liveWorld(this.plan.world)!;
+  private defaultOf({ field }: ModbusPoint): Value {
+    const { world, plan } = this.context.gateway.liveWorld(this.plan.world)!;
     const { type } = plan.entities.find(({ name }) => name === this.plan.entity)!;
     return restingOutputs(world)[type].find((output) => output.field === field)?.value ?? null;
   }
@@ -60,31 +60,31 @@ export class Device {
     if (!point || !this.isRunning) return;
     if (!this.want(point, value)) {
       if (value !== null) {
-        this.meter.refused++;
-        this.host.notify("refusal", this.meter.part, `${field} is ${value}, which does not fit ${point.type}`);
+        this.health.refused++;
+        this.context.notify("refusal", this.health.part, `${field} is ${value}, which does not fit ${point.type}`);
       }
-      this.want(point, this.resting(point));
+      this.want(point, this.defaultOf(point));
     }
-    this.hasNews = true;
+    this.hasNewOutputs = true;
     this.wake?.();
   }
 
-  private want(point: Point, value: Value): boolean {
+  private want(point: ModbusPoint, value: Value): boolean {
     const bytes = value === null ? undefined : writePoint(point, value);
     if (bytes) this.outputs.set(point, bytes);
     else this.outputs.delete(point);
     return bytes !== undefined;
   }
 
-  /** Rethrows what makes further requests pointless. */
-  private note(error: unknown, { field, table, address }: Point): void {
-    if (!(error instanceof Exception) || AWAY.includes(error.code)) throw error;
+  /** Records an error of one point, and rethrows one of the whole device. */
+  private recordFault(error: unknown, { field, table, address }: ModbusPoint): void {
+    if (!(error instanceof ModbusException) || AWAY.includes(error.code)) throw error;
     this.faults.add(`${field}, at ${table} ${address}, gets ${error.message}`);
   }
 
   private async write(): Promise<void> {
     const { connection, written, plan } = this;
-    const nowMs = this.host.clock.steadyMs();
+    const nowMs = this.context.clock.steadyMs();
     if (this.losses !== connection.losses || (plan.refresh && nowMs >= this.writtenMs + plan.refresh)) written.clear();
     if (written.size === 0) this.writtenMs = nowMs;
     this.losses = connection.losses;
@@ -94,9 +94,9 @@ export class Device {
       try {
         await connection.write(this.unit, point, bytes, plan.multiple);
         written.set(point, bytes);
-        this.meter.sent++;
+        this.health.sent++;
       } catch (error) {
-        this.note(error, point);
+        this.recordFault(error, point);
       }
     }
   }
@@ -110,37 +110,37 @@ export class Device {
         for (const point of block.points)
           values.push(this.keys.get(point) + readPoint(point, data, point.address - block.address));
       } catch (error) {
-        const isTooWide = error instanceof Exception && TOO_WIDE.includes(error.code) && block.points.length > 1;
+        const isTooWide = error instanceof ModbusException && TOO_WIDE.includes(error.code) && block.points.length > 1;
         if (isTooWide) blocks.splice(index--, 1, ...halves(block, this.plan.gap));
-        else this.note(error, block.points[0]);
+        else this.recordFault(error, block.points[0]);
       }
     }
   }
 
   /** What was read before a failure still counts. */
   private async poll(): Promise<void> {
-    const { gateway } = this.host;
+    const { gateway } = this.context;
     const values: string[] = [];
     try {
       await this.read(values);
     } finally {
-      if (values.length && this.host.committer.isWorking) {
+      if (values.length && this.context.committer.isWorking) {
         const flags = { qos: 1, retained: false, isDuplicate: false, packetId: 0 };
         gateway.take({ topic: this.plan.topic, payload: Buffer.from(`{${values}}`), ...flags }, () => {});
-        this.meter.taken++;
+        this.health.taken++;
       }
     }
   }
 
   private report(problem: string | null): void {
-    if (problem !== this.meter.problem && this.isRunning)
-      this.host.notify(problem ? "failure" : "news", this.meter.part, problem ?? "it answers");
-    this.meter.report(problem);
+    if (problem !== this.health.problem && this.isRunning)
+      this.context.notify(problem ? "failure" : "news", this.health.part, problem ?? "it answers");
+    this.health.report(problem);
   }
 
   private sleep(delayMs: number): Promise<void> {
     return new Promise((resolve) => {
-      const cancel = this.host.clock.after(delayMs, resolve);
+      const cancel = this.context.clock.after(delayMs, resolve);
       this.wake = (): void => {
         cancel();
         resolve();
@@ -149,19 +149,19 @@ export class Device {
   }
 
   private async run(): Promise<void> {
-    const { clock } = this.host;
+    const { clock } = this.context;
     const { every, refresh = every } = this.plan;
     let pollMs = clock.steadyMs();
     for (let failures = 0; this.isRunning; ) {
       let waitMs: number;
-      this.hasNews = false;
+      this.hasNewOutputs = false;
       try {
         const isDue = failures > 0 || Math.ceil(clock.steadyMs()) >= pollMs;
         if (isDue) this.faults.clear();
         // A device that ignores a write may still be read, and its alarms depend on that.
         await this.write().finally(() => (isDue ? this.poll() : undefined));
         if (isDue) {
-          // Polls keep their beat, and those that were missed are not made up for.
+          // Polls stay on their schedule, and missed ones are skipped.
           pollMs += every * Math.max(failures ? 0 : 1, Math.ceil((clock.steadyMs() - pollMs) / every));
         }
         if (this.blocks.length + this.outputs.size > 0) this.report([...this.faults][0] ?? null);
@@ -173,7 +173,7 @@ export class Device {
         this.report((error as Error).message);
         waitMs = Math.min(every * 2 ** failures++, UNREACHABLE_MS_MAX);
       }
-      if (this.isRunning && !this.hasNews) await this.sleep(Math.ceil(waitMs));
+      if (this.isRunning && !this.hasNewOutputs) await this.sleep(Math.ceil(waitMs));
     }
   }
 
@@ -187,9 +187,9 @@ export class Device {
     this.wake?.();
     await this.running;
     if (!this.running || this.plan.hold) return;
-    for (const point of this.plan.writes) this.want(point, this.resting(point));
+    for (const point of this.plan.writes) this.want(point, this.defaultOf(point));
     await this.write().catch(({ message }) =>
-      this.host.notify("failure", this.meter.part, `its outputs were not set to their defaults: ${message}`),
+      this.context.notify("failure", this.health.part, `its outputs were not set to their defaults: ${message}`),
     );
   }
 }

@@ -3,7 +3,7 @@
 import type { Value } from "../../../world/values.ts";
 
 export const TABLES = ["coil", "discrete", "holding", "input"] as const;
-export type Table = (typeof TABLES)[number];
+export type ModbusTable = (typeof TABLES)[number];
 
 /** The registers that each takes. */
 export const TYPES = { int16: 1, uint16: 1, int32: 2, uint32: 2, int64: 4, uint64: 4, float32: 2, float64: 4 };
@@ -11,14 +11,14 @@ export const TYPES = { int16: 1, uint16: 1, int32: 2, uint32: 2, int64: 4, uint6
 const POWERS = Array.from({ length: 16 }, (_, places) => Number(`1e${places}`));
 
 /** digits / 10^places */
-export interface Decimal {
+export interface ScaledInteger {
   digits: bigint;
   places: number;
 }
 
-export interface Point {
+export interface ModbusPoint {
   field: string;
-  table: Table;
+  table: ModbusTable;
   /** As on the wire, from 0. */
   address: number;
   /** Bits or registers. */
@@ -26,8 +26,8 @@ export interface Point {
   type: keyof typeof TYPES;
   /** The bytes on the wire, where A is the most significant. Longer values swap in the same way. */
   order: "ABCD" | "CDAB" | "BADC" | "DCBA";
-  scale: Decimal;
-  offset: Decimal;
+  scale: ScaledInteger;
+  offset: ScaledInteger;
   bit?: number;
   /** Raw integers that stand for no value. */
   missing: bigint[];
@@ -36,11 +36,11 @@ export interface Point {
   invert: boolean;
 }
 
-export function isBit(table: Table): boolean {
+export function isBit(table: ModbusTable): boolean {
   return table === "coil" || table === "discrete";
 }
 
-export function parseDecimal(text: string): Decimal | undefined {
+export function parseDecimal(text: string): ScaledInteger | undefined {
   const [, sign, whole, fraction = "", exponent = "0"] =
     /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i.exec(text) ?? [];
   if (!whole && !fraction) return undefined;
@@ -49,23 +49,23 @@ export function parseDecimal(text: string): Decimal | undefined {
   return places < 0 ? { digits: digits * 10n ** BigInt(-places), places: 0 } : { digits, places };
 }
 
-function widened({ digits, places }: Decimal, to: number): bigint {
+function widened({ digits, places }: ScaledInteger, to: number): bigint {
   return to === places ? digits : digits * 10n ** BigInt(to - places);
 }
 
-function sum(a: Decimal, b: Decimal): Decimal {
+function sum(a: ScaledInteger, b: ScaledInteger): ScaledInteger {
   const places = Math.max(a.places, b.places);
   return { digits: widened(a, places) + widened(b, places), places };
 }
 
-function formatDecimal({ digits, places }: Decimal): string {
+function formatDecimal({ digits, places }: ScaledInteger): string {
   if (places === 0) return String(digits);
   const text = String(digits < 0n ? -digits : digits).padStart(places + 1, "0");
   return `${digits < 0n ? "-" : ""}${text.slice(0, -places)}.${text.slice(-places)}`;
 }
 
 /** Puts the most significant byte first, or back again, in place. */
-function reorder(bytes: Buffer, order: Point["order"]): Buffer {
+function reorder(bytes: Buffer, order: ModbusPoint["order"]): Buffer {
   if (order === "CDAB" || order === "DCBA") bytes.reverse();
   return order === "CDAB" || order === "BADC" ? bytes.swap16() : bytes;
 }
@@ -78,13 +78,17 @@ function shortestFloat32(value: number): string {
   }
 }
 
-function integerAt(bytes: Buffer, at: number, { type, size }: Point): bigint {
+function integerAt(bytes: Buffer, at: number, { type, size }: ModbusPoint): bigint {
   if (size === 4) return type === "int64" ? bytes.readBigInt64BE(at) : bytes.readBigUInt64BE(at);
   return BigInt(type[0] === "u" ? bytes.readUIntBE(at, 2 * size) : bytes.readIntBE(at, 2 * size));
 }
 
 /** Most registers: a double prints a decimal of up to 15 digits as it is, in a fraction of a BigInt's time. */
-function shortValue(bytes: Buffer, at: number, { type, size, scale, offset, bit, missing }: Point): string | undefined {
+function shortValue(
+  bytes: Buffer,
+  at: number,
+  { type, size, scale, offset, bit, missing }: ModbusPoint,
+): string | undefined {
   if (size > 2 || bit !== undefined || offset.digits !== 0n || scale.places > 15) return undefined;
   const raw = type[0] === "u" ? bytes.readUIntBE(at, 2 * size) : bytes.readIntBE(at, 2 * size);
   const digits = raw * Number(scale.digits);
@@ -93,12 +97,12 @@ function shortValue(bytes: Buffer, at: number, { type, size, scale, offset, bit,
 }
 
 /** A JSON value. `data` is a read's answer, in which the point is at `index`. */
-export function readPoint(point: Point, data: Buffer, index: number): string {
+export function readPoint(point: ModbusPoint, data: Buffer, index: number): string {
   const { table, type, size, order, scale, offset, bit, missing } = point;
   if (isBit(table)) return String((data[index >> 3] >> (index & 7)) & 1);
   const bytes = order === "ABCD" ? data : reorder(Buffer.from(data.subarray(2 * index, 2 * (index + size))), order);
   const at = order === "ABCD" ? 2 * index : 0;
-  let raw: Decimal | undefined;
+  let raw: ScaledInteger | undefined;
   if (type === "float32") raw = parseDecimal(shortestFloat32(bytes.readFloatBE(at)));
   else if (type === "float64") raw = parseDecimal(String(bytes.readDoubleBE(at)));
   else {
@@ -116,7 +120,7 @@ export function readPoint(point: Point, data: Buffer, index: number): string {
 
 /** The registers for a value, or one byte for a coil. An integer is the nearest. Undefined if the value does not fit. */
 export function writePoint(
-  { table, type, size, order, scale, offset, members, invert }: Point,
+  { table, type, size, order, scale, offset, members, invert }: ModbusPoint,
   value: Value,
 ): Buffer | undefined {
   const number = typeof value === "boolean" ? Number(value !== invert) : (members?.[String(value)] ?? value);

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { byName, choice, flag, list, parsed, period, section, text } from "../../../readings/yaml/shapes.ts";
-import { type Point, parseDecimal, TYPES } from "./points.ts";
+import { type ModbusPoint, parseDecimal, TYPES } from "./points.ts";
 
 const upTo = (most: number) =>
   parsed(`a whole number from 0 to ${most}`, (t) => (/^(?:\d+|0x[\da-f]+)$/i.test(t) && +t <= most ? +t : undefined));
@@ -13,7 +13,7 @@ const integer = parsed("a whole number, such as -32768 or 0x8000", (t) =>
 const order = choice("ABCD", "CDAB", "BADC", "DCBA");
 const place = upTo(65_535).optional();
 const number = {
-  type: choice(...(Object.keys(TYPES) as Point["type"][])).optional(),
+  type: choice(...(Object.keys(TYPES) as ModbusPoint["type"][])).optional(),
   order: order.optional(),
   scale: decimal.optional(),
   offset: decimal.optional(),
@@ -49,5 +49,5 @@ const device = section({
 });
 export const shape = z.array(device, 'Give a list of devices here, each after a "- ".');
 
-export type Given = z.output<typeof device>;
-export type GivenPoint = Partial<z.output<typeof input>>;
+export type DeviceConfig = z.output<typeof device>;
+export type PointConfig = Partial<z.output<typeof input>>;

@@ -1,46 +1,46 @@
-// Sends every reading, output and event as SenML, from the feed: to a topic of the site's broker, or to a URL.
+// Sends every reading, output and event as SenML, from the outbox: to a topic of the site's broker, or to a URL.
 
 import type { Item } from "../../../runtime/outbox/items.ts";
-import type { Bridge, Host } from "../bridge.ts";
+import type { Bridge, BridgeContext } from "../bridge.ts";
 import { DELIVERY_ITEMS, READINGS_A_PACK } from "../limits.ts";
-import { type Format, Sink, sinkWants } from "../sink.ts";
-import type { Plan } from "./config.ts";
-import { eventRecords, packOf, type Records, readingRecords } from "./records.ts";
+import { HttpSink, type SinkFormat, sinkWants } from "../sink.ts";
+import type { SenmlPlan } from "./config.ts";
+import { eventRecords, packOf, readingRecords, type SenmlRecords } from "./records.ts";
 
-const FORMAT: Format<Records> = {
+const FORMAT: SinkFormat<SenmlRecords> = {
   type: "application/senml+json",
   isGzipped: false,
   file: "senml.jsonl",
   bodyOf: packOf,
 };
 
-function topicSink(topic: string, host: Host): Pick<Sink<Records>, "send"> {
-  const meter = host.meter(topic);
+function topicSink(topic: string, context: BridgeContext): Pick<HttpSink<SenmlRecords>, "send"> {
+  const health = context.addHealth(topic);
   return {
-    async send(records: Records[]): Promise<void> {
-      const { bus } = host;
+    async send(records: SenmlRecords[]): Promise<void> {
+      const { bus } = context;
       const pack = packOf(records);
       if (records.length > 1 && Buffer.byteLength(pack) > (bus.payloadBytesMax?.(topic) ?? Number.POSITIVE_INFINITY)) {
         await this.send(records.slice(0, records.length >> 1));
         return this.send(records.slice(records.length >> 1));
       }
-      if (!bus.isUp) meter.problem = "the broker is not connected";
+      if (!bus.isUp) health.problem = "the broker is not connected";
       // A broker refuses for its own reasons, such as its list of access, so the pack waits for that to be put right.
-      meter.problem = (await bus.send(topic, pack, false)) ?? null;
-      if (meter.problem) throw new Error(meter.problem);
-      meter.sent += records.length;
+      health.problem = (await bus.send(topic, pack, false)) ?? null;
+      if (health.problem) throw new Error(health.problem);
+      health.sent += records.length;
     },
   };
 }
 
-export function open(plan: Plan, host: Host): Bridge {
-  const sink = "topic" in plan ? topicSink(plan.topic, host) : new Sink(plan, FORMAT, host);
+export function open(plan: SenmlPlan, context: BridgeContext): Bridge {
+  const sink = "topic" in plan ? topicSink(plan.topic, context) : new HttpSink(plan, FORMAT, context);
 
   async function deliver(items: Item[]): Promise<void> {
-    let records: Records[] = [];
+    let records: SenmlRecords[] = [];
     for (const item of items) {
-      if ("readings" in item) records = records.concat(readingRecords(host.name, item));
-      if (item.type === "event") records.push(eventRecords(host.name, item));
+      if ("readings" in item) records = records.concat(readingRecords(context.name, item));
+      if (item.type === "event") records.push(eventRecords(context.name, item));
       while (records.length >= READINGS_A_PACK) await sink.send(records.splice(0, READINGS_A_PACK));
     }
     if (records.length) await sink.send(records);

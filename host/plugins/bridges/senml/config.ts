@@ -5,7 +5,7 @@ import { siteTopic } from "../../../runtime/outbox/publisher.ts";
 import { matches } from "../../../sync/topics.ts";
 import type { Planning } from "../bridge.ts";
 import { sinkUrl, tokenText } from "../planning.ts";
-import type { Endpoint } from "../sink.ts";
+import type { SinkEndpoint } from "../sink.ts";
 
 export const shape = section({
   topic: text.optional(),
@@ -15,7 +15,7 @@ export const shape = section({
   derived: flag.default(false),
 });
 
-export type Plan = ({ topic: string } | Endpoint) & { derived: boolean };
+export type SenmlPlan = ({ topic: string } | SinkEndpoint) & { derived: boolean };
 
 function checkTopic(topic: string, { worlds, fail }: Planning): string {
   if (/^\$|^orix\/|[+#{}\p{Cc}]/u.test(topic))
@@ -28,7 +28,7 @@ function checkTopic(topic: string, { worlds, fail }: Planning): string {
   return topic;
 }
 
-export function plan({ topic, url, token, ca, derived }: z.output<typeof shape>, planning: Planning): Plan {
+export function plan({ topic, url, token, ca, derived }: z.output<typeof shape>, planning: Planning): SenmlPlan {
   if (url ? topic : token || ca) planning.fail([], 'Give either "topic", or "url" with its "token" and "ca".');
   if (!url) return { topic: topic ? checkTopic(topic, planning) : siteTopic(planning.config.name, "senml"), derived };
   const { href } = sinkUrl(url, planning);

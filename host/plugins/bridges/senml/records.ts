@@ -24,7 +24,7 @@ const SECONDARY_VERSION = 26;
 const FRACTIONS = Array.from({ length: 1000 }, (_, ms) => `${ms / 1000}`.slice(2));
 
 /** The records of one reading or event. They set their own base name and time, so any of them make a pack. */
-export interface Records {
+export interface SenmlRecords {
   /** Without the first brace. */
   text: string;
   hasSecondaryUnit: boolean;
@@ -60,7 +60,7 @@ function baseName(site: string, log: string): string {
   return `"bn":"orix/${level(site)}/${level(log)}/`;
 }
 
-export function readingRecords(site: string, { log, fields, readings }: ReadingsItem): Records[] {
+export function readingRecords(site: string, { log, fields, readings }: ReadingsItem): SenmlRecords[] {
   const base = baseName(site, log);
   const writers = fields.map(writerOf);
   const hasSecondaryUnit = fields.some((field) => unitOf(field).isSecondary);
@@ -71,7 +71,7 @@ export function readingRecords(site: string, { log, fields, readings }: Readings
   });
 }
 
-export function eventRecords(site: string, { log, entity, rule, kind, message, value, time }: EventItem): Records {
+export function eventRecords(site: string, { log, entity, rule, kind, message, value, time }: EventItem): SenmlRecords {
   const base = `${baseName(site, log)}${level(entity)}/","bt":${secondsOf(Date.parse(time))}`;
   const record =
     kind === "raised" || kind === "cleared"
@@ -80,7 +80,7 @@ export function eventRecords(site: string, { log, entity, rule, kind, message, v
   return { text: `${base},${JSON.stringify(record).slice(1)}`, hasSecondaryUnit: false };
 }
 
-export function packOf(records: Records[]): string {
+export function packOf(records: SenmlRecords[]): string {
   const version = records.some(({ hasSecondaryUnit }) => hasSecondaryUnit) ? `"bver":${SECONDARY_VERSION},` : "";
   return `[{${version}${records.map(({ text }) => text).join(",{")}]\n`;
 }

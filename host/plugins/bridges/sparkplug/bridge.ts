@@ -1,51 +1,51 @@
-// The site as a Sparkplug B edge node. While it is not online, its readings wait in the feed.
+// The site as a Sparkplug B edge node. While it is not online, its readings wait in the outbox.
 
 import { Retry } from "../../../base/retry.ts";
 import type { Item } from "../../../runtime/outbox/items.ts";
 import { readFact, saveFact } from "../../../store/facts.ts";
-import type { Bridge, Host } from "../bridge.ts";
-import { DELIVERY_ITEMS, REDIAL_MS_FIRST, REDIAL_MS_MAX } from "../limits.ts";
-import type { Plan } from "./config.ts";
-import { Session } from "./session.ts";
+import type { Bridge, BridgeContext } from "../bridge.ts";
+import { DELIVERY_ITEMS, RECONNECT_MS_FIRST, RECONNECT_MS_MAX } from "../limits.ts";
+import type { SparkplugPlan } from "./config.ts";
+import { SparkplugSession } from "./session.ts";
 
-/** The last that a CONNECT may have carried. */
+/** The last bdSeq, the number that pairs a birth with its death, that a CONNECT may have carried. */
 const BD_SEQ_FACT = "sparkplug/bdSeq";
 
-export function open(plan: Plan, host: Host): Bridge {
-  const meter = host.meter(`${plan.group}/${plan.node}`);
-  meter.problem = "it has not connected yet";
-  let session: Session | undefined;
+export function open(plan: SparkplugPlan, context: BridgeContext): Bridge {
+  const health = context.addHealth(`${plan.group}/${plan.node}`);
+  health.problem = "it has not connected yet";
+  let session: SparkplugSession | undefined;
   let bdSeq = -1;
   let isStopped = false;
-  const retry = new Retry(host.clock, REDIAL_MS_FIRST, REDIAL_MS_MAX);
+  const retry = new Retry(context.clock, RECONNECT_MS_FIRST, RECONNECT_MS_MAX);
   let wake: (() => void) | undefined;
 
-  async function dial(): Promise<void> {
-    const isUsed = session?.hasDialled ?? true;
+  async function connect(): Promise<void> {
+    const isUsed = session?.hasSentConnect ?? true;
     if (isUsed) bdSeq = (bdSeq + 1) & 255;
-    // This also keeps the node away while the store fails.
-    await host.committer.write(...(isUsed ? [saveFact(BD_SEQ_FACT, bdSeq)] : []));
+    // This waits while the store fails, so the node stays offline meanwhile.
+    await context.committer.write(...(isUsed ? [saveFact(BD_SEQ_FACT, bdSeq)] : []));
     if (isStopped) return;
-    session = new Session({ plan, host, meter, bdSeq, onBirth: () => wake?.() });
+    session = new SparkplugSession({ plan, context, health, bdSeq, onBirth: () => wake?.() });
     await session.closed;
-    if (session.life) retry.reset();
-    retry.schedule(dial);
+    if (session.onlineNode) retry.reset();
+    retry.schedule(connect);
   }
 
-  /** It waits for a birth, and does not fail, so that history follows at once and not after the feed's back-off. */
+  /** It waits for the node to be online and does not fail, so history follows NBIRTH at once, with no backoff. */
   async function deliver(items: Item[]): Promise<void> {
     while (!isStopped) {
-      const life = session?.life;
-      if (!life || life.isOver) {
+      const onlineNode = session?.onlineNode;
+      if (!onlineNode || onlineNode.isOver) {
         await new Promise<void>((resolve) => {
           wake = resolve;
         });
         continue;
       }
       try {
-        return await life.deliver(items);
+        return await onlineNode.deliver(items);
       } catch (error) {
-        if (!life.isOver) throw error;
+        if (!onlineNode.isOver) throw error;
       }
     }
     throw new Error("the server is stopping");
@@ -56,8 +56,8 @@ export function open(plan: Plan, host: Host): Bridge {
     // A host must not take values that have stopped for good ones.
     onFailSafe: () => void session?.leave("the store fails"),
     async start(): Promise<void> {
-      bdSeq = (await readFact<number>(host.store, BD_SEQ_FACT)) ?? -1;
-      void dial();
+      bdSeq = (await readFact<number>(context.store, BD_SEQ_FACT)) ?? -1;
+      void connect();
     },
     async stop(): Promise<void> {
       isStopped = true;

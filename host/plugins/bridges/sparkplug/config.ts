@@ -17,7 +17,7 @@ export const shape = section({
   every: period.default(1000),
 });
 
-export interface Plan {
+export interface SparkplugPlan {
   group: string;
   node: string;
   /** The id of the host application to wait for. */
@@ -29,7 +29,7 @@ export interface Plan {
   every: number;
 }
 
-export function plan(given: z.output<typeof shape>, planning: Planning): Plan {
+export function plan(given: z.output<typeof shape>, planning: Planning): SparkplugPlan {
   const { config, isBrokerLocal, fail } = planning;
   const { broker } = config;
   const { group, node = config.name, primary, url, every } = given;

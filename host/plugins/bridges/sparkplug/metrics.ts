@@ -3,19 +3,20 @@
 import { fieldValue } from "../../../world/state.ts";
 import type { Value } from "../../../world/values.ts";
 import type { World } from "../../../world/world.ts";
-import { alarmsOf, type Member, shownFields } from "../census.ts";
+import { alarmsOf, shownFields, type TrackedEntity } from "../entity-tracker.ts";
 import { DataType, dataTypeOf, type Scalar } from "./payload.ts";
 
 /** Each has a space, which no field's name can. */
 export const ALARMS = "Active Alarms/";
 export const EVENT = "Last Event";
 
-export interface Metric {
+export interface MetricLayout {
   name: string;
   datatype: number;
   unit?: string;
-  isFed: boolean;
-  /** Absent for one that only the feed has. */
+  /** Each of its values comes through the outbox, besides what scans of the world find. */
+  isInOutbox: boolean;
+  /** Absent for a metric whose values come only from the outbox. */
   read?(world: World, slot: number): Scalar;
 }
 
@@ -25,21 +26,21 @@ export function scalarOf(value: Value): Scalar {
 
 export const metricName = (field: string): string => field.replaceAll(".", "/");
 
-export function metricsOf({ schema, type }: Member): Metric[] {
+export function metricsOf({ schema, type }: TrackedEntity): MetricLayout[] {
   return [
     ...shownFields(type).map((field) => ({
       name: metricName(field.name),
       datatype: dataTypeOf(field.type.kind),
-      isFed: field.role === "input",
+      isInOutbox: field.role === "input",
       unit: field.type.kind === "duration" ? "ms" : field.unit,
       read: (world: World, slot: number) => scalarOf(fieldValue(world, slot, field)),
     })),
     ...alarmsOf(schema, schema.entities.indexOf(type)).map(({ rule, column }) => ({
       name: ALARMS + rule,
       datatype: DataType.boolean,
-      isFed: true,
+      isInOutbox: true,
       read: (world: World, slot: number) => world.get(slot, column) === 1n,
     })),
-    { name: EVENT, datatype: DataType.string, isFed: true },
+    { name: EVENT, datatype: DataType.string, isInOutbox: true },
   ];
 }

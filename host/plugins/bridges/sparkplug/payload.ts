@@ -5,7 +5,7 @@ import type { ValueType } from "../../../axion/schema.ts";
 export const DataType = { int32: 3, int64: 4, double: 10, boolean: 11, string: 12, uuid: 15, bytes: 17 } as const;
 export const REBIRTH = "Node Control/Rebirth";
 
-const Wire = { varint: 0, fixed64: 1, counted: 2, fixed32: 5 } as const;
+const NodeTransport = { varint: 0, fixed64: 1, counted: 2, fixed32: 5 } as const;
 const PayloadField = { timestamp: 1, metric: 2, seq: 3 } as const;
 // biome-ignore format: it reads as a table
 const MetricField = {
@@ -17,7 +17,7 @@ const PropertyField = { key: 1, value: 2, type: 1, string: 8 } as const;
 /** As in the site's JSON: a decimal or a long is text, and so are bytes, in hex. */
 export type Scalar = string | number | boolean | null;
 
-export interface Datum {
+export interface MetricValue {
   name?: string;
   alias?: number;
   datatype: number;
@@ -65,14 +65,14 @@ const METRIC_BYTES = 96;
 function text(field: number, value: string, encoding: "utf8" | "hex" = "utf8"): void {
   const length = Buffer.byteLength(value, encoding);
   reserve(length + METRIC_BYTES);
-  varint((field << 3) | Wire.counted);
+  varint((field << 3) | NodeTransport.counted);
   varint(length);
   at += bytes.write(value, at, encoding);
 }
 
 /** Leaves one byte for the length, which is enough for nearly all. */
 function begin(field: number): number {
-  bytes[at] = (field << 3) | Wire.counted;
+  bytes[at] = (field << 3) | NodeTransport.counted;
   at += 2;
   return at;
 }
@@ -89,7 +89,7 @@ function end(start: number): void {
 function writeValue(datatype: number, value: Scalar): void {
   if (value === null) whole(MetricField.isNull, 1);
   else if (datatype === DataType.double) {
-    bytes[at] = (MetricField.double << 3) | Wire.fixed64;
+    bytes[at] = (MetricField.double << 3) | NodeTransport.fixed64;
     at = bytes.writeDoubleLE(Number(value), at + 1);
   } else if (datatype === DataType.boolean) whole(MetricField.boolean, Number(value));
   else if (datatype === DataType.int32) whole(MetricField.int, Number(value) >>> 0);
@@ -99,7 +99,7 @@ function writeValue(datatype: number, value: Scalar): void {
 }
 
 /** The datatype goes in data too, though the specification advises against it: Eclipse's own decoder needs it. */
-function writeMetric({ name, alias, datatype, value, utcMs, isHistorical, unit }: Datum): void {
+function writeMetric({ name, alias, datatype, value, utcMs, isHistorical, unit }: MetricValue): void {
   reserve(METRIC_BYTES);
   const start = begin(PayloadField.metric);
   if (name !== undefined) text(MetricField.name, name);
@@ -121,7 +121,7 @@ function writeMetric({ name, alias, datatype, value, utcMs, isHistorical, unit }
 }
 
 /** A death has no `seq`. */
-export function writePayload(utcMs: number, metrics: Datum[], seq?: number): Buffer {
+export function writePayload(utcMs: number, metrics: MetricValue[], seq?: number): Buffer {
   at = 0;
   whole(PayloadField.timestamp, utcMs);
   for (const metric of metrics) writeMetric(metric);
@@ -144,13 +144,14 @@ function* fieldsOf(message: Buffer): Generator<[field: number, value: number | B
   }
   while (next < message.length) {
     const tag = number();
-    const wire = tag & 7;
-    if (wire === Wire.varint) yield [tag >>> 3, number()];
-    else if (wire === Wire.counted) {
+    const transport = tag & 7;
+    if (transport === NodeTransport.varint) yield [tag >>> 3, number()];
+    else if (transport === NodeTransport.counted) {
       const length = number();
       yield [tag >>> 3, message.subarray(next, next + length)];
       next += length;
-    } else if (wire === Wire.fixed64 || wire === Wire.fixed32) next += wire === Wire.fixed64 ? 8 : 4;
+    } else if (transport === NodeTransport.fixed64 || transport === NodeTransport.fixed32)
+      next += transport === NodeTransport.fixed64 ? 8 : 4;
     else return;
   }
 }

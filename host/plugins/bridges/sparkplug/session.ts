@@ -3,17 +3,17 @@
 import type { Duplex } from "node:stream";
 import type { Delivery } from "../../../sync/link.ts";
 import { MqttLink } from "../../../sync/mqtt.ts";
-import type { Host } from "../bridge.ts";
-import type { Meter } from "../health.ts";
+import type { BridgeContext } from "../bridge.ts";
+import type { BridgeHealth } from "../health.ts";
 import { KEEP_ALIVE_SECONDS } from "../limits.ts";
-import { farewell } from "../waiting.ts";
-import type { Plan } from "./config.ts";
-import { Life, type Wire } from "./life.ts";
+import { waitBriefly } from "../shutdown.ts";
+import type { SparkplugPlan } from "./config.ts";
+import { type NodeTransport, OnlineNode } from "./online-node.ts";
 import { asksRebirth, DataType, writePayload } from "./payload.ts";
 
 const NAMESPACE = "spBv1.0";
 
-function nodeTopic({ group, node }: Plan, verb: string): string {
+function nodeTopic({ group, node }: SparkplugPlan, verb: string): string {
   return `${NAMESPACE}/${group}/${verb}/${node}`;
 }
 
@@ -30,42 +30,42 @@ function readState(payload: Uint8Array): { online: boolean; timestamp: number } 
   }
 }
 
-export interface SessionParts {
-  plan: Plan;
-  host: Host;
-  meter: Meter;
+export interface SparkplugSessionOptions {
+  plan: SparkplugPlan;
+  context: BridgeContext;
+  health: BridgeHealth;
   bdSeq: number;
   onBirth(): void;
 }
 
-export class Session extends MqttLink {
-  life: Life | undefined;
+export class SparkplugSession extends MqttLink {
+  onlineNode: OnlineNode | undefined;
   /** The CONNECT went out, so its bdSeq is used. */
-  hasDialled = false;
+  hasSentConnect = false;
   /** Resolves when the connection has ended, for whatever cause. */
   readonly closed: Promise<void>;
-  private readonly parts: SessionParts;
+  private readonly parts: SparkplugSessionOptions;
   private isListening = false;
   private isLeaving = false;
   private primary = { online: false, timestamp: Number.NEGATIVE_INFINITY };
 
-  constructor(parts: SessionParts) {
-    const { plan, host, meter, bdSeq } = parts;
-    const will = { topic: nodeTopic(plan, "NDEATH"), payload: deathOf(bdSeq, host.clock.utcMs()), qos: 1 as const };
+  constructor(parts: SparkplugSessionOptions) {
+    const { plan, context, health, bdSeq } = parts;
+    const will = { topic: nodeTopic(plan, "NDEATH"), payload: deathOf(bdSeq, context.clock.utcMs()), qos: 1 as const };
     const onError = ({ message, name }: Error): void => {
-      meter.report(message || `${name}: no connection`);
-      host.notify("failure", meter.part, meter.problem!);
+      health.report(message || `${name}: no connection`);
+      context.notify("failure", health.part, health.problem!);
     };
     super(
-      plan.url ?? host.brokerUrl(),
+      plan.url ?? context.brokerUrl(),
       { ...plan.login, clientId: `orix:${plan.group}:${plan.node}`, reconnectPeriod: 0, onError },
       { protocolVersion: 4, clean: true, keepalive: KEEP_ALIVE_SECONDS, will: { ...will, retain: false } },
     );
     this.parts = parts;
     this.closed = new Promise((resolve) => this.client.once("close", resolve));
     this.client.once("close", () => {
-      this.life?.end();
-      meter.report(meter.problem ?? "the connection was lost");
+      this.onlineNode?.end();
+      health.report(health.problem ?? "the connection was lost");
       this.client.end(true);
     });
     this.client.once("connect", () => void this.listenFirst());
@@ -75,13 +75,13 @@ export class Session extends MqttLink {
   protected override open(url: URL): Duplex {
     const stream = super.open(url);
     this.socket!.once(url.protocol === "mqtt:" ? "connect" : "secureConnect", () => {
-      this.hasDialled = true;
+      this.hasSentConnect = true;
     });
     return stream;
   }
 
   private async listenFirst(): Promise<void> {
-    const { plan, meter } = this.parts;
+    const { plan, health } = this.parts;
     const topics = [nodeTopic(plan, "NCMD"), ...(plan.primary ? [`${NAMESPACE}/STATE/${plan.primary}`] : [])];
     try {
       await this.client.subscribeAsync(topics, { qos: 1 });
@@ -91,14 +91,14 @@ export class Session extends MqttLink {
       return;
     }
     this.isListening = true;
-    if (!plan.primary || this.primary.online) this.bear();
-    else meter.report(`it waits for the primary host, ${plan.primary}`);
+    if (!plan.primary || this.primary.online) this.publishBirth();
+    else health.report(`it waits for the primary host, ${plan.primary}`);
   }
 
-  private bear(): void {
-    const { plan, host, meter, bdSeq, onBirth } = this.parts;
+  private publishBirth(): void {
+    const { plan, context, health, bdSeq, onBirth } = this.parts;
     if (this.isLeaving || !this.client.connected) return;
-    const wire: Wire = {
+    const transport: NodeTransport = {
       bdSeq,
       publish: (verb, device, payload) =>
         void this.client.publish(nodeTopic(plan, verb) + (device ? `/${device}` : ""), payload),
@@ -114,43 +114,44 @@ export class Session extends MqttLink {
           });
         }),
     };
-    if (!this.life) host.notify("news", meter.part, "the node is online");
-    this.life?.end();
-    this.life = new Life(plan, wire, host, meter);
-    meter.report(null);
+    if (!this.onlineNode) context.notify("news", health.part, "the node is online");
+    this.onlineNode?.end();
+    this.onlineNode = new OnlineNode(plan, transport, context, health);
+    health.report(null);
     onBirth();
   }
 
   protected override receive({ topic, payload, retained }: Delivery, acknowledge: () => void): void {
-    const { plan, host, meter } = this.parts;
+    const { plan, context, health } = this.parts;
     acknowledge();
-    meter.taken++;
+    health.taken++;
     if (topic === nodeTopic(plan, "NCMD")) {
-      if (!asksRebirth(payload)) host.notify("refusal", topic, "the only command that the node takes is a rebirth");
-      else if (this.life && !retained) this.bear();
+      if (!asksRebirth(payload)) context.notify("refusal", topic, "the only command that the node takes is a rebirth");
+      else if (this.onlineNode && !retained) this.publishBirth();
       return;
     }
     const state = readState(payload);
-    if (!state) host.notify("refusal", topic, 'a host\'s state is JSON, with "online" and "timestamp" (Sparkplug 3.0)');
+    if (!state)
+      context.notify("refusal", topic, 'a host\'s state is JSON, with "online" and "timestamp" (Sparkplug 3.0)');
     // An older one is the will of a connection that the host has replaced since.
     if (!state || state.timestamp < this.primary.timestamp) return;
     this.primary = state;
-    if (state.online && this.isListening && !this.life) this.bear();
-    if (!state.online && this.life) void this.leave(`the primary host, ${plan.primary}, is offline`);
+    if (state.online && this.isListening && !this.onlineNode) this.publishBirth();
+    if (!state.online && this.onlineNode) void this.leave(`the primary host, ${plan.primary}, is offline`);
   }
 
   /** Publishes the death and disconnects. If the broker does not answer, the will says the same. */
   async leave(reason: string): Promise<void> {
-    const { plan, host, meter, bdSeq } = this.parts;
+    const { plan, context, health, bdSeq } = this.parts;
     if (this.isLeaving) return this.closed;
     this.isLeaving = true;
-    this.life?.end();
-    meter.report(reason);
+    this.onlineNode?.end();
+    health.report(reason);
     if (this.client.connected) {
-      this.client.publish(nodeTopic(plan, "NDEATH"), deathOf(bdSeq, host.clock.utcMs()), { qos: 1 }, () =>
+      this.client.publish(nodeTopic(plan, "NDEATH"), deathOf(bdSeq, context.clock.utcMs()), { qos: 1 }, () =>
         this.client.end(),
       );
-      await farewell(this.closed);
+      await waitBriefly(this.closed);
     }
     this.socket!.destroy();
     await this.closed;

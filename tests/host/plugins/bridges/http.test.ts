@@ -9,7 +9,7 @@ async function open(more = {}) {
   const senders = { shed: { token: SHED, topics: ["s/shed"] } };
   const rig = await start({ http: { listen: "127.0.0.1:0", token: TOKEN, senders, ...more } });
   const send = (path, body, headers = { authorization: `Bearer ${TOKEN}` }, method = "POST") =>
-    fetch(`http://${rig.meters[0].part}${path}`, { method, body, headers, duplex: "half" });
+    fetch(`http://${rig.healths[0].part}${path}`, { method, body, headers, duplex: "half" });
   async function post(...request) {
     const response = await rig.run(send(...request));
     return { status: response.status, ...(await response.json()) };

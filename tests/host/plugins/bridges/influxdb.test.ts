@@ -55,7 +55,7 @@ test("a sink that hangs and then fails for an hour holds up no reading and misse
     upTo(60).map((minute) => `Tank,entity=a,site=site,world=w pulses=${minute}i ${EPOCH + minute * MINUTE}000000`),
   );
   // The outputs go when the entity is made, and again at the second start. The alarm is one more line.
-  expect(second.meters).toMatchObject([{ problem: null, sent: 63, refused: 0 }]);
+  expect(second.healths).toMatchObject([{ problem: null, sent: 63, refused: 0 }]);
 });
 
 test("a line that is refused for good is kept in a file, and the rest go on", async () => {
@@ -77,7 +77,7 @@ test("a sink that refuses all costs few requests, and a wrong token loses nothin
   const rig = await start({ influxdb: { url: sink.url, database: "d" } });
   for (const pulses of upTo(1000)) rig.take("a", { pulses });
   await rig.until(() => sink.requests.length > 2, 10_000);
-  expect(rig.meters).toMatchObject([{ problem: "it answered 401 unauthorized", refused: 0 }]);
+  expect(rig.healths).toMatchObject([{ problem: "it answered 401 unauthorized", refused: 0 }]);
   sink.answer = (body) => (body.includes("pulses") ? [422] : [204]);
   await rig.drain(1000);
   expect(sink.requests.length).toBeLessThan(120);
@@ -106,10 +106,10 @@ test("a 400 from a sink that has taken nothing is tried again, as the URL may be
   const rig = await start({ influxdb: { url: sink.url, database: "d" } });
   for (const pulses of upTo(3)) rig.take("a", { pulses });
   await rig.run(rig.site.context.gateway.seal());
-  await rig.until(() => rig.meters[0].problem?.includes("HTTPS server"));
+  await rig.until(() => rig.healths[0].problem?.includes("HTTPS server"));
   sink.answer = () => [204];
   await rig.drain(500);
-  expect([valuesOf(linesOf(sink)), rig.meters[0].refused]).toEqual([upTo(3), 0]);
+  expect([valuesOf(linesOf(sink)), rig.healths[0].refused]).toEqual([upTo(3), 0]);
 });
 
 test("outputs go as they change, and derived fields only if they are asked for", async () => {

@@ -59,7 +59,7 @@ test("neighbours are read together, each with its type, order, scale and unit", 
     "door.open": { discrete: 9, invert: true },
   };
   const rig = await start(boiler(device, { read }));
-  await rig.until(() => rig.meters[0].taken);
+  await rig.until(() => rig.healths[0].taken);
   expect(device.requests).toEqual(["2 9 1", "3 0 8", "4 100 2"]);
   const values = { temperature: "23", energy: "123.456", pulses: "9007199254740993", site: -2, mode: "Run" };
   expect(stateOf(rig)).toMatchObject({ ...values, "door.open": false });
@@ -68,7 +68,7 @@ test("neighbours are read together, each with its type, order, scale and unit", 
   const other = await rig.run(client(rig.server.brokerUrl));
   await rig.run(other.send("$orix/modbus/0", { r0: 999 }, { qos: 0 }));
   await rig.clock.pass(1000);
-  await rig.until(() => rig.meters[0].taken === 2);
+  await rig.until(() => rig.healths[0].taken === 2);
   expect([stateOf(rig).temperature, rig.site.context.gateway.messages]).toEqual(["23", 2]);
 });
 
@@ -81,15 +81,15 @@ test("an address that the device lacks costs only its own field", async () => {
   };
   const read = { temperature, pulses: { holding: 1, type: "uint16" }, site: { holding: 2, type: "uint16" } };
   const rig = await start(boiler(device, { read }));
-  await rig.until(() => rig.meters[0].taken);
+  await rig.until(() => rig.healths[0].taken);
   expect(stateOf(rig)).toMatchObject({ temperature: "0.1", pulses: null, site: 3 });
-  expect(rig.meters[0].problem).toMatch(/^pulses, at holding 1, gets exception 2/);
+  expect(rig.healths[0].problem).toMatch(/^pulses, at holding 1, gets exception 2/);
 });
 
 test("a late answer is not taken for the next one's, and noise ends the connection", async () => {
   const device = await startDevice();
   const rig = await start(boiler(device, { read: { temperature }, timeout: "200ms" }));
-  await rig.until(() => rig.meters[0].taken);
+  await rig.until(() => rig.healths[0].taken);
   let late;
   device.meddle = (_, { serve }) => {
     late?.();
@@ -98,12 +98,12 @@ test("a late answer is not taken for the next one's, and noise ends the connecti
     return late;
   };
   await rig.clock.pass(1000);
-  await rig.until(() => rig.meters[0].problem === "no answer within 200 ms");
+  await rig.until(() => rig.healths[0].problem === "no answer within 200 ms");
   await rig.clock.pass(1000);
-  await rig.until(() => rig.meters[0].taken === 2);
+  await rig.until(() => rig.healths[0].taken === 2);
   expect(stateOf(rig).temperature).toBe("2");
   device.meddle = (_, { socket }) => socket.write("HTTP/1.1 400 Bad Request\r\n");
-  await rig.until(() => rig.meters[0].problem?.includes("not Modbus TCP"), 1000);
+  await rig.until(() => rig.healths[0].problem?.includes("not Modbus TCP"), 1000);
 });
 
 test("a device that cannot be reached is an alarm of its world, in /healthz too, until it answers", async () => {
@@ -113,9 +113,9 @@ test("a device that cannot be reached is an alarm of its world, in /healthz too,
     const response = await rig.run(fetch(`${rig.server.httpUrl}/healthz${query}`));
     return [response.status, await response.json()];
   };
-  await rig.until(() => rig.meters[0].taken);
+  await rig.until(() => rig.healths[0].taken);
   device.close();
-  await rig.until(() => rig.meters[0].problem, 1000);
+  await rig.until(() => rig.healths[0].problem, 1000);
   expect(await health("?strict")).toEqual([200, { ok: true }]);
   await rig.until(() => rig.alarms().length, 5000);
   expect(rig.alarms()).toEqual([`w modbus boiler at 127.0.0.1:${device.port}/1 bridge_failing`]);
@@ -133,8 +133,8 @@ test("a device that ignores writes is still read", async () => {
   const device = await startDevice();
   device.meddle = (request) => !request.startsWith("3 ");
   const rig = await start(boiler(device, { ...heating, timeout: "50ms" }));
-  await rig.until(() => rig.meters[0].taken > 3, 1000);
-  expect(rig.meters[0]).toMatchObject({ sent: 0, problem: "no answer within 50 ms" });
+  await rig.until(() => rig.healths[0].taken > 3, 1000);
+  expect(rig.healths[0]).toMatchObject({ sent: 0, problem: "no answer within 50 ms" });
 });
 
 test("outputs are written once, again after a reconnection, and as defaults at a stop", async () => {
@@ -143,11 +143,11 @@ test("outputs are written once, again after a reconnection, and as defaults at a
   const rig = await start(boiler(first, heating));
   await rig.until(() => `${outputsOf(first)}` === "1,-62");
   first.requests.length = 0;
-  await rig.until(() => rig.meters[0].taken > 4, 1000);
+  await rig.until(() => rig.healths[0].taken > 4, 1000);
   expect(new Set(first.requests)).toEqual(new Set(["3 0 1"]));
 
   first.close();
-  await rig.until(() => rig.meters[0].problem, 1000);
+  await rig.until(() => rig.healths[0].problem, 1000);
   const second = await startDevice(first.port);
   second.holding.writeInt16BE(-31);
   await rig.until(() => `${outputsOf(second)}` === "1,-62", 1000);

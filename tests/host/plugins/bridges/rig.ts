@@ -104,7 +104,7 @@ export async function start(bridges, { clock = siteClock(), folder = join(root, 
   store.commit = (...all) => (disk.isFull ? Promise.reject(new Error("disk full")) : commit(...all));
   const rig = {
     ...{ server, site, clock, disk, until, run, stop, folder, acknowledged: 0 },
-    meters: server.bridges.meters,
+    healths: server.bridges.healths,
     take(entity, content) {
       const flags = { qos: 1, retained: false, isDuplicate: false, packetId: 0 };
       const payload = Buffer.from(JSON.stringify(content));

@@ -5,8 +5,8 @@ import { Aedes } from "aedes";
 import fc from "fast-check";
 import sparkplug from "sparkplug-payload";
 import { expect, test } from "vitest";
+import { MetricTimeline } from "../../../../host/plugins/bridges/sparkplug/metric-timeline.ts";
 import { asksRebirth, DataType, writePayload } from "../../../../host/plugins/bridges/sparkplug/payload.ts";
-import { Track } from "../../../../host/plugins/bridges/sparkplug/track.ts";
 import { Input } from "../../../../host/world/abi.ts";
 import { freePort } from "../../../servers.ts";
 import { EPOCH, MINUTE } from "../../../worlds.ts";
@@ -145,13 +145,13 @@ test("the node follows its primary host, and an hour without it comes as history
   const host = await startHost();
   host.state(false, 1);
   const rig = await start({ sparkplug: { url: host.url, primary: "scada", every: "10s" } }, { state: "off" });
-  await rig.until(() => rig.meters[0].taken === 1);
-  expect([host.verbs, rig.meters[0].problem]).toEqual([[], "it waits for the primary host, scada"]);
+  await rig.until(() => rig.healths[0].taken === 1);
+  expect([host.verbs, rig.healths[0].problem]).toEqual([[], "it waits for the primary host, scada"]);
   host.state(true, 5);
   await rig.until(() => host.verbs.length);
   host.state(false, 4);
-  await rig.until(() => rig.meters[0].taken === 3);
-  expect(rig.meters[0].problem).toBe(null);
+  await rig.until(() => rig.healths[0].taken === 3);
+  expect(rig.healths[0].problem).toBe(null);
   host.state(false, 5);
   await rig.until(() => host.connects.length === 2, 100);
 
@@ -178,9 +178,9 @@ test("a broker that is away for an hour uses up no bdSeq, and then gets all", as
   for (let pulses = 0; pulses < 12; pulses++) {
     rig.take("a", { pulses });
     await rig.clock.pass(5 * MINUTE);
-    await rig.until(() => rig.meters[0].problem.includes("ECONNREFUSED"));
+    await rig.until(() => rig.healths[0].problem.includes("ECONNREFUSED"));
   }
-  expect(rig.alarms()).toEqual([`site sparkplug ${rig.meters[0].part} bridge_failing`]);
+  expect(rig.alarms()).toEqual([`site sparkplug ${rig.healths[0].part} bridge_failing`]);
   const host = await startHost(port);
   await rig.drain(2000);
   await rig.until(() => rig.alarms().length === 0, 1000);
@@ -192,20 +192,20 @@ test("a broker that is away for an hour uses up no bdSeq, and then gets all", as
 
 test("on the embedded broker the node needs no settings, and dies while the store fails", async () => {
   const rig = await start({ sparkplug: {} });
-  await rig.until(() => !rig.meters[0].problem);
+  await rig.until(() => !rig.healths[0].problem);
   rig.disk.isFull = true;
   rig.take("a", { pulses: 1 });
-  await rig.until(() => rig.meters[0].problem === "the store fails", 1000);
-  expect(rig.meters[0].sent).toBe(1);
+  await rig.until(() => rig.healths[0].problem === "the store fails", 1000);
+  expect(rig.healths[0].sent).toBe(1);
   rig.disk.isFull = false;
-  await rig.until(() => !rig.meters[0].problem && rig.meters[0].sent > 2, 1000);
+  await rig.until(() => !rig.healths[0].problem && rig.healths[0].sent > 2, 1000);
 });
 
 test("however readings, sweeps and deliveries fall, the host gets each change and ends at the present", () => {
   const step = fc.oneof(fc.constantFrom("sweep", "deliver", "deliver one"), fc.nat(2));
   const changes = (values) => values.filter((value, i) => value !== values[i - 1]);
   const property = (steps) => {
-    const track = new Track(0, 0);
+    const track = new MetricTimeline(0, 0);
     const [readings, waiting, sent] = [[0], [], [{ value: 0, utcMs: 0 }]];
     let sweptMs = 0;
     for (const [i, each] of [...steps, "deliver", "sweep"].entries()) {
@@ -216,7 +216,7 @@ test("however readings, sweeps and deliveries fall, the host gets each change an
         if (track.show(readings.at(-1), utcMs, true)) sent.push({ value: readings.at(-1), utcMs });
       } else {
         for (const [value, atMs] of waiting.splice(0, each === "deliver" ? waiting.length : 1))
-          sent.push(...track.feed(value, atMs, sweptMs, 4));
+          sent.push(...track.addReading(value, atMs, sweptMs, 4));
       }
     }
     expect(sent.findLast(({ isHistorical }) => !isHistorical).value).toBe(readings.at(-1));

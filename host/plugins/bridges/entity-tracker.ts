@@ -1,12 +1,12 @@
-// The live entities of one of the site's worlds, for bridges that announce each and take it back when it is gone.
+// The live entities of one of the site's worlds, for bridges that announce each entity, and withdraw it when it is gone.
 
 import type { EntityType, Field, Schema } from "../../axion/schema.ts";
 import type { LiveWorld } from "../../runtime/gateway/live-world.ts";
 import { Column } from "../../world/abi.ts";
-import type { Host } from "./bridge.ts";
+import type { BridgeContext } from "./bridge.ts";
 
 /** The same object for as long as the entity lives under one pack. */
-export interface Member {
+export interface TrackedEntity {
   world: string;
   name: string;
   handle: number;
@@ -30,20 +30,20 @@ export function alarmsOf(schema: Schema, type: number): { rule: string; message?
     }));
 }
 
-export class Census {
+export class EntityTracker {
   readonly liveWorld: LiveWorld;
   /** By slot. */
-  readonly members: (Member | undefined)[] = [];
+  readonly entities: (TrackedEntity | undefined)[] = [];
   private schema: Schema | undefined;
   private copies: Buffer[] = [];
 
-  constructor(host: Host, world: string) {
-    this.liveWorld = host.gateway.liveWorld(world)!;
+  constructor(context: BridgeContext, world: string) {
+    this.liveWorld = context.gateway.liveWorld(world)!;
   }
 
-  /** Gives those that are gone; or undefined if none has come or gone, which is found at the speed of memory. */
-  update(): Member[] | undefined {
-    const { members, copies } = this;
+  /** Gives the entities that are gone, or undefined if none has come or gone. That check only compares two columns. */
+  update(): TrackedEntity[] | undefined {
+    const { entities, copies } = this;
     const { world, recorder, plan } = this.liveWorld;
     const { schema } = world;
     const columns = [world.column(Column.type), world.column(Column.generation)].map((ints) =>
@@ -52,14 +52,20 @@ export class Census {
     if (schema === this.schema && columns.every((column, i) => column.equals(copies[i]))) return undefined;
     this.schema = schema;
     this.copies = columns.map((column) => Buffer.from(column));
-    const gone: Member[] = [];
-    for (let slot = 0, used = world.used; slot < Math.max(used, members.length); slot++) {
+    const gone: TrackedEntity[] = [];
+    for (let slot = 0, used = world.used; slot < Math.max(used, entities.length); slot++) {
       const type = slot < used ? schema.entities[world.typeOf(slot)] : undefined;
       const handle = type ? world.handleOf(slot) : 0;
-      const member = members[slot];
-      if (member && member.type === type && member.handle === handle) continue;
-      if (member) gone.push(member);
-      members[slot] = type && { world: plan.name, name: recorder.roster.names.of(world, handle), handle, schema, type };
+      const entity = entities[slot];
+      if (entity && entity.type === type && entity.handle === handle) continue;
+      if (entity) gone.push(entity);
+      entities[slot] = type && {
+        world: plan.name,
+        name: recorder.roster.names.of(world, handle),
+        handle,
+        schema,
+        type,
+      };
     }
     return gone;
   }
