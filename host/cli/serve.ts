@@ -47,7 +47,7 @@ async function serveCommand(path = "orix.yaml", options: CommonOptions & { check
       ? `Sign in to the Deck with this link, which works once, within an hour:\n  ${signIn}`
       : `The Deck is at ${http}. "orix token link ${signIn ? "admin" : "NAME"}" signs a browser in.`;
   print(options, { ok: true, http, broker, signIn }, () => `Taking readings from ${broker}.\n${deck}`);
-  const [signal] = await signalled;
+  const [signal] = await Promise.race([signalled, server.failed]);
   await server.stop();
   server.logger.info({ signal }, "stopped");
   // A webhook may still be waiting for its answer.

@@ -29,7 +29,11 @@ export async function nameWorlds(store: Store, plans: WorldPlan[]): Promise<stri
   return [...new Set([...former, ...plans.map(({ name }) => name)])];
 }
 
+export function saveWorldNames(names: string[]): Write {
+  return saveFact(WORLDS_FACT, names);
+}
+
 /** What a start commits with its worlds' first frames. */
 export function saveStart(worldNames: string[]): Write[] {
-  return [saveFact(BACKUP_FACT, undefined), saveFact(WORLDS_FACT, worldNames)];
+  return [saveFact(BACKUP_FACT, undefined), saveWorldNames(worldNames)];
 }

@@ -48,7 +48,9 @@ export async function administer<Name extends keyof typeof ACTIONS>(
   const response =
     contact && (await fetch(`${contact.url}/admin/${name}`, { ...request, headers }).catch(() => undefined));
   if (!response)
-    throw new OrixError(`The server of ${folder} does not answer. It may be starting or stopping: try again.`);
+    throw new OrixError(
+      `The server of ${folder} does not answer. It may be starting or stopping: try again. If its disk is full, make room first.`,
+    );
   const result = (await response.json()) as { reason?: string };
   if (!response.ok) throw new OrixError(result.reason);
   return result as never;

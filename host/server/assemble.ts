@@ -10,13 +10,13 @@ import { Rollouts } from "../plugins/rollouts/rollouts.ts";
 import { Control } from "../plugins/settings/control.ts";
 import type { SiteOptions } from "../runtime/options.ts";
 import { Site } from "../runtime/site.ts";
+import type { OnDamage } from "../store/driver.ts";
 import { openStore } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
 import type { Clock } from "../sync/link.ts";
 import { accessOf } from "./access.ts";
-import { diskOf, locationOf, refuseUnmoved } from "./config/place.ts";
+import { diskOf, locationOf } from "./config/place.ts";
 import type { Prepared } from "./config/prepare.ts";
-import { claimFolder } from "./folder.ts";
 import { aloneFor, isOneOfSeveral, statusRestorer } from "./hubs.ts";
 import { Keyring } from "./keys/keyring.ts";
 import { openBus, openUpstream } from "./links.ts";
@@ -48,14 +48,13 @@ export interface Assembly {
   brokerUrl(): string;
 }
 
-async function openBasics({ config, enrolments, own }: Prepared, onStop: OnStop): Promise<Basics> {
+async function openBasics({ config, enrolments, own }: Prepared, onStop: OnStop, onDamage: OnDamage): Promise<Basics> {
   const logger = createLogger(config.name, config.log);
   const notices = new Notices(logger);
   onStop(() => notices.close());
-  onStop(claimFolder(config.data));
-  refuseUnmoved(config);
   const store = await openStore(locationOf(config), {
     mustMigrate: true,
+    onDamage,
     hasRedoLog: Object.keys(config.worlds).length > 0,
   });
   onStop(store.close);
@@ -102,9 +101,14 @@ export function settingsOf(
   };
 }
 
-export async function assemble(prepared: Prepared, clock: Clock, onStop: OnStop): Promise<Assembly> {
+export async function assemble(
+  prepared: Prepared,
+  clock: Clock,
+  onStop: OnStop,
+  onDamage: OnDamage,
+): Promise<Assembly> {
   const { config } = prepared;
-  const basics = await openBasics(prepared, onStop);
+  const basics = await openBasics(prepared, onStop, onDamage);
   const { keyring, notices, logger } = basics;
   const onNotice = notices.take;
   const links = await openLinks(prepared, basics, () => site, onStop);

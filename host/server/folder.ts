@@ -1,15 +1,26 @@
 // A server's data folder: its store, the lock that keeps a second server out, and how commands reach the first.
 
-import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { OrixError } from "../base/errors.ts";
+import { Retry, type Timers } from "../base/retry.ts";
+import { RETRY_MS_FIRST } from "../runtime/limits.ts";
 import type { OnNotice } from "../runtime/notice.ts";
+import { START_ROOM_BYTES } from "../store/limits.ts";
 import { Database } from "../store/sqlite.ts";
 import { LOCK_WAIT_MS } from "./limits.ts";
 
 export const STORE_FILE = "orix.sqlite";
 /** What that is called once it has been moved to PostgreSQL. */
 export const MOVED_FILE = "orix.sqlite.moved";
+/** A salvaged store that is complete, and has yet to take the damaged one's place. */
+export const SALVAGED_FILE = "orix.sqlite.salvaged";
+/** A damaged store's files are kept in a folder of this prefix and the time, with a note of what was lost. */
+export const DAMAGED_PREFIX = "damaged-";
+export const LOSSES_FILE = "losses.txt";
+/** It holds room between runs, so that a server can start on a disk that has filled meanwhile. */
+const ROOM_FILE = "room";
 const LOCK_FILE = "lock";
 const CONTACT_FILE = "server.json";
 
@@ -47,7 +58,18 @@ export function lockFolder(folder: string, waitMs: number): (() => void) | undef
 /** A server's own lock. Gives a function that unlocks. */
 export function claimFolder(folder: string): () => void {
   const unlock = lockFolder(folder, LOCK_WAIT_MS);
-  if (unlock) return unlock;
+  const room = join(folder, ROOM_FILE);
+  if (unlock) {
+    rmSync(room, { force: true });
+    return (): void => {
+      try {
+        writeFileSync(room, randomBytes(START_ROOM_BYTES));
+      } catch {
+        // It holds as much as there was.
+      }
+      unlock();
+    };
+  }
   const pid = readContact(folder)?.pid;
   throw new OrixError(
     `Another server${pid ? `, process ${pid},` : ""} is using ${folder}. Stop it, or give this one other "data".`,
@@ -61,6 +83,18 @@ export function isServed(folder: string): boolean {
   return !unlock;
 }
 
+/** Whether the folder's SQLite store is empty, or is missing though a server has run there. */
+export function isStoreLost(folder: string): boolean {
+  const file = statSync(join(folder, STORE_FILE), { throwIfNoEntry: false });
+  return file ? file.size === 0 : existsSync(join(folder, LOCK_FILE)) && !existsSync(join(folder, MOVED_FILE));
+}
+
+/** Those of damaged stores, oldest first. */
+export function keptFolders(folder: string): string[] {
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.startsWith(DAMAGED_PREFIX)) : [];
+  return names.sort().map((name) => join(folder, name));
+}
+
 export function readContact(folder: string): Contact | undefined {
   try {
     return JSON.parse(readFileSync(join(folder, CONTACT_FILE), "utf8"));
@@ -69,17 +103,25 @@ export function readContact(folder: string): Contact | undefined {
   }
 }
 
-/** Returns a function that removes it. On a full disk the server goes on without, as its alarms need none. */
-export function writeContact(folder: string, contact: Contact, onNotice: OnNotice): () => void {
+/** Returns a function that removes it. On a full disk the server goes on without, and writes it once there is room. */
+export function writeContact(folder: string, contact: Contact, timers: Timers, onNotice: OnNotice): () => void {
   const path = join(folder, CONTACT_FILE);
-  try {
-    // That of a server that crashed misleads, and its room may be all that the disk has.
-    rmSync(path, { force: true });
-    writeFileSync(`${path}.part`, JSON.stringify(contact), { mode: 0o600 });
-    renameSync(`${path}.part`, path);
-  } catch (error) {
-    const reason = `${(error as Error).message}, so commands cannot reach this server. Make room, and restart it.`;
-    onNotice({ kind: "failure", cause: "contact", subject: path, reason });
+  const retry = new Retry(timers, RETRY_MS_FIRST);
+  function attempt(): void {
+    try {
+      // That of a server that crashed misleads, and its room may be all that the disk has.
+      rmSync(path, { force: true });
+      writeFileSync(`${path}.part`, JSON.stringify(contact), { mode: 0o600 });
+      renameSync(`${path}.part`, path);
+    } catch (error) {
+      const reason = `${(error as Error).message}, so commands cannot reach this server. Make room on its disk.`;
+      onNotice({ kind: "failure", cause: "contact", subject: path, reason });
+      retry.schedule(attempt);
+    }
   }
-  return () => rmSync(path, { force: true });
+  attempt();
+  return () => {
+    retry.stop();
+    rmSync(path, { force: true });
+  };
 }

@@ -26,6 +26,9 @@ export const SERIAL_RETRY_MS = 2000;
 /** How long a starting server waits for a command that is reading its folder, or for its predecessor to end. */
 export const LOCK_WAIT_MS = 2000;
 
+/** A start that has met damage gets this long to fail by itself, or to get round it. */
+export const STUCK_START_MS = 250;
+
 /** How long an archive waits for the upstream hub to take its last frames and cosign. It is then written without. */
 export const COSIGN_MS_MAX = 4000;
 export const COSIGN_POLL_MS = 100;

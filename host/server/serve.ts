@@ -2,19 +2,28 @@
 
 import { randomBytes } from "node:crypto";
 import { OrixError } from "../base/errors.ts";
+import { StoreDamaged } from "../store/driver.ts";
 import { type Clock, systemClock } from "../sync/link.ts";
 import { doorOf } from "./api/door.ts";
 import { type Assembly, assemble, type OnStop } from "./assemble.ts";
+import { refuseUnmoved } from "./config/place.ts";
 import type { Prepared } from "./config/prepare.ts";
-import { writeContact } from "./folder.ts";
+import { DamageGuard } from "./damage/guard.ts";
+import { claimFolder, writeContact } from "./folder.ts";
 import { listen } from "./http.ts";
 import { followHubs } from "./hubs.ts";
+import { STUCK_START_MS } from "./limits.ts";
 import { routesOf } from "./routes.ts";
 import type { Running } from "./running.ts";
 
-export interface Server extends Running {
+interface Started extends Running {
   httpUrl: string;
   brokerUrl: string;
+}
+
+export interface Server extends Started {
+  /** Rejects if the server has had to end, as its store is damaged and cannot be salvaged. */
+  failed: Promise<never>;
   /** Seals and commits, and closes everything. */
   stop(): Promise<void>;
 }
@@ -49,34 +58,80 @@ function followKeys({ running, keyring, bus }: Assembly, { stamp }: Prepared, on
   if (context.peers.isShared) followHubs(context, notary, keys.refresh);
 }
 
-async function start(prepared: Prepared, clock: Clock, onStop: OnStop): Promise<Omit<Server, "stop">> {
-  const assembly = await assemble(prepared, clock, onStop);
+async function start(prepared: Prepared, clock: Clock, guard: DamageGuard, onStop: OnStop): Promise<Started> {
+  const assembly = await assemble(prepared, clock, onStop, guard.onDamage);
   const { running, brokerUrl } = assembly;
   const token = randomBytes(24).toString("hex");
   const httpUrl = await openHttp(running, token, onStop);
+  running.site.use(guard.plugin(running.context));
   onStop(() => running.site.stop());
   await running.site.start();
-  onStop(
-    writeContact(running.config.data, { version: 1, pid: process.pid, url: httpUrl, token }, running.notices.take),
-  );
+  const contact = { version: 1, pid: process.pid, url: httpUrl, token } as const;
+  onStop(writeContact(running.config.data, contact, clock, running.notices.take));
   followKeys(assembly, prepared, onStop);
   return { ...running, httpUrl, brokerUrl: brokerUrl() };
 }
 
+function explain(error: unknown): unknown {
+  if (!["listen", "getaddrinfo"].includes((error as NodeJS.ErrnoException).syscall!)) return error;
+  return new OrixError(
+    `${(error as Error).message}. Stop what uses that address, or change "http" or "broker.listen".`,
+  );
+}
+
+/** A server whose SQLite store proves damaged stops its parts, salvages the store, and starts them again. */
 export async function serve(prepared: Prepared, clock: Clock = systemClock): Promise<Server> {
-  const closers: (() => unknown)[] = [];
-  async function stop(): Promise<void> {
-    while (closers.length) await closers.pop()!();
+  const guard = new DamageGuard(prepared.config);
+  refuseUnmoved(prepared.config);
+  const closers: (() => unknown)[] = [claimFolder(prepared.config.data)];
+  let restarting: Promise<unknown> | undefined;
+
+  /** All but the first `kept`. The very first is the folder's lock. */
+  async function close(kept: number): Promise<void> {
+    if (closers.length > kept) guard.onFatal = (): void => {};
+    while (closers.length > kept) await closers.pop()!();
   }
-  try {
-    const server = await start(prepared, clock, (close) => void closers.push(close));
-    server.logger.info({ http: server.httpUrl, broker: server.brokerUrl }, "started");
-    return { ...server, stop };
-  } catch (error) {
-    await stop();
-    if (!["listen", "getaddrinfo"].includes((error as NodeJS.ErrnoException).syscall!)) throw error;
-    throw new OrixError(
-      `${(error as Error).message}. Stop what uses that address, or change "http" or "broker.listen".`,
-    );
+
+  async function launch(): Promise<Started> {
+    const isSalvaging = guard.needsSalvage;
+    try {
+      if (isSalvaging) await guard.salvage();
+      // A start waits for its commits, and one that meets damage is tried for ever.
+      const stuck = new Promise<never>((_, reject) => {
+        guard.onFatal = (error): void => void setTimeout(reject, STUCK_START_MS, error).unref();
+      });
+      const started = await Promise.race([start(prepared, clock, guard, (call) => void closers.push(call)), stuck]);
+      if (guard.needsSalvage)
+        throw new StoreDamaged(`The store in ${prepared.config.data} is damaged. Check its disk.`);
+      started.logger.info({ http: started.httpUrl, broker: started.brokerUrl }, "started");
+      return started;
+    } catch (error) {
+      await close(1);
+      guard.startFailed();
+      if (!isSalvaging && guard.needsSalvage) return launch();
+      await close(0);
+      throw explain(error);
+    }
   }
+
+  const server = (await launch()) as Server;
+  server.failed = new Promise((_, reject) => {
+    function watch(): void {
+      restarting = undefined;
+      guard.onFatal = (): void => {
+        if (restarting || !guard.needsSalvage) return;
+        server.logger.error("the store is damaged, so the server salvages it and starts again");
+        restarting = close(1)
+          .then(launch)
+          .then((started) => Object.assign(server, started) && watch(), reject);
+      };
+    }
+    watch();
+  });
+  server.failed.catch(() => {});
+  server.stop = async (): Promise<void> => {
+    await restarting;
+    await close(0);
+  };
+  return server;
 }

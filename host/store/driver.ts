@@ -44,6 +44,9 @@ export class UnknownOutcome extends OrixError {}
 /** The database has found its own pages corrupt, or a stored value fails its checksum. Trying again will not help. */
 export class StoreDamaged extends OrixError {}
 
+/** `isInHistory` says that a read of old frames or summaries found it, and no commit or other read. */
+export type OnDamage = (error: StoreDamaged, isInHistory: boolean) => void;
+
 export interface Driver extends Sql {
   /** In order, all or nothing, and on disk when it resolves. */
   transaction(writes: Write[], terms?: Terms): Promise<void>;
@@ -53,4 +56,19 @@ export interface Driver extends Sql {
 
 export function write(sql: string, ...parameters: Parameter[]): Write {
   return { sql, rows: [parameters] };
+}
+
+/** `translate` makes a StoreDamaged of each error by which the database says that it is corrupt. */
+export function reportingDamage(driver: Driver, translate: (error: unknown) => unknown, onDamage?: OnDamage): Driver {
+  function fail(cause: unknown, sql: string): never {
+    const error = translate(cause);
+    if (error instanceof StoreDamaged) onDamage?.(error, /\b(?:frames|bases|surveys)\b/.test(sql));
+    throw error;
+  }
+  return {
+    ...driver,
+    query: <Row>(sql: string, ...parameters: Parameter[]) =>
+      driver.query<Row>(sql, ...parameters).catch((error) => fail(error, sql)),
+    transaction: (writes, terms) => driver.transaction(writes, terms).catch((error) => fail(error, "")),
+  };
 }

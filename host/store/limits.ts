@@ -32,3 +32,9 @@ export const REDO_BLOCKS = 512;
 
 /** A larger commit costs little more in the database, where it is written only once. */
 export const REDO_RECORD_BLOCKS_MAX = 4;
+
+/** With less free than this, the ring could take the room that SQLite needs to apply it. */
+export const REDO_ROOM_BYTES = 16 * 2 ** 20;
+
+/** What a stopped server holds on its disk: enough for SQLite's working files during a start. */
+export const START_ROOM_BYTES = 512 * 1024;

@@ -1,5 +1,6 @@
 // Where a store is, and how it is to be opened.
 
+import type { OnDamage } from "./driver.ts";
 import type { Migration } from "./migrations/migration.ts";
 
 export interface PostgresLocation {
@@ -20,6 +21,8 @@ export interface OpenOptions {
   mustMigrate?: boolean;
   /** For a gateway, which must hold its folder's lock: on SQLite, its routine commits go to the redo log. */
   hasRedoLog?: boolean;
+  /** Called whenever the store throws a StoreDamaged, even at its opening. */
+  onDamage?: OnDamage;
   /** The formats that this orix knows. */
   migrations?: Migration[];
 }

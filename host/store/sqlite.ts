@@ -2,13 +2,13 @@
 
 import type Sqlite from "better-sqlite3";
 import { OrixError } from "../base/errors.ts";
-import type { Driver, Parameter } from "./driver.ts";
+import { type Driver, type Parameter, reportingDamage, StoreDamaged } from "./driver.ts";
 import type { OpenOptions } from "./location.ts";
 import { MIGRATIONS } from "./migrations/all.ts";
 import { MigrationFailed } from "./migrations/migration.ts";
-import { asDamage, Connection, codeOf } from "./sqlite/connection.ts";
+import { asDamage, Connection, codeOf, markDamaged } from "./sqlite/connection.ts";
 import { connectCurrent, readCurrent } from "./sqlite/file.ts";
-import { catchUp, readsRedone } from "./sqlite/redo-log.ts";
+import { catchUp, hasLostRecords, readsRedone, redoPathOf } from "./sqlite/redo-log.ts";
 import { RedoWriter } from "./sqlite/redo-writer.ts";
 import { createStore, type Store } from "./store.ts";
 
@@ -29,24 +29,22 @@ function directAccess(connection: Connection, path: string): Access {
   };
 }
 
-export function driverOf(database: Sqlite.Database, path: string, { hasRedoLog }: OpenOptions = {}): Driver {
+export function driverOf(database: Sqlite.Database, path: string, { hasRedoLog, onDamage }: OpenOptions = {}): Driver {
   const connection = new Connection(database);
-  const access = hasRedoLog ? new RedoWriter(connection, path) : directAccess(connection, path);
-  async function attempt<Result>(job: () => Result): Promise<Result> {
-    try {
-      return job();
-    } catch (error) {
-      throw asDamage(path, error);
-    }
+  if (hasRedoLog && hasLostRecords(connection, path)) {
+    database.close();
+    throw markDamaged(path, `its latest commits are missing from ${redoPathOf(path)}`);
   }
-  return {
-    query: <Row>(sql: string, ...parameters: Parameter[]) => attempt(() => access.query<Row>(sql, parameters)),
-    transaction: (writes) => attempt(() => access.commit(writes)),
+  const access = hasRedoLog ? new RedoWriter(connection, path) : directAccess(connection, path);
+  const driver: Driver = {
+    query: async <Row>(sql: string, ...parameters: Parameter[]) => access.query<Row>(sql, parameters),
+    transaction: async (writes) => access.commit(writes),
     async close(): Promise<void> {
       access.close();
       database.close();
     },
   };
+  return reportingDamage(driver, (error) => asDamage(path, error), onDamage);
 }
 
 /** Reads see the store as it is at the first of them, and writes are refused. */
@@ -69,6 +67,7 @@ export function openSqlite(path: string, options: OpenOptions = {}): Store {
     return createStore(isSnapshot ? snapshot() : driverOf(connectCurrent(path, migrations), path, options));
   } catch (error) {
     if (error instanceof MigrationFailed && !mustMigrate) return createStore(readOnlyDriver(snapshot, error));
+    if (error instanceof StoreDamaged) options.onDamage?.(error, false);
     if (!codeOf(error)) throw error;
     const cause = (error as Error).message;
     throw new OrixError(`${path} does not open: ${cause}. Check its folder and disk, or restore a backup.`);

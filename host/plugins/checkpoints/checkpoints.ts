@@ -11,6 +11,7 @@ import { splitNote } from "../../log/checkpoint/note.ts";
 import type { EarlierTree } from "../../log/file/items.ts";
 import { EARLIER_MAX } from "../../log/limits.ts";
 import { originOf, signCheckpoint } from "../../log/node/signing.ts";
+import type { Sql, Write } from "../../store/driver.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { actionLeaf, changedHeads, growTree, leafAt, subtreeRoots, treeAt } from "../../store/leaves.ts";
 import type { Store } from "../../store/store.ts";
@@ -82,6 +83,12 @@ export async function signTree(store: Store, signer: Signer, size: number): Prom
 
 export function sizeOf(note: string): number {
   return Number(splitNote(note).text.split("\n")[1]);
+}
+
+/** For a tree that damage has cut short: a cosignature of more leaves than it has can no longer be used. */
+export async function forgetLaterCheckpoints(sql: Sql, size: number): Promise<Write[]> {
+  const cosigned = await readFact<string>(sql, COSIGNED_FACT);
+  return cosigned && sizeOf(cosigned) > size ? [saveFact(COSIGNED_FACT, undefined)] : [];
 }
 
 /** A checkpoint of at least `size` leaves, for a file: the cosigned one if that will do. */

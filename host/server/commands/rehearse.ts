@@ -26,7 +26,7 @@ export async function rehearse(prepared: Prepared): Promise<string | undefined> 
   const location = locationOf(config);
   let store: Store;
   try {
-    if ("path" in location && !statSync(location.path, { throwIfNoEntry: false })) return undefined;
+    if ("path" in location && !statSync(location.path, { throwIfNoEntry: false })?.size) return undefined;
     store = { ...(await openStore(location, { isSnapshot: true })), commit: async () => {} };
   } catch (error) {
     return `Whether its packs can take over the stored worlds was not checked: ${(error as Error).message}`;

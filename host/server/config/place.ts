@@ -5,9 +5,10 @@ import { join } from "node:path";
 import { OrixError } from "../../base/errors.ts";
 import { pemsOf } from "../../readings/yaml/pems.ts";
 import type { Disk } from "../../runtime/options.ts";
+import { StoreDamaged } from "../../store/driver.ts";
 import { type StoreLocation, withStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
-import { MOVED_FILE, STORE_FILE } from "../folder.ts";
+import { isStoreLost, MOVED_FILE, STORE_FILE } from "../folder.ts";
 import type { Config } from "./shape.ts";
 
 export interface Place {
@@ -35,6 +36,13 @@ export function refuseUnmoved({ data, store }: Config): void {
     throw new OrixError(`This store was moved to PostgreSQL. Name that as "store", or remove ${moved} to start anew.`);
 }
 
+/** A command must not start a new store in the place of a lost one, or the server could not tell. */
+function refuseLost({ data, store }: Config): void {
+  if (store || !isStoreLost(data)) return;
+  const remedy = 'Restore a backup, or run "orix serve", which starts a new store and raises an alarm.';
+  throw new StoreDamaged(`${join(data, STORE_FILE)} is missing or empty. ${remedy}`);
+}
+
 /** For a command: it opens the store's secrets, and no others. */
 export async function readPlace(configPath: string): Promise<Place & { config: Config }> {
   const file = (await import("./config.ts")).readConfig(configPath);
@@ -47,6 +55,7 @@ export async function readPlace(configPath: string): Promise<Place & { config: C
 export async function placeOf(configPath: string): Promise<Place> {
   const { config, data, location } = await readPlace(configPath);
   refuseUnmoved(config);
+  refuseLost(config);
   if (!("path" in location) || existsSync(location.path)) return { data, location };
   throw new OrixError(`${location.path} does not exist. Run "orix serve ${configPath}" first.`);
 }
@@ -58,6 +67,7 @@ export async function withNewPlace<Result>(
 ): Promise<Result> {
   const { config, data, location } = await readPlace(configPath);
   refuseUnmoved(config);
+  refuseLost(config);
   mkdirSync(data, { recursive: true, mode: 0o700 });
   return withStore(location, (store) => job(store, config));
 }

@@ -1,5 +1,5 @@
 import type pg from "pg";
-import type { Driver } from "../driver.ts";
+import { type Driver, reportingDamage, StoreDamaged } from "../driver.ts";
 import type { OpenOptions, PostgresLocation } from "../location.ts";
 import { MIGRATIONS } from "../migrations/all.ts";
 import { createStore, type Store } from "../store.ts";
@@ -25,6 +25,13 @@ export async function openSession(
   }
 }
 
+/** The codes are data_corrupted and index_corrupted. */
+function asDamage({ url }: PostgresLocation, error: unknown): unknown {
+  const { code = "", message } = error as pg.DatabaseError;
+  if (!["XX001", "XX002"].includes(code)) return error;
+  return new StoreDamaged(`${url} is damaged: ${message}. Have the database repaired or restored, and start again.`);
+}
+
 function driverOf(settings: pg.ClientConfig, format: number): Driver {
   const readers = new Readers(settings);
   const writer = new Writer(settings, format);
@@ -47,5 +54,6 @@ export async function openPostgres(location: PostgresLocation, options: OpenOpti
   const close = (): Promise<void> => session.close();
   if (isSnapshot) return createStore({ query: session.query, transaction: (writes) => session.run(writes), close });
   await close();
-  return createStore(driverOf(storeSettingsOf(location), migrations.length));
+  const driver = driverOf(storeSettingsOf(location), migrations.length);
+  return createStore(reportingDamage(driver, (error) => asDamage(location, error), options.onDamage));
 }

@@ -1,5 +1,6 @@
 // One connection to a SQLite file, with its prepared statements. Every call is synchronous.
 
+import { writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import type Sqlite from "better-sqlite3";
 import { type Parameter, StoreDamaged, type Write } from "../driver.ts";
@@ -11,11 +12,25 @@ export function codeOf(error: unknown): string {
   return error instanceof Database.SqliteError ? error.code : "";
 }
 
-/** The error itself, unless it says that the file is corrupt. */
+/** An empty file by which any process tells the server that it has found the store damaged. */
+export function damageMarkerOf(path: string): string {
+  return `${path}-damaged`;
+}
+
+export function markDamaged(path: string, cause: string): StoreDamaged {
+  try {
+    writeFileSync(damageMarkerOf(path), "");
+  } catch {
+    // The server then learns of the damage when it meets it.
+  }
+  const remedy = '"orix serve" keeps this file and salvages what it can, at its start or within a minute.';
+  return new StoreDamaged(`${path} is damaged: ${cause}. ${remedy} Or restore a backup.`);
+}
+
+/** The error itself, unless it says that the file is corrupt, or that the disk cannot read it. */
 export function asDamage(path: string, error: unknown): unknown {
-  if (!/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error))) return error;
-  const remedy = 'Run "orix serve", which keeps this file and salvages what it can, or restore a backup.';
-  return new StoreDamaged(`${path} is damaged: ${(error as Error).message}. ${remedy}`);
+  const isDamage = /^SQLITE_(CORRUPT|NOTADB|IOERR_(READ|CORRUPTFS))/.test(codeOf(error));
+  return isDamage ? markDamaged(path, (error as Error).message) : error;
 }
 
 export class Connection {

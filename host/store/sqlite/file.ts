@@ -69,7 +69,8 @@ function migrateAlone(path: string, format: number, migrations: Migration[]): bo
     return true;
   } catch (error) {
     if (codeOf(error).startsWith("SQLITE_BUSY")) return false;
-    if (asDamage(path, error) !== error) throw asDamage(path, error);
+    const damage = asDamage(path, error);
+    if (damage !== error) throw damage;
     throw migrationFailed(path, format, (error as Error).message, "Check that its disk has room and can be written.");
   } finally {
     database.close();

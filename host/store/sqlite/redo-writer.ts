@@ -2,14 +2,14 @@
 // the database, in one transaction with the records that wait.
 
 import { randomInt } from "node:crypto";
-import { closeSync, fdatasyncSync, openSync, rmSync, writeSync } from "node:fs";
+import { closeSync, fdatasyncSync, openSync, rmSync, statfsSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { syncFolder } from "../../airlock/lock.ts";
 import { APPEND_BLOB, CLEAR_BLOBS } from "../append-log.ts";
 import type { Parameter, Write } from "../driver.ts";
 import { saveFact } from "../facts.ts";
 import { SAVE_ACKNOWLEDGED } from "../forwarding.ts";
-import { REDO_BLOCK_BYTES, REDO_BLOCKS, REDO_RECORD_BLOCKS_MAX } from "../limits.ts";
+import { REDO_BLOCK_BYTES, REDO_BLOCKS, REDO_RECORD_BLOCKS_MAX, REDO_ROOM_BYTES } from "../limits.ts";
 import { ADD_FRAME, READ_FRAMES, SAVE_RECORD, type StoredFrame } from "../store.ts";
 import type { Connection } from "./connection.ts";
 import {
@@ -51,10 +51,12 @@ export class RedoWriter {
     this.path = redoPathOf(path);
   }
 
-  /** On a full disk it gives false, and commits go to the database. */
+  /** On a disk that is nearly full it gives false, and commits go to the database. */
   private open(): boolean {
     let file: number | undefined;
     try {
+      const { bavail, bsize } = statfsSync(dirname(this.path));
+      if (bavail * bsize < REDO_ROOM_BYTES) return false;
       this.connection.transaction(() => this.connection.run([saveFact(REDO_FACT, undefined)]));
       file = openSync(this.path, "w", 0o600);
       writeSync(file, this.buffer.fill(0), 0, REDO_BLOCK_BYTES, 0);
