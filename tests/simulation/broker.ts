@@ -11,9 +11,10 @@ export function newBroker(time, { marksRepeats = true, queueMax = Infinity, wind
   const retained = new Map();
   /** The times, as `{ fromMs, toMs }`, in which the site was not connected. */
   const absences = [{ fromMs: 0, toMs: Infinity }];
-  /** When it dropped a message, and when a later one showed that. */
+  /** When it dropped a message or the session, and when the site could tell. */
   const [dropsMs, dropsShownMs] = [[], []];
   let [packets, drops, blockedUntilMs] = [0, 0, 0];
+  let isForgotten = false;
   let client;
   let connection;
 
@@ -62,6 +63,7 @@ export function newBroker(time, { marksRepeats = true, queueMax = Infinity, wind
 
   function enqueue(message, isRetained) {
     if (message.qos === 0 && !connection) return;
+    if (isForgotten) return message.onDrop?.();
     if (message.qos > 0 && queue.length >= queueMax) {
       drops++;
       dropsMs.push(time.nowMs);
@@ -90,10 +92,13 @@ export function newBroker(time, { marksRepeats = true, queueMax = Infinity, wind
   function subscribe(mine) {
     if (connection !== mine) return;
     const { filters, onReady } = mine.intake;
+    const isFresh = isForgotten;
+    isForgotten = false;
+    if (isFresh) dropsShownMs.push(time.nowMs);
     for (const message of retained.values())
       if (filters.some((filter) => matches(filter, message.topic))) enqueue(message, true);
     mine.isUp = true;
-    onReady(false);
+    onReady(isFresh);
     for (const send of client.unsent.splice(0)) send();
     deliver();
   }
@@ -150,14 +155,23 @@ export function newBroker(time, { marksRepeats = true, queueMax = Infinity, wind
     };
   }
 
-  return {
-    ...{ queue, absences, dropsMs, dropsShownMs, publish, busOf },
-    /** Ends the connection, and lets the site make no other for so long. */
-    cut(forMs = 0) {
-      blockedUntilMs = Math.max(blockedUntilMs, time.nowMs + forMs);
-      if (!connection) return;
-      disconnect();
-      dial(client);
-    },
-  };
+  /** Ends the connection, and lets the site make no other for so long. */
+  function cut(forMs = 0) {
+    blockedUntilMs = Math.max(blockedUntilMs, time.nowMs + forMs);
+    if (!connection) return;
+    disconnect();
+    dial(client);
+  }
+
+  /** As a broker with no persistence does: it forgets the session, its queue and what it retains. */
+  function restart(forMs) {
+    cut(forMs);
+    isForgotten = true;
+    drops = 0;
+    dropsMs.push(time.nowMs);
+    retained.clear();
+    for (const message of queue.splice(0)) message.onDrop?.();
+  }
+
+  return { queue, absences, dropsMs, dropsShownMs, publish, busOf, cut, restart };
 }

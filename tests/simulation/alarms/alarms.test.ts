@@ -1,6 +1,9 @@
 // ORIX_SEEDS sets the number of seeds, and ORIX_SEED the first.
 
-import { expect, test } from "vitest";
+import { afterEach, describe, expect, test, vi } from "vitest";
+import { Repeats } from "../../../host/readings/payloads/repeats.ts";
+import { Absence } from "../../../host/runtime/gateway/absence.ts";
+import { LinkAlarms } from "../../../host/runtime/link-alarms.ts";
 import { packNamed } from "../../packs.ts";
 import { alarmSimulator } from "./simulate.ts";
 
@@ -28,4 +31,39 @@ test("every real excursion raises its alarm or one that says why not, none is fa
 
 test("a seed repeats exactly", async () => {
   expect(await runSeeds(7, 3)).toEqual(await runSeeds(7, 3));
+});
+
+describe("it catches a site that", () => {
+  afterEach(() => vi.restoreAllMocks());
+
+  /** The first seed to fail must fail in this way, and pass once the fault is taken out again. */
+  async function expectCaught(failure, sensorTroubles, siteTroubles, more = {}) {
+    const { message } = await runSeeds(0, 200, { sensorTroubles, siteTroubles, ...more }).catch((error) => error);
+    expect(message).toMatch(failure);
+    vi.restoreAllMocks();
+    await simulate(Number(message.match(/^Seed (\d+)/)[1]), { sensorTroubles, siteTroubles });
+  }
+
+  test("believes a clock that has stepped back", () =>
+    expectCaught(/could see that, but no too_warm came/, ["stepped back"], [], { times: "trusted" }));
+
+  test("stamps a batch of old readings with today's time", () =>
+    expectCaught(/too_warm was (raised|cleared) .* (without cause|no new reading)/, ["archive"], [], {
+      times: "arrival",
+    }));
+
+  test("runs its timers through a downtime before it reads the broker's queue", () => {
+    vi.spyOn(Absence.prototype, "beginDowntime").mockImplementation(() => {});
+    return expectCaught(/(no_data|too_warm) was raised .* without cause/, ["sound"], ["stop"]);
+  });
+
+  test("takes a retained message for a new one", () => {
+    vi.spyOn(Repeats.prototype, "isRepeat").mockReturnValue(false);
+    return expectCaught(/no new reading said so|no_data was off|without cause/, ["untimed"], ["stop"]);
+  });
+
+  test("says nothing of messages that its broker has dropped", () => {
+    vi.spyOn(LinkAlarms.prototype, "onPossibleLoss").mockImplementation(() => {});
+    return expectCaught(/possible_loss was not on/, ["sound"], ["lost broker"]);
+  });
 });

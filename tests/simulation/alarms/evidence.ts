@@ -49,7 +49,7 @@ export function isSuspect(run, { trouble, times }, sample) {
 /**
  * Gives each sample its `fate`:
  * seen: the site has it, and can tell when it was taken. undated: it waited in the broker, with no time to believe.
- * dropped: the broker's queue was full. lost: it went at QoS 0 while the site was away.
+ * dropped: the broker's queue was full, or it had no session. lost: it went at QoS 0 while the site was away.
  * silent: the probe was dead, or the sample was sent only as backfill, which does not reach the rules.
  */
 export function markFates(run, sensor) {

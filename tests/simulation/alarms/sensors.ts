@@ -69,7 +69,7 @@ function planSensor(time, fridge, troubles) {
     ...{ times, name: fridge.name, fridge, trouble, samples: [] },
     periodMs: pick([1, 3, 5, 5, 5]) * MINUTE,
     qos: isBatching || random.chance(0.85) ? 1 : 0,
-    retains: random.chance(0.3),
+    retainChance: pick([0, 0, 0.1, 1]),
     sendsLists: random.chance(0.5),
     repeatChance: pick([0, 0, 0.1]),
     /** Without noise, a fridge at rest gives the same value each time. */
@@ -84,7 +84,7 @@ function planSensor(time, fridge, troubles) {
 export function newSensor(time, fridge, { broker, troubles, endMs }) {
   const { random } = time;
   const sensor = planSensor(time, fridge, troubles);
-  const { trouble, samples, periodMs, qos, retains } = sensor;
+  const { trouble, samples, periodMs, qos } = sensor;
   const kept = [];
   let resend;
 
@@ -101,7 +101,8 @@ export function newSensor(time, fridge, { broker, troubles, endMs }) {
     }
     for (const sample of batch) sample.sentMs = time.nowMs;
     const text = JSON.stringify(rows.length > 1 ? rows : rows[0]);
-    resend = () => broker.publish(`sensors/${sensor.name}`, text, { qos, retain: retains, onDelivery, onDrop });
+    const retain = random.chance(sensor.retainChance);
+    resend = () => broker.publish(`sensors/${sensor.name}`, text, { qos, retain, onDelivery, onDrop });
     resend();
     if (time.strikes(sensor.repeatChance)) resend();
   }

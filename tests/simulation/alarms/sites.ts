@@ -20,6 +20,7 @@ const TROUBLES = {
   crash: ({ gateway }, forMs) => gateway.crash(forMs),
   stop: ({ gateway }, forMs) => gateway.stop(forMs),
   "lost broker": ({ broker }, forMs) => broker.cut(forMs),
+  "broker restart": ({ broker }, forMs) => broker.restart(forMs),
   "lost uplink": ({ uplink }, forMs) => uplink.cut(forMs),
   "hub crash": ({ hub }, forMs) => hub.crash(Math.min(forMs, 20 * MINUTE)),
   "gateway clock"({ gateway, time, clockSteps }) {
@@ -95,7 +96,7 @@ export function startSites(time, { kernel, bundle, broker, sensors, troubles, ti
   }
 
   const { absences, dropsMs, dropsShownMs } = broker;
-  const cuts = record.troubles.filter(({ kind }) => kind === "lost broker");
+  const cuts = record.troubles.filter(({ kind }) => kind === "lost broker" || kind === "broker restart");
   Object.assign(record, {
     absences,
     dropsMs,

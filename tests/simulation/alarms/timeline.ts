@@ -11,7 +11,7 @@ function describe({ name, trouble, periodMs, qos, ...sensor }) {
     `${trouble.kind} ${trouble.detail ?? ""}`.trim(),
     `a sample each ${periodMs / 60_000} min at QoS ${qos}`,
     sensor.times && `times: ${sensor.times}`,
-    sensor.retains && "retained",
+    sensor.retainChance && (sensor.retainChance < 1 ? "retained at times" : "retained"),
     sensor.sendsLists && "batches as lists",
     sensor.repeatChance && "repeats itself",
     sensor.noiseTenths === 1 && "no noise",
