@@ -41,9 +41,9 @@ export class Cosigning {
 
   /** The leaves whose frames the hub has acknowledged, as it can check no others. */
   private async checkable(first: number, end: number): Promise<Uint8Array[]> {
-    const { store, committer } = this.context;
+    const { store } = this.context;
     // The forwarder defers its record of acknowledgements until the next transaction.
-    if (first < end) await committer.commit({});
+    if (first < end) await store.commit([], []);
     const leaves: Uint8Array[] = [];
     for await (const bytes of readLeaves(store, first, Math.min(end, first + WITNESS_LEAVES_MAX))) {
       const leaf = readLeaf(bytes);
