@@ -1,10 +1,19 @@
 // A device as a test bench sees it: the calls of c/orix.h, whether they run on Node or at the end of a serial line.
 
+import { NEW_LOG_MODE, WAKE_MODE } from "../assembly/abi/config.ts";
+import { BAD_CONFIG, FLASH_FAILED, NOT_OPEN, OK, OTHER_LOG, REFUSED } from "../assembly/abi/status.ts";
 import { inputFields, type Schema, wordsOf } from "../host/axion/schema.ts";
 import { OrixError } from "../host/base/errors.ts";
 
-export const Status = { ok: 0, notOpen: -1, badConfig: -2, otherLog: -3, flashFailed: -4, refused: -5 } as const;
-export const Start = { boot: 0, wake: 1, newLog: 2 } as const;
+export const Status = {
+  ok: OK,
+  notOpen: NOT_OPEN,
+  badConfig: BAD_CONFIG,
+  otherLog: OTHER_LOG,
+  flashFailed: FLASH_FAILED,
+  refused: REFUSED,
+} as const;
+export const Start = { boot: 0, wake: WAKE_MODE, newLog: NEW_LOG_MODE } as const;
 
 /** `orix_config`, which explains each. */
 export interface DeviceConfig {

@@ -4,6 +4,7 @@ import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Bundle } from "../host/pack/bundle.ts";
 import { packageRoot } from "../host/pack/root.ts";
+import { abiHeader } from "./abi-header.ts";
 import { translate } from "./translate.ts";
 
 export const SOURCES = join(packageRoot, "firmware-sim");
@@ -42,6 +43,7 @@ ${rows.join("")}};
 export async function writeKit(bundle: Bundle, header: string, folder: string): Promise<void> {
   const c = await translate(bundle.tiny);
   cpSync(join(SOURCES, "c"), folder, { recursive: true });
+  writeFileSync(join(folder, "orix_abi.h"), abiHeader());
   writeFileSync(join(folder, "orix_pack.h"), header);
   writeFileSync(join(folder, "orix_module_c.h"), heading(bundle, "tiny.wasm, through wasm2c.") + c);
   writeFileSync(

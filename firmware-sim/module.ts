@@ -1,9 +1,10 @@
-// tiny.wasm on Node, and the layout of the memory that it shares with its caller: assembly/device/config.ts.
+// tiny.wasm on Node, and the memory that it shares with its caller.
 
+import * as Offset from "../assembly/abi/config.ts";
 import type { Bundle } from "../host/pack/bundle.ts";
-import { type DeviceConfig, encodeConfig, ownEntityType } from "./device.ts";
+import { type DeviceConfig, ownEntityType } from "./device.ts";
 
-export const MAILBOX_OFFSET = 64;
+export const MAILBOX_OFFSET: number = Offset.DIGEST;
 export const FUNCTIONS = ["reserve", "open", "submit", "clock", "receive", "poll", "pending", "locate"] as const;
 export type FunctionName = (typeof FUNCTIONS)[number];
 
@@ -45,14 +46,21 @@ export function moduleOf({ digest, tiny, schema }: Bundle): Module {
 
 /** What `orix_open` writes, from the start of the configuration. */
 export function encodeOpening(module: Module, config: DeviceConfig, start: number, entropy: bigint): Uint8Array {
-  const given = encodeConfig(config);
-  const words = [entropy, ...module.settings];
-  return Buffer.concat([
-    given.subarray(0, 44),
-    new Uint8Array(Uint32Array.of(start, module.entityType).buffer),
-    given.subarray(44, 56),
-    module.digest,
-    new Uint8Array(Uint32Array.of(config.batch, config.quietMs, config.nearMs).buffer),
-    new Uint8Array(BigInt64Array.from(words).buffer),
-  ]);
+  const bytes = Buffer.alloc(Offset.FIRST_SETTINGS + 8 * module.settings.length);
+  bytes.set(config.key, Offset.KEY);
+  bytes.set(module.digest, Offset.DIGEST);
+  bytes.writeUInt32LE(config.messageBytes, Offset.MESSAGE_BYTES);
+  bytes.writeUInt32LE(config.timeoutMs, Offset.TIMEOUT_MS);
+  bytes.writeUInt32LE(Number(config.keepsTime), Offset.KEEPS_TIME);
+  bytes.writeUInt32LE(start, Offset.START_MODE);
+  bytes.writeUInt32LE(module.entityType, Offset.ENTITY_TYPE);
+  bytes.writeUInt32LE(config.flashBytes, Offset.FLASH_BYTES);
+  bytes.writeUInt32LE(config.pageBytes, Offset.PAGE_BYTES);
+  bytes.writeUInt32LE(config.writeBytes, Offset.WRITE_BYTES);
+  bytes.writeUInt32LE(config.batch, Offset.READINGS_PER_FRAME);
+  bytes.writeUInt32LE(config.quietMs, Offset.QUIET_PERIOD_MS);
+  bytes.writeUInt32LE(config.nearMs, Offset.NEAR_PERIOD_MS);
+  bytes.writeBigUInt64LE(BigInt.asUintN(64, entropy), Offset.ENTROPY);
+  bytes.set(new Uint8Array(BigInt64Array.from(module.settings).buffer), Offset.FIRST_SETTINGS);
+  return bytes;
 }

@@ -1,7 +1,7 @@
 // Three uses of the room after the world. The kernel builds frames from a little before it, so they never reach its
 // last TINY_FRAME_BYTES; and while a message is there, no input is taken and nothing is written.
 
-import { CELL_BYTES } from "../log/cells";
+import { CELL_BYTES } from "../abi/inputs";
 import { TINY_WORLD, TINY_WORLD_BYTES } from "../world/layout";
 import { TINY_RECORD_BYTES } from "../world/limits";
 import { WRITE_BYTES_MAX } from "./limits";

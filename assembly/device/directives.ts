@@ -2,11 +2,13 @@
 // its first operand, which needs no form, has a number there. The number goes into the journal as part of the input,
 // so no power cut can leave a directive taken but not counted, or counted but not taken.
 
-import { CELL_BYTES, SET, symbolOf } from "../log/cells";
+import { DIRECTIVE_NUMBER, SET } from "../abi/inputs";
+import { LAST_DIRECTIVE } from "../abi/position";
+import { symbolOf } from "../log/cells";
 import { MAILBOX } from "./config";
-import { LAST_DIRECTIVE, position, setPosition } from "./position";
+import { position, setPosition } from "./position";
 
-const NUMBER: usize = MAILBOX + CELL_BYTES + 4;
+const NUMBER: usize = MAILBOX + DIRECTIVE_NUMBER;
 
 /** Whether the mailbox holds a directive that is later than any taken. The firmware's own inputs have no number. */
 export function isNewDirective(): bool {

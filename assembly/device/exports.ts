@@ -1,20 +1,23 @@
 // The tiny build's interface; docs/device.md describes it. Each function takes one number and returns one, so that
 // a binding is a few lines for any engine. Other arguments are in the mailbox.
 
+import { START_MODE } from "../abi/config";
+import { ADVANCE, CELL_BYTES, STAMP } from "../abi/inputs";
+import { FLASH_FAILED, NOT_OPEN, OK, REFUSED } from "../abi/status";
+import { NOW } from "../abi/world";
 import { nextWake } from "../kernel/inputs";
-import { ADVANCE, CELL_BYTES, endOf, formOf, STAMP, symbolOf } from "../log/cells";
+import { endOf, formOf, symbolOf } from "../log/cells";
 import { COLUMNS, DEVICE_CAPACITY, RATCHET_MS } from "../pack/shape";
 import { cellOf } from "../world/columns";
-import { NOW, word } from "../world/layout";
+import { word } from "../world/layout";
 import { TINY_RECORD_BYTES } from "../world/limits";
-import { CONFIG, config, INPUT_BYTES_MAX, MAILBOX, MAILBOX_BYTES, START_MODE } from "./config";
+import { CONFIG, config, INPUT_BYTES_MAX, MAILBOX, MAILBOX_BYTES } from "./config";
 import { isNewDirective } from "./directives";
 import { IDLE_MS_MAX } from "./limits";
 import { pendingFrames } from "./outbox";
 import { findKey, nextStampTime, stampPeriods } from "./ratchet";
 import { resendTime, takeSendDue } from "./resend";
 import { start } from "./start";
-import { FLASH_FAILED, NOT_OPEN, OK, REFUSED } from "./status";
 import { sendOldest, takeAnswer, takeDirective } from "./sync";
 import { logNow, logSignal, now, readCounter, setClock } from "./time";
 

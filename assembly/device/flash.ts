@@ -4,10 +4,11 @@
 // A record is its length in bytes, its content in whole words, and a checksum that repeats to the end of a write unit.
 // It ends before its block does, so its end is never 0 and always names the same block. Only blank words are written.
 
+import { FLASH_BYTES, PAGE_BYTES, WRITE_BYTES } from "../abi/config";
 import { RATCHET_MS } from "../pack/shape";
 import { TINY_WORLD_BYTES } from "../world/layout";
 import { holdTag, UNIT } from "./buffers";
-import { config, FLASH_BYTES, PAGE_BYTES, WRITE_BYTES } from "./config";
+import { config } from "./config";
 import { erase, read, write } from "./drivers";
 import { KEY_PAGE_BYTES_MIN, WRITE_BYTES_MAX } from "./limits";
 

@@ -4,10 +4,11 @@
 // A gap ends only straight after a snapshot. Otherwise a recovery, which knows frames by their numbers alone, could
 // take a frame that was refused for the base record that was later stored in its place.
 
+import { GENERATION, MARK_VALUE, POSITION_BYTES } from "../abi/position";
+import { CAUSE, FRAMES, GAP } from "../abi/world";
 import { applyInput } from "../kernel/inputs";
-import { GAP } from "../log/chain";
 import { openSegment } from "../log/segment";
-import { CAUSE, count, FRAMES, TINY_WORLD, TINY_WORLD_BYTES } from "../world/layout";
+import { count, TINY_WORLD, TINY_WORLD_BYTES } from "../world/layout";
 import { MAILBOX } from "./config";
 import { countDirective } from "./directives";
 import { read } from "./drivers";
@@ -23,14 +24,14 @@ import {
   writeRecord,
 } from "./flash";
 import { scanOutbox, stored } from "./outbox";
-import { GENERATION, POSITION, POSITION_BYTES, POSITION_MARK, position, setPosition, waitingSince } from "./position";
+import { POSITION, position, setPosition, waitingSince } from "./position";
 import { startWaiting } from "./resend";
 
 /** Where the next record goes, in the newest block. */
 let end: u32 = 0;
 
 function isPosition(at: u32): bool {
-  return <u16>read(at + 4) == <u16>POSITION_MARK;
+  return <u16>read(at + 4) == <u16>MARK_VALUE;
 }
 
 /** Finds the newest block and loads its first position. False if the flash holds no journal. */

@@ -2,10 +2,11 @@
 // A record is a frame and the chain's head after it. Tags are made as frames are sent, so the key can change.
 // The block that holds TAIL is never erased, and TAIL moves in the journal first, so recovery can start from it.
 
-import { GAP } from "../log/chain";
-import { CAUSE, count, FRAME_EVENTS, FRAMES, NOW, setCount, word } from "../world/layout";
+import { ACKNOWLEDGED, SALT, TAIL } from "../abi/position";
+import { CAUSE, FRAME_EVENTS, FRAMES, GAP, NOW } from "../abi/world";
+import { count, setCount, word } from "../world/layout";
 import { blockOf, checkRecord, eraseBlock, nextBlock, ringBytes, writeRecord } from "./flash";
-import { ACKNOWLEDGED, position, SALT, setPosition, TAIL, waitingSince } from "./position";
+import { position, setPosition, waitingSince } from "./position";
 import { startWaiting, urgeSend } from "./resend";
 
 export const HEAD_BYTES: u32 = 32;

@@ -5,17 +5,19 @@
 // are. The key follows that count, and a power cut between the two can neither repeat a stamp nor skip one.
 // The key has the area's last two pages to itself, and is in no snapshot.
 
-import { CELL_BYTES, SEAL, STAMP } from "../log/cells";
+import { FLASH_BYTES, PAGE_BYTES } from "../abi/config";
+import { CELL_BYTES, SEAL, STAMP } from "../abi/inputs";
+import { OK } from "../abi/status";
+import { FRAME_CELLS, HEAD, NOW } from "../abi/world";
 import { hmac } from "../log/hmac";
 import { RATCHET_MS } from "../pack/shape";
 import { clear } from "../world/bytes";
-import { addressOf, count, FRAME_CELLS, HEAD, NOW, word } from "../world/layout";
+import { addressOf, count, word } from "../world/layout";
 import { SIGNAL } from "./buffers";
-import { config, FLASH_BYTES, PAGE_BYTES } from "./config";
+import { config } from "./config";
 import { erase, read } from "./drivers";
 import { checkRecord, loadRecord, writeRecord } from "./flash";
 import { WRITE_BYTES_MAX } from "./limits";
-import { OK } from "./status";
 import { logAt, now } from "./time";
 
 /** "S": the text is the head at the end of a period. */

@@ -1,7 +1,8 @@
 // When to send the oldest unacknowledged frame: at once, then after 1, 3, 7, 15… timeouts.
 // The times follow from when it began to wait, so a deep sleep does not make the device forget to back off.
 
-import { config, TIMEOUT_MS } from "./config";
+import { TIMEOUT_MS } from "../abi/config";
+import { config } from "./config";
 import { RESEND_WAIT_MS_MAX } from "./limits";
 import { setWaitingSince } from "./position";
 

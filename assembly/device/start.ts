@@ -1,52 +1,34 @@
 // Opening a device: it goes on with the log in its flash, or begins one if there is none.
 
-import { startWorld } from "../kernel/inputs";
-import { DEVICE_CAPACITY, OWN_ENTITY, SETTINGS } from "../pack/shape";
-import { clear, copy } from "../world/bytes";
 import {
-  addressOf,
-  BATCH,
-  CAPACITY,
-  count,
-  DEFAULT_SETTINGS,
-  FRAME_BYTES,
-  NEAR_MS,
-  NOW,
-  PACK_DIGEST,
-  QUIET_MS,
-  SEED,
-  setCount,
-  TINY_WORLD,
-  TINY_WORLD_BYTES,
-  USED,
-  word,
-} from "../world/layout";
-import { TINY_FRAME_BYTES, TINY_RECORD_BYTES } from "../world/limits";
-import {
-  CONFIG,
-  config,
   DIGEST,
   ENTITY_TYPE,
   ENTROPY,
   FIRST_SETTINGS,
   MESSAGE_BYTES,
   NEAR_PERIOD_MS,
+  NEW_LOG_MODE,
   QUIET_PERIOD_MS,
   READINGS_PER_FRAME,
   TIMEOUT_MS,
-} from "./config";
+  WAKE_MODE,
+} from "../abi/config";
+import { GENERATION, IDENTITY, MARK, MARK_VALUE, SALT } from "../abi/position";
+import { BAD_CONFIG, FLASH_FAILED, OTHER_LOG } from "../abi/status";
+import { BATCH, CAPACITY, FRAME_BYTES, NEAR_MS, NOW, PACK_DIGEST, QUIET_MS, SEED, USED } from "../abi/world";
+import { startWorld } from "../kernel/inputs";
+import { DEVICE_CAPACITY, OWN_ENTITY, SETTINGS } from "../pack/shape";
+import { clear, copy } from "../world/bytes";
+import { addressOf, count, DEFAULT_SETTINGS, setCount, TINY_WORLD, TINY_WORLD_BYTES, word } from "../world/layout";
+import { TINY_FRAME_BYTES, TINY_RECORD_BYTES } from "../world/limits";
+import { CONFIG, config } from "./config";
 import { layOutFlash, mix } from "./flash";
 import { findJournal, recover, takeSnapshot } from "./journal";
 import { BATCH_MAX, PIECES_MAX, RESEND_WAIT_MS_MAX } from "./limits";
 import { emptyOutbox, scanOutbox } from "./outbox";
-import { GENERATION, IDENTITY, MARK, POSITION_MARK, position, SALT, setPosition } from "./position";
+import { position, setPosition } from "./position";
 import { takeSendDue } from "./resend";
-import { BAD_CONFIG, FLASH_FAILED, OTHER_LOG } from "./status";
 import { logFirstSpawn, readCounter } from "./time";
-
-// Why the firmware starts, if not because the power came on.
-const WAKE: u32 = 1;
-const NEW_LOG: u32 = 2;
 
 /** The link must carry an acknowledgement whole, and the longest frame in pieces. */
 const PIECE_BYTES_MIN: u32 = 2 + <u32>TINY_RECORD_BYTES / PIECES_MAX;
@@ -58,7 +40,7 @@ function isConfigSound(): bool {
 }
 
 function beginLog(identity: u32): bool {
-  setPosition(MARK, POSITION_MARK);
+  setPosition(MARK, MARK_VALUE);
   setPosition(IDENTITY, identity);
   setPosition(SALT, mix(position(GENERATION), config(ENTROPY)));
   emptyOutbox();
@@ -78,9 +60,9 @@ function beginLog(identity: u32): bool {
 
 export function start(counterMs: u32, mode: u32): i32 {
   if (!isConfigSound()) return BAD_CONFIG;
-  let identity = POSITION_MARK;
+  let identity = MARK_VALUE;
   for (let offset = ENTITY_TYPE; offset < ENTROPY; offset += 4) identity = mix(identity, config(offset));
-  const goesOn = findJournal() && mode != NEW_LOG;
+  const goesOn = findJournal() && mode != NEW_LOG_MODE;
   if (goesOn) {
     if (position(IDENTITY) != identity || !recover()) return OTHER_LOG;
     // Attempts that were due before the last input have been made.
@@ -89,5 +71,5 @@ export function start(counterMs: u32, mode: u32): i32 {
   // Before the boot, whose frame goes at once: the hub can send orders only to an entity that it knows.
   const isUnmade = count(USED) == <u32>OWN_ENTITY && config(ENTITY_TYPE) != 0;
   if (isUnmade && logFirstSpawn(config(ENTITY_TYPE))) return FLASH_FAILED;
-  return readCounter(counterMs, !goesOn || mode != WAKE);
+  return readCounter(counterMs, !goesOn || mode != WAKE_MODE);
 }

@@ -1,21 +1,25 @@
 // The link: one frame at a time goes up with its tag, and stays the next to go until the hub acknowledges it,
 // or answers that it has fewer frames than it once acknowledged. Directives may come down at any time.
 
-import { endOf, SEAL, wordOf } from "../log/cells";
+import { KEEPS_TIME, KEY, MESSAGE_BYTES, TIMEOUT_MS } from "../abi/config";
+import { SEAL } from "../abi/inputs";
+import { ACKNOWLEDGED, BOOT_FRAME, POSITION_BYTES, TAIL } from "../abi/position";
+import { FLASH_FAILED, OK, REFUSED } from "../abi/status";
+import { PACK_DIGEST, SEED, UTC_OFFSET, ZONE_OFFSET } from "../abi/world";
+import { endOf, wordOf } from "../log/cells";
 import { isInGap } from "../log/chain";
 import { ACKNOWLEDGEMENT_LABEL, FRAMES_LABEL, hmac, TAG_BYTES } from "../log/hmac";
 import { copy } from "../world/bytes";
-import { addressOf, PACK_DIGEST, SEED, UTC_OFFSET, word, ZONE_OFFSET } from "../world/layout";
+import { addressOf, word } from "../world/layout";
 import { heldTag, holdTag, MESSAGE } from "./buffers";
-import { CONFIG, config, KEEPS_TIME, KEY, MAILBOX, MESSAGE_BYTES, TIMEOUT_MS } from "./config";
+import { CONFIG, config, MAILBOX } from "./config";
 import { countDirective } from "./directives";
 import { send } from "./drivers";
 import { loadRecord } from "./flash";
 import { journal, takeSnapshot } from "./journal";
 import { endOfFrame, findFrame, goBackTo, goOnFrom, HEAD_BYTES, hasFreeBlock } from "./outbox";
-import { ACKNOWLEDGED, BOOT_FRAME, POSITION, POSITION_BYTES, position, TAIL, waitingSince } from "./position";
+import { POSITION, position, waitingSince } from "./position";
 import { startWaiting } from "./resend";
-import { FLASH_FAILED, OK, REFUSED } from "./status";
 import { logNow, logSignal, now, setClock } from "./time";
 
 const LAST_PIECE: u32 = 0x40;

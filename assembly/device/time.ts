@@ -1,17 +1,20 @@
 // The way from the firmware's counter to world time, and from there into the log.
 // The counter is milliseconds in 32 bits, and may wrap. World time goes on from the last input at each boot.
 
+import { BOOT, CELL_BYTES, CLOCK, SPAWN } from "../abi/inputs";
+import { BOOT_FRAME, COUNTER_OFFSET, POSITION_BYTES } from "../abi/position";
+import { FLASH_FAILED, OK, REFUSED } from "../abi/status";
+import { NOW, UTC_OFFSET, ZONE_OFFSET } from "../abi/world";
 import { applyInput, isWellFormed } from "../kernel/inputs";
-import { BOOT, CELL_BYTES, CLOCK, endOf, SPAWN } from "../log/cells";
-import { count, NOW, UTC_OFFSET, word, ZONE_OFFSET } from "../world/layout";
+import { endOf } from "../log/cells";
+import { count, word } from "../world/layout";
 import { SIGNAL } from "./buffers";
 import { MAILBOX } from "./config";
 import { journal } from "./journal";
 import { DRIFT_MS_MAX, STEP_BACK_MS_MAX } from "./limits";
 import { stored } from "./outbox";
-import { BOOT_FRAME, COUNTER_OFFSET, POSITION, POSITION_BYTES, position, setPosition } from "./position";
+import { POSITION, position, setPosition } from "./position";
 import { startWaiting } from "./resend";
-import { FLASH_FAILED, OK, REFUSED } from "./status";
 
 /** The world time of the current call. */
 export let now: i64 = 0;

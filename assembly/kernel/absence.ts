@@ -3,10 +3,11 @@
 // `defer` puts the entities' clocks back, so that their timers wait for readings that a broker has queued.
 // `mute` stops the count of each silence that only raises an alarm.
 
+import { LAG, NOW, USED } from "../abi/world";
 import { ABSENT } from "../math/fixed";
 import { get, select, selected, set } from "../world/columns";
 import { isAlive } from "../world/entities";
-import { count, LAG, NOW, USED, word } from "../world/layout";
+import { count, word } from "../world/layout";
 import { NEVER } from "../world/limits";
 import { at } from "./instant";
 import { catchUpTo, tickNow } from "./tick";

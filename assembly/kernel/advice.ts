@@ -1,10 +1,11 @@
 // A rule's question to an adviser. Its first column is the world time at which it lapses, or ABSENT while none is
 // open, and the question follows. An answer is an input, opened like a command: it names its question and that time.
 
+import { NOW } from "../abi/world";
 import { ABSENT, isAbsent } from "../math/fixed";
 import { COMMANDS } from "../pack/shape";
 import { get, set } from "../world/columns";
-import { NOW, word } from "../world/layout";
+import { word } from "../world/layout";
 import * as commands from "./commands";
 import { ANSWERED, ASKED, hasWorldPassed, UNANSWERED } from "./instant";
 

@@ -1,9 +1,10 @@
 // Local time, from the logged clock inputs. Until one has come, all here is absent and nothing is due.
 // A function that answers for a span of time asks for a tick at its end; a clock input brings a tick too.
 
+import { NOW, UTC_OFFSET, ZONE_OFFSET } from "../abi/world";
 import { ABSENT, isAbsent, min } from "../math/fixed";
 import { get, set } from "../world/columns";
-import { NOW, UTC_OFFSET, word, ZONE_OFFSET } from "../world/layout";
+import { word } from "../world/layout";
 import { at, hasPassed } from "./instant";
 import { modulo } from "./integers";
 

@@ -1,8 +1,9 @@
+import { SEED, TICKS, USED } from "../abi/world";
 import { isAbsent, ONE } from "../math/fixed";
 import { randomInt, seedRandom } from "../math/random";
 import { selected } from "../world/columns";
 import { handleOf } from "../world/entities";
-import { count, SEED, TICKS, USED, word } from "../world/layout";
+import { count, word } from "../world/layout";
 
 /** Each rule and system draws from its own stream, so a draw added to one leaves the others' as they were. */
 export function startStream(stage: u32): void {

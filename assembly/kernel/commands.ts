@@ -1,6 +1,7 @@
 // A command is an input that the pack's rules see for one pass of one tick. Its first operand says which it is.
 
-import { CELL_BYTES, wordOf } from "../log/cells";
+import { CELL_BYTES } from "../abi/inputs";
+import { wordOf } from "../log/cells";
 import { hurry } from "../log/frame";
 import { ABSENT } from "../math/fixed";
 import { COMMANDED, emit } from "./instant";

@@ -1,5 +1,6 @@
 // The fast build's interface; docs/format.md describes it. The host lays out memory from staticBytes() upwards.
 
+import { USED } from "../abi/world";
 import { endOf } from "../log/cells";
 
 import { scratch } from "../log/chain";
@@ -8,7 +9,7 @@ import { takeSaturated } from "../math/fixed";
 import { keepLimits } from "../pack/logic";
 import { select } from "../world/columns";
 import { typeOf } from "../world/entities";
-import { count, DEFAULT_SETTINGS, enter, FIRST_COLUMN, USED } from "../world/layout";
+import { count, DEFAULT_SETTINGS, enter, FIRST_COLUMN } from "../world/layout";
 import { CELLS_MAX } from "../world/limits";
 import { enqueue, reschedule } from "../world/timers";
 import { forgetMute } from "./absence";

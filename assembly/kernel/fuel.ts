@@ -1,7 +1,8 @@
 // Gas for timers and messages: what one input may set off. Without it, `every 1ms` would turn a long silence into a hang.
 
+import { USED } from "../abi/world";
 import { logEvent } from "../log/frame";
-import { count, USED } from "../world/layout";
+import { count } from "../world/layout";
 import { FUEL_BASE, FUEL_PER_ENTITY } from "../world/limits";
 import { OUT_OF_GAS } from "./instant";
 

@@ -9,9 +9,7 @@ import {
   COMMAND,
   DEFER,
   DESTROY,
-  endOf,
-  entityOf,
-  formOf,
+  FIRST_FIELD_SYMBOL,
   MUTE,
   NOTE,
   OPERAND,
@@ -20,10 +18,9 @@ import {
   SET,
   SPAWN,
   STAMP,
-  setEntity,
-  symbolOf,
-  wordOf,
-} from "../log/cells";
+} from "../abi/inputs";
+import { CAPACITY, FIRST_SETTING, LAG, NOW, USED, UTC_OFFSET, ZONE_OFFSET } from "../abi/world";
+import { endOf, entityOf, formOf, setEntity, symbolOf, wordOf } from "../log/cells";
 import { hurry, isSealDue, logEvent, logInput, requestSeal, seal, sealTime } from "../log/frame";
 import { isSegmentDue, openSegment } from "../log/segment";
 import { ABSENT, powerOfTen } from "../math/fixed";
@@ -41,20 +38,7 @@ import {
 } from "../pack/shape";
 import { get, select, selected, set } from "../world/columns";
 import { isAlive, typeOf } from "../world/entities";
-import {
-  CAPACITY,
-  count,
-  FIRST_FIELD_SYMBOL,
-  FIRST_SETTING,
-  LAG,
-  MORTAL,
-  NOW,
-  setWord,
-  USED,
-  UTC_OFFSET,
-  word,
-  ZONE_OFFSET,
-} from "../world/layout";
+import { count, MORTAL, setWord, word } from "../world/layout";
 import { CELLS_MAX, NEVER } from "../world/limits";
 import { defer, mute } from "./absence";
 import * as commands from "./commands";

@@ -1,10 +1,11 @@
 // What a pack's code can know and ask during one tick of the selected entity.
 
+import { LAG, NOW } from "../abi/world";
 import { logEvent } from "../log/frame";
 import { RECURS } from "../pack/shape";
 import { get, selected } from "../world/columns";
 import { handleOf } from "../world/entities";
-import { isCrowded, LAG, NOW, word } from "../world/layout";
+import { isCrowded, word } from "../world/layout";
 import { EVENT_FUEL, NEVER } from "../world/limits";
 import { spend } from "./fuel";
 

@@ -1,9 +1,10 @@
 // Entities that the pack itself makes, wakes and destroys. A tick never runs inside another: it is put on a timer.
 
+import { LAG, NOW, ORDER, TICKS, WAKE } from "../abi/world";
 import { ABSENT } from "../math/fixed";
 import { getOf, select, selected, setOf } from "../world/columns";
 import { typeOf } from "../world/entities";
-import { isCrowded, LAG, NOW, ORDER, SOLITARY, setWord, TICKS, WAKE, word } from "../world/layout";
+import { isCrowded, SOLITARY, setWord, word } from "../world/layout";
 import * as refs from "../world/refs";
 import { reschedule } from "../world/timers";
 import { emit, NO_ROOM } from "./instant";

@@ -1,5 +1,6 @@
 // A message arrives 1 ms after it is sent, before the timers of that instant, and gives its target a tick.
 
+import { NOW } from "../abi/world";
 import { select, selected } from "../world/columns";
 import { handleOf, typeOf } from "../world/entities";
 import * as layout from "../world/layout";
@@ -27,7 +28,7 @@ export function post(kind: i32, target: i64): bool {
     return false;
   }
   const message = mailCount() - 1;
-  setMailWord(message, DUE, layout.word(layout.NOW) + 1);
+  setMailWord(message, DUE, layout.word(NOW) + 1);
   setMailWord(message, ORIGIN, ((<i64>kind) << 32) | handleOf(selected()));
   setMailWord(message, TARGET, target);
   return true;
@@ -61,7 +62,7 @@ function deliverTo(index: u32): void {
 }
 
 export function deliverDue(): void {
-  for (current = 0; current < mailCount() && mailWord(current, DUE) <= layout.word(layout.NOW); current++) {
+  for (current = 0; current < mailCount() && mailWord(current, DUE) <= layout.word(NOW); current++) {
     const target = mailWord(current, TARGET);
     if (target > 0 && exists(target)) deliverTo(indexOf(target));
     for (let index = 0, end = target < 0 ? slots() : 0; index < end; index++) {

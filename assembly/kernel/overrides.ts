@@ -4,9 +4,10 @@
 // An override's first column is ABSENT, or twice the world time of its end, plus 1 if it is forced. The rest hold
 // whichever value the output does not. The command has the same form, with its length in place of its end.
 
+import { NOW } from "../abi/world";
 import { ABSENT, isAbsent } from "../math/fixed";
 import { get, set } from "../world/columns";
-import { NOW, word } from "../world/layout";
+import { word } from "../world/layout";
 import * as commands from "./commands";
 import { hasWorldPassed, OVERRIDDEN, RELEASED } from "./instant";
 

@@ -1,9 +1,10 @@
 // The periods of a signal with `per:`. Timers turn them while readings are still on their way, so the first turn
 // after a reading sets a copy of the signal aside. A reading from before the latest turn goes back to that copy.
 
+import { UTC_OFFSET, ZONE_OFFSET } from "../abi/world";
 import { ABSENT, isAbsent } from "../math/fixed";
 import { copy, get, set } from "../world/columns";
-import { UTC_OFFSET, word, ZONE_OFFSET } from "../world/layout";
+import { word } from "../world/layout";
 import { NEVER } from "../world/limits";
 import { DAY_MS, date, floorDivide, HOUR_MS, isKnown } from "./calendar";
 import { at, hasPassed, moveInstant } from "./instant";

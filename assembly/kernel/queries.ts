@@ -1,10 +1,11 @@
 // Entities as systems know them: by the index of their slot, which is good for one run. Any number is safe to pass.
 
+import { USED } from "../abi/world";
 import { ABSENT, add, mul, ONE } from "../math/fixed";
 import { MARKS } from "../pack/shape";
 import { cellOf, getIn, getOf, setOf } from "../world/columns";
 import { handleOf, isAlive, typeOf } from "../world/entities";
-import { count, stride, USED } from "../world/layout";
+import { count, stride } from "../world/layout";
 import * as refs from "../world/refs";
 import { allowFor, burn } from "./gas";
 import { spawnSoon, wake } from "./lifecycle";

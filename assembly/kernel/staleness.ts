@@ -3,9 +3,10 @@
 // World time stands still during a power cut, so a value's age is unknown after one. The value is then suspended:
 // it is absent, and is kept at `aside`, after the UTC offset from before the cut. A clock may yet show it to be fresh.
 
+import { UTC_OFFSET } from "../abi/world";
 import { ABSENT, isAbsent } from "../math/fixed";
 import { copy, fill, get, set } from "../world/columns";
-import { UTC_OFFSET, word } from "../world/layout";
+import { word } from "../world/layout";
 import { hasPassed, noteSuspended } from "./instant";
 
 /** A clock that counts whole seconds can show a short power cut as this much less than nothing. */

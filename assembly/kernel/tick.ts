@@ -1,11 +1,12 @@
 // A tick is one pass over the selected entity at one instant. It happens only when something arrives or is due.
 
+import { LAG, NOW, ORDER, SATURATED, TICKS, WAKE } from "../abi/world";
 import { takeSaturated } from "../math/fixed";
 import { evaluate, initialise, withdraw } from "../pack/logic";
 import { MESSAGE_WORDS, RECURS } from "../pack/shape";
 import { get, select, selected, set } from "../world/columns";
 import { create, destroy, isAlive, typeOf } from "../world/entities";
-import { isCrowded, LAG, MORTAL, NOW, ORDER, SATURATED, setWord, TICKS, WAKE, word } from "../world/layout";
+import { isCrowded, MORTAL, setWord, word } from "../world/layout";
 import { mailTime } from "../world/mail";
 import { firstEntity, firstTimeBefore, reschedule } from "../world/timers";
 import { affordable, refuel, spend } from "./fuel";

@@ -1,7 +1,9 @@
 // Takes the values of a reading into the selected entity. The pack's `accept` calls these for the offered cell.
 // An input field's value is followed by one more column: the time of its latest accepted value.
 
-import { CELL_BYTES, formOf, OPERAND, setVerdict, setWordOf, symbolOf, wordOf } from "../log/cells";
+import { CELL_BYTES, FIRST_FIELD_SYMBOL, OPERAND } from "../abi/inputs";
+import { NOW } from "../abi/world";
+import { formOf, setVerdict, setWordOf, symbolOf, wordOf } from "../log/cells";
 import { logRefusal } from "../log/frame";
 import { ABSENT, add, fromDecimal, mulDiv, mulInt, powerOfTen, takeSaturated } from "../math/fixed";
 import { accept } from "../pack/logic";
@@ -9,7 +11,7 @@ import { INPUTS } from "../pack/shape";
 import { clear } from "../world/bytes";
 import { get, selected, set } from "../world/columns";
 import { isAlive } from "../world/entities";
-import { FIRST_FIELD_SYMBOL, NOW, word } from "../world/layout";
+import { word } from "../world/layout";
 import { at } from "./instant";
 
 export const ACCEPTED: u32 = 0;

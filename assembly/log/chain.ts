@@ -1,15 +1,11 @@
 // Hands sealed frames to storage and chains those that it takes. Once it refuses one, the log is in a gap: later
 // frames are only counted, until a new segment carries the state across.
 
+import { CAUSE, FRAMES, GAP, HEAD } from "../abi/world";
 import { copy } from "../world/bytes";
-import { addressOf, CAUSE, count, FRAMES, HEAD, increase, setCount, TINY_SCRATCH } from "../world/layout";
+import { addressOf, count, increase, setCount, TINY_SCRATCH } from "../world/layout";
 import { BASE_BYTES_MAX, ROW_BYTES_MAX, RUN_SLACK } from "../world/limits";
 import { finishHash, hashBytes } from "./sha256";
-
-// Why a segment began.
-export const START: u32 = 0;
-export const ROUTINE: u32 = 1;
-export const GAP: u32 = 3;
 
 /** "orixlog1" */
 const LABEL = memory.data<u8>([0x6f, 0x72, 0x69, 0x78, 0x6c, 0x6f, 0x67, 0x31]);

@@ -1,6 +1,8 @@
 // Codes each input as its differences from what came before. The models last from frame to frame, and are reset
 // with each segment. Differences wrap at 64 bits, so every input has a coding.
 
+import { CELL_BYTES, FIRST_FIELD_SYMBOL, OPERAND, READING } from "../abi/inputs";
+import { NOW } from "../abi/world";
 import { COLUMNS, INPUTS } from "../pack/shape";
 import { clear } from "../world/bytes";
 import { cellOf, get, select, set } from "../world/columns";
@@ -11,15 +13,13 @@ import {
   CODER_TABLES,
   count,
   FIRST_COLUMN,
-  FIRST_FIELD_SYMBOL,
   isCrowded,
   MODEL_BYTES,
-  NOW,
   setCount,
   stride,
   word,
 } from "../world/layout";
-import { CELL_BYTES, endOf, entityOf, formOf, OPERAND, READING, symbolOf, wordOf } from "./cells";
+import { endOf, entityOf, formOf, symbolOf, wordOf } from "./cells";
 import { codeBit, codeInteger, codeRaw, SPARE_CONTEXT } from "./range";
 
 const LAST_SYMBOL: usize = CODER_TABLES;

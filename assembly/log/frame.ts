@@ -1,15 +1,11 @@
 // The open frame: a run of coded inputs and the events that they caused.
 // When it is sealed depends on the inputs alone, so a replay or a recovery seals at the same places.
 
-import { clear, copy } from "../world/bytes";
+import { CELL_BYTES, READING } from "../abi/inputs";
 import {
-  addressOf,
   BATCH,
   CODED_BYTES,
-  codedBuffer,
-  count,
   EVENT_BYTES,
-  eventBuffer,
   FRAME_BYTES,
   FRAME_CELLS,
   FRAME_EVENTS,
@@ -17,7 +13,6 @@ import {
   FRAME_READINGS,
   FRAMES,
   HEAD,
-  increase,
   LOST_EVENTS,
   LOST_READINGS,
   NEAR_MS,
@@ -27,13 +22,12 @@ import {
   REFUSALS,
   REFUSED,
   SEGMENT_INPUTS,
-  setCount,
-  setWord,
-  word,
-} from "../world/layout";
+} from "../abi/world";
+import { clear, copy } from "../world/bytes";
+import { addressOf, codedBuffer, count, eventBuffer, increase, setCount, setWord, word } from "../world/layout";
 import { NEVER } from "../world/limits";
 import { ARRAY, UNSIGNED, writeBytes, writeHead, writeWord, writeWords } from "./cbor";
-import { CELL_BYTES, endOf, READING, symbolOf } from "./cells";
+import { endOf, symbolOf } from "./cells";
 import { appendFrame, isInGap, scratch } from "./chain";
 import { codeInput } from "./coder";
 import { finishCoding, startCoding } from "./range";

@@ -2,7 +2,8 @@
 // A context is 16 bits: the chance of a zero in 13, over a count of uses in 3, with the top bit flipped so that
 // cleared memory means an even chance. The count lets a new context learn fast and an old one stay steady.
 
-import { CODED_BYTES, CODER_LOW, CODER_RANGE, codedBuffer, count, setCount } from "../world/layout";
+import { CODED_BYTES, CODER_LOW, CODER_RANGE } from "../abi/world";
+import { codedBuffer, count, setCount } from "../world/layout";
 
 const RANGE_MIN: u32 = 1 << 24;
 

@@ -1,28 +1,25 @@
 // A segment opens with a base record, from which, given the state, a log can be decoded and replayed.
 
-import { COLUMNS, GLOBALS, SETTINGS } from "../pack/shape";
-import { clear } from "../world/bytes";
-import { cellOf } from "../world/columns";
 import {
-  addressOf,
   CAPACITY,
   CAUSE,
-  count,
-  DEFAULT_SETTINGS,
   FRAME_CELLS,
   FRAMES,
   GLOBAL_WORDS,
   HEAD,
   NOW,
   PACK_DIGEST,
+  ROUTINE,
   SEGMENT_INPUTS,
-  setCount,
-  stride,
   TICKS,
   USED,
-} from "../world/layout";
+} from "../abi/world";
+import { COLUMNS, GLOBALS, SETTINGS } from "../pack/shape";
+import { clear } from "../world/bytes";
+import { cellOf } from "../world/columns";
+import { addressOf, count, DEFAULT_SETTINGS, setCount, stride } from "../world/layout";
 import { ARRAY, UNSIGNED, writeBytes, writeHead, writeNull, writeWords } from "./cbor";
-import { appendFrame, isInGap, ROUTINE, scratch } from "./chain";
+import { appendFrame, isInGap, scratch } from "./chain";
 import { resetCoder } from "./coder";
 import { seal } from "./frame";
 import { finishHash, hashBytes } from "./sha256";

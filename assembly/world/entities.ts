@@ -2,27 +2,11 @@
 // Freed slots are reused first in, first out, which keeps a stale handle from matching for as long as can be.
 // A freed slot keeps its row until then, so that its last events can still be given its name.
 
+import { CAPACITY, FIRST_SETTING, FREE_FIRST, FREE_LAST, GENERATION, LAG, ORDER, TYPE, USED, WAKE } from "../abi/world";
 import { ABSENT } from "../math/fixed";
 import { MARKS, SETTINGS } from "../pack/shape";
 import { cellOf, get, getOf, select, selected, set, setOf } from "./columns";
-import {
-  CAPACITY,
-  count,
-  DEFAULT_SETTINGS,
-  FIRST_SETTING,
-  FREE_FIRST,
-  FREE_LAST,
-  GENERATION,
-  LAG,
-  MORTAL,
-  ORDER,
-  SOLITARY,
-  setCount,
-  TYPE,
-  USED,
-  WAKE,
-  word,
-} from "./layout";
+import { count, DEFAULT_SETTINGS, MORTAL, SOLITARY, setCount, word } from "./layout";
 import { NEVER } from "./limits";
 import { FIRST_MAIL_COLUMN } from "./mail";
 import { enqueue } from "./timers";

@@ -1,6 +1,7 @@
 // The world's own words: globals, grids and summaries. Changes are counted, so that those who watch can be woken.
 
-import { addressOf, GLOBAL_WORDS } from "./layout";
+import { GLOBAL_WORDS } from "../abi/world";
+import { addressOf } from "./layout";
 
 // Only differences within one tick matter, so these need not be in the world.
 let changeCount: u32 = 0;

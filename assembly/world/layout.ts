@@ -1,64 +1,14 @@
 // A world is one flat block with no pointers: header, coder tables, columns, then the open frame's two buffers.
-// The header and the first COLUMNS columns are the host's interface too (host/world/abi.ts).
+// The header and the kernel's columns, which the host reads too, are in abi/world.ts.
 // The tiny build has one world of constant size at a constant address, so every address here folds to a number.
 
+import { FIRST_FIELD_SYMBOL } from "../abi/inputs";
+import { CAPACITY, FRAME_BYTES, GLOBAL_WORDS } from "../abi/world";
 import { COLUMNS, DESTROYS, DEVICE_CAPACITY, GLOBALS, INPUTS, SETTINGS } from "../pack/shape";
 import { CELL_BYTES_MAX, CELLS_MAX, EVENT_BYTES_MAX, TINY_FRAME_BYTES, TINY_RECORD_BYTES } from "./limits";
 
-// Where the log stands. Offsets are in bytes; these are 32-bit counts. The most used come first, since
-// WebAssembly spells a number below 64 in one byte.
-export const FRAMES: usize = 0;
-export const SEGMENT_INPUTS: usize = 4;
-
-// The open frame, all zero when it is empty.
-export const FRAME_CELLS: usize = 8;
-export const FRAME_READINGS: usize = 12;
-export const FRAME_EVENTS: usize = 16;
-export const CODED_BYTES: usize = 20;
-export const EVENT_BYTES: usize = 24;
-export const CODER_LOW: usize = 28;
-export const CODER_RANGE: usize = 32;
-export const REFUSED: usize = 36;
-export const REFUSALS: usize = 40;
-export const FRAME_OPENED: usize = 64;
-
-export const HEAD: usize = 72;
-export const PACK_DIGEST: usize = 104;
-
-// From here on, 64-bit words. A base record repeats CAUSE to ZONE_OFFSET.
-export const CAUSE: usize = 136;
-export const LOST_READINGS: usize = 144;
-export const LOST_EVENTS: usize = 152;
-export const CAPACITY: usize = 160;
-export const BATCH: usize = 168;
-export const FRAME_BYTES: usize = 176;
-export const QUIET_MS: usize = 184;
-export const NEAR_MS: usize = 192;
-export const SEED: usize = 200;
-
-// The world's own state, which runs from NOW through the pack's globals.
-export const NOW: usize = 208;
-export const UTC_OFFSET: usize = 216;
-export const ZONE_OFFSET: usize = 224;
-export const TICKS: usize = 232;
-export const USED: usize = 240;
-export const FREE_FIRST: usize = 248;
-export const FREE_LAST: usize = 256;
-export const NEAR_UNTIL: usize = 264;
-export const GLOBAL_WORDS: usize = 272;
-
 /** The settings that a new entity starts with. */
 export const DEFAULT_SETTINGS: usize = GLOBAL_WORDS + 8 * GLOBALS;
-
-// The kernel's columns. The pack's follow: its settings, the key, and then its fields.
-export const TYPE: i32 = 0;
-export const GENERATION: i32 = 1;
-export const WAKE: i32 = 2;
-export const LAG: i32 = 3;
-/** A live entity's place among timers of one instant; a free slot's successor. */
-export const ORDER: i32 = 4;
-export const SATURATED: i32 = 5;
-export const FIRST_SETTING: i32 = 6;
 
 // Working columns past the state: two for each of the coder's channels, then the timer queue's.
 export const SOLITARY: bool = TINY && DEVICE_CAPACITY == 1;
@@ -68,7 +18,6 @@ export const CODER_COLUMNS: i32 = 2 * INPUTS + 3;
 export const QUEUE_COLUMNS: i32 = COLUMNS + CODER_COLUMNS;
 const ALL_COLUMNS: i32 = QUEUE_COLUMNS + (SOLITARY ? 0 : 4);
 
-export const FIRST_FIELD_SYMBOL: i32 = 16;
 export const MODEL_BYTES: usize = 80;
 export const CODER_TABLES: usize = DEFAULT_SETTINGS + 8 * SETTINGS;
 export const CODER_MODELS: usize = CODER_TABLES + ((8 + 2 * (FIRST_FIELD_SYMBOL + INPUTS) + 7) & ~7);

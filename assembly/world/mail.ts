@@ -1,9 +1,10 @@
 // Messages in flight, in the order of sending, which is also the order of arrival.
 // Each slot in use lends its last columns to the queue, so the queue grows with the world and is part of its state.
 
+import { GLOBAL_WORDS, USED } from "../abi/world";
 import { COLUMNS, MESSAGE_WORDS, MESSAGES_PER_ENTITY } from "../pack/shape";
 import { cellOf } from "./columns";
-import { count, GLOBAL_WORDS, setCount, USED } from "./layout";
+import { count, setCount } from "./layout";
 import { NEVER } from "./limits";
 
 // The words of a message.

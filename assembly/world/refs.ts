@@ -1,9 +1,10 @@
 // Entities as rules know them: by a word that holds a handle, or ABSENT. One that is gone reads as absent.
 
+import { USED } from "../abi/world";
 import { ABSENT } from "../math/fixed";
 import { getOf, select, selected } from "./columns";
 import * as entities from "./entities";
-import { count, USED } from "./layout";
+import { count } from "./layout";
 
 let indexBefore: u32 = 0;
 

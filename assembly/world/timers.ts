@@ -3,8 +3,9 @@
 // A queued key may be earlier than the true one, and is put right only when it comes to the front: a reading
 // that pushes a deadline back, as nearly all do, then costs the same in a world of any size.
 
+import { LAG, ORDER, USED, WAKE } from "../abi/world";
 import { getOf, setOf } from "./columns";
-import { count, LAG, ORDER, QUEUE_COLUMNS, SOLITARY, USED, WAKE } from "./layout";
+import { count, QUEUE_COLUMNS, SOLITARY } from "./layout";
 import { NEVER } from "./limits";
 
 // The first three are by place in the heap, the last by entity.

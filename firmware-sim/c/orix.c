@@ -1,6 +1,7 @@
 /* Carries arguments to the module's mailbox and results back. The logic is all in the module. */
 
 #include "orix.h"
+#include "orix_abi.h"
 #include "orix_engine.h"
 #include "orix_pack.h"
 
@@ -8,7 +9,7 @@
 #error "These structures are shared with WebAssembly memory, which is little-endian."
 #endif
 
-/* The module's view: assembly/device/config.ts. */
+/* The module's view. */
 typedef struct __attribute__((may_alias)) {
   uint32_t key_and_link[11];
   uint32_t start, entity_type;
@@ -30,6 +31,15 @@ typedef struct __attribute__((may_alias)) {
     uint8_t message[ORIX_DOWN_BYTES_MAX];
   } mailbox;
 } shared_memory;
+
+#define IS_AT(member, offset) _Static_assert(__builtin_offsetof(shared_memory, member) == (offset), #member)
+IS_AT(start, OPEN_START_MODE);
+IS_AT(entity_type, OPEN_ENTITY_TYPE);
+IS_AT(geometry, OPEN_FLASH_BYTES);
+IS_AT(mailbox.open.digest, OPEN_DIGEST);
+IS_AT(mailbox.open.tiers, OPEN_READINGS_PER_FRAME);
+IS_AT(mailbox.open.entropy, OPEN_ENTROPY);
+IS_AT(mailbox.open.settings, OPEN_FIRST_SETTINGS);
 
 typedef uint32_t __attribute__((may_alias)) word;
 

@@ -7,12 +7,20 @@
 #include <string.h>
 
 #include "orix.h"
+#include "orix_abi.h"
 
-/* Words of a position, and offsets in a world: assembly/device/position.ts and assembly/world/layout.ts. */
-enum { GENERATION = 1, IDENTITY, SALT, ACKNOWLEDGED, TAIL, WAITING_SINCE = 8, LAST_DIRECTIVE = 10, POSITION_WORDS };
-enum { CAUSE = 136, NOW = 208, USED = 240 };
-enum { POSITION_KIND = 0x00ff, SET = 8, DIRECTIVE_NUMBER = 20, GAP = 3, IDENTITY_WORDS = 15 };
-enum { CONSTANT, COPY, COPY_UNLESS, SPARE, SINCE_NOW, BIT, NEXT_FREE, LAST_FREE, INDEX };
+/* Words of a position. */
+enum {
+  GENERATION = POSITION_GENERATION / 4,
+  IDENTITY = POSITION_IDENTITY / 4,
+  SALT = POSITION_SALT / 4,
+  ACKNOWLEDGED = POSITION_ACKNOWLEDGED / 4,
+  TAIL = POSITION_TAIL / 4,
+  WAITING_SINCE = POSITION_WAITING_SINCE / 4,
+  LAST_DIRECTIVE = POSITION_LAST_DIRECTIVE / 4,
+  POSITION_WORDS = POSITION_BYTES / 4,
+};
+enum { POSITION_KIND = POSITION_MARK_VALUE & 0xffff, IDENTITY_WORDS = (OPEN_ENTROPY - OPEN_ENTITY_TYPE) / 4 };
 
 /* A step's group is 0 for the world, and else 1 + the old type of the entities that it is for. */
 typedef struct {
@@ -28,6 +36,9 @@ typedef struct {
   const orix_passage *passage;
   orix_crossing head;
   uint32_t used;
+  /* The frames that have been copied, counted from the start of the log; the address after the last one's head. */
+  uint32_t frames, head_end;
+  int drops_frames;
 } carry;
 
 static uint32_t mix(uint32_t sum, uint32_t word) {
@@ -100,6 +111,10 @@ static int64_t old_cell(const carry *c, uint32_t entity, uint32_t column) {
   return old_word(c, c->head.from.first_column + 8 * (column * c->head.from.capacity + entity));
 }
 
+static int is_in_gap(const carry *c) {
+  return old_word(c, WORLD_CAUSE) == WORLD_GAP;
+}
+
 static int is_free(const carry *c, uint32_t entity) {
   uint32_t type = (uint32_t)old_cell(c, entity, 0);
   return type >= c->head.types || !orix_flash_read(c->passage->crossing + sizeof c->head + 4 * type);
@@ -110,16 +125,16 @@ static int64_t take_step(const carry *c, const step *s, int32_t entity, int64_t 
   int64_t read = entity < 0 ? old_word(c, 8 * s->from) : old_cell(c, entity, s->from);
   uint32_t slot;
   switch (s->op) {
-  case CONSTANT: return s->value;
-  case COPY: return read;
-  case COPY_UNLESS: return read == s->value ? present : read;
-  case SPARE: return read == ORIX_ABSENT ? ORIX_ABSENT : 0;
-  case SINCE_NOW: return (int64_t)((uint64_t)old_word(c, NOW) - (uint64_t)read);
-  case INDEX: return entity;
-  case NEXT_FREE:
+  case STEP_CONSTANT: return s->value;
+  case STEP_COPY: return read;
+  case STEP_COPY_UNLESS: return read == s->value ? present : read;
+  case STEP_SPARE: return read == ORIX_ABSENT ? ORIX_ABSENT : 0;
+  case STEP_SINCE_NOW: return (int64_t)((uint64_t)old_word(c, WORLD_NOW) - (uint64_t)read);
+  case STEP_INDEX: return entity;
+  case STEP_NEXT_FREE:
     for (slot = entity + 1; slot < c->used && !is_free(c, slot);) slot++;
     return slot < c->used ? slot + 1 : 0;
-  case LAST_FREE:
+  case STEP_LAST_FREE:
     for (slot = c->used; slot && !is_free(c, slot - 1);) slot--;
     return slot;
   default: {
@@ -129,9 +144,23 @@ static int64_t take_step(const carry *c, const step *s, int32_t entity, int64_t 
   }
 }
 
+static int64_t unaligned_word(uint32_t address) {
+  uint8_t bytes[12];
+  int64_t word;
+  orix_read_words(address & ~3u, bytes, 8 + (address & 3));
+  memcpy(&word, bytes + (address & 3), 8);
+  return word;
+}
+
 static int64_t new_word(const carry *c, uint32_t index) {
   uint32_t first = c->head.to.first_column / 8, group = 0;
   int32_t entity = -1;
+  /* Smaller blocks hold a few frames less. The newest join the gap. */
+  if (c->drops_frames && 8 * index == WORLD_FRAMES) return c->frames;
+  if (c->drops_frames && 8 * index - WORLD_HEAD < 32) return unaligned_word(c->head_end - 32 + 8 * index - WORLD_HEAD);
+  if (c->drops_frames && 8 * index == WORLD_CAUSE) return WORLD_GAP;
+  /* The base record that ends the gap carries the state, and counts what was lost under both packs. */
+  if (8 * index >= WORLD_CAUSE && 8 * index <= WORLD_LOST_EVENTS && is_in_gap(c)) return old_word(c, 8 * index);
   if (index >= first) {
     entity = (index - first) % c->head.to.capacity;
     index = (index - first) / c->head.to.capacity;
@@ -165,8 +194,8 @@ static int last_position(const orix_passage *p, uint32_t block, uint32_t ring, u
   for (uint32_t at = last, index = 0; generation && orix_is_record(at, 0, last + block); index++) {
     /* The second is the snapshot. A directive counts from when it is journalled, so that it is never taken twice. */
     if (is_position(at)) orix_read_words(at + 4, position, 4 * POSITION_WORDS);
-    else if (index != 1 && (uint16_t)orix_flash_read(at + 4) >= SET) {
-      uint32_t number = orix_flash_read(at + 4 + DIRECTIVE_NUMBER);
+    else if (index != 1 && (uint16_t)orix_flash_read(at + 4) >= INPUT_SET) {
+      uint32_t number = orix_flash_read(at + 4 + INPUT_DIRECTIVE_NUMBER);
       if (number > position[LAST_DIRECTIVE]) position[LAST_DIRECTIVE] = number;
     }
     at = end_of(at, orix_flash_read(at), p->geometry.write_bytes);
@@ -174,8 +203,8 @@ static int last_position(const orix_passage *p, uint32_t block, uint32_t ring, u
   return generation != 0;
 }
 
-/* 0 if they do not all fit, with a block to spare for the base record: in a gap, no pack can change. */
-static int copy_frames(const carry *c, const uint32_t *position) {
+/* 0 if they do not all fit. Unless it is urgent, a block is left for the base record, so that the change opens no gap. */
+static int copy_frames(carry *c, const uint32_t *position) {
   const orix_passage *p = c->passage;
   const orix_geometry *g = &p->geometry;
   uint32_t old_block = block_bytes(g, &c->head.from), old_ring = orix_ring_bytes(g, &c->head.from, c->head.has_ratchet);
@@ -188,10 +217,12 @@ static int copy_frames(const carry *c, const uint32_t *position) {
     }
     uint32_t bytes = orix_flash_read(p->from + from);
     if (end_of(to, bytes, g->write_bytes) >= (to & -block) + block) to = (to & -block) + block;
-    if ((to & -block) + block == 2 * ring || bytes > c->head.to.record_bytes) return 0;
+    if (to + (p->is_urgent ? 0 : block) >= 2 * ring || bytes > c->head.to.record_bytes) return 0;
     writer out = begin(p->to + to, seed, bytes, g->write_bytes);
     for (uint32_t i = 0; i < bytes; i += 4) put(&out, orix_flash_read(p->from + from + 4 + i));
     finish(&out);
+    c->frames++;
+    c->head_end = p->from + from + 4 + bytes;
     from = end_of(from, bytes, g->write_bytes);
     to = end_of(to, bytes, g->write_bytes);
   }
@@ -201,21 +232,24 @@ orix_outcome orix_cross(const orix_passage *p) {
   const orix_geometry *g = &p->geometry;
   carry c = {.passage = p};
   orix_read_words(p->crossing, &c.head, sizeof c.head);
-  c.used = (uint32_t)old_word(&c, USED);
+  c.used = (uint32_t)old_word(&c, WORLD_USED);
   uint32_t old_ring = orix_ring_bytes(g, &c.head.from, c.head.has_ratchet);
   uint32_t ring = orix_ring_bytes(g, &c.head.to, c.head.has_ratchet);
   if (!old_ring || !c.head.to.capacity || c.used > c.head.to.capacity) return ORIX_UNFIT;
   if (ring <= block_bytes(g, &c.head.to)) return ORIX_UNFIT;
-  if (old_word(&c, CAUSE) == GAP) return ORIX_LATER;
+  if (is_in_gap(&c) && !p->is_urgent) return ORIX_LATER;
 
   uint32_t position[POSITION_WORDS] = {0};
   if (!last_position(p, block_bytes(g, &c.head.from), old_ring, position)) return ORIX_UNFIT;
-  if (!copy_frames(&c, position)) return ORIX_LATER;
+  c.frames = position[ACKNOWLEDGED];
+  c.drops_frames = !copy_frames(&c, position);
+  /* The hub may have the oldest frame, so the chain cannot go on from before that. */
+  if (c.drops_frames && !(p->is_urgent && c.head_end)) return ORIX_LATER;
   position[IDENTITY] = position[0];
   for (int i = 0; i < IDENTITY_WORDS; i++) position[IDENTITY] = mix(position[IDENTITY], p->opening[i]);
   position[TAIL] = ring;
   /* A recovery takes attempts that were due by the last input as made. */
-  int64_t waiting_since = old_word(&c, NOW) + 1;
+  int64_t waiting_since = old_word(&c, WORLD_NOW) + 1;
   memcpy(&position[WAITING_SINCE], &waiting_since, 8);
   orix_write_record(p->to, 0, position, sizeof position, g->write_bytes);
 

@@ -27,6 +27,7 @@ typedef struct {
   const uint8_t *memory;   /* the old module's, with its frame sealed */
   uint32_t memory_bytes;
   const uint32_t *opening; /* the 15 words of the new module's `open` that a log's identity covers */
+  int is_urgent;           /* the old module has trapped, so the change may open a gap, or go on in one */
 } orix_passage;
 
 typedef enum { ORIX_DONE, ORIX_LATER, ORIX_UNFIT } orix_outcome;

@@ -9,15 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "orix_abi.h"
 #include "orix_crossing.h"
 #include "orix_interpreter.h"
 #include "orix_module_wasm.h"
 
 enum { NONE, LOADING, TRIAL, KEPT, REVERTED, TRAPPED, UNCONFIRMED, UNFIT, UNTRUSTED };
 enum { ASK = 1, OFFER, CHUNK, KEEP, REVERT };
-/* Kinds of input, and offsets in a world. */
-enum { ADVANCE = 2, SEAL = 5, SPAWN = 6, SET = 8, FIRST_FIELD_SYMBOL = 16, FRAMES = 0, FRAME_CELLS = 8 };
-enum { VERSION = 1, MODULE_FORM = 2, TAG_BYTES = 16, NO_COLUMN = 0xffff, CONFIG_BYTES = 64, NO_ADDRESS = 1 };
+enum { VERSION = 1, MODULE_FORM = 2, TAG_BYTES = 16, NO_COLUMN = 0xffff, CONFIG_BYTES = OPEN_DIGEST, NO_ADDRESS = 1 };
 /* A status that no module gives. */
 enum { TRAP = -100 };
 
@@ -47,6 +46,7 @@ typedef struct {
   orix_geometry geometry;
   uint32_t digest[8], tiers[3], entropy[2];
 } opening;
+_Static_assert(offsetof(opening, entity_type) == OPEN_ENTITY_TYPE && sizeof(opening) == OPEN_FIRST_SETTINGS, "layout");
 
 /* What orix.c takes for the module's memory. */
 static struct {
@@ -224,13 +224,13 @@ static uint32_t count_of(uint32_t crossing, uint32_t offset) {
 }
 
 static int32_t seal(uint32_t crossing) {
-  return count_of(crossing, FRAME_CELLS) ? give_signal(SEAL) : ORIX_OK;
+  return count_of(crossing, WORLD_FRAME_CELLS) ? give_signal(INPUT_SEAL) : ORIX_OK;
 }
 
 /* Changing the pack. */
 
 /* Leaves the log in the other area, ready for the module of `slot`. */
-static orix_outcome cross_to(uint32_t slot, uint32_t crossing) {
+static orix_outcome cross_to(uint32_t slot, uint32_t crossing, int is_urgent) {
   orix_crossing head;
   uint32_t words[sizeof(opening) / 4];
   opening own = opening_for(slot);
@@ -246,6 +246,7 @@ static orix_outcome cross_to(uint32_t slot, uint32_t crossing) {
       .memory = running.memory,
       .memory_bytes = running.image.memory_bytes,
       .opening = words + offsetof(opening, entity_type) / 4,
+      .is_urgent = is_urgent,
   });
 }
 
@@ -255,10 +256,10 @@ static orix_outcome advance(void) {
   if (!hashes_to(slot_at(slot), boot.offer.bytes, boot.offer.image) || next.version != VERSION) return ORIX_UNFIT;
   if (!hashes_to(next.module, next.module_bytes, boot.offer.module)) return ORIX_UNFIT;
   if (memcmp(opening_for(slot).digest, boot.offer.pack, 32)) return ORIX_UNFIT;
-  orix_outcome outcome = cross_to(slot, next.forward);
+  orix_outcome outcome = cross_to(slot, next.forward, 0);
   if (outcome != ORIX_DONE) return outcome;
   /* Until the record is saved nothing has been sent, so a module that fails its first tick leaves no trace. */
-  if (start(slot, 1 - boot.log, ORIX_WAKE) || give_signal(ADVANCE)) {
+  if (start(slot, 1 - boot.log, ORIX_WAKE) || give_signal(INPUT_ADVANCE)) {
     start(boot.running, boot.log, ORIX_WAKE);
     return ORIX_UNFIT;
   }
@@ -298,14 +299,14 @@ static void go_back(uint32_t slot, orix_outcome outcome, uint32_t stage) {
 static void fall_back(uint32_t stage) {
   if (boot.stage == LOADING) save_boot(stage);
   if (!has_release()) return;
-  orix_outcome outcome = cross_to(boot.previous, image_in(boot.running).backward);
+  orix_outcome outcome = cross_to(boot.previous, image_in(boot.running).backward, 0);
   if (outcome != ORIX_LATER) go_back(boot.previous, outcome, stage);
 }
 
 /* Once a later release has had the spare slot, only the firmware's module is left to go back to. */
 static void leave_trapped(void) {
   uint32_t slot = has_release() ? boot.previous : 0, crossing = image_in(boot.running).backward;
-  orix_outcome outcome = slot == boot.previous && salvage(crossing) ? cross_to(slot, crossing) : ORIX_UNFIT;
+  orix_outcome outcome = slot == boot.previous && salvage(crossing) ? cross_to(slot, crossing, 1) : ORIX_UNFIT;
   /* An image that is being loaded was made for the pack that trapped. */
   go_back(slot, outcome, has_release() ? TRAPPED : boot.stage == LOADING ? UNFIT : boot.stage);
 }
@@ -337,13 +338,13 @@ static uint32_t own_column(uint32_t entity, uint32_t column) {
 static int rename_input(orix_value *cells) {
   const image *own = &running.image;
   uint32_t kind = cells[0].input, first = (uint32_t)cells[1].mantissa;
-  if (kind == SET) cells[1].mantissa = own_column(cells[0].places >> 8, first);
-  if (kind == SPAWN) cells[1].mantissa = first - 1 < own->types ? name_at(own->inputs + first - 1) : 0;
+  if (kind == INPUT_SET) cells[1].mantissa = own_column(cells[0].places >> 8, first);
+  if (kind == INPUT_SPAWN) cells[1].mantissa = first - 1 < own->types ? name_at(own->inputs + first - 1) : 0;
   for (uint32_t i = 1; i <= cells[0].verdict; i++) {
-    uint32_t input = cells[i].input - FIRST_FIELD_SYMBOL;
-    if (cells[i].input >= FIRST_FIELD_SYMBOL) cells[i].input = input < own->inputs ? name_at(input) : NO_COLUMN;
+    uint32_t input = cells[i].input - INPUT_FIRST_FIELD_SYMBOL;
+    if (cells[i].input >= INPUT_FIRST_FIELD_SYMBOL) cells[i].input = input < own->inputs ? name_at(input) : NO_COLUMN;
   }
-  return kind != SET || cells[1].mantissa != NO_COLUMN;
+  return kind != INPUT_SET || cells[1].mantissa != NO_COLUMN;
 }
 
 static int32_t submit(void) {
@@ -473,7 +474,7 @@ static void obey(const uint8_t *body, uint32_t bytes, uint32_t report[23]) {
   }
   if (boot.stage == LOADING && boot.offset == boot.offer.bytes && advance() == ORIX_UNFIT) save_boot(UNFIT);
   /* Only an image says where a module keeps its count. */
-  uint32_t frames = running.slot ? count_of(running.image.backward, FRAMES) : call(orix_export_pending, 0) ? ~0u : 0;
+  uint32_t frames = running.slot ? count_of(running.image.backward, WORLD_FRAMES) : call(orix_export_pending, 0) ? ~0u : 0;
   uint32_t stage = refusal ? refusal : boot.stage, number = refusal ? order.number : boot.number;
   memcpy(report, (uint32_t[]){VERSION, MODULE_FORM, stage, number, boot.offset, update->chunk_bytes, frames}, 28);
   memcpy(report + 7, opening_for(running.slot).digest, 32);

@@ -91,13 +91,21 @@ export class UpdatableDevice implements Device {
   }
 
   /** Leaves the log in the other area, ready for the module of `slot`. */
-  private crossTo(slot: number, crossing: Crossing): ReturnType<typeof cross> {
+  private crossTo(slot: number, crossing: Crossing, isUrgent = false): ReturnType<typeof cross> {
     const { storage, config, inner } = this;
     const { log } = storage.record;
     if (this.seal(crossing.from) < 0) return "later";
     storage.record.hasRatchet = Number(crossing.hasRatchet);
     const [memory, module] = [Buffer.from(inner.exports.memory.buffer), this.imageIn(slot)?.module ?? this.firmware];
-    return cross({ crossing, config, memory, module, from: storage.area(log), to: storage.blankArea(1 - log) });
+    return cross({
+      crossing,
+      config,
+      memory,
+      module,
+      isUrgent,
+      from: storage.area(log),
+      to: storage.blankArea(1 - log),
+    });
   }
 
   private advance(progress: UpdateProgress): ReturnType<Slots["advance"]> {
@@ -159,7 +167,7 @@ export class UpdatableDevice implements Device {
     const { running, previous, stage } = this.storage.record;
     const isLatest = stage === "trial" || stage === "kept";
     const [slot, image] = [isLatest ? previous : 0, this.imageIn(running)!];
-    const outcome = slot === previous && this.salvage(image) ? this.crossTo(slot, image.backward) : "unfit";
+    const outcome = slot === previous && this.salvage(image) ? this.crossTo(slot, image.backward, true) : "unfit";
     // An image that is being loaded was made for the pack that trapped.
     this.goBack(slot, outcome, { stage: isLatest ? "trapped" : stage === "loading" ? "unfit" : stage });
   }

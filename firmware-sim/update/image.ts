@@ -70,7 +70,7 @@ export function probe(bundle: Bundle): Probed {
     worldBytes: world.length,
     recordBytes: exports.longest.value,
     memoryBytes: exports.__data_end.value,
-    frameBytes: world.readBigInt64LE(Header.capacity + 16),
+    frameBytes: world.readBigInt64LE(Header.frameBytes),
   };
   probed.set(bundle, layout);
   return layout;
@@ -86,7 +86,9 @@ function crossing(from: Loaded, to: Loaded): Crossing {
   const { world, rows, heirs } = planCarry(defaultSide(from.kernel), next);
   const { digest, schema } = to.bundle;
   const layout = probe(to.bundle);
-  const [capacity, batch, frameBytes, quietMs] = [0, 1, 2, 3].map((word) => Header.capacity / 8 + word);
+  const [capacity, batch, frameBytes, quietMs] = [Header.capacity, Header.batch, Header.frameBytes, Header.quietMs].map(
+    (offset) => offset / 8,
+  );
   const header = [
     ...copies(Header.head / 8, Header.head / 8, 4),
     ...constants(Header.packDigest / 8, longs(digest)),

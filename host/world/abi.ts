@@ -1,4 +1,7 @@
-// The numbers that the host shares with the kernel: assembly/world/layout.ts and assembly/log/cells.ts.
+// The numbers that the host shares with the kernel, under the names that the host uses.
+
+import * as inputs from "../../assembly/abi/inputs.ts";
+import * as world from "../../assembly/abi/world.ts";
 
 export const ABI_VERSION = 1;
 
@@ -8,47 +11,57 @@ export const NEVER_MS = 2 ** 47;
 
 /** Byte offsets in a world. From `cause` on they are 64-bit words; before it, digests and 32-bit counts. */
 export const Header = {
-  frames: 0,
-  frameCells: 8,
-  frameReadings: 12,
-  head: 72,
-  packDigest: 104,
-  cause: 136,
-  lostReadings: 144,
-  lostEvents: 152,
-  capacity: 160,
-  now: 208,
-  utcOffset: 216,
-  zoneOffset: 224,
-  ticks: 232,
-  used: 240,
-  freeFirst: 248,
-  globals: 272,
+  frames: world.FRAMES,
+  frameCells: world.FRAME_CELLS,
+  frameReadings: world.FRAME_READINGS,
+  head: world.HEAD,
+  packDigest: world.PACK_DIGEST,
+  cause: world.CAUSE,
+  lostReadings: world.LOST_READINGS,
+  lostEvents: world.LOST_EVENTS,
+  capacity: world.CAPACITY,
+  batch: world.BATCH,
+  frameBytes: world.FRAME_BYTES,
+  quietMs: world.QUIET_MS,
+  now: world.NOW,
+  utcOffset: world.UTC_OFFSET,
+  zoneOffset: world.ZONE_OFFSET,
+  ticks: world.TICKS,
+  used: world.USED,
+  freeFirst: world.FREE_FIRST,
+  globals: world.GLOBAL_WORDS,
 } as const;
 
 /** The kernel's columns. The key follows the last setting. */
-export const Column = { type: 0, generation: 1, wake: 2, lag: 3, firstSetting: 6 } as const;
+export const Column = {
+  type: world.TYPE,
+  generation: world.GENERATION,
+  wake: world.WAKE,
+  lag: world.LAG,
+  order: world.ORDER,
+  firstSetting: world.FIRST_SETTING,
+} as const;
 
 /** A cell is four 32-bit numbers: symbol and count or verdict; form and entity; a word's low and high halves. */
-export const CELL_INTS = 4;
-export const OPERAND = 0;
+export const CELL_INTS: number = inputs.CELL_BYTES / 4;
+export const OPERAND: number = inputs.OPERAND;
 export const Input = {
-  reading: 1,
-  advance: 2,
-  clock: 3,
-  boot: 4,
-  seal: 5,
-  spawn: 6,
-  destroy: 7,
-  set: 8,
-  note: 9,
-  stamp: 10,
-  command: 11,
-  answer: 12,
-  defer: 13,
-  mute: 14,
+  reading: inputs.READING,
+  advance: inputs.ADVANCE,
+  clock: inputs.CLOCK,
+  boot: inputs.BOOT,
+  seal: inputs.SEAL,
+  spawn: inputs.SPAWN,
+  destroy: inputs.DESTROY,
+  set: inputs.SET,
+  note: inputs.NOTE,
+  stamp: inputs.STAMP,
+  command: inputs.COMMAND,
+  answer: inputs.ANSWER,
+  defer: inputs.DEFER,
+  mute: inputs.MUTE,
 } as const;
-export const FIRST_FIELD_SYMBOL = 16;
+export const FIRST_FIELD_SYMBOL: number = inputs.FIRST_FIELD_SYMBOL;
 
 /** The HMAC that ends a message. */
 export const TAG_BYTES = 16;

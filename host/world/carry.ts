@@ -12,7 +12,7 @@ import { type CarryPlan, constants, copies, follow, Op, type Step, step } from "
 import { defaultParameters, type FrameSink, World } from "./world.ts";
 
 /** A free slot keeps its successor in the column of a timer's order. */
-const SUCCESSOR = 4;
+const SUCCESSOR = Column.order;
 const GLOBALS = Header.globals / 8;
 
 /** What the new pack starts with: its world's words, and a row for each type of entity. */

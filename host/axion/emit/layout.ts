@@ -1,5 +1,6 @@
 // Gives every column its number, and says so to the kernel (shape.ts), to generated code and to the host.
 
+import { FIRST_SETTING } from "../../../assembly/abi/world.ts";
 import { COLUMNS_MAX, RATCHET_MS_MAX, RATCHET_MS_MIN, ROOM_DEFAULT, STARTING_MAX, WORLD_WORDS_MAX } from "../limits.ts";
 import { ANSWER_HEAD_WORDS } from "../lower/advice.ts";
 import { recordOf } from "../lower/commands.ts";
@@ -12,8 +13,6 @@ import { DURATION, INT } from "../model/types.ts";
 import { type Command, wordsOf } from "../schema.ts";
 import { fail, suggest } from "../syntax/place.ts";
 
-/** The kernel's own columns come first: see assembly/world/layout.ts. */
-const FIRST_SETTING = 6;
 /** When it is due, its kind and sender, and its target: see assembly/world/mail.ts. */
 const ENVELOPE_WORDS = 3;
 

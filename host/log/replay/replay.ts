@@ -105,7 +105,9 @@ export class Replay {
     if (before && !before.isSealed) throw new OrixError("inputs before it were never sealed");
     const kernel = this.kernels(base.packDigest);
     if (!kernel) throw new OrixError("its pack is missing");
-    if (before && base.cause !== "upgrade" && !sameBytes(base.packDigest, before.kernel.program.digest)) {
+    // A device whose pack traps while its outbox is full goes back to the pack before within the gap.
+    const mayChangePack = base.cause === "upgrade" || base.cause === "gap";
+    if (before && !mayChangePack && !sameBytes(base.packDigest, before.kernel.program.digest)) {
       throw new OrixError("it changes the pack, and is no upgrade");
     }
     if (base.cause === "start") {

@@ -110,7 +110,7 @@ export function describeProof(scan: Scan, pieces: ReplayTotals[], key: string): 
     through: label(scan.position.frames, nowMs),
     pack: packOf(bases[0]),
     upgrades: bases
-      .filter((base, i) => i > 0 && base.cause === "upgrade")
+      .filter((base, i) => i > 0 && (base.cause === "upgrade" || packOf(base).digest !== packOf(bases[i - 1]).digest))
       .map((base) => ({ frame: base.number, time: label(base.number, base.worldMs), ...packOf(base) })),
     settings: describeSettings(scan, bases, pieces),
     gaps: bases

@@ -120,17 +120,40 @@ export function testUpdates({ blankDevice, cutAfter, isCut, stride }) {
     expect(await rig.audit()).toMatchObject({ causes: ["start", "upgrade"], values: [75, 6] });
   });
 
-  test("a release that traps with its outbox full gives way in a new log, which takes that reading", async () => {
+  test("a release that traps with its outbox full hands over its frames, and its state crosses in the gap", async () => {
     const rig = await start();
     await rig.send(parcel);
     await rig.order({ type: "keep", number: 5 });
     rig.isOnline = false;
     // Each raises or clears an alarm, and so is a frame. They have 32 KiB, in units of 32 bytes.
-    for (let frame = 0; frame < 1024; frame++) await rig.read(frame % 2 ? 5 : -2);
-    rig.forgetLog();
+    const given = Array.from({ length: 1024 }, (_, frame) => (frame % 2 ? 5 : -2));
+    for (const degrees of given) await rig.read(degrees);
+    const waiting = await rig.device.pending();
     for (const degrees of [75, 6]) await rig.read(degrees);
-    expect(await rig.ask()).toEqual(["trapped", 5, 0]);
-    expect(await rig.audit()).toMatchObject({ causes: ["start"], values: [75, 6] });
+    await rig.bench.boot(2n);
+    expect([await rig.ask(), await rig.degrees("warmest")]).toEqual([["trapped", 5, 0], 75]);
+    await rig.audit();
+    await rig.read(7);
+    const { causes, values, lostReadings } = await rig.audit();
+    // Records of 64 bytes, in eight blocks of 4 KiB where there were four of 8 KiB.
+    const kept = values.length - 1;
+    expect(waiting - kept).toBeLessThanOrEqual(8);
+    expect([causes, values]).toEqual([
+      ["start", "upgrade", "gap"],
+      [...given.slice(0, kept), 7],
+    ]);
+    expect(lostReadings).toBe(given.length + 2 - waiting);
+  });
+
+  test("a release that traps while its outbox fills its last block loses nothing", async () => {
+    const rig = await start();
+    await rig.send(parcel);
+    await rig.order({ type: "keep", number: 5 });
+    rig.isOnline = false;
+    // A block of the first pack holds 63 of these frames, and its outbox has eight.
+    const given = [...Array.from({ length: 7 * 63 + 8 }, (_, frame) => (frame % 2 ? 5 : -2)), 75, 6];
+    for (const degrees of given) await rig.read(degrees);
+    expect(await rig.audit()).toMatchObject({ causes: ["start", "upgrade", "upgrade"], values: given });
   });
 
   test("what is unsigned, older, altered or unable to start is refused, and replayed orders bring nothing back", async () => {

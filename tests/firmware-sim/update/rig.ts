@@ -90,11 +90,13 @@ export function rigOf(device) {
       while (await device.pending()) await bench.runUntil(bench.utcMs + 60_000);
       const replica = new Replica({ frames: 0, settled: 0 }, (digest) => kernels.get(hex(digest)));
       const found = { causes: [], values: [], events: [] };
+      let lostReadings = 0;
       let decoder;
       for (const frame of rig.frames) {
         const { schema } = replica.append(frame, heads[frame.number + 1]).world;
         if (frame.kind === "base") {
           found.causes.push(frame.cause);
+          lostReadings += frame.lostReadings;
           decoder = new SegmentDecoder(schema.inputs, frame);
           continue;
         }
@@ -106,7 +108,7 @@ export function rigOf(device) {
           found.events.push(`${worldMs / 60_000} ${schema.rules[code].name} ${kind}`);
       }
       replica.dispose();
-      return found;
+      return lostReadings ? { ...found, lostReadings } : found;
     },
   });
 }

@@ -139,5 +139,9 @@ test("verify works the carried state out for itself, so an upgrade cannot hide a
     ok: false,
     reason: expect.stringMatching(/does not match the state/),
   });
-  expect(await verdictOn(edited, "gap")).toMatchObject({ ok: false, reason: "it changes the pack, and is no upgrade" });
+  const reason = "it changes the pack, and is no upgrade";
+  expect(await verdictOn(edited, "change")).toMatchObject({ ok: false, reason });
+  // A gap's state is never proved, so the verdict names both the gap and the change of pack in it.
+  const { gaps, upgrades } = await verdictOn(edited, "gap");
+  expect([gaps.length, upgrades.length]).toEqual([1, 1]);
 });
