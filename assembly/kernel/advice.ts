@@ -1,13 +1,14 @@
 // A rule's question to an adviser. Its first column is the world time at which it lapses, or ABSENT while none is
 // open, and the question follows. An answer is an input, opened like a command: it names its question and that time.
 
+import { ANSWERED, ASKED, UNANSWERED } from "../abi/events";
 import { NOW } from "../abi/world";
 import { ABSENT, isAbsent } from "../math/fixed";
 import { COMMANDS } from "../pack/shape";
 import { get, set } from "../world/columns";
 import { word } from "../world/layout";
 import * as commands from "./commands";
-import { ANSWERED, ASKED, hasWorldPassed, UNANSWERED } from "./instant";
+import { hasWorldPassed } from "./instant";
 
 // What `settle` finds.
 export const WAITING: i32 = 0;

@@ -1,10 +1,11 @@
 // A command is an input that the pack's rules see for one pass of one tick. Its first operand says which it is.
 
+import { COMMANDED } from "../abi/events";
 import { CELL_BYTES } from "../abi/inputs";
 import { wordOf } from "../log/cells";
 import { hurry } from "../log/frame";
 import { ABSENT } from "../math/fixed";
-import { COMMANDED, emit } from "./instant";
+import { emit } from "./instant";
 
 /** The first operand of the command that is being obeyed, or 0. Set and cleared within one input. */
 let opened: usize = 0;

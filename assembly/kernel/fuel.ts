@@ -1,10 +1,10 @@
 // Gas for timers and messages: what one input may set off. Without it, `every 1ms` would turn a long silence into a hang.
 
+import { OUT_OF_GAS } from "../abi/events";
 import { USED } from "../abi/world";
 import { logEvent } from "../log/frame";
 import { count } from "../world/layout";
 import { FUEL_BASE, FUEL_PER_ENTITY } from "../world/limits";
-import { OUT_OF_GAS } from "./instant";
 
 // Set anew for each input, so they need not be in the world.
 let fuel: i64 = 0;

@@ -1,12 +1,13 @@
 // Gas for systems. The compiler puts `burn` at the head of every function and loop body in their source, so both
 // builds count alike. Once it has run out, each of those returns and every accessor refuses to write.
 
+import { OUT_OF_GAS } from "../abi/events";
 import { USED } from "../abi/world";
 import { GLOBALS } from "../pack/shape";
 import { count } from "../world/layout";
 import { GAS_BASE, GAS_PER_ENTITY, GAS_PER_FUEL_LOG2, GAS_PER_WORLD_WORD } from "../world/limits";
 import { spend } from "./fuel";
-import { emit, OUT_OF_GAS } from "./instant";
+import { emit } from "./instant";
 
 // Set anew for each run, so they need not be in the world.
 let given: i64 = 0;

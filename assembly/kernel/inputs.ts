@@ -1,5 +1,6 @@
 // The only way into a world. Each input is checked, logged, and then obeyed after the timers due before it.
 
+import { NO_ROOM } from "../abi/events";
 import {
   ADVANCE,
   ANSWER,
@@ -42,7 +43,7 @@ import { count, MORTAL, setWord, word } from "../world/layout";
 import { CELLS_MAX, NEVER } from "../world/limits";
 import { defer, mute } from "./absence";
 import * as commands from "./commands";
-import { beginInstant, NO_ROOM } from "./instant";
+import { beginInstant } from "./instant";
 import { catchUpTo, fireTimersBefore, firstDueBefore, retire, spawn, tick, tickNow } from "./tick";
 import { forgetValues, takeValues } from "./values";
 

@@ -9,20 +9,6 @@ import { isCrowded, word } from "../world/layout";
 import { EVENT_FUEL, NEVER } from "../world/limits";
 import { spend } from "./fuel";
 
-// Kinds of event.
-export const RAISED: u32 = 0;
-export const CLEARED: u32 = 1;
-export const EMITTED: u32 = 2;
-export const SATURATION: u32 = 3;
-export const NO_ROOM: u32 = 4;
-export const OUT_OF_GAS: u32 = 5;
-export const COMMANDED: u32 = 6;
-export const OVERRIDDEN: u32 = 7;
-export const RELEASED: u32 = 8;
-export const ASKED: u32 = 9;
-export const ANSWERED: u32 = 10;
-export const UNANSWERED: u32 = 11;
-
 /** The tick's instant on the entity's own clock, which is behind the world's while its readings come late. */
 export let at: i64 = 0;
 /** Deadlines before this have passed. Only a timer's tick closes its own instant. */

@@ -1,5 +1,6 @@
 // Entities that the pack itself makes, wakes and destroys. A tick never runs inside another: it is put on a timer.
 
+import { NO_ROOM } from "../abi/events";
 import { LAG, NOW, ORDER, TICKS, WAKE } from "../abi/world";
 import { ABSENT } from "../math/fixed";
 import { getOf, select, selected, setOf } from "../world/columns";
@@ -7,7 +8,7 @@ import { typeOf } from "../world/entities";
 import { isCrowded, SOLITARY, setWord, word } from "../world/layout";
 import * as refs from "../world/refs";
 import { reschedule } from "../world/timers";
-import { emit, NO_ROOM } from "./instant";
+import { emit } from "./instant";
 import { retire, spawn, tickNow } from "./tick";
 
 // Codes of a NO_ROOM event.

@@ -1,13 +1,12 @@
 // A message arrives 1 ms after it is sent, before the timers of that instant, and gives its target a tick.
 
+import { NO_ROOM } from "../abi/events";
 import { NOW } from "../abi/world";
-import { select, selected } from "../world/columns";
-import { handleOf, typeOf } from "../world/entities";
+import { selected } from "../world/columns";
+import { handleOf } from "../world/entities";
 import * as layout from "../world/layout";
-import { DUE, dropMail, growMail, mailCount, mailWord, ORIGIN, PAYLOAD, setMailWord, TARGET } from "../world/mail";
-import { exists, indexOf, slots } from "../world/refs";
-import { emit, NO_ROOM } from "./instant";
-import { tickNow } from "./tick";
+import { DUE, growMail, mailCount, mailWord, ORIGIN, PAYLOAD, setMailWord, TARGET } from "../world/mail";
+import { emit } from "./instant";
 
 /** The code of a NO_ROOM event. */
 const FOR_MESSAGE: u32 = 1;
@@ -42,6 +41,12 @@ export function isOpen(kind: i32): bool {
   return kind == openKind;
 }
 
+/** Opens the message at this place in the queue, for one tick of its target. */
+export function open(message: u32): void {
+  current = message;
+  openKind = <i32>(mailWord(message, ORIGIN) >> 32);
+}
+
 export function close(): void {
   openKind = 0;
 }
@@ -52,22 +57,4 @@ export function word(index: i32): i64 {
 
 export function sender(): i64 {
   return <u32>mailWord(current, ORIGIN);
-}
-
-function deliverTo(index: u32): void {
-  select(index);
-  openKind = <i32>(mailWord(current, ORIGIN) >> 32);
-  tickNow();
-  close();
-}
-
-export function deliverDue(): void {
-  for (current = 0; current < mailCount() && mailWord(current, DUE) <= layout.word(NOW); current++) {
-    const target = mailWord(current, TARGET);
-    if (target > 0 && exists(target)) deliverTo(indexOf(target));
-    for (let index = 0, end = target < 0 ? slots() : 0; index < end; index++) {
-      if (typeOf(index) == -target && handleOf(index) != sender()) deliverTo(index);
-    }
-  }
-  dropMail(current);
 }

@@ -4,12 +4,13 @@
 // An override's first column is ABSENT, or twice the world time of its end, plus 1 if it is forced. The rest hold
 // whichever value the output does not. The command has the same form, with its length in place of its end.
 
+import { OVERRIDDEN, RELEASED } from "../abi/events";
 import { NOW } from "../abi/world";
 import { ABSENT, isAbsent } from "../math/fixed";
 import { get, set } from "../world/columns";
 import { word } from "../world/layout";
 import * as commands from "./commands";
-import { hasWorldPassed, OVERRIDDEN, RELEASED } from "./instant";
+import { hasWorldPassed } from "./instant";
 
 /** Takes the open command, whose value the pack then puts aside. */
 export function begin(command: u32, column: i32): void {

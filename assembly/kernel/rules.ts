@@ -1,12 +1,13 @@
 // What compiled rules call. A function that takes a column keeps its state there.
 
+import { CLEARED, EMITTED, RAISED } from "../abi/events";
 import { hurry, near } from "../log/frame";
 import { ABSENT } from "../math/fixed";
 import { RULES } from "../pack/shape";
 import { get, set } from "../world/columns";
 import { NEVER } from "../world/limits";
 import { isMuted } from "./absence";
-import { at, CLEARED, EMITTED, emit, hasPassed, hasSuspended, moveInstant, RAISED } from "./instant";
+import { at, emit, hasPassed, hasSuspended, moveInstant } from "./instant";
 import { isTrue } from "./truths";
 
 /** In place of the start of a wait that is over. */

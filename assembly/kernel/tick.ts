@@ -1,17 +1,19 @@
 // A tick is one pass over the selected entity at one instant. It happens only when something arrives or is due.
 
+import { SATURATION } from "../abi/events";
 import { LAG, NOW, ORDER, SATURATED, TICKS, WAKE } from "../abi/world";
 import { takeSaturated } from "../math/fixed";
 import { evaluate, initialise, withdraw } from "../pack/logic";
 import { MESSAGE_WORDS, RECURS } from "../pack/shape";
 import { get, select, selected, set } from "../world/columns";
-import { create, destroy, isAlive, typeOf } from "../world/entities";
+import { create, destroy, handleOf, isAlive, typeOf } from "../world/entities";
 import { isCrowded, MORTAL, setWord, word } from "../world/layout";
-import { mailTime } from "../world/mail";
+import { DUE, dropMail, mailCount, mailTime, mailWord, ORIGIN, TARGET } from "../world/mail";
+import { exists, indexOf, slots } from "../world/refs";
 import { firstEntity, firstTimeBefore, reschedule } from "../world/timers";
 import { affordable, refuel, spend } from "./fuel";
-import { beginInstant, emit, SATURATION, wake, wakePriority } from "./instant";
-import { deliverDue } from "./messages";
+import { beginInstant, emit, wake, wakePriority } from "./instant";
+import * as messages from "./messages";
 
 export function tick(time: i64, isTimer: bool): void {
   beginInstant(time, isTimer);
@@ -51,6 +53,26 @@ export function spawn(type: i32): bool {
 export function retire(): void {
   withdraw(typeOf(selected()));
   destroy();
+}
+
+function deliver(message: u32, index: u32): void {
+  select(index);
+  messages.open(message);
+  tickNow();
+  messages.close();
+}
+
+function deliverDue(): void {
+  let message: u32 = 0;
+  for (; message < mailCount() && mailWord(message, DUE) <= word(NOW); message++) {
+    const target = mailWord(message, TARGET);
+    const sender = <u32>mailWord(message, ORIGIN);
+    if (target > 0 && exists(target)) deliver(message, indexOf(target));
+    for (let index = 0, end = target < 0 ? slots() : 0; index < end; index++) {
+      if (typeOf(index) == -target && handleOf(index) != sender) deliver(message, index);
+    }
+  }
+  dropMail(message);
 }
 
 /** The time of the first timer or message, if that is before `limit`; else `limit`. */

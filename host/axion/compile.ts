@@ -10,6 +10,7 @@ import { declareAdvisers } from "./lower/advice.ts";
 import { declareCommands } from "./lower/commands.ts";
 import { constantNamed } from "./lower/expressions.ts";
 import { derive } from "./lower/fields.ts";
+import { lowerByKind } from "./lower/kinds.ts";
 import { lowerRule } from "./lower/rules.ts";
 import { newScope } from "./lower/scope.ts";
 import { lowerStarts } from "./lower/spawning.ts";
@@ -60,6 +61,7 @@ function emptyPack(): Pack {
     spawns: false,
     destroys: false,
     recurs: false,
+    lowerByKind,
     serial: 0,
     commands: [],
     advisers: [],

@@ -3,28 +3,20 @@ import { entityNamed } from "../model/fields.ts";
 import { findSymbol, needSymbol } from "../model/symbols.ts";
 import { BOOL, describe, REF } from "../model/types.ts";
 import { fail } from "../syntax/place.ts";
-import type { Action, Expression, Name } from "../syntax/tree.ts";
+import type { Action, Expression } from "../syntax/tree.ts";
 import { lowerAsk } from "./advice.ts";
 import { lowerAddOrRemove, lowerClear, lowerSet, lowerShuffle } from "./changes.ts";
 import { coerce } from "./coerce.ts";
 import { needCollection } from "./collections.ts";
-import { declaredName, lower, lowerWord } from "./expressions.ts";
+import { lower, lowerWord } from "./expressions.ts";
 import { mailOf, noteLink, populationOf, repeatable } from "./links.ts";
 import { messageKind, payloadOf } from "./messages.ts";
-import { bindAll, block, branches, call, isTrue, local, type Scope, type Value } from "./scope.ts";
+import { declaredName } from "./names.ts";
+import { bindAll, block, branches, call, declareLocal, innerScope, isTrue, local, type Scope } from "./scope.ts";
 import { lowerSpawn } from "./spawning.ts";
 import { lowerSystemCall } from "./systems.ts";
 
 type ActionOf<Kind> = Action & { kind: Kind };
-
-export function declareLocal(scope: Scope, name: Name, value: Value): void {
-  if (scope.locals.has(name.text)) fail(name.at, `This rule already has a "${name.text}". Choose another name.`);
-  scope.locals.set(name.text, value);
-}
-
-export function innerScope(scope: Scope): Scope {
-  return { ...scope, lines: [], locals: new Map(scope.locals), reads: new Set(scope.reads) };
-}
 
 /** The lines of actions that happen once, in a scope of their own. `rule` is the index of their rule. */
 export function lowerBody(actions: Action[], outer: Scope, rule: number): string[] {
@@ -69,7 +61,7 @@ export function lowerAction(action: Action, outer: Scope, rule: number, isHeld =
       lowerSend(action, scope);
       return;
     case "ask":
-      lowerAsk(action, scope, rule);
+      lowerAsk(action, scope, rule, lowerBody);
       return;
     case "for":
       lowerFor(action, scope, rule);

@@ -6,14 +6,26 @@ import { needSymbol, symbolsOf } from "../model/symbols.ts";
 import { DURATION } from "../model/types.ts";
 import { fail } from "../syntax/place.ts";
 import type { Action } from "../syntax/tree.ts";
-import { declareLocal, innerScope, lowerBody } from "./actions.ts";
 import { absentValue } from "./coerce.ts";
 import { describeArguments, givenValue } from "./commands.ts";
 import { constant, lowerAs } from "./expressions.ts";
 import { checkGiven } from "./messages.ts";
-import { bindAll, block, call, local, offset, remember, type Scope, seeded, type Word } from "./scope.ts";
+import {
+  bindAll,
+  block,
+  call,
+  declareLocal,
+  innerScope,
+  local,
+  offset,
+  remember,
+  type Scope,
+  seeded,
+  type Word,
+} from "./scope.ts";
 
 type Ask = Action & { kind: "ask" };
+type BodyLowering = (actions: Action[], scope: Scope, rule: number) => string[];
 
 /** An answer's input has the question's deadline and a verdict before the answer itself. */
 export const ANSWER_HEAD_WORDS = 2;
@@ -43,7 +55,7 @@ function questionWords({ adviser, fields }: Ask, scope: Scope, index: number): W
   });
 }
 
-export function lowerAsk(action: Ask, scope: Scope, rule: number): void {
+export function lowerAsk(action: Ask, scope: Scope, rule: number, lowerBody: BodyLowering): void {
   const { pack, entity } = scope;
   if (scope.loops > 0) fail(action.at, "An ask has one question open at a time. Move it out of the loop.");
   const adviser = symbolsOf(pack, "adviser").indexOf(needSymbol(pack, action.adviser, "adviser"));

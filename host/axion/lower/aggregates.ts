@@ -8,8 +8,9 @@ import { BOOL, describe, FIXED, INT, isInteger, isQuantity } from "../model/type
 import { fail, type Place } from "../syntax/place.ts";
 import type { Call, Expression, Name } from "../syntax/tree.ts";
 import { coerce } from "./coerce.ts";
-import { declaredName, lower, lowerWord } from "./expressions.ts";
+import { lower, lowerWord } from "./expressions.ts";
 import { populationOf } from "./links.ts";
+import { declaredName } from "./names.ts";
 import {
   ABSENT,
   block,

@@ -21,9 +21,11 @@ import type { Call } from "../syntax/tree.ts";
 import { aggregate, namedEntity } from "./aggregates.ts";
 import { coerce, unify } from "./coerce.ts";
 import { apply } from "./constants.ts";
-import { asName, lower, lowerWord } from "./expressions.ts";
+import { lower, lowerWord } from "./expressions.ts";
+import { checkForm } from "./forms.ts";
 import { clockOf, populationOf } from "./links.ts";
 import { findMark, hasMark } from "./marks.ts";
+import { asName } from "./names.ts";
 import { binaryOperation } from "./operators.ts";
 import { bind, bindAll, call, known, local, needEntity, type Scope, type Value } from "./scope.ts";
 import { lowerSignal, SIGNAL_NAMES } from "./signals.ts";
@@ -128,21 +130,6 @@ function lengthOf({ type, words }: Value, { name, at }: Call): Value {
   if (isVector(type)) return { type: FIXED, words: [call(`vector.length${words.length}`, ...words)] };
   if (isText(type) || isCollection(type)) return { type: INT, words: [words[0]] };
   return fail(at, `${name} takes vectors, not ${describe(type)}. For a number, use abs.`);
-}
-
-/** Refuses a call that is not of the form `name(form)`. Optional parts of a form are in square brackets. */
-export function checkForm(node: Call, form: string): void {
-  const parts: string[] = form.match(/\[?\w+:?/g) ?? [];
-  const positional = parts.filter((part) => !part.endsWith(":"));
-  const needed = positional.filter((part) => !part.startsWith("[")).length;
-  const remedy = `Write ${node.name}(${form}).`;
-  if (node.args.length < needed || node.args.length > positional.length)
-    fail(node.at, `This has ${node.args.length} arguments. ${remedy}`);
-  if (node.where) fail(node.where.at, '"where" is for aggregates, such as count(Fridge where door.open). Remove it.');
-  for (const [index, { name }] of node.options.entries()) {
-    const isRepeat = node.options.findIndex((option) => option.name.text === name.text) !== index;
-    if (isRepeat || !parts.includes(`[${name.text}:`)) fail(name.at, `"${name.text}:" has no place here. ${remedy}`);
-  }
 }
 
 export function lowerCall(node: Call, scope: Scope): Value {

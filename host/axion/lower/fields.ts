@@ -1,25 +1,15 @@
 // Reads and writes fields: this entity's, the world's, and those of an entity that a ref names.
 
 import { NESTING_MAX } from "../limits.ts";
-import { childOf } from "../model/fields.ts";
 import { type Entity, type Field, isRemovable, leavesOf, placeOf, topOf } from "../model/pack.ts";
-import { describe, isText } from "../model/types.ts";
+import { isText } from "../model/types.ts";
 import { type ValueType, wordsOf } from "../schema.ts";
-import { fail, type Place, suggest } from "../syntax/place.ts";
-import type { Name } from "../syntax/tree.ts";
+import { fail, type Place } from "../syntax/place.ts";
 import { lowerAs } from "./expressions.ts";
 import { populationOf, remote, repeatable } from "./links.ts";
 import { hasMark } from "./marks.ts";
 import { withPart } from "./probes.ts";
 import { ABSENT, bind, call, code, newScope, offset, type Scope, seeded, type Value, type Word } from "./scope.ts";
-
-export function needChild(record: Field, name: Name): Field {
-  return name.text.split(".").reduce((parent, part) => {
-    const names = parent.children.map((child) => child.syntax.name.text);
-    const remedy = suggest(part, names, "Check its declaration.");
-    return childOf(parent, part) ?? fail(name.at, `${describe(parent.type)} has no field "${part}". ${remedy}`);
-  }, record);
-}
 
 /** Notes that `scope` reads a field of this entity or of the world, and has that worked out first. */
 export function noteRead(scope: Scope, leaf: Field, at: Place): void {

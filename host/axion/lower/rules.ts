@@ -7,7 +7,7 @@ import { BOOL, DURATION, declaredType, REF } from "../model/types.ts";
 import { fail } from "../syntax/place.ts";
 import type { Action, Expression, RuleSyntax, Trigger } from "../syntax/tree.ts";
 import { asWritten } from "../syntax/written.ts";
-import { declareLocal, innerScope, lowerAction, lowerBody } from "./actions.ts";
+import { lowerAction, lowerBody } from "./actions.ts";
 import { isNamed } from "./aggregates.ts";
 import { commandFor, givenValue } from "./commands.ts";
 import { lower, lowerWord } from "./expressions.ts";
@@ -16,12 +16,15 @@ import { clockOf, latchOf, mailOf } from "./links.ts";
 import { findMark, hasMark } from "./marks.ts";
 import { messageKind, received } from "./messages.ts";
 import { type Clauses, probeRule, truthPart, whileWatched, withPart } from "./probes.ts";
+import { everyCode } from "./schedule.ts";
 import {
   bind,
   block,
   branches,
   call,
   code,
+  declareLocal,
+  innerScope,
   isFalse,
   isTrue,
   local,
@@ -31,7 +34,6 @@ import {
   seeded,
   type Word,
 } from "./scope.ts";
-import { positiveDuration } from "./signals.ts";
 
 const DAY_MS = 86_400_000n;
 
@@ -180,11 +182,6 @@ function lowerTriggered(rule: RuleSyntax, scope: Scope, index: number): string[]
 function triggerText(trigger: Trigger): string {
   if (trigger.kind === "created") return trigger.kind;
   return `${trigger.kind} ${"message" in trigger ? trigger.message.text : asWritten(trigger.value)}`;
-}
-
-export function everyCode(period: Expression, scope: Scope): string {
-  scope.pack.recurs = true;
-  return call("schedule.every", remember(scope, "next", 1), positiveDuration(period, scope), scope.priority);
 }
 
 function dueCode(trigger: Trigger, scope: Scope, acting: Scope): string {

@@ -4,6 +4,7 @@ import type { Entity, Field, Lowered, Pack } from "../model/pack.ts";
 import { reserve, symbolFor } from "../model/pack.ts";
 import type { ValueType } from "../schema.ts";
 import { fail, type Place } from "../syntax/place.ts";
+import type { Name } from "../syntax/tree.ts";
 
 /** A constant, or code of type i64 with no operator outside brackets. */
 export type Word = bigint | string;
@@ -125,4 +126,13 @@ export function block(head: string, lines: string[]): string[] {
 export function branches(condition: string, yes: string[], no: string[]): string[] {
   if (no.length === 0) return block(`if (${condition})`, yes);
   return yes.length === 0 ? block(`if (!(${condition}))`, no) : [`if (${condition}) {`, ...yes, "} else {", ...no, "}"];
+}
+
+export function declareLocal(scope: Scope, name: Name, value: Value): void {
+  if (scope.locals.has(name.text)) fail(name.at, `This rule already has a "${name.text}". Choose another name.`);
+  scope.locals.set(name.text, value);
+}
+
+export function innerScope(scope: Scope): Scope {
+  return { ...scope, lines: [], locals: new Map(scope.locals), reads: new Set(scope.reads) };
 }

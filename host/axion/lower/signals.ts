@@ -6,12 +6,13 @@ import { BOOL, DURATION, describe, FIXED, INT, isInteger, isQuantity, isVector }
 import { UNIT_MS, type ValueType } from "../schema.ts";
 import { fail } from "../syntax/place.ts";
 import type { Call, Expression } from "../syntax/tree.ts";
-import { checkForm } from "./calls.ts";
 import { coerce } from "./coerce.ts";
 import { constant, lower, lowerWord } from "./expressions.ts";
+import { checkForm } from "./forms.ts";
 import { followed, followsCalendar, freshness, isOfTimeAlone } from "./lateness.ts";
 import { clockOf } from "./links.ts";
 import { hasMark } from "./marks.ts";
+import { positiveDuration } from "./schedule.ts";
 import { ABSENT, block, call, known, local, offset, remember, type Scope, type Value, type Word } from "./scope.ts";
 
 /** What a signal does on each tick, its result, and how it starts a new period. */
@@ -137,12 +138,6 @@ function period(node: Call, scope: Scope, { restart, result }: Signal, reads: Se
   const turns = call("periods.turns", column, periodMs, restart.column, restart.words, followed(scope, reads));
   scope.lines.push(...block(`while (${turns})`, turn));
   return call("get", offset(column, 1));
-}
-
-export function positiveDuration(expression: Expression, scope: Scope): Word {
-  const word = lowerWord(expression, scope, DURATION);
-  if (typeof word === "bigint" && word <= 0n) fail(expression.at, "This duration must be above zero. Change it.");
-  return word;
 }
 
 function signalOf(node: Call, scope: Scope, argument: Value, reads: Set<Field>): Signal {

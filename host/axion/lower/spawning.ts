@@ -7,13 +7,13 @@ import { findSymbol, needSymbol, symbolsOf } from "../model/symbols.ts";
 import { INT } from "../model/types.ts";
 import { fail } from "../syntax/place.ts";
 import type { Action, Assignment, Name } from "../syntax/tree.ts";
-import { declareLocal } from "./actions.ts";
 import { checkWritable } from "./changes.ts";
 import { constant, lowerAs } from "./expressions.ts";
-import { needChild, write } from "./fields.ts";
+import { write } from "./fields.ts";
 import { noteLink, populationOf } from "./links.ts";
 import { bitOf, componentFunction, findMark } from "./marks.ts";
-import { bindAll, block, call, local, newScope, type Scope, seeded } from "./scope.ts";
+import { needChild } from "./names.ts";
+import { bindAll, block, call, declareLocal, local, newScope, type Scope, seeded } from "./scope.ts";
 
 function targetOf(pack: Pack, entity: Entity, path: Name): Field {
   const [first, ...rest] = path.text.split(".");

@@ -7,9 +7,9 @@ import { describe, isVector, isWord, resolveType } from "../model/types.ts";
 import type { ValueType } from "../schema.ts";
 import { fail } from "../syntax/place.ts";
 import type { Call } from "../syntax/tree.ts";
-import { checkForm } from "./calls.ts";
 import { lowerAs } from "./expressions.ts";
-import { everyCode } from "./rules.ts";
+import { checkForm } from "./forms.ts";
+import { everyCode } from "./schedule.ts";
 import { block, call, newScope, type Scope } from "./scope.ts";
 
 export function runnerOf({ label }: SymbolOf<"system">): string {

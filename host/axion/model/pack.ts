@@ -3,7 +3,7 @@
 
 import type { Adviser, Ask, Command, Condition, Limit, Rule, ValueType, Zone } from "../schema.ts";
 import type { Place } from "../syntax/place.ts";
-import type { Declaration, FieldSyntax, Name, Source } from "../syntax/tree.ts";
+import type { Declaration, Expression, FieldSyntax, Name, Source } from "../syntax/tree.ts";
 import type { Notes } from "./notes.ts";
 
 /** Names of columns or of world words, in order, with the words that each takes. */
@@ -161,6 +161,8 @@ export interface Pack {
   destroys: boolean;
   /** Whether ticks can cause ticks without end. */
   recurs: boolean;
+  /** The function of lower/kinds.ts. Expressions nest, so its parts reach it through here and not by an import. */
+  lowerByKind(expression: Expression, scope: { pack: Pack }, wanted?: ValueType): Pick<Lowered, "type" | "words">;
   /** Numbers locals and random streams. */
   serial: number;
 }

@@ -3,7 +3,7 @@
 import { isWritable } from "../lower/changes.ts";
 import { bitOf } from "../lower/marks.ts";
 import { block } from "../lower/scope.ts";
-import { type Field, isRemovable, leavesOf, type Pack, placeOf, topOf } from "../model/pack.ts";
+import { type Field, isRemovable, leavesOf, type Pack, placeOf, symbolFor, topOf } from "../model/pack.ts";
 import { isCollection, isWord } from "../model/types.ts";
 import type { ValueType } from "../schema.ts";
 import type { Member, Members } from "./library.ts";
@@ -131,4 +131,11 @@ export function addAccessors(
     if (kind === "list")
       writer("set", ["index: i64", valueParameter], stored(`lists.listSet(${place}, index, ${valueWord})`));
   }
+}
+
+/** The field that holds a component, in each entity type that has one. */
+export function holdersOf(pack: Pack, label: string): { entity: Pack["entities"][number]; field: Field }[] {
+  return pack.entities.flatMap((entity) =>
+    entity.root.children.filter(({ mark }) => mark === symbolFor(label)).map((field) => ({ entity, field })),
+  );
 }

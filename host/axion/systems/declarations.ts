@@ -2,7 +2,8 @@
 
 import type { Pack } from "../model/pack.ts";
 import { symbolsOf } from "../model/symbols.ts";
-import { importName, membersOf } from "./members.ts";
+import { importName } from "./library.ts";
+import { membersOf } from "./members.ts";
 
 interface Node {
   signature?: string;

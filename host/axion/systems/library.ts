@@ -79,3 +79,8 @@ export function library(): Members {
   }
   return members;
 }
+
+/** A name as a system writes it. */
+export function importName(label: string): string {
+  return label.replaceAll(".", "_");
+}

@@ -12,17 +12,12 @@ import { type Field, isRemovable, leavesOf, type Pack, symbolFor } from "../mode
 import { type SymbolOf, symbolsOf } from "../model/symbols.ts";
 import { declaredType, isVector, isWord, VEC2 } from "../model/types.ts";
 import type { ValueType } from "../schema.ts";
-import { addAccessors, fromWord, isWatched, toWord, typeName, WAKE } from "./accessors.ts";
-import { constantMember, library, type Members, member } from "./library.ts";
+import { addAccessors, fromWord, holdersOf, isWatched, toWord, typeName, WAKE } from "./accessors.ts";
+import { constantMember, importName, library, type Members, member } from "./library.ts";
 import { addQuery } from "./queries.ts";
 import { marksOf, type Traffic } from "./traffic.ts";
 
 const ENTITY = "entity: i32";
-
-/** A name as a system writes it. */
-export function importName(label: string): string {
-  return label.replaceAll(".", "_");
-}
 
 export function membersOf(pack: Pack, traffic: Traffic): Members {
   const members = library();
@@ -59,13 +54,6 @@ export function membersOf(pack: Pack, traffic: Traffic): Members {
   for (const symbol of symbolsOf(pack, "grid")) addGrid(members, pack, traffic, symbol);
   addConstants(members, pack);
   return members;
-}
-
-/** The field that holds a component, in each entity type that has one. */
-export function holdersOf(pack: Pack, label: string): { entity: Pack["entities"][number]; field: Field }[] {
-  return pack.entities.flatMap((entity) =>
-    entity.root.children.filter(({ mark }) => mark === symbolFor(label)).map((field) => ({ entity, field })),
-  );
 }
 
 function addMark(

@@ -1,18 +1,18 @@
 // Queries: going over the entities that match, and adding whole columns for all of them at once.
 
 import { isWritable } from "../lower/changes.ts";
-import { needChild } from "../lower/fields.ts";
 import { populationOf } from "../lower/links.ts";
 import { bitOf, findMark } from "../lower/marks.ts";
+import { needChild } from "../lower/names.ts";
 import { entityNamed } from "../model/fields.ts";
 import { type Field, isRemovable, leavesOf, type Pack, topOf } from "../model/pack.ts";
 import { needSymbol, type SymbolOf, symbolsOf } from "../model/symbols.ts";
 import { describe, isQuantity, isVector } from "../model/types.ts";
 import { fail, suggest } from "../syntax/place.ts";
 import type { Name } from "../syntax/tree.ts";
-import { isWatched } from "./accessors.ts";
+import { holdersOf, isWatched } from "./accessors.ts";
 import type { Member, Members } from "./library.ts";
-import { holdersOf, importName } from "./members.ts";
+import { importName } from "./library.ts";
 import { marksOf, type Traffic } from "./traffic.ts";
 
 interface Query {

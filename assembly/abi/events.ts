@@ -1,0 +1,14 @@
+// Kinds of event, by their number in a frame.
+
+export const RAISED: u32 = 0;
+export const CLEARED: u32 = 1;
+export const EMITTED: u32 = 2;
+export const SATURATION: u32 = 3;
+export const NO_ROOM: u32 = 4;
+export const OUT_OF_GAS: u32 = 5;
+export const COMMANDED: u32 = 6;
+export const OVERRIDDEN: u32 = 7;
+export const RELEASED: u32 = 8;
+export const ASKED: u32 = 9;
+export const ANSWERED: u32 = 10;
+export const UNANSWERED: u32 = 11;

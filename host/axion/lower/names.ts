@@ -1,0 +1,54 @@
+// Finds the field or declaration that an expression names.
+
+import { childOf } from "../model/fields.ts";
+import type { Field } from "../model/pack.ts";
+import { findSymbol } from "../model/symbols.ts";
+import { describe } from "../model/types.ts";
+import { fail, suggest } from "../syntax/place.ts";
+import type { Expression, Name } from "../syntax/tree.ts";
+import { needEntity, type Scope } from "./scope.ts";
+
+export function needChild(record: Field, name: Name): Field {
+  return name.text.split(".").reduce((parent, part) => {
+    const names = parent.children.map((child) => child.syntax.name.text);
+    const remedy = suggest(part, names, "Check its declaration.");
+    return childOf(parent, part) ?? fail(name.at, `${describe(parent.type)} has no field "${part}". ${remedy}`);
+  }, record);
+}
+
+/** Names joined by dots, as one name. */
+export function asName(expression: Expression): Name | undefined {
+  if (expression.kind === "name") return expression;
+  const object = expression.kind === "member" ? asName(expression.object) : undefined;
+  return object && { text: `${object.text}.${(expression as { name: Name }).name.text}`, at: object.at };
+}
+
+function ownField(scope: Scope, name: string): Field | undefined {
+  for (let record = scope.record; record; record = record.parent) {
+    const field = childOf(record, name);
+    if (field) return field;
+  }
+  return undefined;
+}
+
+/** The name that an expression gives to a declaration, unless a local or a field hides that. */
+export function declaredName(expression: Expression, scope: Scope): Name | undefined {
+  const name = asName(expression);
+  const first = name?.text.split(".")[0] ?? "";
+  return scope.locals.has(first) || ownField(scope, first) ? undefined : name;
+}
+
+/** The field that an expression names, if it names one of this entity or of the world. */
+export function locate(expression: Expression, scope: Scope): Field | undefined {
+  const name = declaredName(expression, scope);
+  const root = name && findSymbol(scope.pack, name, "config", "global");
+  if (root) {
+    if (root.declaration.kind === "config") needEntity(scope, name.at, "A setting");
+    return scope.pack.roots.get(root);
+  }
+  if (expression.kind === "name")
+    return scope.locals.has(expression.text) ? undefined : ownField(scope, expression.text);
+  if (expression.kind !== "member") return undefined;
+  const object = locate(expression.object, scope);
+  return object?.type.kind === "record" ? needChild(object, expression.name) : undefined;
+}
