@@ -1,8 +1,6 @@
 // Reads and writes the cells of an input, which abi/inputs.ts lays out.
 
-
 import { CELL_BYTES } from "../abi/inputs";
-
 
 export function symbolOf(cell: usize): u32 {
   return load<u16>(cell);

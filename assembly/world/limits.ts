@@ -1,4 +1,13 @@
-import { ANSWER_WORDS, COLUMNS, COMMAND_WORDS, DEVICE_CAPACITY, GLOBALS, INPUT_CELLS, SETTINGS } from "../pack/shape";
+import {
+  ANSWER_WORDS,
+  COLUMNS,
+  COMMAND_WORDS,
+  DEVICE_CAPACITY,
+  GLOBALS,
+  INPUT_CELLS,
+  LATCHES,
+  SETTINGS,
+} from "../pack/shape";
 
 /** Later than any world time (4,400 years), and small enough that sums of times cannot overflow. */
 export const NEVER: i64 = 1 << 47;
@@ -20,9 +29,10 @@ export const TINY_FRAME_BYTES: i32 = INPUT_CELLS < 2 ? 64 : INPUT_CELLS < 6 ? 32
 
 // The longest frames: a base record, without its rows and for each row; a run of inputs, beyond `frameBytes`.
 // A word takes up to nine bytes, but an entity's type, generation and saturation flag take six between them.
+// A rule's latch takes one, in the tiny build, whose state never comes from outside.
 // A base's digests and heads take 122 bytes, its parameters 69 and the kernel's words 56; less in a small world.
 export const BASE_BYTES_MAX: usize = (TINY && DEVICE_CAPACITY < 23 ? 222 : 247) + 9 * (GLOBALS + SETTINGS);
-export const ROW_BYTES_MAX: usize = 3 + 6 + 9 * (COLUMNS - 3);
+export const ROW_BYTES_MAX: usize = 3 + 6 + 9 * (COLUMNS - 3) - (TINY ? 8 * LATCHES : 0);
 export const RUN_SLACK: usize = 48 + CELLS_MAX * CELL_BYTES_MAX + EVENT_BYTES_MAX;
 
 const TINY_BASE: usize = BASE_BYTES_MAX + ROW_BYTES_MAX * DEVICE_CAPACITY;

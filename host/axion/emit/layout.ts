@@ -106,6 +106,9 @@ export function assignColumns(pack: Pack, starting: Starting): Layout {
     ASKS: pack.asks.length,
     ANSWER_WORDS: Math.max(0, ...answers),
     RULES: pack.rules.length,
+    LATCHES: Math.min(
+      ...pack.entities.map((_, type) => pack.conditions.filter((each) => each.on && each.type === type).length),
+    ),
     MARKS: numbers.get("MARKS") ?? 0,
     MESSAGES_PER_ENTITY: pack.sends ? messages : 0,
     MESSAGE_WORDS: messageWords,
