@@ -3,7 +3,7 @@
 
 import { createHash } from "node:crypto";
 import { Random, Stream } from "../firmware-sim/fleet/random.ts";
-import { Sensor, type SensorPlan } from "../firmware-sim/fleet/sensors.ts";
+import { type SensorPlan, SimulatedSensor } from "../firmware-sim/fleet/sensors.ts";
 import model from "../packs/fridge/model.mjs";
 
 const MINUTE_MS = 60_000;
@@ -76,7 +76,7 @@ export function runPeer(plans: SensorPlan[], devices: number, minutes: number): 
     const firstSeconds = own.below(60);
     const step = model.start({ random, truth, clock, faults, incidents: { too_warm: false }, outputs: fridge.outputs });
     const [probe, door] = ["temperature", "door.open"].map(
-      (name) => new Sensor(plans.find(({ field }) => field.name === name)!, noise),
+      (name) => new SimulatedSensor(plans.find(({ field }) => field.name === name)!, noise),
     );
     for (let minute = 0; minute < minutes; minute++) {
       const seconds = firstSeconds + 60 * minute;

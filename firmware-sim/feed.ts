@@ -31,7 +31,7 @@ export interface FeedOptions {
   out: string;
 }
 
-export interface Feed {
+export interface FileFeed {
   ok: boolean;
   /** Readings that the device accepted, and that the hub has. */
   sent: number;
@@ -80,7 +80,7 @@ async function play(bench: Bench, schema: Schema, { readings, settings, seed, zo
   return counts.readings;
 }
 
-export async function feed(device: Device, bundle: Bundle, options: FeedOptions): Promise<Feed> {
+export async function feed(device: Device, bundle: Bundle, options: FeedOptions): Promise<FileFeed> {
   const { name, key, readings, out } = options;
   const traffic = { messages: 0, bytesSent: 0 };
   const notices: string[] = [];

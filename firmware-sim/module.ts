@@ -6,9 +6,9 @@ import { type DeviceConfig, ownEntityType } from "./device.ts";
 
 export const MAILBOX_OFFSET: number = Offset.DIGEST;
 export const FUNCTIONS = ["reserve", "open", "submit", "clock", "receive", "poll", "pending", "locate"] as const;
-export type FunctionName = (typeof FUNCTIONS)[number];
+export type ExportName = (typeof FUNCTIONS)[number];
 
-export type TinyExports = Record<FunctionName, (argument: number) => number> & {
+export type TinyExports = Record<ExportName, (argument: number) => number> & {
   memory: WebAssembly.Memory;
   __data_end: WebAssembly.Global;
   longest: WebAssembly.Global;

@@ -12,14 +12,14 @@ import { Scales } from "../host/world/scales.ts";
 import { bytesToWords } from "../host/world/values.ts";
 import { FEED_READINGS_MAX } from "./limits.ts";
 
-export interface Reading {
+export interface FedReading {
   utcMs: number;
   cells: Int32Array;
 }
 
 export interface Readings {
   type: EntityType;
-  rows: Reading[];
+  rows: FedReading[];
   report: ReadReport;
 }
 
@@ -52,7 +52,7 @@ export async function loadReadings(path: string, schema: Schema, options: ReadOp
     throw new OrixError("A board cannot encrypt, and this pack has an @encrypted input. Run it on a gateway.");
   }
   const source = await openReadings(path, schema, options);
-  const rows: Reading[] = [];
+  const rows: FedReading[] = [];
   const scales = new Scales();
   scales.fit(schema.inputs);
   function take(batch: ReadingBatch): void {

@@ -4,20 +4,20 @@
 import binaryen from "assemblyscript/binaryen";
 import { TAG_BYTES } from "../host/world/abi.ts";
 import type { Geometry } from "./device.ts";
-import { FUNCTIONS, type FunctionName, sizesOf } from "./module.ts";
+import { type ExportName, FUNCTIONS, sizesOf } from "./module.ts";
 
 const PAGE_BYTES = 65_536;
 
-export interface Call {
-  name: FunctionName;
+export interface ExportCall {
+  name: ExportName;
   argument: number;
   /** Where its `bytes` go first. */
   address: number;
   bytes: Uint8Array;
 }
 
-function encodeCalls(calls: Call[]): Buffer {
-  const encode = ({ name, argument, address, bytes }: Call): Uint8Array[] => [
+function encodeCalls(calls: ExportCall[]): Buffer {
+  const encode = ({ name, argument, address, bytes }: ExportCall): Uint8Array[] => [
     new Uint8Array(Uint32Array.of(FUNCTIONS.indexOf(name), argument, address, bytes.length).buffer),
     bytes,
   ];
@@ -68,7 +68,7 @@ function replayText(names: Map<string, string>, start: number, end: number): str
  * Exports `word0`, `word1` and so on, which give the tag of the last message and then the word at each of `places`.
  * The first to be called makes the calls.
  */
-export function standalone(tiny: Uint8Array, geometry: Geometry, calls: Call[], places: number[]): Uint8Array {
+export function standalone(tiny: Uint8Array, geometry: Geometry, calls: ExportCall[], places: number[]): Uint8Array {
   const original = binaryen.readBinary(tiny);
   const names = new Map<string, string>();
   const note = (_line: string, name: string, inner: string): string => {

@@ -5,8 +5,8 @@ import { ABSENT } from "../host/world/abi.ts";
 import { type Device, type DeviceConfig, Status } from "./device.ts";
 import { type Drive, Flash } from "./flash.ts";
 import {
+  type ExportName,
   encodeOpening,
-  type FunctionName,
   instantiate,
   MAILBOX_OFFSET,
   type Module,
@@ -22,7 +22,7 @@ export class VirtualDevice implements Device {
   /** What the module is given in place of the whole flash. */
   drive: Drive | undefined;
   /** Told of each call, and of the bytes that were put at `address` for it. */
-  onCall?: (name: FunctionName, argument: number, address: number, bytes: Uint8Array) => void;
+  onCall?: (name: ExportName, argument: number, address: number, bytes: Uint8Array) => void;
   readonly exports: TinyExports;
   private readonly module: Module;
   private readonly memory: Uint8Array;
@@ -54,7 +54,7 @@ export class VirtualDevice implements Device {
 
   /** Calls with `bytes` in place, and copies back what the module left there. */
   private call(
-    name: FunctionName,
+    name: ExportName,
     argument: number,
     bytes: Uint8Array = new Uint8Array(),
     offset = MAILBOX_OFFSET,

@@ -49,12 +49,12 @@ export function addTally(total: FleetCounters, more: FleetCounters): void {
 }
 
 /** In true time. One that has not ended has Infinity for its end. */
-export interface Span {
+export interface TimeRange {
   fromMs: number;
   toMs: number;
 }
 
-export interface Raised extends Span {
+export interface Raised extends TimeRange {
   heardMs: number;
 }
 
@@ -62,7 +62,13 @@ export interface Raised extends Span {
  * Counts one device's alarms of one rule against its incidents. An alarm is true if it is on during an incident, or
  * comes within `graceMs` of its end. An incident with no alarm is missed, unless the run ended first.
  */
-export function judge(counts: AlarmCounts, device: number, incidents: Span[], alarms: Raised[], graceMs: number): void {
+export function judge(
+  counts: AlarmCounts,
+  device: number,
+  incidents: TimeRange[],
+  alarms: Raised[],
+  graceMs: number,
+): void {
   let first = 0;
   let trueUpTo = 0;
   let falses = alarms.length;

@@ -8,7 +8,7 @@ import type { Kernel } from "../../host/world/kernel.ts";
 import { World } from "../../host/world/world.ts";
 import { ownEntityType } from "../device.ts";
 import { columnIn, type NameTable, namesOf, renamed } from "../update/names.ts";
-import { judge, type Span } from "./counters.ts";
+import { judge, type TimeRange } from "./counters.ts";
 import { CHECK_STEPS } from "./limits.ts";
 import { SimulatedLink, weatherAt } from "./link.ts";
 import { Picture } from "./picture.ts";
@@ -16,7 +16,7 @@ import type { Wiring } from "./ports.ts";
 import { Random, Stream } from "./random.ts";
 import type { Rig } from "./rig.ts";
 import { Script } from "./script.ts";
-import { numberOf, Sensor } from "./sensors.ts";
+import { numberOf, SimulatedSensor } from "./sensors.ts";
 
 /** Readings' times are logged in seconds. */
 const SECONDS_FORM = 3;
@@ -26,14 +26,14 @@ const SKEW_SECONDS_MAX = 2;
 export interface Observer {
   /** The arrays last only for the call. */
   frame?(bytes: Uint8Array, head: Uint8Array, readings: number): void;
-  value?(sensor: Sensor, seconds: number): void;
+  value?(sensor: SimulatedSensor, seconds: number): void;
   inputs?(cells: Int32Array): void;
 }
 
 export class FleetDevice implements Wiring {
   readonly truth: Float64Array;
   readonly faults: Record<string, boolean>;
-  readonly incidents: Span[][];
+  readonly incidents: TimeRange[][];
   readonly isIncident: boolean[];
   readonly script: Script;
   /** The true time of the next step. */
@@ -47,7 +47,7 @@ export class FleetDevice implements Wiring {
   private readonly rig: Rig;
   private readonly index: number;
   private readonly observer: Observer | undefined;
-  private readonly sensors: Sensor[];
+  private readonly sensors: SimulatedSensor[];
   private readonly link: SimulatedLink;
   private readonly picture: Picture;
   private readonly entity: number = 0;
@@ -76,7 +76,7 @@ export class FleetDevice implements Wiring {
     this.faults = Object.fromEntries(plan.plantFaults.map((kind) => [kind, false]));
     this.incidents = plan.alarms.map(() => []);
     this.isIncident = plan.alarms.map(() => false);
-    this.sensors = plan.sensors.map((sensor) => new Sensor(sensor, noise));
+    this.sensors = plan.sensors.map((sensor) => new SimulatedSensor(sensor, noise));
     this.script = new Script(plan.faults, index, plan.durationMs, stream("faults"));
     this.link = new SimulatedLink(plan, this.script, stream("link"), counters);
     this.picture = new Picture(plan, this.link, counters);
@@ -179,7 +179,7 @@ export class FleetDevice implements Wiring {
   private turn(): void {
     const { plan, cells } = this.rig;
     const faults = this.script.at(1000 * this.seconds).map(({ fault }) => fault);
-    const total = (kind: string, sensor?: Sensor): number =>
+    const total = (kind: string, sensor?: SimulatedSensor): number =>
       faults
         .filter((fault) => fault.kind === kind && (!fault.sensor || fault.sensor === sensor?.plan.field.name))
         .reduce((sum, { amount }) => sum + amount, 0);

@@ -10,7 +10,7 @@ import { checkSources, type Manifest, manifestOf, readManifest, writeManifest } 
 import { type FleetOptions, prepareFleet, type Setup } from "./plan.ts";
 import { Pool } from "./pool.ts";
 import { createRig, withModel } from "./rig.ts";
-import { type Summary, summarise } from "./summary.ts";
+import { type FleetSummary, summarise } from "./summary.ts";
 
 export interface FleetRunOptions extends FleetOptions {
   /** Threads. By default, one for each core. */
@@ -22,21 +22,21 @@ export interface FleetRunOptions extends FleetOptions {
   onProgress?(done: number, total: number): void;
 }
 
-export interface FleetResult extends Summary {
+export interface FleetResult extends FleetSummary {
   manifest: Manifest;
 }
 
-export interface Run {
+export interface FleetRun {
   setup: Setup;
   /** Writes the manifest, or holds the digest to the one that is being rerun. */
-  conclude(summary: Summary): FleetResult;
+  conclude(summary: FleetSummary): FleetResult;
 }
 
 export function deviceName(index: number, prefix = "device"): string {
   return `${prefix}-${index}`;
 }
 
-export async function openRun(pack: string, given: FleetRunOptions): Promise<Run> {
+export async function openRun(pack: string, given: FleetRunOptions): Promise<FleetRun> {
   const { rerun, manifest: path, cacheFolder } = given;
   const clash = (["devices", "for", "seed", "set"] as const).find((key) => given[key] !== undefined);
   if (rerun !== undefined && clash) throw new UsageError(`A rerun takes --${clash} from its manifest. Leave it out.`);
@@ -49,7 +49,7 @@ export async function openRun(pack: string, given: FleetRunOptions): Promise<Run
   // A slip of the hand must not put a manifest in the place of a scenario.
   if (path !== undefined && !/\.json$/i.test(path)) throw new UsageError(`A manifest is JSON. Name it ${path}.json.`);
   if (path !== undefined && !existsSync(dirname(path))) throw new OrixError(`${path}: Its folder is missing. Make it.`);
-  function conclude(summary: Summary): FleetResult {
+  function conclude(summary: FleetSummary): FleetResult {
     if (pinned && pinned.digest !== summary.digest) {
       throw new OrixError(
         `${rerun}: The rerun gave the digest ${summary.digest}, not ${pinned.digest}. ` +
@@ -80,7 +80,7 @@ export async function runFleetDevice(
   pack: string,
   index: number,
   options: FleetRunOptions & { out?: string },
-): Promise<Summary & { head: string }> {
+): Promise<FleetSummary & { head: string }> {
   const { bundle, kernel, plan } = (await openRun(pack, options)).setup;
   if (!Number.isInteger(index) || index < 0 || index >= plan.devices) {
     throw new UsageError(`This fleet has no device ${index}. Give a number from 0 to ${plan.devices - 1}.`);

@@ -8,7 +8,7 @@ export interface Estimate {
 }
 
 /** One seed's amount, and what it is an amount of. */
-export type Sample = [amount: number, exposure: number];
+export type SeedTotal = [amount: number, exposure: number];
 
 const Z = 1.959964;
 const STUDENT_FIRST = [12.706, 4.303, 3.182, 2.776];
@@ -23,12 +23,12 @@ export function student(degrees: number): number {
   return STUDENT_FIRST[degrees - 1] ?? terms.reduce((sum, term, i) => sum + term / degrees ** (i + 1), Z);
 }
 
-function totals(samples: Sample[]): Sample {
+function totals(samples: SeedTotal[]): SeedTotal {
   return samples.reduce((sum, sample) => [sum[0] + sample[0], sum[1] + sample[1]], [0, 0]);
 }
 
 /** The ratio of the totals, with a t interval from how the seeds scatter about it. */
-export function ratio(all: Sample[]): Estimate | null {
+export function ratio(all: SeedTotal[]): Estimate | null {
   const samples = all.filter(([, exposure]) => exposure > 0);
   const { length } = samples;
   if (!length) return null;
@@ -54,7 +54,7 @@ function widened(estimate: Estimate | null, low: number, high: number, most: num
 }
 
 /** Of some trials, with at least Wilson's interval. */
-export function proportion(samples: Sample[]): Estimate | null {
+export function proportion(samples: SeedTotal[]): Estimate | null {
   const [count, trials] = totals(samples);
   const spread = Z * Math.sqrt((count * (trials - count)) / trials + Z ** 2 / 4);
   const [low, high] = [-spread, spread].map((side) => (count + Z ** 2 / 2 + side) / (trials + Z ** 2));
@@ -62,7 +62,7 @@ export function proportion(samples: Sample[]): Estimate | null {
 }
 
 /** Of events in time, with at least Poisson's score interval. */
-export function rate(samples: Sample[]): Estimate | null {
+export function rate(samples: SeedTotal[]): Estimate | null {
   const [count, exposure] = totals(samples);
   const spread = Z * Math.sqrt(count + Z ** 2 / 4);
   const [low, high] = [-spread, spread].map((side) => (count + Z ** 2 / 2 + side) / exposure);

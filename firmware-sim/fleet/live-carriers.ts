@@ -19,7 +19,7 @@ import type { LiveOptions } from "./live-options.ts";
 import type { FleetPlan } from "./plan.ts";
 import { Random, Stream } from "./random.ts";
 import type { Script } from "./script.ts";
-import type { Sensor } from "./sensors.ts";
+import type { SimulatedSensor } from "./sensors.ts";
 import { type Shelf, SimulatedSlots } from "./updating.ts";
 
 const ALL_DOWN = `${SYNC_PREFIX}+/+/down`;
@@ -73,7 +73,7 @@ function weather({ plan, time }: Context, traffic: Traffic): (script: Script, go
   };
 }
 
-export function jsonOf({ plan: { field }, value }: Sensor): unknown {
+export function jsonOf({ plan: { field }, value }: SimulatedSensor): unknown {
   return field.type.kind === "bool" || field.type.kind === "enum" ? readValue(field.type, () => BigInt(value)) : value;
 }
 
@@ -88,7 +88,7 @@ export async function jsonCarrier(context: Context): Promise<Carrier> {
   let inFlight = 0;
   /** Those of the device that is running, by time. */
   const readings = new Map<number, Record<string, unknown>>();
-  function value(sensor: Sensor, seconds: number): void {
+  function value(sensor: SimulatedSensor, seconds: number): void {
     readings.set(seconds, { ...readings.get(seconds), [sensor.plan.field.name]: jsonOf(sensor) });
   }
   function publish(device: number, payload: string): void {

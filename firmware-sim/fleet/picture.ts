@@ -7,7 +7,7 @@ import { type FrameEvent, isQuiet, readFrame } from "../../host/world/frame.ts";
 import type { FleetCounters, Raised } from "./counters.ts";
 import type { SimulatedLink } from "./link.ts";
 import type { FleetPlan } from "./plan.ts";
-import type { Sensor } from "./sensors.ts";
+import type { SimulatedSensor } from "./sensors.ts";
 
 interface Delivery {
   sealedMs: number;
@@ -63,7 +63,7 @@ export class Picture {
   }
 
   /** Compares the truth with what each sensor last said, and with what the hub last heard. */
-  check(ms: number, truth: Float64Array, sensors: Sensor[]): void {
+  check(ms: number, truth: Float64Array, sensors: SimulatedSensor[]): void {
     const { deliveries, counters } = this;
     while (deliveries.length > 1 && deliveries[1].arrivalMs <= ms) deliveries.shift();
     const known = deliveries[0]?.arrivalMs <= ms ? deliveries[0] : undefined;

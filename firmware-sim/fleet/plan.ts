@@ -18,7 +18,7 @@ import { ownEntityType, USUAL_CONFIG } from "../device.ts";
 import { DEVICES_MAX, DURATION_MS_MAX, FRAME_BYTES, LOAD_SPANS_MAX } from "./limits.ts";
 import type { Model, ModelFile } from "./model.ts";
 import { findModel, readModel } from "./model-source.ts";
-import { readTraces, type Trace } from "./recorded.ts";
+import { type RecordedSeries, readTraces } from "./recorded.ts";
 import { faultsOf, linkOf, nameOf, readScenario, type Scenario, sensorOf } from "./scenario.ts";
 import { loadModel, measurableInputs } from "./schema-model.ts";
 import type { Fault } from "./script.ts";
@@ -43,7 +43,7 @@ export interface FleetOptions {
 export interface FleetPlan {
   program: Program;
   modelFile: ModelFile | undefined;
-  traces: Trace[] | undefined;
+  traces: RecordedSeries[] | undefined;
   devices: number;
   durationMs: number;
   seed: number;
@@ -150,7 +150,12 @@ function checkModel(model: Model, file: string, schema: Schema): void {
 }
 
 /** Recorded values have their sensor's errors in them already. */
-function sensorsOf(schema: Schema, model: Model, traces: Trace[] | undefined, { sensors }: Scenario): SensorPlan[] {
+function sensorsOf(
+  schema: Schema,
+  model: Model,
+  traces: RecordedSeries[] | undefined,
+  { sensors }: Scenario,
+): SensorPlan[] {
   const names = traces ? [...new Set(traces.flatMap(({ fields }) => fields))] : Object.keys(model.sensors);
   const changes = new Map(
     sensors && [...mapOf(sensors)].map(([name, node]) => [nameOf(node, name, "sensor", names), node]),

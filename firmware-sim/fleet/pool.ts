@@ -7,8 +7,8 @@ import type { Kernel } from "../../host/world/kernel.ts";
 import { addTally } from "./counters.ts";
 import { DEVICE_RUN_MS_MAX, WORKERS_MAX } from "./limits.ts";
 import type { FleetPlan } from "./plan.ts";
-import { HEAD_BYTES, type Job, runShare } from "./share.ts";
-import { type Summary, summarise } from "./summary.ts";
+import { type FleetJob, HEAD_BYTES, runShare } from "./share.ts";
+import { type FleetSummary, summarise } from "./summary.ts";
 import type { FleetApi } from "./worker.ts";
 
 export class Pool {
@@ -26,10 +26,10 @@ export class Pool {
   }
 
   /** `onProgress` is given the number of devices begun. */
-  async run(plan: FleetPlan, onProgress?: (devices: number) => void): Promise<Summary> {
+  async run(plan: FleetPlan, onProgress?: (devices: number) => void): Promise<FleetSummary> {
     const taken = new Int32Array(new SharedArrayBuffer(4));
     const heads = new Uint8Array(new SharedArrayBuffer(HEAD_BYTES * plan.devices));
-    const job: Job = { plan, taken, heads };
+    const job: FleetJob = { plan, taken, heads };
     const answers = this.workers.map((worker) => worker.call("run", job));
     const own = runShare(job, this.kernel, () => onProgress?.(Math.min(Atomics.load(taken, 0), plan.devices)));
     const [counters, ...others] = await Promise.all([own, ...answers]);

@@ -2,7 +2,7 @@
 // fleet's devices share, which the engine turns into plain loads and stores.
 
 import type { Field } from "../../host/axion/schema.ts";
-import type { Span } from "./counters.ts";
+import type { TimeRange } from "./counters.ts";
 import type { Plant } from "./model.ts";
 import type { FleetPlan } from "./plan.ts";
 import type { Random } from "./random.ts";
@@ -11,7 +11,7 @@ export interface Wiring {
   readonly truth: Float64Array;
   readonly faults: Record<string, boolean>;
   /** By the plan's alarms. */
-  readonly incidents: Span[][];
+  readonly incidents: TimeRange[][];
   readonly isIncident: boolean[];
   /** Since the start of the run. */
   seconds: number;

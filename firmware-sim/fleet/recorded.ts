@@ -15,7 +15,7 @@ import { measurableInputs } from "./schema-model.ts";
 import { numberOf } from "./sensors.ts";
 
 /** One entity's values, in order of time. */
-export interface Trace {
+export interface RecordedSeries {
   seconds: number[];
   fields: string[];
   values: number[];
@@ -32,7 +32,7 @@ async function checkDigest(file: Node, pinned: Node | undefined): Promise<string
 }
 
 /** The kernel takes the values first, so that they are in the field's own unit and refused ones are gone. */
-export async function readTraces(node: Node, kernel: Kernel): Promise<{ digest: string; traces: Trace[] }> {
+export async function readTraces(node: Node, kernel: Kernel): Promise<{ digest: string; traces: RecordedSeries[] }> {
   const { schema } = kernel.program;
   const keys = new Map(typeof node.content === "string" ? [["path", node]] : mapOf(node));
   const [pinned, zone] = [keys.get("sha256"), keys.get("zone")];
@@ -40,7 +40,7 @@ export async function readTraces(node: Node, kernel: Kernel): Promise<{ digest: 
   const digest = await checkDigest(file, pinned);
   const { type, rows } = await readFeed(file, schema, { zone: zone && textOf(zone) });
   const fields = new Map(measurableInputs(schema).map((field) => [field.input, field]));
-  const traces = new Map<number, Trace>();
+  const traces = new Map<number, RecordedSeries>();
   const world = new World(kernel, defaultParameters(schema), () => true);
   world.tap = (given, judged, at) => {
     for (const input = new InputView().over(judged.subarray(at, at + given.length)); input.next(); ) {

@@ -43,7 +43,7 @@ export function planSensor(field: InputField, given: SensorModel): SensorPlan {
   return { field, noise, offset, drift, dropout, stuck, onChange, resolution, places, grain };
 }
 
-export class Sensor {
+export class SimulatedSensor {
   readonly plan: SensorPlan;
   /** Of the latest reading. */
   mantissa = Number.NaN;

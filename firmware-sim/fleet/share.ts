@@ -11,14 +11,14 @@ import { createRig, withModel } from "./rig.ts";
 export const HEAD_BYTES = 32;
 
 /** Its arrays are in shared memory. */
-export interface Job {
+export interface FleetJob {
   plan: FleetPlan;
   /** The number of devices that have been taken. */
   taken: Int32Array;
   heads: Uint8Array;
 }
 
-export async function runShare(job: Job, kernel: Kernel, onSlice?: () => void): Promise<FleetCounters> {
+export async function runShare(job: FleetJob, kernel: Kernel, onSlice?: () => void): Promise<FleetCounters> {
   const { plan, taken, heads } = job;
   const rig = await createRig(plan, kernel, newCounters(plan));
   function runSlice(): boolean {

@@ -24,7 +24,7 @@ export interface AlarmSummary {
   } | null;
 }
 
-export interface Summary {
+export interface FleetSummary {
   devices: number;
   readings: number;
   digest: string;
@@ -67,7 +67,7 @@ export function summarise(
   plan: FleetPlan,
   heads: Uint8Array,
   { counts, sensors, alarms, load }: FleetCounters,
-): Summary {
+): FleetSummary {
   const { readings, delivered, messages, wireBytes } = counts;
   let peak = 0;
   for (let span = 0; span < load.length; span++) peak = Math.max(peak, load[span]);

@@ -6,12 +6,12 @@ import { join } from "node:path";
 import { suggest } from "../../host/axion/syntax/place.ts";
 import { OrixError, UsageError } from "../../host/base/errors.ts";
 import type { SettingValues } from "../../host/world/settings.ts";
-import { proportion, rate, ratio, type Sample } from "./intervals.ts";
+import { proportion, rate, ratio, type SeedTotal } from "./intervals.ts";
 import { SWEEP_RUNS_MAX } from "./limits.ts";
 import { manifestOf } from "./manifest.ts";
 import { type FleetOptions, type FleetPlan, prepareFleet, withSettings } from "./plan.ts";
 import { Pool } from "./pool.ts";
-import type { AlarmSummary, Summary } from "./summary.ts";
+import type { AlarmSummary, FleetSummary } from "./summary.ts";
 import { sweepPage } from "./sweep-page.ts";
 import { type Sweep, type SweepRow, sweepCsv } from "./sweep-table.ts";
 import { wearMeter } from "./wear.ts";
@@ -31,7 +31,7 @@ export interface SweepOptions extends FleetOptions {
   onProgress?(done: number, total: number): void;
 }
 
-interface RunSummary extends Summary {
+interface RunSummary extends FleetSummary {
   erasedBytesPerDay: number;
 }
 
@@ -61,7 +61,7 @@ function rowOf(settings: SettingValues, outcomes: RunSummary[], rule: string | n
   });
   type Judged = NonNullable<AlarmSummary["truth"]> & { years: number };
   const judged = alarms.flatMap(({ truth, years }): Judged[] => (truth ? [{ ...truth, years }] : []));
-  function delayOf({ incidents, missed, unheard, hubDelaySeconds }: Judged): Sample {
+  function delayOf({ incidents, missed, unheard, hubDelaySeconds }: Judged): SeedTotal {
     const heard = incidents - missed - unheard;
     return [((hubDelaySeconds ?? 0) / 60) * heard, heard];
   }

@@ -11,7 +11,7 @@ import { follow, type OldWorld } from "../../host/world/steps.ts";
 import { type DeviceConfig, Start } from "../device.ts";
 import type { Drive } from "../flash.ts";
 import { encodeOpening, type Module } from "../module.ts";
-import type { Crossing, Layout } from "./image.ts";
+import type { Crossing, ModuleLayout } from "./image.ts";
 import { endOf, mix, readRecord, writeRecord } from "./records.ts";
 
 const POSITION_KIND = Position.MARK_VALUE & 0xffff;
@@ -21,7 +21,11 @@ export interface Rings {
   ringBytes: number;
 }
 
-export function ringsOf({ worldBytes }: Layout, { flashBytes, pageBytes }: DeviceConfig, hasRatchet: boolean): Rings {
+export function ringsOf(
+  { worldBytes }: ModuleLayout,
+  { flashBytes, pageBytes }: DeviceConfig,
+  hasRatchet: boolean,
+): Rings {
   let blockBytes = pageBytes;
   while (blockBytes < 2 * worldBytes) blockBytes *= 2;
   return { blockBytes, ringBytes: (flashBytes / 2 - (hasRatchet ? pageBytes : 0)) & -blockBytes };
@@ -64,7 +68,7 @@ function waitingFrames(drive: Drive, rings: Rings, unit: number, position: Buffe
   }
 }
 
-function viewOf(memory: Buffer, { address, firstColumn, capacity }: Layout): OldWorld {
+function viewOf(memory: Buffer, { address, firstColumn, capacity }: ModuleLayout): OldWorld {
   const word = (offset: number): bigint => memory.readBigInt64LE(address + offset);
   const get = (entity: number, column: number): bigint => word(firstColumn + 8 * (column * capacity + entity));
   return { used: Number(word(Header.used)), word, get };

@@ -14,7 +14,7 @@ import { type Drive, Flash } from "../flash.ts";
 import { type Module, moduleOf } from "../module.ts";
 import { VirtualDevice } from "../virtual.ts";
 import { cross, ringsOf } from "./crossing.ts";
-import { type Crossing, type Image, type Layout, readImage } from "./image.ts";
+import { type Crossing, type Image, type ModuleLayout, readImage } from "./image.ts";
 import { columnIn, submitAs } from "./names.ts";
 import { Storage, type UpdateConfig, wholeGeometry } from "./storage.ts";
 
@@ -82,11 +82,11 @@ export class UpdatableDevice implements Device {
   }
 
   /** A count in the header of the module's world. */
-  private count({ address }: Layout, offset: number): number {
+  private count({ address }: ModuleLayout, offset: number): number {
     return new DataView(this.inner.exports.memory.buffer).getUint32(address + offset, true);
   }
 
-  private seal(layout: Layout): number {
+  private seal(layout: ModuleLayout): number {
     return this.count(layout, Header.frameCells) ? this.signal(Input.seal) : Status.ok;
   }
 

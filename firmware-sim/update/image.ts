@@ -20,7 +20,7 @@ const HEADER_WORDS = 13;
 const PROBE_GEOMETRY = { flashBytes: 2 ** 22, pageBytes: 4096, writeBytes: 4 };
 
 /** Where a module keeps its one world. Offsets and sizes are in bytes. */
-export interface Layout {
+export interface ModuleLayout {
   address: number;
   firstColumn: number;
   capacity: number;
@@ -30,8 +30,8 @@ export interface Layout {
 }
 
 export interface Crossing {
-  from: Layout;
-  to: Layout;
+  from: ModuleLayout;
+  to: ModuleLayout;
   hasRatchet: boolean;
   plan: CarryPlan;
 }
@@ -45,7 +45,7 @@ export interface Image {
 
 const LAYOUT = ["address", "firstColumn", "capacity", "worldBytes", "recordBytes"] as const;
 
-interface Probed extends Layout {
+interface Probed extends ModuleLayout {
   memoryBytes: number;
   frameBytes: bigint;
 }
@@ -118,8 +118,8 @@ function writeCrossing({ from, to, hasRatchet, plan }: Crossing): Uint8Array {
 
 function readCrossing(bytes: Buffer): Crossing {
   const word = (index: number): number => bytes.readUInt32LE(4 * index);
-  const layoutAt = (first: number): Layout =>
-    Object.fromEntries(LAYOUT.map((key, i) => [key, word(first + i)])) as unknown as Layout;
+  const layoutAt = (first: number): ModuleLayout =>
+    Object.fromEntries(LAYOUT.map((key, i) => [key, word(first + i)])) as unknown as ModuleLayout;
   const heirs = Array.from({ length: word(11) }, (_, type) => word(13 + type));
   const [world, ...rows] = [0, ...heirs].map((): Step[] => []);
   for (let i = 0, at = 13 + heirs.length; i < word(12); i++, at += 6) {

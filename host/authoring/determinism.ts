@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { BOARDS, type Board, buildFirmware, DoesNotFit, toolsOf, withBoard } from "../../firmware-sim/board.ts";
 import { type Device, type DeviceConfig, Start, succeed, USUAL_CONFIG } from "../../firmware-sim/device.ts";
 import { writeKit } from "../../firmware-sim/kit.ts";
-import type { Call } from "../../firmware-sim/standalone.ts";
+import type { ExportCall } from "../../firmware-sim/standalone.ts";
 import { isOnPath, runTool, withFolder } from "../../firmware-sim/tools.ts";
 import { VirtualDevice } from "../../firmware-sim/virtual.ts";
 import { OrixError } from "../base/errors.ts";
@@ -130,7 +130,7 @@ const INTERPRETERS: Record<string, [args: string[], result: RegExp]> = {
   iwasm: [["--heap-size=0", "--repl"], /(0x[0-9a-f]+):i64/g],
 };
 
-async function onInterpreter(tool: string, { bundle }: Trace, calls: Call[]): Promise<string> {
+async function onInterpreter(tool: string, { bundle }: Trace, calls: ExportCall[]): Promise<string> {
   const { standalone } = await import("../../firmware-sim/standalone.ts");
   const [args, result] = INTERPRETERS[tool];
   const places = placesOf(bundle).map(([entity, column]) => (entity << 16) | column);
@@ -146,7 +146,7 @@ async function onInterpreter(tool: string, { bundle }: Trace, calls: Call[]): Pr
 
 function enginesFor(trace: Trace): Record<string, Engine> {
   // The interpreters repeat the calls that Node makes.
-  const calls: Call[] = [];
+  const calls: ExportCall[] = [];
   const onNode = new VirtualDevice(trace.bundle, TRACE_CONFIG);
   onNode.onCall = (name, argument, address, bytes) =>
     void calls.push({ name, argument, address, bytes: Buffer.from(bytes) });

@@ -5,7 +5,7 @@ import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { BOARDS, buildFirmware, toolsOf, withBoard } from "../../firmware-sim/board.ts";
 import { USUAL_CONFIG } from "../../firmware-sim/device.ts";
-import { type Feed, feed } from "../../firmware-sim/feed.ts";
+import { type FileFeed, feed } from "../../firmware-sim/feed.ts";
 import { type Footprint, footprintOf } from "../../firmware-sim/footprint.ts";
 import { writeKit } from "../../firmware-sim/kit.ts";
 import { loadReadings } from "../../firmware-sim/readings.ts";
@@ -25,7 +25,7 @@ export interface FirmwareOptions extends RunOptions {
   out: string;
 }
 
-export interface FirmwareRun extends Feed, Footprint {
+export interface FirmwareRun extends FileFeed, Footprint {
   board: string;
   elf: string;
   file: string;

@@ -20,8 +20,8 @@ import { layOut } from "./model/fields.ts";
 import { leavesOf, type Pack, placeOf } from "./model/pack.ts";
 import { declare, declareWorld, labelSymbols, needSymbol, RECORDS, symbolsOf } from "./model/symbols.ts";
 import type { Schema } from "./schema.ts";
-import { fail, type Place } from "./syntax/place.ts";
-import type { Source } from "./syntax/tree.ts";
+import { fail, type SourcePosition } from "./syntax/place.ts";
+import type { SourceFile } from "./syntax/tree.ts";
 import { printDeclarations } from "./systems/declarations.ts";
 import { resolveQuery } from "./systems/queries.ts";
 
@@ -30,7 +30,7 @@ export interface Compiled {
   /** By their path inside assembly/pack. */
   files: Record<string, string>;
   /** Where an offset in one of them was written, if by the author. */
-  placeOf: (file: string, offset: number) => Place | undefined;
+  placeOf: (file: string, offset: number) => SourcePosition | undefined;
 }
 
 function emptyPack(): Pack {
@@ -73,7 +73,7 @@ function emptyPack(): Pack {
 }
 
 /** What the pack declares. `sources` come each after those that it imports. */
-function declarePack(sources: Source[]): Pack {
+function declarePack(sources: SourceFile[]): Pack {
   const pack = emptyPack();
   for (const source of sources) if (!source.name.endsWith(".ts")) declare(pack, source);
   declareWorld(pack, sources.at(-1)!);
@@ -89,16 +89,16 @@ function declarePack(sources: Source[]): Pack {
   return pack;
 }
 
-function topOfPack(sources: Source[]): Place {
+function topOfPack(sources: SourceFile[]): SourcePosition {
   return { file: sources.at(-1)!.file, line: 1, column: 1 };
 }
 
 /** A .d.ts file that tells an editor what the pack's systems can import. */
-export function systemDeclarations(sources: Source[]): string {
+export function systemDeclarations(sources: SourceFile[]): string {
   return printDeclarations(declarePack(sources));
 }
 
-export async function compile(sources: Source[]): Promise<Compiled> {
+export async function compile(sources: SourceFile[]): Promise<Compiled> {
   const pack = declarePack(sources);
   declareCommands(pack);
   declareAdvisers(pack);

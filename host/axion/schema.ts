@@ -164,7 +164,7 @@ export interface Limit {
 }
 
 /** A tag or component that an entity has while `bit` is set in the schema's `marksColumn`. */
-export interface Mark {
+export interface MarkBit {
   name: string;
   bit: number;
 }
@@ -225,7 +225,7 @@ export interface Schema {
   globals: Field[];
   grids: Grid[];
   zones: Zone[];
-  marks: Mark[];
+  marks: MarkBit[];
   marksColumn?: number;
   /** An out-of-gas event's code is 1 + the index of a system, or 0 for timers and messages. */
   systems: string[];

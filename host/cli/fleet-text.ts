@@ -1,7 +1,7 @@
 // A fleet's results as people read them.
 
 import type { LiveResult } from "../../firmware-sim/fleet/live.ts";
-import type { AlarmSummary, Summary } from "../../firmware-sim/fleet/summary.ts";
+import type { AlarmSummary, FleetSummary } from "../../firmware-sim/fleet/summary.ts";
 import { formatDuration } from "../world/values.ts";
 import { counted, grouped, table } from "./text.ts";
 
@@ -25,7 +25,7 @@ function alarmRow({ rule, raised, truth }: AlarmSummary): string[] {
   ];
 }
 
-export function summaryLines(summary: Summary): string[] {
+export function summaryLines(summary: FleetSummary): string[] {
   const { devices, readings, delivered, wireBytes, deviceDays, sensors, alarms } = summary;
   const errors = sensors.map(({ field, unit, sensorError, pictureError }) => [
     field,

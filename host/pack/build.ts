@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { type Compiled, compile } from "../axion/compile.ts";
 import type { Schema } from "../axion/schema.ts";
-import { fail, type Place } from "../axion/syntax/place.ts";
-import type { Source } from "../axion/syntax/tree.ts";
+import { fail, type SourcePosition } from "../axion/syntax/place.ts";
+import type { SourceFile } from "../axion/syntax/tree.ts";
 import { loadAssembler } from "./assembler.ts";
 import { type Bundle, encodeBundle } from "./bundle.ts";
 import { quicken, shrink } from "./optimise.ts";
@@ -22,7 +22,7 @@ async function assemble(
   flags: string[] = [],
 ): Promise<Uint8Array> {
   const { asc } = await loadAssembler();
-  const mistakes: [Place, string][] = [];
+  const mistakes: [SourcePosition, string][] = [];
   let wasm: Uint8Array | undefined;
   const args = [ENTRIES[target], "--target", target, "--outFile", "pack.wasm", ...flags];
   // Every path is relative and goes through here, so nothing of this machine reaches the module.
@@ -53,19 +53,19 @@ async function assemble(
 }
 
 /** Systems are parsed by AssemblyScript, which must not be loaded in any other way first. */
-async function compileSources(sources: Source[]): Promise<Compiled> {
+async function compileSources(sources: SourceFile[]): Promise<Compiled> {
   if (sources.some(({ name }) => name.endsWith(".ts"))) await loadAssembler();
   return compile(sources);
 }
 
 /** Only AssemblyScript checks the types of systems, but it need not optimise them for that. */
-export async function checkSources(sources: Source[]): Promise<Schema> {
+export async function checkSources(sources: SourceFile[]): Promise<Schema> {
   const compiled = await compileSources(sources);
   if (compiled.schema.systems.length > 0) await assemble("fast", compiled, ["--optimizeLevel", "0"]);
   return compiled.schema;
 }
 
-export async function buildBundle(sources: Source[]): Promise<Bundle> {
+export async function buildBundle(sources: SourceFile[]): Promise<Bundle> {
   const compiled = await compileSources(sources);
   const { binaryen } = await loadAssembler();
   return encodeBundle({

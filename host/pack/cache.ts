@@ -3,7 +3,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Source } from "../axion/syntax/tree.ts";
+import type { SourceFile } from "../axion/syntax/tree.ts";
 import { orixHome } from "../base/home.ts";
 import { sha256 } from "../base/node-crypto.ts";
 import { packageRoot } from "./root.ts";
@@ -16,7 +16,7 @@ export function ownCacheFolder(): string {
   return join(orixHome(), "cache");
 }
 
-export function cacheName(sources: Source[], toolchain: string = expectedToolchain()): string {
+export function cacheName(sources: SourceFile[], toolchain: string = expectedToolchain()): string {
   const content = JSON.stringify(sources.map(({ name, text }) => [name, text]));
   return `${createHash("sha256").update(toolchain).update(content).digest("hex")}.bundle`;
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { suggest } from "../axion/syntax/place.ts";
-import type { Source } from "../axion/syntax/tree.ts";
+import type { SourceFile } from "../axion/syntax/tree.ts";
 import { OrixError } from "../base/errors.ts";
 import { type Bundle, decodeBundle } from "./bundle.ts";
 import { cacheName, ownCacheFolder, readChecked, shippedFolder, writeChecked } from "./cache.ts";
@@ -16,13 +16,13 @@ export async function loadPack(pack: string, cacheFolder: string = ownCacheFolde
   return isSource(path) ? loadSources(readSources(path), cacheFolder) : readBundle(path);
 }
 
-export function findBuilt(sources: Source[], cacheFolder: string = ownCacheFolder()): Bundle | undefined {
+export function findBuilt(sources: SourceFile[], cacheFolder: string = ownCacheFolder()): Bundle | undefined {
   const name = cacheName(sources);
   const bytes = readChecked(join(shippedFolder, name)) ?? readChecked(join(cacheFolder, name));
   return bytes && decodeBundle(bytes);
 }
 
-export async function loadSources(sources: Source[], cacheFolder: string): Promise<Bundle> {
+export async function loadSources(sources: SourceFile[], cacheFolder: string): Promise<Bundle> {
   const cached = findBuilt(sources, cacheFolder);
   if (cached) return cached;
   const { buildBundle } = await import("./build.ts");

@@ -19,7 +19,7 @@ const NUMBER_MAX = 2 ** 32 - 1;
 export const RELEASE_BYTES_MAX = 2 * BUNDLE_BYTES_MAX + 4096;
 
 /** What a seal says. */
-export interface Statement {
+export interface ReleaseStatement {
   number: number;
   pack: Uint8Array;
   /** The SHA-256 of tiny.wasm. */
@@ -34,7 +34,7 @@ export interface Release {
   sealed: { bundle: Bundle; seal: Uint8Array }[];
 }
 
-export function statementOf(seal: Uint8Array): Statement {
+export function statementOf(seal: Uint8Array): ReleaseStatement {
   return { number: Buffer.from(seal).readUInt32LE(0), pack: seal.subarray(4, 36), module: seal.subarray(36, 68) };
 }
 

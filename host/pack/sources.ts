@@ -4,14 +4,14 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, isAbsolute, join, posix } from "node:path";
 import { FILES_MAX, SOURCE_BYTES_MAX } from "../axion/limits.ts";
-import { fail, type Place, suggest } from "../axion/syntax/place.ts";
+import { fail, type SourcePosition, suggest } from "../axion/syntax/place.ts";
 import { type Token, tokenize } from "../axion/syntax/tokens.ts";
-import type { Source } from "../axion/syntax/tree.ts";
+import type { SourceFile } from "../axion/syntax/tree.ts";
 import { builtInNames, builtInPath, PACK_FILE } from "./root.ts";
 import { readTextFile } from "./text-file.ts";
 
 /** The files that a source names. */
-function linksIn({ name, file, text }: Source): { token: Token; ending: string; linkedName: string }[] {
+function linksIn({ name, file, text }: SourceFile): { token: Token; ending: string; linkedName: string }[] {
   const tokens = file.endsWith(".ts") ? [] : tokenize(text, file);
   return tokens.flatMap((token, index) => {
     const before = tokens[index - 1];
@@ -23,8 +23,10 @@ function linksIn({ name, file, text }: Source): { token: Token; ending: string; 
 }
 
 /** A bundle's own sources, linked to each other and to no file. */
-export function linkSources(texts: Record<string, string>): Source[] {
-  const sources = Object.entries(texts).map(([name, text]): Source => ({ name, file: name, text, links: new Map() }));
+export function linkSources(texts: Record<string, string>): SourceFile[] {
+  const sources = Object.entries(texts).map(
+    ([name, text]): SourceFile => ({ name, file: name, text, links: new Map() }),
+  );
   for (const source of sources) {
     if (source.text.length > SOURCE_BYTES_MAX) fail({ file: source.file, line: 1, column: 1 }, "It is too long.");
     for (const { token, linkedName } of linksIn(source)) {
@@ -37,18 +39,18 @@ export function linkSources(texts: Record<string, string>): Source[] {
 }
 
 /** The pack's files, each after those that it names, so the file at `path` is last. */
-export function readSources(path: string): Source[] {
-  const sources: Source[] = [];
-  const seen = new Map<string, Source>();
+export function readSources(path: string): SourceFile[] {
+  const sources: SourceFile[] = [];
+  const seen = new Map<string, SourceFile>();
 
-  const visit = (file: string, name: string, at: Place): Source => {
+  const visit = (file: string, name: string, at: SourcePosition): SourceFile => {
     const real = realpathSync(file);
     const known = seen.get(real);
     if (known) return known;
     if (seen.size === FILES_MAX) fail(at, `A pack has at most ${FILES_MAX} files. Merge some.`);
     // Two versions of one package, or a sibling called pack.axion, would share a name.
     const taken = [...seen.values()].some((other) => other.name === name);
-    const source: Source = {
+    const source: SourceFile = {
       name: taken ? `${seen.size}/${name}` : name,
       file,
       text: readText(file),

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Source } from "../axion/syntax/tree.ts";
+import type { SourceFile } from "../axion/syntax/tree.ts";
 import { OrixError } from "../base/errors.ts";
 import type { Bundle } from "./bundle.ts";
 import { cacheName, ownCacheFolder, readChecked, writeChecked } from "./cache.ts";
@@ -11,7 +11,7 @@ import { currentToolchain } from "./toolchain.ts";
 const BUNDLE_FILE = "pack.bundle";
 
 /** Kept beside the build, since generating a pack with systems again would load all of AssemblyScript. */
-async function generatedFiles(sources: Source[]): Promise<Record<string, string>> {
+async function generatedFiles(sources: SourceFile[]): Promise<Record<string, string>> {
   const path = (toolchain?: string): string => join(ownCacheFolder(), `${cacheName(sources, toolchain)}.generated`);
   const kept = readChecked(path());
   if (kept) return JSON.parse(kept.toString());

@@ -2,7 +2,7 @@
 
 import { stringify } from "yaml";
 import type { Schema } from "../../axion/schema.ts";
-import { fail, type Place, suggest } from "../../axion/syntax/place.ts";
+import { fail, type SourcePosition, suggest } from "../../axion/syntax/place.ts";
 import { type Calendar, periodOf, timeOf } from "../../readings/yaml/times.ts";
 import { keysOf, listOf, type Node, textOf } from "../../readings/yaml/tree.ts";
 import { EVENT_KINDS } from "../../world/abi.ts";
@@ -97,7 +97,12 @@ function pair(expected: ExpectedEvent[], events: Event[]): Map<Event, ExpectedEv
 }
 
 /** In order of time. `at` is where an event that nobody expected would be listed. */
-export function compareEvents(expected: ExpectedEvent[], events: Event[], schema: Schema, at: Place): Mismatch[] {
+export function compareEvents(
+  expected: ExpectedEvent[],
+  events: Event[],
+  schema: Schema,
+  at: SourcePosition,
+): Mismatch[] {
   const pairs = pair(expected, events);
   const met = new Set(pairs.values());
   const missing = expected

@@ -2,7 +2,7 @@
 
 import { throwawayKeys } from "../../airlock/groups.ts";
 import type { EntityType } from "../../axion/schema.ts";
-import { fail, type Place } from "../../axion/syntax/place.ts";
+import { fail, type SourcePosition } from "../../axion/syntax/place.ts";
 import { Reader } from "../../base/cbor-reader.ts";
 import { zoneOffsets } from "../../readings/time/zones.ts";
 import type { Calendar } from "../../readings/yaml/times.ts";
@@ -15,7 +15,7 @@ import { describeEvent, type Event } from "../../world/state.ts";
 import { defaultParameters, World } from "../../world/world.ts";
 
 export interface Mismatch {
-  at: Place;
+  at: SourcePosition;
   text: string;
 }
 
@@ -75,7 +75,12 @@ export function castOf({ world, recorder }: Stage): { entity: number; name: stri
 }
 
 /** The entity's index, if it is there. */
-export function findTyped({ world, recorder }: Stage, name: string, type: EntityType, at: Place): number | undefined {
+export function findTyped(
+  { world, recorder }: Stage,
+  name: string,
+  type: EntityType,
+  at: SourcePosition,
+): number | undefined {
   const entity = recorder.roster.find(name);
   const found = entity === undefined ? type : world.schema.entities[world.typeOf(entity)];
   if (found !== type)

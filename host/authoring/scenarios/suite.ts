@@ -2,7 +2,7 @@
 
 import { readdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join, parse } from "node:path";
-import { fail, type Place } from "../../axion/syntax/place.ts";
+import { fail, type SourcePosition } from "../../axion/syntax/place.ts";
 import { OrixError } from "../../base/errors.ts";
 import { findPack, loadPack } from "../../pack/load.ts";
 import { type Node, parseYaml, readText, textOf } from "../../readings/yaml/tree.ts";
@@ -52,7 +52,7 @@ export function scenarioFiles(pack: string, paths: string[] = []): string[] {
   });
 }
 
-function located({ file, line, column }: Place, text: string): string {
+function located({ file, line, column }: SourcePosition, text: string): string {
   return `${file}:${line}:${column}: ${text}`;
 }
 

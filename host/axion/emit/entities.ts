@@ -5,7 +5,7 @@ import { defaults, write } from "../lower/fields.ts";
 import { bitOf, componentFunction, MARKS } from "../lower/marks.ts";
 import { whileWatched } from "../lower/probes.ts";
 import { block, call, local, newScope, offset } from "../lower/scope.ts";
-import { type Entity, type Field, isRemovable, leavesOf, type Pack, placeOf, symbolFor } from "../model/pack.ts";
+import { type Entity, type FieldNode, isRemovable, leavesOf, type Pack, placeOf, symbolFor } from "../model/pack.ts";
 import { wordsOf } from "../schema.ts";
 import { expiries } from "./inputs.ts";
 import type { OutputLines } from "./outputs.ts";
@@ -53,7 +53,7 @@ export function lastingMarks(pack: Pack, { root }: Entity): string[] {
 export function tickLines(pack: Pack, entity: Entity, outputs: OutputLines[]): string[] {
   const actions = entity.actions.toSorted((a, b) => a.priority - b.priority).flatMap(({ lines }) => lines);
   const watched = [...entity.watched];
-  const isShared = ({ role }: Field): boolean => role === "global" || role === "summary";
+  const isShared = ({ role }: FieldNode): boolean => role === "global" || role === "summary";
   const scope = newScope(pack, "standing", { entity });
   const signs = watched
     .filter((field) => entity.held.has(field))

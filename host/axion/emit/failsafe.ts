@@ -1,16 +1,16 @@
 // Works out when the rules that drive an output cannot tell: an input behind it is absent, the clock is unknown,
 // or a rule stays on only because its end is unknown.
-// The search goes through every field and link. Each test that it leaves looks straight at inputs, never at another
+// The search goes through every field and dependency. Each test that it leaves looks straight at inputs, never at another
 // test, so values that feed one another in a circle cannot hold an output at its default.
 
-import { clockOf } from "../lower/links.ts";
+import { clockOf } from "../lower/dependencies.ts";
 import { hasMark } from "../lower/marks.ts";
 import { call, newScope, remember } from "../lower/scope.ts";
 import {
+  type Dependency,
   type Entity,
-  type Field,
+  type FieldNode,
   isRemovable,
-  type Link,
   leavesOf,
   type Pack,
   placeOf,
@@ -30,13 +30,13 @@ export interface FailSafe {
 }
 
 /** The fields, and all of the same entity that they are made from. */
-function closure(fields: Iterable<Field>): Field[] {
+function closure(fields: Iterable<FieldNode>): FieldNode[] {
   const found = new Set(fields);
   for (const { sources } of found) for (const source of sources) found.add(source);
   return [...found];
 }
 
-function inputsAmong(fields: Field[], output: Field): Field[] {
+function inputsAmong(fields: FieldNode[], output: FieldNode): FieldNode[] {
   const inputs = fields.filter(({ role }) => role === "input");
   const lasting = inputs.find(({ notes }) => !notes.stale);
   if (!lasting) return inputs;
@@ -48,8 +48,8 @@ function inputsAmong(fields: Field[], output: Field): Field[] {
 
 const isAbsent = (word: string): string => call("fixed.isAbsent", word);
 
-/** An entity is a source if it is one that the link names, and has a component that holds one of the inputs. */
-function shareOf(pack: Pack, { entity, named }: Link, inputs: Field[]): string {
+/** An entity is a source if it is one that the dependency names, and has a component that holds one of the inputs. */
+function shareOf(pack: Pack, { entity, named }: Dependency, inputs: FieldNode[]): string {
   const scope = newScope(pack, "action", { entity });
   const has = inputs.map(topOf).map((top) => isRemovable(top) && hasMark(scope, top.mark!, placeOf(top)));
   const lacks = inputs.map(({ symbol }, i) => [has[i], isAbsent(call("get", symbol))].filter(Boolean).join(" && "));
@@ -63,9 +63,9 @@ function worldColumns(pack: Pack, entity: Entity, purpose: string, words: number
 }
 
 /** Looks at every source in the world. */
-function worldTest(pack: Pack, reader: Entity, link: Link, inputs: Field[]): string {
-  const { entity } = link;
-  const share = shareOf(pack, link, inputs);
+function worldTest(pack: Pack, reader: Entity, dependency: Dependency, inputs: FieldNode[]): string {
+  const { entity } = dependency;
+  const share = shareOf(pack, dependency, inputs);
   const key = `sources ${entity.name} ${share}`;
   if (!pack.summaries.has(key)) {
     const symbol = reserve(pack.world, `${symbolFor(entity.name)}$$sources`, 1);
@@ -80,32 +80,40 @@ function worldTest(pack: Pack, reader: Entity, link: Link, inputs: Field[]): str
 }
 
 /** Looks at the senders whose messages go to this very entity. If they are its only ones, there must be some. */
-function senderTest(pack: Pack, reader: Entity, senders: [Link, Field[]][], areAll: boolean): string {
+function senderTest(pack: Pack, reader: Entity, senders: [Dependency, FieldNode[]][], areAll: boolean): string {
   const count = worldColumns(pack, reader, "senders", 1);
-  for (const [link, inputs] of senders) {
-    const column = worldColumns(pack, link.entity, "sender", 2);
+  for (const [dependency, inputs] of senders) {
+    const column = worldColumns(pack, dependency.entity, "sender", 2);
     const tell = (target: string, share: string): string =>
       `${call("sources.tellTarget", target, reader.number, count, column, share)};`;
-    link.entity.publish.push(tell(link.target!, shareOf(pack, link, inputs)));
-    link.entity.withdraw.push(tell("ABSENT", "0"));
+    dependency.entity.publish.push(tell(dependency.target!, shareOf(pack, dependency, inputs)));
+    dependency.entity.withdraw.push(tell("ABSENT", "0"));
   }
   return call(areAll ? "sources.isBlind" : "sources.hasLacking", call("get", count));
 }
 
 /** `isOwn` says that the field is one of the output's own entity, for which a ref or a target can be worked out. */
-function linkTests(pack: Pack, reader: Entity, output: Field, { links }: Field, isOwn: boolean): string[] {
-  const sources = links
-    .map((link): [Link, Field[]] => [link, inputsAmong(closure(link.reads), output)])
+function dependencyTests(
+  pack: Pack,
+  reader: Entity,
+  output: FieldNode,
+  { dependencies }: FieldNode,
+  isOwn: boolean,
+): string[] {
+  const sources = dependencies
+    .map((dependency): [Dependency, FieldNode[]] => [dependency, inputsAmong(closure(dependency.reads), output)])
     .filter(([, inputs]) => inputs.length > 0);
   const senders = sources.filter(([{ target }]) => isOwn && target);
-  const others = sources.flatMap(([link, inputs]) => {
-    const { entity, ref, absence } = link;
-    if (isOwn && link.target) return [];
+  const others = sources.flatMap(([dependency, inputs]) => {
+    const { entity, ref, absence } = dependency;
+    if (isOwn && dependency.target) return [];
     if (absence) return [isAbsent(absence)];
     if (isOwn && ref) return inputs.map(({ symbol }) => isAbsent(call("refs.peek", ref, entity.number, symbol)));
-    return [worldTest(pack, reader, link, inputs)];
+    return [worldTest(pack, reader, dependency, inputs)];
   });
-  return senders.length > 0 ? [...others, senderTest(pack, reader, senders, senders.length === links.length)] : others;
+  return senders.length > 0
+    ? [...others, senderTest(pack, reader, senders, senders.length === dependencies.length)]
+    : others;
 }
 
 /** A column that is ABSENT until the entity has seen the clock, and again after a power cut. */
@@ -119,19 +127,19 @@ function clockTest(pack: Pack, entity: Entity): string {
   return isAbsent(call("get", entity.clockSeen));
 }
 
-export function failSafeOf(pack: Pack, entity: Entity, output: Field): FailSafe {
+export function failSafeOf(pack: Pack, entity: Entity, output: FieldNode): FailSafe {
   const leaves = leavesOf(output);
   const own = closure(leaves);
-  const beyond = new Set<Field>();
-  const follow = ({ links }: Field): void => {
-    for (const { reads } of links) for (const field of closure(reads)) beyond.add(field);
+  const beyond = new Set<FieldNode>();
+  const follow = ({ dependencies }: FieldNode): void => {
+    for (const { reads } of dependencies) for (const field of closure(reads)) beyond.add(field);
   };
   for (const field of own) follow(field);
   for (const field of beyond) follow(field);
   const words = [...inputsAmong(own, output), ...leaves.filter(({ mayBeSetAbsent }) => mayBeSetAbsent)];
   const remote = [
-    ...own.flatMap((field) => linkTests(pack, entity, output, field, true)),
-    ...[...beyond].flatMap((field) => linkTests(pack, entity, output, field, false)),
+    ...own.flatMap((field) => dependencyTests(pack, entity, output, field, true)),
+    ...[...beyond].flatMap((field) => dependencyTests(pack, entity, output, field, false)),
   ];
   const clock = [...own, ...beyond].includes(clockOf(pack)) ? [clockTest(pack, entity)] : [];
   // While a gateway restarts the clock is unknown for a moment, which must not end an override.

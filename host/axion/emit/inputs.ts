@@ -7,7 +7,7 @@ import { rangeOf } from "../lower/ranges.ts";
 import { positiveDuration } from "../lower/schedule.ts";
 import { block, call, newScope, remember } from "../lower/scope.ts";
 import { decimalsOf, textsOf } from "../model/notes.ts";
-import { type Entity, type Field, isRemovable, type Pack, topOf } from "../model/pack.ts";
+import { type Entity, type FieldNode, isRemovable, type Pack, topOf } from "../model/pack.ts";
 import { isText } from "../model/types.ts";
 import { wordsOf } from "../schema.ts";
 import { fail } from "../syntax/place.ts";
@@ -16,7 +16,7 @@ import { conversion, unitsConvertibleTo } from "../units.ts";
 const NANOS = 10n ** 9n;
 
 /** Only a fixed has room for what a conversion gives. */
-export function unitsOf({ notes, type }: Field): string[] {
+export function unitsOf({ notes, type }: FieldNode): string[] {
   const [unit] = textsOf(notes.unit);
   return unit === undefined ? [] : type.kind === "fixed" ? unitsConvertibleTo(unit) : [unit];
 }
@@ -35,7 +35,7 @@ export function expiries(pack: Pack, entity: Entity): string[] {
 }
 
 /** Lines that leave the offered value in `value`. */
-function offered(field: Field): string[] {
+function offered(field: FieldNode): string[] {
   const { type, notes } = field;
   if (type.kind !== "fixed") {
     const numbers = type.kind === "enum" ? Object.values(type.members) : [];

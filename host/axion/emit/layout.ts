@@ -16,7 +16,7 @@ import { fail, suggest } from "../syntax/place.ts";
 /** When it is due, its kind and sender, and its target: see assembly/world/mail.ts. */
 const ENVELOPE_WORDS = 3;
 
-export interface Layout {
+export interface ColumnLayout {
   /** Columns and world words, by the name of their constant. */
   numbers: Map<string, number>;
   /** The constants of shape.ts. */
@@ -54,7 +54,7 @@ function operandsOf({ name, args, output }: Command): number {
   return wordsOf(recordOf(name, args)) + (output === undefined ? 1 : 0);
 }
 
-export function assignColumns(pack: Pack, starting: Starting): Layout {
+export function assignColumns(pack: Pack, starting: Starting): ColumnLayout {
   const numbers = new Map<string, number>();
   const place = (region: Region, first: number): number => {
     let next = first;

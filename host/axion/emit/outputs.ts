@@ -7,16 +7,16 @@ import { constant } from "../lower/expressions.ts";
 import { write } from "../lower/fields.ts";
 import { hasMark } from "../lower/marks.ts";
 import { block, branches, call, local, newScope, offset, remember, type Scope } from "../lower/scope.ts";
-import { type Entity, type Field, isRemovable, leavesOf, type Pack, placeOf, topOf } from "../model/pack.ts";
+import { type Entity, type FieldNode, isRemovable, leavesOf, type Pack, placeOf, topOf } from "../model/pack.ts";
 import { OVERRIDE, wordsOf } from "../schema.ts";
 import { failSafeOf } from "./failsafe.ts";
 
-function outputsOf(record: Field): Field[] {
+function outputsOf(record: FieldNode): FieldNode[] {
   return record.children.flatMap((field) => (field.role === "output" ? [field] : outputsOf(field)));
 }
 
 /** Gives the output its default while its rules cannot tell, and returns the test for that. */
-function failSafe(scope: Scope, output: Field): string | undefined {
+function failSafe(scope: Scope, output: FieldNode): string | undefined {
   const { tests, isRemote } = failSafeOf(scope.pack, scope.entity!, output);
   const safe = { ...scope, lines: [] };
   write(safe, output, constant(output.syntax.initial!, scope.pack, output.type));

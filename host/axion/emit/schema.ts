@@ -2,25 +2,25 @@ import { constant } from "../lower/expressions.ts";
 import { ABSENT } from "../lower/scope.ts";
 import { gridSize } from "../lower/zones.ts";
 import { decimalsOf, textsOf } from "../model/notes.ts";
-import { type Field, leavesOf, type Pack } from "../model/pack.ts";
+import { type FieldNode, leavesOf, type Pack } from "../model/pack.ts";
 import { symbolsOf } from "../model/symbols.ts";
 import { isVector } from "../model/types.ts";
 import type * as Host from "../schema.ts";
 import { unitsOf } from "./inputs.ts";
-import type { Layout } from "./layout.ts";
+import type { ColumnLayout } from "./layout.ts";
 
-function isOptional(field: Field | undefined): boolean {
+function isOptional(field: FieldNode | undefined): boolean {
   return field !== undefined && (field.syntax.type.optional || isOptional(field.parent));
 }
 
 /** A vector's aliases name its axes in turn. */
-function aliasesOf(field: Field): string[] {
+function aliasesOf(field: FieldNode): string[] {
   const aliases = textsOf(field.notes.alias);
   const { type, children } = field.parent!;
   return isVector(type) ? aliases.filter((_, index) => children[index % children.length] === field) : aliases;
 }
 
-function describeField(field: Field, name: string, layout: Layout): Host.Field | Host.InputField {
+function describeField(field: FieldNode, name: string, layout: ColumnLayout): Host.Field | Host.InputField {
   const { type, notes, input } = field;
   const plain: Host.Field = {
     name,
@@ -39,11 +39,11 @@ function describeField(field: Field, name: string, layout: Layout): Host.Field |
   return { ...plain, role: "input", input, aliases: aliasesOf(field), units: unitsOf(field), valid, resolution };
 }
 
-export function describePack(pack: Pack, layout: Layout, starting: number): Host.Schema {
+export function describePack(pack: Pack, layout: ColumnLayout, starting: number): Host.Schema {
   const { numbers, shape } = layout;
-  const leavesIn = (kind: "config" | "global"): [string, Field][] =>
+  const leavesIn = (kind: "config" | "global"): [string, FieldNode][] =>
     symbolsOf(pack, kind).flatMap((symbol) =>
-      leavesOf(pack.roots.get(symbol)!).map((leaf): [string, Field] => [symbol.label, leaf]),
+      leavesOf(pack.roots.get(symbol)!).map((leaf): [string, FieldNode] => [symbol.label, leaf]),
     );
   const dotted = (symbol: string): string => symbol.replaceAll("$$", "#").replaceAll("$", ".");
   return {

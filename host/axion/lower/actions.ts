@@ -8,8 +8,8 @@ import { lowerAsk } from "./advice.ts";
 import { lowerAddOrRemove, lowerClear, lowerSet, lowerShuffle } from "./changes.ts";
 import { coerce } from "./coerce.ts";
 import { needCollection } from "./collections.ts";
+import { mailOf, noteDependency, populationOf, repeatable } from "./dependencies.ts";
 import { lower, lowerWord } from "./expressions.ts";
-import { mailOf, noteLink, populationOf, repeatable } from "./links.ts";
 import { messageKind, payloadOf } from "./messages.ts";
 import { declaredName } from "./names.ts";
 import { bindAll, block, branches, call, declareLocal, innerScope, isTrue, local, type Scope } from "./scope.ts";
@@ -89,7 +89,8 @@ function lowerDestroy(target: Expression, scope: Scope): void {
   const { pack } = scope;
   const value = lower(target, scope, REF);
   const name = value.type.kind === "ref" ? value.type.entity : undefined;
-  for (const entity of name ? [entityNamed(pack, name)] : pack.entities) noteLink(scope, populationOf(pack, entity));
+  for (const entity of name ? [entityNamed(pack, name)] : pack.entities)
+    noteDependency(scope, populationOf(pack, entity));
   pack.destroys = true;
   scope.lines.push(`${call("lifecycle.discard", coerce(scope, value, REF, target.at).words[0])};`);
 }
@@ -120,7 +121,7 @@ function lowerSend({ message, fields, to }: ActionOf<"send">, scope: Scope): voi
   const everyone = entityTypeNamed(to, scope);
   const target = everyone ? call("messages.everyOne", everyone.number) : lowerWord(to, scope, REF);
   pack.sends = pack.recurs = true;
-  noteLink(scope, mailOf(pack, messageKind(pack, symbol)), everyone ? undefined : repeatable(target));
+  noteDependency(scope, mailOf(pack, messageKind(pack, symbol)), everyone ? undefined : repeatable(target));
   const posted = call("messages.post", messageKind(pack, symbol), target);
   const filled = words.map((word, index) => `${call("messages.put", index, word)};`);
   scope.lines.push(...(filled.length > 0 ? block(`if (${posted})`, filled) : [`${posted};`]));

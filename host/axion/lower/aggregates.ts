@@ -2,14 +2,14 @@
 // so that reading one takes the same work in a world of any size.
 
 import { entityNamed, keyOf } from "../model/fields.ts";
-import { type Entity, type Field, reserve, standIn, symbolFor } from "../model/pack.ts";
+import { type Entity, type FieldNode, reserve, standIn, symbolFor } from "../model/pack.ts";
 import { findSymbol } from "../model/symbols.ts";
 import { BOOL, describe, FIXED, INT, isInteger, isQuantity } from "../model/types.ts";
-import { fail, type Place } from "../syntax/place.ts";
-import type { Call, Expression, Name } from "../syntax/tree.ts";
+import { fail, type SourcePosition } from "../syntax/place.ts";
+import type { CallSyntax, Expression, Name } from "../syntax/tree.ts";
 import { coerce } from "./coerce.ts";
+import { populationOf } from "./dependencies.ts";
 import { lower, lowerWord } from "./expressions.ts";
-import { populationOf } from "./links.ts";
 import { declaredName } from "./names.ts";
 import {
   ABSENT,
@@ -17,12 +17,12 @@ import {
   call,
   code,
   isTrue,
+  type LoweredValue,
   needEntity,
   newScope,
   offset,
   remember,
   type Scope,
-  type Value,
 } from "./scope.ts";
 
 const AGGREGATES = ["count", "sum", "mean", "lowest", "highest"];
@@ -40,8 +40,14 @@ function split<Head>(
   return [owner, object ? { ...expression, object } : { kind: "name", ...expression.name }];
 }
 
-/** Makes a summary, unless the pack has the same already, and notes that `scope` reads it. Its one link is its source. */
-function summary(scope: Scope, entity: Entity, syntax: unknown, at: Place, make: (source: Scope) => Field): Field {
+/** Makes a summary, unless the pack has the same already, and notes that `scope` reads it. Its one dependency is its source. */
+function summary(
+  scope: Scope,
+  entity: Entity,
+  syntax: unknown,
+  at: SourcePosition,
+  make: (source: Scope) => FieldNode,
+): FieldNode {
   const reader = needEntity(scope, at, "Another entity");
   const key = JSON.stringify([entity.name, syntax], (name, value) =>
     name === "at" ? undefined : typeof value === "bigint" ? `${value}` : value,
@@ -50,7 +56,7 @@ function summary(scope: Scope, entity: Entity, syntax: unknown, at: Place, make:
   if (!field) {
     const source = newScope(scope.pack, "standing", { entity, owner: "world", depth: scope.depth + 1 });
     field = make(source);
-    field.links.push({ entity, reads: source.reads, named: source.named });
+    field.dependencies.push({ entity, reads: source.reads, named: source.named });
     source.reads.add(populationOf(scope.pack, entity));
     entity.publish.push(...source.lines);
     scope.pack.summaries.set(key, field);
@@ -60,7 +66,7 @@ function summary(scope: Scope, entity: Entity, syntax: unknown, at: Place, make:
   return field;
 }
 
-export function aggregate(node: Call, scope: Scope): Value | undefined {
+export function aggregate(node: CallSyntax, scope: Scope): LoweredValue | undefined {
   const { pack } = scope;
   const { name, at, args, where } = node;
   const entityOf = (head: Expression): Entity | undefined => {
@@ -76,7 +82,7 @@ export function aggregate(node: Call, scope: Scope): Value | undefined {
   }
   const isExtreme = name.endsWith("est");
   const field = summary(scope, entity, [name, path, where], at, (source) => {
-    let value: Value = path ? lower(path, source) : { type: INT, words: [1n] };
+    let value: LoweredValue = path ? lower(path, source) : { type: INT, words: [1n] };
     if (name !== "count" && !isQuantity(value.type))
       fail(at, `${name} takes a number or a duration, not ${describe(value.type)}. Use count with "where".`);
     if (isInteger(value.type)) value = coerce(source, value, name === "mean" ? FIXED : INT, at);
@@ -96,14 +102,14 @@ export function aggregate(node: Call, scope: Scope): Value | undefined {
     : call(`aggregates.${name}`, field.symbol);
   // An entity whose input is absent drops out of a mean or an extreme of that input, and the others still tell.
   // It would falsify a count or a sum, and any other field of it may keep an old value.
-  const [link] = field.links;
-  const isOfInputs = [...link.reads].every(({ role }) => ["input", "setting", "key", "implied"].includes(role));
-  if ((isExtreme || name === "mean") && isOfInputs) link.absence = word;
+  const [dependency] = field.dependencies;
+  const isOfInputs = [...dependency.reads].every(({ role }) => ["input", "setting", "key", "implied"].includes(role));
+  if ((isExtreme || name === "mean") && isOfInputs) dependency.absence = word;
   return { type: field.type, words: [word] };
 }
 
 /** `Weather("roof").temperature`. */
-export function namedEntityField(expression: Expression, scope: Scope): Value | undefined {
+export function namedEntityField(expression: Expression, scope: Scope): LoweredValue | undefined {
   const found = split(expression, (head) => {
     if (head.kind !== "call" || head.args.length !== 1 || head.args[0].kind !== "string") return undefined;
     const symbol = findSymbol(scope.pack, { text: head.name, at: head.at }, "entity");
@@ -121,7 +127,7 @@ export function isNamed(scope: Scope, id: Name): string {
   return isTrue(lowerWord(test, { ...scope, record: entity.root, locals: new Map() }, BOOL));
 }
 
-export function namedEntity(scope: Scope, entity: Entity, id: Name, path: Expression): Value {
+export function namedEntity(scope: Scope, entity: Entity, id: Name, path: Expression): LoweredValue {
   const { pack } = scope;
   const field = summary(scope, entity, [id.text, path], id.at, (source) => {
     const { type, words } = lower(path, source);

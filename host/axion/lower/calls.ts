@@ -17,17 +17,17 @@ import {
 } from "../model/types.ts";
 import { type ValueType, wordsOf } from "../schema.ts";
 import { fail, suggest } from "../syntax/place.ts";
-import type { Call } from "../syntax/tree.ts";
+import type { CallSyntax } from "../syntax/tree.ts";
 import { aggregate, namedEntity } from "./aggregates.ts";
 import { coerce, unify } from "./coerce.ts";
 import { apply } from "./constants.ts";
+import { clockOf, populationOf } from "./dependencies.ts";
 import { lower, lowerWord } from "./expressions.ts";
 import { checkForm } from "./forms.ts";
-import { clockOf, populationOf } from "./links.ts";
 import { findMark, hasMark } from "./marks.ts";
 import { asName } from "./names.ts";
 import { binaryOperation } from "./operators.ts";
-import { bind, bindAll, call, known, local, needEntity, type Scope, type Value } from "./scope.ts";
+import { bind, bindAll, call, known, type LoweredValue, local, needEntity, type Scope } from "./scope.ts";
 import { lowerSignal, SIGNAL_NAMES } from "./signals.ts";
 
 /** The kernel's function, its result, then its parameters. A vector result is left in `vectors.RESULT`. */
@@ -71,7 +71,7 @@ const CALENDAR: Record<string, Overload[]> = {
   month: [["calendar.month", INT]],
 };
 
-type Lowering = (node: Call, scope: Scope, args: Value[]) => Value;
+type Lowering = (node: CallSyntax, scope: Scope, args: LoweredValue[]) => LoweredValue;
 
 /** Functions of several types, each with its form. */
 const GENERIC: Record<string, [form: string, lowering: Lowering]> = {
@@ -110,7 +110,7 @@ function alike(name: string): Lowering {
 
 function ratio(name: string): Lowering {
   return (node, scope, args) => {
-    const amount: Value = args.length === 3 ? args[0] : { type: INT, words: [1n] };
+    const amount: LoweredValue = args.length === 3 ? args[0] : { type: INT, words: [1n] };
     const [top, bottom] = unify(scope, args.slice(-2), node.at);
     if (!isQuantity(amount.type) || !isQuantity(top.type))
       fail(node.at, `${node.name} takes numbers or durations. Change the arguments.`);
@@ -119,20 +119,20 @@ function ratio(name: string): Lowering {
   };
 }
 
-function exists(node: Call, scope: Scope, [value]: Value[]): Value {
+function exists(node: CallSyntax, scope: Scope, [value]: LoweredValue[]): LoweredValue {
   const { pack } = scope;
   const name = value.type.kind === "ref" ? value.type.entity : undefined;
   for (const entity of name ? [entityNamed(pack, name)] : pack.entities) scope.reads.add(populationOf(pack, entity));
   return known(call("refs.exists", coerce(scope, value, { kind: "ref" }, node.at).words[0]));
 }
 
-function lengthOf({ type, words }: Value, { name, at }: Call): Value {
+function lengthOf({ type, words }: LoweredValue, { name, at }: CallSyntax): LoweredValue {
   if (isVector(type)) return { type: FIXED, words: [call(`vector.length${words.length}`, ...words)] };
   if (isText(type) || isCollection(type)) return { type: INT, words: [words[0]] };
   return fail(at, `${name} takes vectors, not ${describe(type)}. For a number, use abs.`);
 }
 
-export function lowerCall(node: Call, scope: Scope): Value {
+export function lowerCall(node: CallSyntax, scope: Scope): LoweredValue {
   const { name, at } = node;
   const has = (table: object): boolean => Object.hasOwn(table, name);
   const summary = aggregate(node, scope);
@@ -172,7 +172,7 @@ export function lowerCall(node: Call, scope: Scope): Value {
   );
 }
 
-function test(node: Call, scope: Scope): Value {
+function test(node: CallSyntax, scope: Scope): LoweredValue {
   checkForm(node, "x");
   const [arg] = node.args;
   // Asking whether a value is there does not make it drive an output.
@@ -182,7 +182,7 @@ function test(node: Call, scope: Scope): Value {
   return known(hasMark(scope, findMark(scope.pack, needEntity(scope, node.at, "has"), name).mark, node.at));
 }
 
-function plainCall(node: Call, scope: Scope): Value {
+function plainCall(node: CallSyntax, scope: Scope): LoweredValue {
   if (/^(random|chance)/.test(node.name)) {
     if (scope.phase === "standing")
       fail(node.at, `${node.name} would give another answer on every tick. Use it in a rule that starts with "every".`);
@@ -198,12 +198,12 @@ function plainCall(node: Call, scope: Scope): Value {
   return overloaded(node, scope, PLAIN[node.name]);
 }
 
-function needTick({ name, at }: Call, { phase }: Scope): void {
+function needTick({ name, at }: CallSyntax, { phase }: Scope): void {
   if (phase === "constant" || phase === "initial")
     fail(at, `${name} has no value before an entity's first tick. Set the field in a rule that starts with "created".`);
 }
 
-function calendarCall(node: Call, scope: Scope): Value {
+function calendarCall(node: CallSyntax, scope: Scope): LoweredValue {
   needTick(node, scope);
   const value = overloaded(node, scope, CALENDAR[node.name]);
   scope.reads.add(clockOf(scope.pack));
@@ -212,10 +212,10 @@ function calendarCall(node: Call, scope: Scope): Value {
   return bindAll(scope, value, node.name);
 }
 
-function overloaded(node: Call, scope: Scope, overloads: Overload[]): Value {
+function overloaded(node: CallSyntax, scope: Scope, overloads: Overload[]): LoweredValue {
   checkForm(node, (overloads.at(-1)!.slice(2) as ValueType[]).map(describe).join(", "));
   const args = node.args.map((arg) => lower(arg, scope));
-  const fits = (arg: Value, type: ValueType): boolean =>
+  const fits = (arg: LoweredValue, type: ValueType): boolean =>
     arg.type === type || (isInteger(arg.type) && isNumber(type)) || (arg.type.kind === "duration" && type === DURATION);
   const [name, type, ...parameters] =
     overloads.find((overload) => args.some((arg, i) => fits(arg, overload[i + 2] as ValueType))) ?? overloads.at(-1)!;

@@ -1,59 +1,59 @@
 // The actions that change a field, a collection, a grid or what an entity has.
 
-import { type Field, isRemovable, leavesOf, topOf } from "../model/pack.ts";
+import { type FieldNode, isRemovable, leavesOf, topOf } from "../model/pack.ts";
 import { INT } from "../model/types.ts";
-import { fail, type Place } from "../syntax/place.ts";
+import { fail, type SourcePosition } from "../syntax/place.ts";
 import type { Action, Assignment, Expression } from "../syntax/tree.ts";
 import { absentValue, coerce } from "./coerce.ts";
 import { gridNamed, needCollection, onlyIndex } from "./collections.ts";
+import { markOf, noteDependency } from "./dependencies.ts";
 import { lower, lowerAs, lowerWord } from "./expressions.ts";
 import { write, zeroOf } from "./fields.ts";
-import { markOf, noteLink } from "./links.ts";
 import { bitOf, componentFunction, findMark, hasMark, MARKS } from "./marks.ts";
 import { asName, locate, needChild } from "./names.ts";
 import { binaryOperation } from "./operators.ts";
-import { ABSENT, block, call, local, type Scope, type Value } from "./scope.ts";
+import { ABSENT, block, call, type LoweredValue, local, type Scope } from "./scope.ts";
 import { gridCell } from "./zones.ts";
 
 type ActionOf<Kind> = Action & { kind: Kind };
 
-const FIXED_BY: Partial<Record<Field["role"], string>> = {
+const FIXED_BY: Partial<Record<FieldNode["role"], string>> = {
   input: "is an @input, which only readings set",
   derived: "is derived with =>",
   setting: "is a setting, which only the operator sets",
   key: "is the entity's @key",
 };
 
-export function isWritable({ role, notes }: Field): boolean {
+export function isWritable({ role, notes }: FieldNode): boolean {
   return !FIXED_BY[role] && !notes.encrypted;
 }
 
-export function checkWritable(field: Field, at: Place): void {
+export function checkWritable(field: FieldNode, at: SourcePosition): void {
   for (const { role, path, notes } of leavesOf(field)) {
     const cause = notes.encrypted ? "is encrypted by the host" : FIXED_BY[role];
     if (cause) fail(at, `"${path}" ${cause}. Set a plain field instead.`);
   }
 }
 
-function noteChange(scope: Scope, field: Field, at: Place, isHeld = false): void {
+function noteChange(scope: Scope, field: FieldNode, at: SourcePosition, isHeld = false): void {
   checkWritable(field, at);
   for (const leaf of leavesOf(field)) {
     (isHeld ? scope.entity!.held : scope.entity!.changed).add(leaf);
     if (leaf.role === "global") {
-      noteLink(scope, leaf);
+      noteDependency(scope, leaf);
       scope.pack.recurs = true;
     } else for (const source of scope.reads) leaf.sources.add(source);
   }
 }
 
 /** Makes a change, unless the entity lacks the component that the field belongs to. */
-function change(scope: Scope, field: Field, at: Place, lines: string[]): void {
+function change(scope: Scope, field: FieldNode, at: SourcePosition, lines: string[]): void {
   const top = topOf(field);
   const all = field.role === "global" && field.type.kind.match(/list|set|map/) ? [...lines, "globals.touch();"] : lines;
   scope.lines.push(...(isRemovable(top) ? block(`if (${hasMark(scope, top.mark!, at)})`, all) : all));
 }
 
-function assign(scope: Scope, field: Field, value: Value, at: Place, isHeld = false): void {
+function assign(scope: Scope, field: FieldNode, value: LoweredValue, at: SourcePosition, isHeld = false): void {
   noteChange(scope, field, at, isHeld);
   const mayBeAbsent = value.words.some((word) => typeof word === "string" || word === ABSENT);
   for (const leaf of leavesOf(field)) leaf.mayBeSetAbsent ||= mayBeAbsent;
@@ -62,7 +62,7 @@ function assign(scope: Scope, field: Field, value: Value, at: Place, isHeld = fa
   change(scope, field, at, inner.lines);
 }
 
-function needField(target: Expression, scope: Scope): Field {
+function needField(target: Expression, scope: Scope): FieldNode {
   const field = locate(target, scope);
   if (field) return field;
   lower(target, scope);
@@ -75,14 +75,14 @@ function needField(target: Expression, scope: Scope): Field {
 /** `isHeld` for a `set` that is made again on each tick while its rule is on. */
 export function lowerSet(action: ActionOf<"set">, scope: Scope, isHeld: boolean): void {
   const { target, operator, at } = action;
-  const newValue = (type: Value["type"], from: Scope): Value => {
+  const newValue = (type: LoweredValue["type"], from: Scope): LoweredValue => {
     if (operator === "=") return lowerAs(action.value, from, type);
     const sum = binaryOperation(from, operator[0], lower(target, from), lower(action.value, from), at);
     return coerce(from, sum, type, action.value.at);
   };
   if (target.kind !== "index") {
     const field = needField(target, scope);
-    const reads = new Set<Field>();
+    const reads = new Set<FieldNode>();
     const value = newValue(field.type, { ...scope, reads });
     if (isHeld && field.role === "global")
       fail(at, 'Rules of many entities would fight over a global. Write "once set".');

@@ -1,20 +1,20 @@
 import { entityNamed } from "../model/fields.ts";
 import { describe, FIXED, INT, isInteger, isNumber, isText, REF } from "../model/types.ts";
 import { type ValueType, wordsOf } from "../schema.ts";
-import { fail, type Place } from "../syntax/place.ts";
+import { fail, type SourcePosition } from "../syntax/place.ts";
 import { apply } from "./constants.ts";
-import { ABSENT, call, type Scope, type Value, type Word } from "./scope.ts";
+import { ABSENT, call, type LoweredValue, type Scope, type Word } from "./scope.ts";
 
-export function absentValue(type: ValueType): Value {
+export function absentValue(type: ValueType): LoweredValue {
   return { type, words: Array(wordsOf(type)).fill(ABSENT) };
 }
 
-export function padded(words: Word[], type: ValueType): Value {
+export function padded(words: Word[], type: ValueType): LoweredValue {
   return { type, words: [...words, ...Array(wordsOf(type) - words.length).fill(0n)] };
 }
 
 /** The value as `type`, where that loses nothing but what lies beyond the type's range. */
-export function coerce(scope: Scope, value: Value, type: ValueType, at: Place): Value {
+export function coerce(scope: Scope, value: LoweredValue, type: ValueType, at: SourcePosition): LoweredValue {
   const from = value.type;
   const [word] = value.words;
   if (value.untyped) return absentValue(type);
@@ -53,7 +53,7 @@ function remedy(from: ValueType, to: ValueType): string {
 }
 
 /** The values in one type, which is the widest of theirs. */
-export function unify(scope: Scope, values: Value[], at: Place): Value[] {
+export function unify(scope: Scope, values: LoweredValue[], at: SourcePosition): LoweredValue[] {
   const types = values.filter((value) => !value.untyped).map((value) => value.type);
   const type = types.reduce((a, b) => {
     if (isNumber(a) && isNumber(b)) return a.kind === "fixed" || b.kind === "fixed" ? FIXED : INT;

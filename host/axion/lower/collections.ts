@@ -1,23 +1,23 @@
 // Lists, sets and maps, and the indexing that they share with grids.
 
-import type { Field } from "../model/pack.ts";
+import type { FieldNode } from "../model/pack.ts";
 import { findSymbol } from "../model/symbols.ts";
 import { BOOL, describe, INT, isCollection } from "../model/types.ts";
 import { type ValueType, wordsOf } from "../schema.ts";
-import { fail, type Place } from "../syntax/place.ts";
+import { fail, type SourcePosition } from "../syntax/place.ts";
 import type { Expression } from "../syntax/tree.ts";
 import { padded } from "./coerce.ts";
 import { lower, lowerAs, lowerWord } from "./expressions.ts";
 import { noteRead } from "./fields.ts";
 import { declaredName, locate } from "./names.ts";
 import { binaryOperation } from "./operators.ts";
-import { bindAll, call, type Scope, type Value } from "./scope.ts";
+import { bindAll, call, type LoweredValue, type Scope } from "./scope.ts";
 import { gridCell, inZone } from "./zones.ts";
 
 type CollectionType = ValueType & { kind: "list" | "set" | "map" };
 
 export interface Collection {
-  field: Field;
+  field: FieldNode;
   type: CollectionType;
   /** What it is searched by: a map's key, else its item. */
   member: ValueType;
@@ -25,7 +25,7 @@ export interface Collection {
   place: string;
 }
 
-function placeOfWords({ role, symbol }: Field): string {
+function placeOfWords({ role, symbol }: FieldNode): string {
   return role === "global" ? `${call("globals.address", symbol)}, 8` : `${call("cell", symbol)}, stride()`;
 }
 
@@ -48,8 +48,8 @@ export function collectionLiteral(
   items: Expression[],
   scope: Scope,
   type: ValueType & { kind: "list" | "set" },
-  at: Place,
-): Value {
+  at: SourcePosition,
+): LoweredValue {
   if (items.length > type.capacity)
     fail(at, `This has ${items.length} items, and there is room for ${type.capacity}. Raise the field's @capacity.`);
   const words = items.flatMap((item) => lowerAs(item, scope, type.item).words);
@@ -68,7 +68,7 @@ export function onlyIndex({ indexes, at }: Expression & { kind: "index" }): Expr
   return indexes.length === 1 ? indexes[0] : fail(at, "A collection takes one index. Write name[index].");
 }
 
-export function lowerIndex(expression: Expression & { kind: "index" }, scope: Scope): Value {
+export function lowerIndex(expression: Expression & { kind: "index" }, scope: Scope): LoweredValue {
   const grid = gridNamed(expression.object, scope);
   if (grid) {
     const [field, cell] = gridCell(grid, expression.indexes, scope);
@@ -83,7 +83,7 @@ export function lowerIndex(expression: Expression & { kind: "index" }, scope: Sc
 }
 
 /** `x in zone`, `x in collection` and `x in [a, b]`. */
-export function contains(item: Expression, container: Expression, scope: Scope): Value {
+export function contains(item: Expression, container: Expression, scope: Scope): LoweredValue {
   const name = declaredName(container, scope);
   const zone = name && findSymbol(scope.pack, name, "zone");
   if (zone) return inZone(item, zone, scope);
@@ -92,7 +92,7 @@ export function contains(item: Expression, container: Expression, scope: Scope):
     const tests = container.items.map((each) =>
       binaryOperation(scope, "==", value, lower(each, scope, value.type), each.at),
     );
-    const any = (some: Value[]): Value =>
+    const any = (some: LoweredValue[]): LoweredValue =>
       some.length === 1
         ? some[0]
         : binaryOperation(scope, "||", any(some.splice(0, some.length >> 1)), any(some), item.at);

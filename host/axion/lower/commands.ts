@@ -3,7 +3,7 @@
 import { ARGUMENT_WORDS_MAX, OVERRIDE_MS_MAX } from "../limits.ts";
 import { entityNamed } from "../model/fields.ts";
 import { decimalsOf, readNotes, textsOf } from "../model/notes.ts";
-import type { Field, Pack } from "../model/pack.ts";
+import type { FieldNode, Pack } from "../model/pack.ts";
 import { needSymbol, type SymbolOf, symbolsOf } from "../model/symbols.ts";
 import { BOOL, DURATION, describe, isQuantity, isText, isVector, isWord, resolveType } from "../model/types.ts";
 import { type Argument, type Command, OVERRIDE, RELEASE, type ValueType, wordsOf } from "../schema.ts";
@@ -11,7 +11,7 @@ import { fail } from "../syntax/place.ts";
 import type { FieldSyntax, Name } from "../syntax/tree.ts";
 import { constant } from "./expressions.ts";
 import { rangeOf } from "./ranges.ts";
-import { ABSENT, call, type Scope, type Value } from "./scope.ts";
+import { ABSENT, call, type LoweredValue, type Scope } from "./scope.ts";
 
 function describeArgument(pack: Pack, syntax: FieldSyntax): Argument {
   const { name, initial, derived, annotations } = syntax;
@@ -48,7 +48,7 @@ export function recordOf(name: string, args: Argument[]): ValueType {
 }
 
 /** The arguments of the open input, from its word `first` on. */
-export function givenValue(name: string, args: Argument[], first = 0): Value {
+export function givenValue(name: string, args: Argument[], first = 0): LoweredValue {
   const type = recordOf(name, args);
   return { type, words: Array.from({ length: wordsOf(type) }, (_, index) => call("commands.word", first + index)) };
 }
@@ -73,7 +73,7 @@ export function commandFor({ pack, entity }: Scope, name: Name): number {
   return fail(name.at, `"${symbol.label}" is a command for ${owner}, not ${entity!.name}. Put this rule on ${owner}.`);
 }
 
-export function overrideCommand(type: number, { path, type: valueType, notes }: Field): Command {
+export function overrideCommand(type: number, { path, type: valueType, notes }: FieldNode): Command {
   const args: Argument[] = [
     { name: "for", type: DURATION, valid: ["1", String(OVERRIDE_MS_MAX)] },
     { name: "force", type: BOOL, defaultWords: ["0"] },

@@ -1,8 +1,8 @@
 // Literals, and arithmetic on them, with the kernel's own rounding: to nearest, ties away from zero.
 
 import { FIXED, INT } from "../model/types.ts";
-import { fail, type Place } from "../syntax/place.ts";
-import { ABSENT, call, MAX, ONE, type Value, type Word } from "./scope.ts";
+import { fail, type SourcePosition } from "../syntax/place.ts";
+import { ABSENT, call, type LoweredValue, MAX, ONE, type Word } from "./scope.ts";
 
 const magnitude = (a: bigint): bigint => (a < 0n ? -a : a);
 
@@ -23,13 +23,13 @@ const FOLDS: Record<string, (...words: bigint[]) => bigint> = {
   "fixed.fromInt": (a) => a * ONE,
 };
 
-export function inRange(word: bigint, at: Place): bigint {
+export function inRange(word: bigint, at: SourcePosition): bigint {
   if (magnitude(word) <= MAX) return word;
   return fail(at, "This number is too large. A fixed stays within ±2,147,483,647, and an int64 within ±9.2e18.");
 }
 
 /** A call of a kernel function, or its result if that can be known now. */
-export function apply(name: string, at: Place, ...words: Word[]): Word {
+export function apply(name: string, at: SourcePosition, ...words: Word[]): Word {
   if (/div|modulo/i.test(name) && words.at(-1) === 0n) fail(at, "This divides by zero. Change the divisor.");
   if (!FOLDS[name] || !words.every((word) => typeof word === "bigint")) return call(name, ...words);
   return words.includes(ABSENT) ? ABSENT : inRange(FOLDS[name](...words), at);
@@ -41,7 +41,7 @@ export function scaled(decimal: string, scale: bigint): bigint {
   return quotient(BigInt(whole + fraction) * scale, 10n ** BigInt(fraction.length));
 }
 
-export function numberValue(text: string, at: Place): Value {
+export function numberValue(text: string, at: SourcePosition): LoweredValue {
   const isFixed = text.includes(".");
   const word = inRange(scaled(text, isFixed ? ONE : 1n), at);
   if (word === 0n && /[1-9]/.test(text))
@@ -49,13 +49,13 @@ export function numberValue(text: string, at: Place): Value {
   return { type: isFixed ? FIXED : INT, words: [word] };
 }
 
-export function textValue(kind: "string" | "bytes" | "uuid", bytes: Uint8Array): Value {
+export function textValue(kind: "string" | "bytes" | "uuid", bytes: Uint8Array): LoweredValue {
   const padded = new Uint8Array(8 * Math.ceil(bytes.length / 8));
   padded.set(bytes);
   return { type: { kind, capacity: bytes.length }, words: [BigInt(bytes.length), ...new BigInt64Array(padded.buffer)] };
 }
 
-export function uuidValue(text: string, at: Place): Value {
+export function uuidValue(text: string, at: SourcePosition): LoweredValue {
   if (!/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(text)) {
     fail(at, 'This is not a uuid. Write it as in "123e4567-e89b-12d3-a456-426614174000".');
   }

@@ -4,7 +4,7 @@
 import type { Lowered } from "../model/pack.ts";
 import { isInteger } from "../model/types.ts";
 import type { ValueType } from "../schema.ts";
-import type { Place } from "../syntax/place.ts";
+import type { SourcePosition } from "../syntax/place.ts";
 import { coerce } from "./coerce.ts";
 import { call, code, type Scope, type Word } from "./scope.ts";
 
@@ -37,7 +37,7 @@ function clocksOf(part: Lowered): string[] | undefined {
 }
 
 /** Asks for a tick when a mean or an integral, alone or with still terms added to it, meets the bound. */
-function awaitCrossing(scope: Scope, moving: Lowered, boundAs: (type: ValueType) => Word, at: Place): void {
+function awaitCrossing(scope: Scope, moving: Lowered, boundAs: (type: ValueType) => Word, at: SourcePosition): void {
   const { operator, parts, signal, type, words } = resolved(moving);
   if (type.kind !== "fixed" && type.kind !== "duration") return;
   if (signal?.course) {
@@ -60,7 +60,7 @@ function awaitCrossing(scope: Scope, moving: Lowered, boundAs: (type: ValueType)
   awaitCrossing(scope, parts[1 - still], rest, at);
 }
 
-function tell(scope: Scope, moving: Lowered, bound: Lowered, at: Place): void {
+function tell(scope: Scope, moving: Lowered, bound: Lowered, at: SourcePosition): void {
   const clocks = scope.phase === "standing" ? clocksOf(moving) : undefined;
   if (clocks?.length) {
     const pace = clocks.map((column) => call("crossings.pace", column)).join(" + ");
@@ -75,7 +75,7 @@ function tell(scope: Scope, moving: Lowered, bound: Lowered, at: Place): void {
 }
 
 /** To be called once a comparison has been lowered as `scope.part`. */
-export function noteComparison(scope: Scope, at: Place): void {
+export function noteComparison(scope: Scope, at: SourcePosition): void {
   const [left, right] = scope.part?.parts ?? [];
   if (scope.part?.parts.length !== 2) return;
   if (isStill(right)) tell(scope, left, right, at);

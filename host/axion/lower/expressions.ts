@@ -7,14 +7,14 @@ import { fail } from "../syntax/place.ts";
 import type { Expression, Name } from "../syntax/tree.ts";
 import { coerce } from "./coerce.ts";
 import { asPart } from "./probes.ts";
-import { newScope, type Scope, type Value, type Word } from "./scope.ts";
+import { type LoweredValue, newScope, type Scope, type Word } from "./scope.ts";
 
 /** `wanted` settles only what would be ambiguous without it: an enum's member, a text and a list. */
-export function lower(expression: Expression, scope: Scope, wanted?: ValueType): Value {
+export function lower(expression: Expression, scope: Scope, wanted?: ValueType): LoweredValue {
   return asPart(expression, scope, (inner) => scope.pack.lowerByKind(expression, inner, wanted));
 }
 
-export function lowerAs(expression: Expression, scope: Scope, type: ValueType): Value {
+export function lowerAs(expression: Expression, scope: Scope, type: ValueType): LoweredValue {
   return coerce(scope, lower(expression, scope, type), type, expression.at);
 }
 
@@ -33,7 +33,7 @@ export function constant(
   return fail(expression.at, "This must be known when the pack is built. Use numbers, constants and + - * /.");
 }
 
-export function constantNamed(pack: Scope["pack"], symbol: SymbolOf<"const">, name: Name): Value {
+export function constantNamed(pack: Scope["pack"], symbol: SymbolOf<"const">, name: Name): LoweredValue {
   const value =
     pack.constants.get(symbol) ??
     resolving(pack, symbol, name.at, "Give it a value.", () => constant(symbol.declaration.value, pack));

@@ -1,18 +1,29 @@
 // Reads and writes fields: this entity's, the world's, and those of an entity that a ref names.
 
 import { NESTING_MAX } from "../limits.ts";
-import { type Entity, type Field, isRemovable, leavesOf, placeOf, topOf } from "../model/pack.ts";
+import { type Entity, type FieldNode, isRemovable, leavesOf, placeOf, topOf } from "../model/pack.ts";
 import { isText } from "../model/types.ts";
 import { type ValueType, wordsOf } from "../schema.ts";
-import { fail, type Place } from "../syntax/place.ts";
+import { fail, type SourcePosition } from "../syntax/place.ts";
+import { populationOf, remote, repeatable } from "./dependencies.ts";
 import { lowerAs } from "./expressions.ts";
-import { populationOf, remote, repeatable } from "./links.ts";
 import { hasMark } from "./marks.ts";
 import { withPart } from "./probes.ts";
-import { ABSENT, bind, call, code, newScope, offset, type Scope, seeded, type Value, type Word } from "./scope.ts";
+import {
+  ABSENT,
+  bind,
+  call,
+  code,
+  type LoweredValue,
+  newScope,
+  offset,
+  type Scope,
+  seeded,
+  type Word,
+} from "./scope.ts";
 
 /** Notes that `scope` reads a field of this entity or of the world, and has that worked out first. */
-export function noteRead(scope: Scope, leaf: Field, at: Place): void {
+export function noteRead(scope: Scope, leaf: FieldNode, at: SourcePosition): void {
   if (scope.phase === "constant") fail(at, "A field has no value here. Use a constant.");
   if (leaf.role === "derived" && scope.phase !== "initial") derive(scope, leaf, at);
   scope.reads.add(leaf);
@@ -20,7 +31,12 @@ export function noteRead(scope: Scope, leaf: Field, at: Place): void {
 }
 
 /** `via` names the entity, if that is not this one. */
-export function read(scope: Scope, field: Field, at: Place, via?: { ref: Word; type: number }): Value {
+export function read(
+  scope: Scope,
+  field: FieldNode,
+  at: SourcePosition,
+  via?: { ref: Word; type: number },
+): LoweredValue {
   const leaves = leavesOf(field);
   const handle = via && wordsOf(field.type) > 1 ? bind(scope, via.ref, "other") : via?.ref;
   const words = leaves.flatMap((leaf) => {
@@ -42,7 +58,7 @@ export function read(scope: Scope, field: Field, at: Place, via?: { ref: Word; t
 }
 
 /** `value` has the field's type. */
-export function write(scope: Scope, field: Field, value: Value): void {
+export function write(scope: Scope, field: FieldNode, value: LoweredValue): void {
   // A word may read another of the same field, as in `set v = [v.y, v.x]`.
   const words = value.words.length > 1 ? value.words.map((word) => bind(scope, word)) : [...value.words];
   for (const leaf of leavesOf(field)) {
@@ -58,7 +74,7 @@ export function write(scope: Scope, field: Field, value: Value): void {
 }
 
 /** Lowers a derived field, once, after those that it reads. */
-export function derive(from: Scope, leaf: Field, at: Place): void {
+export function derive(from: Scope, leaf: FieldNode, at: SourcePosition): void {
   let field = leaf;
   while (!field.syntax.derived) field = field.parent!;
   if (field.progress === "lowered") return;
@@ -86,7 +102,7 @@ export function derive(from: Scope, leaf: Field, at: Place): void {
 }
 
 /** What a field with no default and no `?` starts as. */
-export function zeroOf(type: ValueType): Value {
+export function zeroOf(type: ValueType): LoweredValue {
   if (type.kind === "record") return { type, words: type.members.flatMap((member) => zeroOf(member.type).words) };
   const word = type.kind === "enum" ? BigInt(Object.values(type.members)[0]) : 0n;
   const isAbsent = type.kind === "ref" || (isText(type) && type.kind === "uuid");
@@ -94,9 +110,9 @@ export function zeroOf(type: ValueType): Value {
 }
 
 /** The lines that give the fields of a record their defaults. */
-export function defaults(pack: Scope["pack"], entity: Entity | undefined, record: Field): string[] {
+export function defaults(pack: Scope["pack"], entity: Entity | undefined, record: FieldNode): string[] {
   const scope = newScope(pack, "initial", { entity });
-  const visit = (field: Field, isWanted: boolean): void => {
+  const visit = (field: FieldNode, isWanted: boolean): void => {
     const { initial, type } = field.syntax;
     if (isRemovable(field) && field !== record) return;
     const isZero = isWanted && (!type.optional || field === record);

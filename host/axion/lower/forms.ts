@@ -1,8 +1,8 @@
 import { fail } from "../syntax/place.ts";
-import type { Call } from "../syntax/tree.ts";
+import type { CallSyntax } from "../syntax/tree.ts";
 
 /** Refuses a call that is not of the form `name(form)`. Optional parts of a form are in square brackets. */
-export function checkForm(node: Call, form: string): void {
+export function checkForm(node: CallSyntax, form: string): void {
   const parts: string[] = form.match(/\[?\w+:?/g) ?? [];
   const positional = parts.filter((part) => !part.endsWith(":"));
   const needed = positional.filter((part) => !part.startsWith("[")).length;

@@ -15,10 +15,10 @@ import { constantNamed, lower, lowerWord } from "./expressions.ts";
 import { read } from "./fields.ts";
 import { declaredName, locate, needChild } from "./names.ts";
 import { binaryOperation, choice, unaryOperation } from "./operators.ts";
-import { ABSENT, needEntity, type Scope, type Value } from "./scope.ts";
+import { ABSENT, type LoweredValue, needEntity, type Scope } from "./scope.ts";
 import { zoneMember } from "./zones.ts";
 
-export function lowerByKind(expression: Expression, scope: Scope, wanted?: ValueType): Value {
+export function lowerByKind(expression: Expression, scope: Scope, wanted?: ValueType): LoweredValue {
   const { at } = expression;
   switch (expression.kind) {
     case "number":
@@ -67,7 +67,7 @@ export function lowerByKind(expression: Expression, scope: Scope, wanted?: Value
   }
 }
 
-function lowerName(name: Expression & Name, scope: Scope, wanted?: ValueType): Value {
+function lowerName(name: Expression & Name, scope: Scope, wanted?: ValueType): LoweredValue {
   const { pack, locals } = scope;
   const { text, at } = name;
   const local = locals.get(text);
@@ -134,7 +134,7 @@ const USES: Record<string, string> = {
   enum: "Name one of its members.",
 };
 
-function enumMember(type: ValueType, { text, at }: Name): Value {
+function enumMember(type: ValueType, { text, at }: Name): LoweredValue {
   const { members } = type as ValueType & { kind: "enum" };
   if (Object.hasOwn(members, text)) return { type, words: [BigInt(members[text])] };
   return fail(
@@ -143,7 +143,7 @@ function enumMember(type: ValueType, { text, at }: Name): Value {
   );
 }
 
-function lowerMember(expression: Expression & { kind: "member" }, scope: Scope): Value {
+function lowerMember(expression: Expression & { kind: "member" }, scope: Scope): LoweredValue {
   const { pack } = scope;
   const whole = declaredName(expression, scope);
   const constantSymbol = whole && findSymbol(pack, whole, "const");
@@ -156,7 +156,7 @@ function lowerMember(expression: Expression & { kind: "member" }, scope: Scope):
   return namedEntityField(expression, scope) ?? memberOf(scope, lower(expression.object, scope), expression.name);
 }
 
-function memberOf(scope: Scope, { type, words }: Value, name: Name): Value {
+function memberOf(scope: Scope, { type, words }: LoweredValue, name: Name): LoweredValue {
   if (type.kind === "ref") {
     if (!type.entity) fail(name.at, "This ref may name any type of entity. Say which, as in Visitor(sender).");
     return read(scope, needChild(entityNamed(scope.pack, type.entity).root, name), name.at, {

@@ -1,6 +1,6 @@
 // Which readings a signal steps on, and which take it back in time when they come late.
 
-import { type Field, leavesOf } from "../model/pack.ts";
+import { type FieldNode, leavesOf } from "../model/pack.ts";
 import type { Expression } from "../syntax/tree.ts";
 import { asWritten } from "../syntax/written.ts";
 import { call, type Scope } from "./scope.ts";
@@ -8,24 +8,24 @@ import { call, type Scope } from "./scope.ts";
 const CALENDAR_CALL = /\b(during|weekday|day_of_month|month)\(/;
 
 /** The fields, and all that the derived ones among them are made from. */
-function origins(reads: Set<Field>): Field[] {
+function origins(reads: Set<FieldNode>): FieldNode[] {
   const all = new Set(reads);
   for (const field of all) if (field.role === "derived") for (const source of field.sources) all.add(source);
   return [...all].filter(({ role }) => role !== "implied");
 }
 
 /** Code that says whether this tick brought a value of any input that `reads` are made from. */
-export function freshness(reads: Set<Field>): string | undefined {
+export function freshness(reads: Set<FieldNode>): string | undefined {
   const inputs = origins(reads).filter((field) => field.role === "input");
   return inputs.map((field) => `${call("values.isFresh", field.input!)} /* ${field.path} */`).join(" || ") || undefined;
 }
 
-export function isOfTimeAlone(reads: Set<Field>): boolean {
+export function isOfTimeAlone(reads: Set<FieldNode>): boolean {
   return origins(reads).every(({ role }) => role === "setting" || role === "derived");
 }
 
 /** Whether only the calendar changes it between readings. What rules set cannot be gone through again. */
-export function followsCalendar(expression: Expression, reads: Set<Field>): boolean {
+export function followsCalendar(expression: Expression, reads: Set<FieldNode>): boolean {
   const fields = origins(reads);
   return (
     fields.every(({ role }) => role === "setting" || role === "derived" || role === "input") &&
@@ -36,6 +36,6 @@ export function followsCalendar(expression: Expression, reads: Set<Field>): bool
 }
 
 /** Code that says whether this tick brought a reading that the signal follows. One of time alone follows any. */
-export function followed(scope: Scope, reads: Set<Field>): string {
+export function followed(scope: Scope, reads: Set<FieldNode>): string {
   return freshness(isOfTimeAlone(reads) ? new Set(leavesOf(scope.entity!.root)) : reads) ?? "false";
 }

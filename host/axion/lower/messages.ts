@@ -7,7 +7,7 @@ import type { Assignment } from "../syntax/tree.ts";
 import { absentValue } from "./coerce.ts";
 import { constant, lowerAs } from "./expressions.ts";
 import { zeroOf } from "./fields.ts";
-import { bindAll, call, type Scope, type Value, type Word } from "./scope.ts";
+import { bindAll, call, type LoweredValue, type Scope, type Word } from "./scope.ts";
 
 /** Kinds count from 1. */
 export function messageKind(pack: Pack, symbol: SymbolOf<"message">): number {
@@ -43,7 +43,7 @@ export function payloadOf(scope: Scope, symbol: SymbolOf<"message">, given: Assi
 }
 
 /** The message that is being delivered. */
-export function received(pack: Pack, symbol: SymbolOf<"message">): Value {
+export function received(pack: Pack, symbol: SymbolOf<"message">): LoweredValue {
   const type = messageType(pack, symbol);
   return { type, words: Array.from({ length: wordsOf(type) }, (_, index) => call("messages.word", index)) };
 }

@@ -1,14 +1,14 @@
 // Finds the field or declaration that an expression names.
 
 import { childOf } from "../model/fields.ts";
-import type { Field } from "../model/pack.ts";
+import type { FieldNode } from "../model/pack.ts";
 import { findSymbol } from "../model/symbols.ts";
 import { describe } from "../model/types.ts";
 import { fail, suggest } from "../syntax/place.ts";
 import type { Expression, Name } from "../syntax/tree.ts";
 import { needEntity, type Scope } from "./scope.ts";
 
-export function needChild(record: Field, name: Name): Field {
+export function needChild(record: FieldNode, name: Name): FieldNode {
   return name.text.split(".").reduce((parent, part) => {
     const names = parent.children.map((child) => child.syntax.name.text);
     const remedy = suggest(part, names, "Check its declaration.");
@@ -23,7 +23,7 @@ export function asName(expression: Expression): Name | undefined {
   return object && { text: `${object.text}.${(expression as { name: Name }).name.text}`, at: object.at };
 }
 
-function ownField(scope: Scope, name: string): Field | undefined {
+function ownField(scope: Scope, name: string): FieldNode | undefined {
   for (let record = scope.record; record; record = record.parent) {
     const field = childOf(record, name);
     if (field) return field;
@@ -39,7 +39,7 @@ export function declaredName(expression: Expression, scope: Scope): Name | undef
 }
 
 /** The field that an expression names, if it names one of this entity or of the world. */
-export function locate(expression: Expression, scope: Scope): Field | undefined {
+export function locate(expression: Expression, scope: Scope): FieldNode | undefined {
   const name = declaredName(expression, scope);
   const root = name && findSymbol(scope.pack, name, "config", "global");
   if (root) {

@@ -11,10 +11,10 @@ import {
   isText,
   isVector,
 } from "../model/types.ts";
-import { fail, type Place } from "../syntax/place.ts";
+import { fail, type SourcePosition } from "../syntax/place.ts";
 import { coerce, unify } from "./coerce.ts";
 import { apply } from "./constants.ts";
-import { ABSENT, bind, call, code, isTrue, ONE, type Scope, type Value, type Word } from "./scope.ts";
+import { ABSENT, bind, call, code, isTrue, type LoweredValue, ONE, type Scope, type Word } from "./scope.ts";
 
 const OUTCOMES: Record<string, string> = {
   "<": "LESS",
@@ -25,7 +25,7 @@ const OUTCOMES: Record<string, string> = {
   ">": "GREATER",
 };
 
-export function unaryOperation(scope: Scope, operator: string, value: Value, at: Place): Value {
+export function unaryOperation(scope: Scope, operator: string, value: LoweredValue, at: SourcePosition): LoweredValue {
   if (operator === "!") return { type: BOOL, words: [call("truths.not", coerce(scope, value, BOOL, at).words[0])] };
   if (!isQuantity(value.type) && !isVector(value.type))
     fail(at, `${describe(value.type)} has no sign. For "not", write !.`);
@@ -35,7 +35,13 @@ export function unaryOperation(scope: Scope, operator: string, value: Value, at:
   };
 }
 
-export function binaryOperation(scope: Scope, operator: string, left: Value, right: Value, at: Place): Value {
+export function binaryOperation(
+  scope: Scope,
+  operator: string,
+  left: LoweredValue,
+  right: LoweredValue,
+  at: SourcePosition,
+): LoweredValue {
   if (operator === "&&" || operator === "||") {
     const words = [left, right].map((side) => coerce(scope, side, BOOL, at).words[0]);
     return { type: BOOL, words: [call(operator === "&&" ? "truths.and" : "truths.or", ...words)] };
@@ -55,18 +61,18 @@ export function binaryOperation(scope: Scope, operator: string, left: Value, rig
   return result || mismatch(operator, left, right, at);
 }
 
-function mismatch(operator: string, left: Value, right: Value, at: Place): never {
+function mismatch(operator: string, left: LoweredValue, right: LoweredValue, at: SourcePosition): never {
   return fail(
     at,
     `There is no ${describe(left.type)} ${operator} ${describe(right.type)}. Change the operator or a side.`,
   );
 }
 
-function pick(condition: string, yes: Value, no: Value): Value {
+function pick(condition: string, yes: LoweredValue, no: LoweredValue): LoweredValue {
   return { type: yes.type, words: yes.words.map((word, i) => `(${condition} ? ${code(word)} : ${code(no.words[i])})`) };
 }
 
-export function choice(scope: Scope, condition: Word, sides: Value[], at: Place): Value {
+export function choice(scope: Scope, condition: Word, sides: LoweredValue[], at: SourcePosition): LoweredValue {
   const [yes, no] = unify(scope, sides, at);
   const test = bind(scope, condition, "condition");
   const chosen = pick(isTrue(test), yes, no);
@@ -74,7 +80,7 @@ export function choice(scope: Scope, condition: Word, sides: Value[], at: Place)
   return pick(call("fixed.isAbsent", test), { type: yes.type, words: yes.words.map(() => ABSENT) }, chosen);
 }
 
-function comparison(operator: string, [left, right]: Value[], at: Place): Word {
+function comparison(operator: string, [left, right]: LoweredValue[], at: SourcePosition): Word {
   const { type } = left;
   const compare = type.kind === "fixed" || isVector(type) ? "compare" : "compareWhole";
   const isEquality = operator === "==" || operator === "!=";
@@ -96,14 +102,20 @@ function comparison(operator: string, [left, right]: Value[], at: Place): Word {
   return operator === "==" ? equal : call("truths.not", equal);
 }
 
-function arithmetic(scope: Scope, operator: string, left: Value, right: Value, at: Place): Value | undefined {
+function arithmetic(
+  scope: Scope,
+  operator: string,
+  left: LoweredValue,
+  right: LoweredValue,
+  at: SourcePosition,
+): LoweredValue | undefined {
   if (operator === "*" || operator === "/") return (operator === "*" ? product : quotient)(scope, left, right, at);
   const [a, b] = unify(scope, [left, right], at);
   const name = operator === "+" ? "fixed.add" : operator === "-" ? "fixed.sub" : "integers.modulo";
   return { type: a.type, words: [apply(name, at, a.words[0], b.words[0])] };
 }
 
-function product(_scope: Scope, left: Value, right: Value, at: Place): Value | undefined {
+function product(_scope: Scope, left: LoweredValue, right: LoweredValue, at: SourcePosition): LoweredValue | undefined {
   const kinds = [left.type.kind, right.type.kind];
   if (kinds.every((kind) => kind === "duration")) return undefined;
   const type = kinds.includes("duration") ? DURATION : kinds.includes("fixed") ? FIXED : INT;
@@ -111,7 +123,7 @@ function product(_scope: Scope, left: Value, right: Value, at: Place): Value | u
   return { type, words: [apply(name, at, left.words[0], right.words[0])] };
 }
 
-function quotient(scope: Scope, left: Value, right: Value, at: Place): Value | undefined {
+function quotient(scope: Scope, left: LoweredValue, right: LoweredValue, at: SourcePosition): LoweredValue | undefined {
   const [a, b] = [left.words[0], right.words[0]];
   const type = left.type.kind === "duration" && isNumber(right.type) ? DURATION : FIXED;
   if (right.type.kind === "duration" && left.type.kind !== "duration") return undefined;
@@ -124,12 +136,18 @@ function quotient(scope: Scope, left: Value, right: Value, at: Place): Value | u
   return { type, words: [apply("fixed.div", at, dividend, b)] };
 }
 
-function vectorOperation(scope: Scope, operator: string, left: Value, right: Value, at: Place): Value {
+function vectorOperation(
+  scope: Scope,
+  operator: string,
+  left: LoweredValue,
+  right: LoweredValue,
+  at: SourcePosition,
+): LoweredValue {
   const scales =
     operator === "*" ? isNumber(left.type) || isNumber(right.type) : operator === "/" && isNumber(right.type);
   if (!scales && !(left.type === right.type && "+-".includes(operator))) mismatch(operator, left, right, at);
   const { type, words } = isVector(left.type) ? left : right;
-  const [as, bs] = [left, right].map((side): Value[] =>
+  const [as, bs] = [left, right].map((side): LoweredValue[] =>
     isVector(side.type)
       ? side.words.map((word) => ({ type: FIXED, words: [word] }))
       : Array(words.length).fill({ type: side.type, words: [bind(scope, side.words[0], "factor")] }),

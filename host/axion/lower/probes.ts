@@ -3,18 +3,18 @@
 
 import { PART_DEPTH_MAX, PART_WORDS_MAX, PARTS_MAX } from "../limits.ts";
 import { textsOf } from "../model/notes.ts";
-import type { Entity, Field, Lowered, Pack } from "../model/pack.ts";
+import type { Entity, FieldNode, Lowered, Pack } from "../model/pack.ts";
 import { BOOL, isQuantity } from "../model/types.ts";
 import { type Condition, type Limit, type Part, RECORD_HEAD_WORDS, wordsOf } from "../schema.ts";
 import type { Expression } from "../syntax/tree.ts";
 import { asWritten } from "../syntax/written.ts";
-import { block, call, code, offset, type Scope, type Value, type Word } from "./scope.ts";
+import { block, call, code, type LoweredValue, offset, type Scope, type Word } from "./scope.ts";
 
 const MIRRORED = new Map(Object.entries({ "<": ">", "<=": ">=", ">": "<", ">=": "<=" }));
 const NEGATED = new Map(Object.entries({ "<": ">=", "<=": ">", ">": "<=", ">=": "<" }));
 
 /** Lowers an expression as a part of `scope.part`. */
-export function asPart(expression: Expression, scope: Scope, lowerIn: (inner: Scope) => Value): Value {
+export function asPart(expression: Expression, scope: Scope, lowerIn: (inner: Scope) => LoweredValue): LoweredValue {
   const text = scope.part && asWritten(expression);
   if (!text) return lowerIn(scope);
   const operator = "operator" in expression ? expression.operator : expression.kind === "call" ? expression.name : "";
@@ -35,7 +35,7 @@ export function truthPart(text: string, test: string, more: Partial<Lowered> = {
   return { text, operator: "", parts: [], type: BOOL, words: [`<i64>(${test})`], ...more };
 }
 
-function definitionOf(field: Field | undefined): Lowered | undefined {
+function definitionOf(field: FieldNode | undefined): Lowered | undefined {
   return field && (field.definition ?? definitionOf(field.parent));
 }
 
@@ -121,7 +121,7 @@ type Origin = Pick<Limit, "rule" | "clause"> & { selected?: string };
 export function noteLimit(
   pack: Pack,
   entity: Entity,
-  field: Field,
+  field: FieldNode,
   test: string,
   bound: Lowered,
   origin: Origin,

@@ -1,7 +1,7 @@
 // On each tick, all conditions are worked out first. Then the actions run, lowest priority first, so the highest wins.
 
 import { entityNamed } from "../model/fields.ts";
-import { type Entity, type Field, isRemovable, type Lowered, type Pack } from "../model/pack.ts";
+import { type Entity, type FieldNode, isRemovable, type Lowered, type Pack } from "../model/pack.ts";
 import { needSymbol, type SymbolOf } from "../model/symbols.ts";
 import { BOOL, DURATION, declaredType, REF } from "../model/types.ts";
 import { fail } from "../syntax/place.ts";
@@ -10,9 +10,9 @@ import { asWritten } from "../syntax/written.ts";
 import { lowerAction, lowerBody } from "./actions.ts";
 import { isNamed } from "./aggregates.ts";
 import { commandFor, givenValue } from "./commands.ts";
+import { clockOf, latchOf, mailOf } from "./dependencies.ts";
 import { lower, lowerWord } from "./expressions.ts";
 import { freshness } from "./lateness.ts";
-import { clockOf, latchOf, mailOf } from "./links.ts";
 import { findMark, hasMark } from "./marks.ts";
 import { messageKind, received } from "./messages.ts";
 import { type Clauses, probeRule, truthPart, whileWatched, withPart } from "./probes.ts";
@@ -42,11 +42,13 @@ export function lowerRule(pack: Pack, { label, declaration: rule }: SymbolOf<"ru
     fail(rule.name.at, `The rule "${label}" does nothing. Add an action, such as an alarm.`);
   const on = needSymbol(pack, rule.selector.on!, "entity", "component");
   const type = declaredType(pack, on, rule.name.at);
-  const targets: [Entity, Field][] =
+  const targets: [Entity, FieldNode][] =
     on.declaration.kind === "entity"
       ? [[entityNamed(pack, on.label), entityNamed(pack, on.label).root]]
       : pack.entities.flatMap((entity) =>
-          entity.root.children.filter((field) => field.type === type).map((field): [Entity, Field] => [entity, field]),
+          entity.root.children
+            .filter((field) => field.type === type)
+            .map((field): [Entity, FieldNode] => [entity, field]),
         );
   if (targets.length === 0) fail(rule.selector.on!.at, `No entity has a ${on.label}. Give one a field of that type.`);
   const indexes = new Map<string, number>();
@@ -200,7 +202,7 @@ function dueCode(trigger: Trigger, scope: Scope, acting: Scope): string {
       return call("calendar.daily", remember(scope, "day", 1), timeMs, scope.priority);
     }
     case "reading": {
-      const reads = new Set<Field>();
+      const reads = new Set<FieldNode>();
       lower(trigger.value, { ...scope, reads });
       return freshness(reads) ?? fail(trigger.value.at, 'No reading changes this. Name an @input, or use "every".');
     }

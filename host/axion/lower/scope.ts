@@ -1,9 +1,9 @@
 // Lowering checks an expression and turns it into AssemblyScript in one pass. Every value is a list of 64-bit words.
 
-import type { Entity, Field, Lowered, Pack } from "../model/pack.ts";
+import type { Entity, FieldNode, Lowered, Pack } from "../model/pack.ts";
 import { reserve, symbolFor } from "../model/pack.ts";
 import type { ValueType } from "../schema.ts";
-import { fail, type Place } from "../syntax/place.ts";
+import { fail, type SourcePosition } from "../syntax/place.ts";
 import type { Name } from "../syntax/tree.ts";
 
 /** A constant, or code of type i64 with no operator outside brackets. */
@@ -13,13 +13,13 @@ export const ABSENT = -(2n ** 63n);
 export const MAX = 2n ** 63n - 1n;
 export const ONE = 2n ** 32n;
 
-export interface Value {
+export interface LoweredValue {
   type: ValueType;
   words: Word[];
   /** The literal `absent`, which has whatever type is wanted. */
   untyped?: true;
   /** For a local: what it was made from. */
-  reads?: Set<Field>;
+  reads?: Set<FieldNode>;
 }
 
 export interface Scope {
@@ -28,21 +28,21 @@ export interface Scope {
   phase: "constant" | "initial" | "standing" | "action";
   entity?: Entity;
   /** Bare names are fields of this record, or of those around it. */
-  record?: Field;
+  record?: FieldNode;
   /** The field or rule being lowered, which names what it keeps. */
   owner: string;
   priority: number;
   /** For a rule that names ids: code that says whether the entity has one of them. */
   named?: string;
   /** The field being derived, in whose own column a signal that is its whole value can keep its state. */
-  target?: Field;
+  target?: FieldNode;
   /** The condition of a rule that only raises an alarm. A gateway may mute its silences, as they drive no output. */
   isAlarmOnly?: boolean;
   /** Where statements go. */
   lines: string[];
   /** A local is null inside a signal, which is worked out before any rule, and after an ask. */
-  locals: Map<string, Value | null>;
-  reads: Set<Field>;
+  locals: Map<string, LoweredValue | null>;
+  reads: Set<FieldNode>;
   /** Shared by the scopes of one rule, which has one random stream. */
   stream: { used: boolean };
   /** Derived fields that wait for this one, and loops around it. */
@@ -53,7 +53,7 @@ export interface Scope {
 }
 
 export function newScope(pack: Pack, phase: Scope["phase"], more: Partial<Scope> = {}): Scope {
-  const empty = { lines: [], locals: new Map(), reads: new Set<Field>(), stream: { used: false } };
+  const empty = { lines: [], locals: new Map(), reads: new Set<FieldNode>(), stream: { used: false } };
   return { pack, phase, owner: "", priority: 0, depth: 0, loops: 0, record: more.entity?.root, ...empty, ...more };
 }
 
@@ -78,7 +78,7 @@ export function isFalse(word: Word): string {
 }
 
 /** A bool that is never absent, from a call or name of AssemblyScript's type bool. */
-export function known(condition: string): Value {
+export function known(condition: string): LoweredValue {
   return { type: { kind: "bool" }, words: [`<i64>${condition}`] };
 }
 
@@ -98,11 +98,11 @@ export function bind(scope: Scope, word: Word, name = "value"): Word {
   return typeof word === "bigint" || /^(<i64>)?\w+\$\d+$/.test(word) ? word : local(scope, name, "i64", word);
 }
 
-export function bindAll(scope: Scope, value: Value, name?: string): Value {
+export function bindAll(scope: Scope, value: LoweredValue, name?: string): LoweredValue {
   return { ...value, words: value.words.map((word) => bind(scope, word, name)) };
 }
 
-export function needEntity(scope: Scope, at: Place, what: string): Entity {
+export function needEntity(scope: Scope, at: SourcePosition, what: string): Entity {
   return scope.entity ?? fail(at, `${what} has no value here, before there is an entity. Use a constant.`);
 }
 
@@ -128,7 +128,7 @@ export function branches(condition: string, yes: string[], no: string[]): string
   return yes.length === 0 ? block(`if (!(${condition}))`, no) : [`if (${condition}) {`, ...yes, "} else {", ...no, "}"];
 }
 
-export function declareLocal(scope: Scope, name: Name, value: Value): void {
+export function declareLocal(scope: Scope, name: Name, value: LoweredValue): void {
   if (scope.locals.has(name.text)) fail(name.at, `This rule already has a "${name.text}". Choose another name.`);
   scope.locals.set(name.text, value);
 }

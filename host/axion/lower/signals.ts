@@ -1,19 +1,30 @@
 // Functions with a memory. Wherever one is written, it is brought up to date on every tick, before any rule.
 
 import { CAPACITY_MAX, WINDOW_SPANS_DEFAULT } from "../limits.ts";
-import { type Field, isRemovable, topOf } from "../model/pack.ts";
+import { type FieldNode, isRemovable, topOf } from "../model/pack.ts";
 import { BOOL, DURATION, describe, FIXED, INT, isInteger, isQuantity, isVector } from "../model/types.ts";
 import { UNIT_MS, type ValueType } from "../schema.ts";
 import { fail } from "../syntax/place.ts";
-import type { Call, Expression } from "../syntax/tree.ts";
+import type { CallSyntax, Expression } from "../syntax/tree.ts";
 import { coerce } from "./coerce.ts";
+import { clockOf } from "./dependencies.ts";
 import { constant, lower, lowerWord } from "./expressions.ts";
 import { checkForm } from "./forms.ts";
 import { followed, followsCalendar, freshness, isOfTimeAlone } from "./lateness.ts";
-import { clockOf } from "./links.ts";
 import { hasMark } from "./marks.ts";
 import { positiveDuration } from "./schedule.ts";
-import { ABSENT, block, call, known, local, offset, remember, type Scope, type Value, type Word } from "./scope.ts";
+import {
+  ABSENT,
+  block,
+  call,
+  known,
+  type LoweredValue,
+  local,
+  offset,
+  remember,
+  type Scope,
+  type Word,
+} from "./scope.ts";
 
 /** What a signal does on each tick, its result, and how it starts a new period. */
 interface Signal {
@@ -51,11 +62,11 @@ const PERIODS = new Map<string, Word>([
   ["month", "periods.MONTH"],
 ]);
 
-function optionOf(node: Call, name: string): Expression | undefined {
+function optionOf(node: CallSyntax, name: string): Expression | undefined {
   return node.options.find((option) => option.name.text === name)?.value;
 }
 
-function needFreshness(node: Call, reads: Set<Field>): string {
+function needFreshness(node: CallSyntax, reads: Set<FieldNode>): string {
   return (
     freshness(reads) ??
     fail(
@@ -65,7 +76,7 @@ function needFreshness(node: Call, reads: Set<Field>): string {
   );
 }
 
-export function lowerSignal(node: Call, outer: Scope): Value {
+export function lowerSignal(node: CallSyntax, outer: Scope): LoweredValue {
   const { entity } = outer;
   if (!entity || outer.phase === "initial")
     fail(node.at, `${node.name} has no value yet. Derive the field with => instead of =.`);
@@ -78,7 +89,7 @@ export function lowerSignal(node: Call, outer: Scope): Value {
   return value;
 }
 
-function previous({ args: [inner], at }: Call, scope: Scope): Value {
+function previous({ args: [inner], at }: CallSyntax, scope: Scope): LoweredValue {
   if (inner.kind !== "call" || !Object.hasOwn(FORMS, inner.name) || !optionOf(inner, "per")) {
     fail(
       at,
@@ -90,7 +101,7 @@ function previous({ args: [inner], at }: Call, scope: Scope): Value {
 }
 
 /** Takes columns, which start afresh while the entity lacks the component that the signal belongs to. */
-function memory(node: Call, scope: Scope, words: number, purpose = node.name): string {
+function memory(node: CallSyntax, scope: Scope, words: number, purpose = node.name): string {
   const column = remember(scope, purpose, words);
   const top = topOf(scope.record!);
   if (isRemovable(top))
@@ -98,7 +109,7 @@ function memory(node: Call, scope: Scope, words: number, purpose = node.name): s
   return column;
 }
 
-function lowerKind(node: Call, scope: Scope, wantsPrevious = false): Value {
+function lowerKind(node: CallSyntax, scope: Scope, wantsPrevious = false): LoweredValue {
   const argument = lower(node.args[0], scope);
   const reads = new Set(scope.reads);
   if (node.name === "silent" || node.name === "held") {
@@ -125,7 +136,12 @@ function lowerKind(node: Call, scope: Scope, wantsPrevious = false): Value {
 }
 
 /** Starts the signal afresh at each turn of its period. Returns the code for the result of the period before. */
-function period(node: Call, scope: Scope, { restart, result }: Signal, reads: Set<Field>): string | undefined {
+function period(
+  node: CallSyntax,
+  scope: Scope,
+  { restart, result }: Signal,
+  reads: Set<FieldNode>,
+): string | undefined {
   const per = optionOf(node, "per");
   if (!per) return undefined;
   if (!restart) fail(per.at, "A signal has either a sliding window or a period. Remove one.");
@@ -140,7 +156,7 @@ function period(node: Call, scope: Scope, { restart, result }: Signal, reads: Se
   return call("get", offset(column, 1));
 }
 
-function signalOf(node: Call, scope: Scope, argument: Value, reads: Set<Field>): Signal {
+function signalOf(node: CallSyntax, scope: Scope, argument: LoweredValue, reads: Set<FieldNode>): Signal {
   const { name, args } = node;
   const takesCondition = name === "times" || name === "time_in";
   const takesAny = name === "count" || (name === "last" && argument.words.length === 1);
@@ -207,7 +223,7 @@ function usualSpans(windowMs: Word): number {
   return Math.min(Math.max(wanted, WINDOW_SPANS_DEFAULT.least), WINDOW_SPANS_DEFAULT.most);
 }
 
-function timedSignal(node: Call, scope: Scope, type: ValueType, word: Word, reads: Set<Field>): Signal {
+function timedSignal(node: CallSyntax, scope: Scope, type: ValueType, word: Word, reads: Set<FieldNode>): Signal {
   const { name, args } = node;
   const [gap, capacity] = [optionOf(node, "gap"), optionOf(node, "capacity")];
   const fresh = gap ? needFreshness(node, reads) : (freshness(reads) ?? "false");

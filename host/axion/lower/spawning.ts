@@ -2,20 +2,20 @@
 
 import { STARTING_MAX } from "../limits.ts";
 import { entityNamed, keyOf } from "../model/fields.ts";
-import { type Entity, type Field, isRemovable, leavesOf, type Pack, topOf } from "../model/pack.ts";
+import { type Entity, type FieldNode, isRemovable, leavesOf, type Pack, topOf } from "../model/pack.ts";
 import { findSymbol, needSymbol, symbolsOf } from "../model/symbols.ts";
 import { INT } from "../model/types.ts";
 import { fail } from "../syntax/place.ts";
 import type { Action, Assignment, Name } from "../syntax/tree.ts";
 import { checkWritable } from "./changes.ts";
+import { noteDependency, populationOf } from "./dependencies.ts";
 import { constant, lowerAs } from "./expressions.ts";
 import { write } from "./fields.ts";
-import { noteLink, populationOf } from "./links.ts";
 import { bitOf, componentFunction, findMark } from "./marks.ts";
 import { needChild } from "./names.ts";
 import { bindAll, block, call, declareLocal, local, newScope, type Scope, seeded } from "./scope.ts";
 
-function targetOf(pack: Pack, entity: Entity, path: Name): Field {
+function targetOf(pack: Pack, entity: Entity, path: Name): FieldNode {
   const [first, ...rest] = path.text.split(".");
   const config = rest.length > 0 && findSymbol(pack, { ...path, text: first }, "config");
   if (config) return needChild(pack.roots.get(config)!, { ...path, text: rest.join(".") });
@@ -28,7 +28,7 @@ function targetOf(pack: Pack, entity: Entity, path: Name): Field {
 function furnish(scope: Scope, entity: Entity, marks: Name[], fields: Assignment[]): string[] {
   const { pack } = scope;
   const child = newScope(pack, "initial", { entity });
-  const add = (field: Field): void => {
+  const add = (field: FieldNode): void => {
     const line = `${call(componentFunction(entity, field, "add"))};`;
     bitOf(pack, field.mark!, field.syntax.name.at);
     if (!child.lines.includes(line)) child.lines.push(line);
@@ -44,7 +44,7 @@ function furnish(scope: Scope, entity: Entity, marks: Name[], fields: Assignment
     write(child, field, bindAll(scope, lowerAs(value, scope, field.type), field.syntax.name.text));
     for (const leaf of leavesOf(field)) {
       leaf.mayBeSetAbsent = true;
-      if (scope.phase === "action") noteLink(scope, leaf);
+      if (scope.phase === "action") noteDependency(scope, leaf);
     }
   }
   return child.lines;
@@ -53,7 +53,7 @@ function furnish(scope: Scope, entity: Entity, marks: Name[], fields: Assignment
 export function lowerSpawn({ type, with: marks, fields, as }: Action & { kind: "spawn" }, scope: Scope): void {
   const { pack } = scope;
   const entity = entityNamed(pack, needSymbol(pack, type, "entity").label);
-  noteLink(scope, populationOf(pack, entity));
+  noteDependency(scope, populationOf(pack, entity));
   const lines = furnish(scope, entity, marks, fields);
   pack.spawns = pack.recurs = true;
   const child = local(scope, as?.text ?? "child", "i64", call("lifecycle.spawnSoon", entity.number));

@@ -6,7 +6,7 @@ import { needSymbol, type SymbolOf, symbolsOf, WORLD } from "../model/symbols.ts
 import { describe, isVector, isWord, resolveType } from "../model/types.ts";
 import type { ValueType } from "../schema.ts";
 import { fail } from "../syntax/place.ts";
-import type { Call } from "../syntax/tree.ts";
+import type { CallSyntax } from "../syntax/tree.ts";
 import { lowerAs } from "./expressions.ts";
 import { checkForm } from "./forms.ts";
 import { everyCode } from "./schedule.ts";
@@ -56,7 +56,7 @@ export function scheduleSystems(pack: Pack): void {
   }
 }
 
-export function lowerSystemCall(node: Call, scope: Scope): void {
+export function lowerSystemCall(node: CallSyntax, scope: Scope): void {
   const { pack } = scope;
   const system = needSymbol(pack, { text: node.name, at: node.at }, "system");
   const { on, parameters } = system.declaration;

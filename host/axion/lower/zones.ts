@@ -1,7 +1,7 @@
 // Zones and grids: the places of a world.
 
 import { CAPACITY_MAX, WORLD_WORDS_MAX } from "../limits.ts";
-import { type Field, type Pack, standIn, symbolFor } from "../model/pack.ts";
+import { type FieldNode, type Pack, standIn, symbolFor } from "../model/pack.ts";
 import { type SymbolOf, symbolsOf } from "../model/symbols.ts";
 import { BOOL, describe, FIXED, INT, resolveType, VEC2 } from "../model/types.ts";
 import { wordsOf, type Zone } from "../schema.ts";
@@ -9,7 +9,7 @@ import { fail } from "../syntax/place.ts";
 import type { Expression, Name } from "../syntax/tree.ts";
 import { constant, lowerAs, lowerWord } from "./expressions.ts";
 import { zeroOf } from "./fields.ts";
-import { call, ONE, type Scope, type Value, type Word } from "./scope.ts";
+import { call, type LoweredValue, ONE, type Scope, type Word } from "./scope.ts";
 
 const SHAPES = ["polygon", "circle", "geo_polygon", "geo_circle"];
 
@@ -64,7 +64,7 @@ export function lowerZones(pack: Pack): void {
   }
 }
 
-export function inZone(point: Expression, symbol: SymbolOf<"zone">, scope: Scope): Value {
+export function inZone(point: Expression, symbol: SymbolOf<"zone">, scope: Scope): LoweredValue {
   return { type: BOOL, words: [call(`${symbolFor(symbol.label)}$$contains`, ...lowerAs(point, scope, VEC2).words)] };
 }
 
@@ -73,7 +73,7 @@ export function zoneCentre(pack: Pack, symbol: SymbolOf<"zone">): bigint[] {
   return [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0n) / BigInt(points.length));
 }
 
-export function zoneMember(pack: Pack, symbol: SymbolOf<"zone">, name: Name): Value {
+export function zoneMember(pack: Pack, symbol: SymbolOf<"zone">, name: Name): LoweredValue {
   if (name.text !== "centre") fail(name.at, `A zone has no "${name.text}". Did you mean "centre"?`);
   return { type: VEC2, words: zoneCentre(pack, symbol) };
 }
@@ -113,7 +113,7 @@ export function layOutGrids(pack: Pack): void {
 }
 
 /** The grid, and code for the place of a cell among the world's words, from two indexes or from a position. */
-export function gridCell(symbol: SymbolOf<"grid">, indexes: Expression[], scope: Scope): [Field, string] {
+export function gridCell(symbol: SymbolOf<"grid">, indexes: Expression[], scope: Scope): [FieldNode, string] {
   const { width, height, cell } = gridSize(scope.pack, symbol);
   const field = scope.pack.roots.get(symbol)!;
   if (indexes.length !== 1 && indexes.length !== 2) {

@@ -6,7 +6,7 @@ import type { FieldSyntax } from "../syntax/tree.ts";
 import { type Notes, readNotes } from "./notes.ts";
 import {
   type Entity,
-  type Field,
+  type FieldNode,
   implied,
   leavesOf,
   type Pack,
@@ -34,22 +34,22 @@ export function layOut(pack: Pack): void {
   for (const symbol of symbolsOf(pack, "entity")) addEntity(pack, symbol);
 }
 
-function rootOf(pack: Pack, symbol: SymbolOf<"entity" | "config" | "global">, role: Field["role"]): Field {
+function rootOf(pack: Pack, symbol: SymbolOf<"entity" | "config" | "global">, role: FieldNode["role"]): FieldNode {
   const { name } = symbol.declaration;
   const type = declaredType(pack, symbol, name.at);
-  const root: Field = { ...standIn(symbolFor(symbol.label), role, type, name.at), path: "" };
+  const root: FieldNode = { ...standIn(symbolFor(symbol.label), role, type, name.at), path: "" };
   addChildren(pack, root, fieldsOf(pack, symbol));
   return root;
 }
 
-function addChildren(pack: Pack, parent: Field, syntaxes: FieldSyntax[]): void {
+function addChildren(pack: Pack, parent: FieldNode, syntaxes: FieldSyntax[]): void {
   const { members } = parent.type as ValueType & { kind: "record" };
   for (const [index, syntax] of syntaxes.entries()) {
     const { type, name } = members[index];
     const notes = isVector(parent.type) ? parent.notes : readNotes(syntax);
     const path = parent.path ? `${parent.path}.${name}` : name;
     const role = roleOf(parent, syntax, notes);
-    const field: Field = {
+    const field: FieldNode = {
       path,
       type,
       role,
@@ -59,7 +59,7 @@ function addChildren(pack: Pack, parent: Field, syntaxes: FieldSyntax[]): void {
       parent,
       children: [],
       sources: new Set(),
-      links: [],
+      dependencies: [],
     };
     check(field);
     parent.children.push(field);
@@ -83,8 +83,8 @@ function addChildren(pack: Pack, parent: Field, syntaxes: FieldSyntax[]): void {
   }
 }
 
-function roleOf(parent: Field, syntax: FieldSyntax, notes: Notes): Field["role"] {
-  const roles = (["key", "input", "output"] as const).filter((role) => notes[role]) as Field["role"][];
+function roleOf(parent: FieldNode, syntax: FieldSyntax, notes: Notes): FieldNode["role"] {
+  const roles = (["key", "input", "output"] as const).filter((role) => notes[role]) as FieldNode["role"][];
   if (syntax.derived) roles.push("derived");
   if (isVector(parent.type) || roles.length === 0) return parent.role;
   const { at, text } = syntax.name;
@@ -98,7 +98,7 @@ function roleOf(parent: Field, syntax: FieldSyntax, notes: Notes): Field["role"]
   return roles[0] === "key" && parent.parent ? "state" : roles[0];
 }
 
-function check({ type, role, notes, syntax, parent }: Field): void {
+function check({ type, role, notes, syntax, parent }: FieldNode): void {
   const { at, text } = syntax.name;
   const refuse = (note: keyof Notes, unless: boolean, wanted: string): void => {
     if (notes[note] && !unless) fail(notes[note].at, `@${note} is for ${wanted}, and "${text}" is not one. Remove it.`);
@@ -174,7 +174,7 @@ function addEntity(pack: Pack, symbol: SymbolOf<"entity">): void {
   }
 }
 
-export function keyOf(entity: Entity): Field | undefined {
+export function keyOf(entity: Entity): FieldNode | undefined {
   return entity.root.children.find((field) => field.role === "key");
 }
 
@@ -182,6 +182,6 @@ export function entityNamed(pack: Pack, label: string): Entity {
   return pack.entities.find((entity) => entity.name === label)!;
 }
 
-export function childOf(record: Field, name: string): Field | undefined {
+export function childOf(record: FieldNode, name: string): FieldNode | undefined {
   return record.children.find((child) => child.syntax.name.text === name);
 }

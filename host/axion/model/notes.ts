@@ -2,7 +2,7 @@
 
 import { CAPACITY_MAX } from "../limits.ts";
 import { fail, suggest } from "../syntax/place.ts";
-import type { Call, Expression, FieldSyntax } from "../syntax/tree.ts";
+import type { CallSyntax, Expression, FieldSyntax } from "../syntax/tree.ts";
 
 /** Each annotation's form, which is also the remedy for a wrong one, and the number of its arguments. */
 const FORMS = {
@@ -19,9 +19,9 @@ const FORMS = {
   encrypted: ['@encrypted(group: "customer")', 0],
 } as const;
 
-export type Notes = { -readonly [Name in keyof typeof FORMS]?: Call };
+export type Notes = { -readonly [Name in keyof typeof FORMS]?: CallSyntax };
 
-function misused(note: Call, at = note.at): never {
+function misused(note: CallSyntax, at = note.at): never {
   return fail(at, `This is not how @${note.name} is written. Write it as in ${FORMS[note.name as keyof Notes][0]}.`);
 }
 
@@ -42,14 +42,14 @@ export function readNotes({ annotations }: FieldSyntax): Notes {
   return notes;
 }
 
-export function textsOf(note: Call | undefined): string[] {
+export function textsOf(note: CallSyntax | undefined): string[] {
   if (!note) return [];
   const args = [...note.args, ...note.options.map((option) => option.value)];
   return args.map((arg) => (arg.kind === "string" && arg.text ? arg.text : misused(note, arg.at)));
 }
 
 /** Numbers as they are written; durations in milliseconds. */
-export function decimalsOf(note: Call): string[] {
+export function decimalsOf(note: CallSyntax): string[] {
   const decimal = (arg: Expression): string | undefined =>
     arg.kind === "number" ? arg.text : arg.kind === "duration" ? String(arg.ms) : undefined;
   return note.args.map((arg) => {

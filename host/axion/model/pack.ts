@@ -2,48 +2,48 @@
 // A generated name joins the author's names with "$", which these cannot hold, so no two names meet.
 
 import type { Adviser, Ask, Command, Condition, Limit, Rule, ValueType, Zone } from "../schema.ts";
-import type { Place } from "../syntax/place.ts";
-import type { Declaration, Expression, FieldSyntax, Name, Source } from "../syntax/tree.ts";
+import type { SourcePosition } from "../syntax/place.ts";
+import type { Declaration, Expression, FieldSyntax, Name, SourceFile } from "../syntax/tree.ts";
 import type { Notes } from "./notes.ts";
 
 /** Names of columns or of world words, in order, with the words that each takes. */
 export type Region = Map<string, number>;
 
 /** A field, or the record that holds some: an entity, a config, a global or a component. */
-export interface Field {
+export interface FieldNode {
   /** From the root, whose own path is empty. */
   path: string;
   type: ValueType;
   /**
    * A summary is what the world keeps of other entities: an aggregate, or a copy of a named entity's field.
-   * An implied field has no column, and stands for something else that rules depend on: see lower/links.ts.
+   * An implied field has no column, and stands for something else that rules depend on: see lower/dependencies.ts.
    */
   role: "key" | "input" | "derived" | "output" | "state" | "setting" | "global" | "summary" | "implied";
   /** The generated constant that holds its column. */
   symbol: string;
   syntax: FieldSyntax;
   notes: Notes;
-  parent?: Field;
-  children: Field[];
+  parent?: FieldNode;
+  children: FieldNode[];
   /** For a component: the name of the bit that says whether an entity has it. */
   mark?: string;
   input?: number;
   /** What its value is made from: in its own entity, and in others. */
-  sources: Set<Field>;
-  links: Link[];
+  sources: Set<FieldNode>;
+  dependencies: Dependency[];
   progress?: "lowering" | "lowered";
   /** Whether a rule sets it to something that is not a constant. */
   mayBeSetAbsent?: boolean;
-  /** For a rule's latch: see lower/links.ts. */
+  /** For a rule's latch: see lower/dependencies.ts. */
   isUndecided?: string;
   /** For a derived field: its expression. */
   definition?: Lowered;
 }
 
 /** A way in which what entities of one type read reaches a field. Unless it says which of them, it may be any. */
-export interface Link {
+export interface Dependency {
   entity: Entity;
-  reads: Set<Field>;
+  reads: Set<FieldNode>;
   /** Code for the source: whether it has one of the ids that the rule or expression names. */
   named?: string;
   /** Code for the source: the ref that it sends its message to. */
@@ -63,7 +63,7 @@ export interface Lowered {
   words: (bigint | string)[];
   parts: Lowered[];
   /** The field that it names. */
-  field?: Field;
+  field?: FieldNode;
   /** The column that holds when its wait began. */
   clock?: string;
   /** For a window's extreme or a signal weighted by time: its columns, and the line that brings it up to date. */
@@ -79,7 +79,7 @@ export interface Entity {
   name: string;
   /** Counts from 1. */
   number: number;
-  root: Field;
+  root: FieldNode;
   region: Region;
   internals: Set<string>;
   /** Lines of generated code, in the order of a tick. */
@@ -94,10 +94,10 @@ export interface Entity {
   publish: string[];
   withdraw: string[];
   /** What must be worked out again when it changes. */
-  watched: Set<Field>;
+  watched: Set<FieldNode>;
   /** What rules set for as long as they are on, and what they or systems may change at other times. */
-  held: Set<Field>;
-  changed: Set<Field>;
+  held: Set<FieldNode>;
+  changed: Set<FieldNode>;
   /** Lines that forget what a power cut may have outdated. */
   suspend: string[];
   usesCalendar: boolean;
@@ -112,7 +112,7 @@ export interface Declared {
   label: string;
   namespace: string;
   declaration: Declaration;
-  source: Source;
+  source: SourceFile;
 }
 
 export interface Pack {
@@ -124,8 +124,8 @@ export interface Pack {
   namespaces: Map<string, string>;
   entities: Entity[];
   /** The roots of configs and globals, and one stand-in for each grid. */
-  roots: Map<Declared, Field>;
-  inputs: { entity: Entity; field: Field }[];
+  roots: Map<Declared, FieldNode>;
+  inputs: { entity: Entity; field: FieldNode }[];
   settings: Region;
   keyWords: number;
   /** Columns that mean the same for every entity type. */
@@ -151,11 +151,11 @@ export interface Pack {
   types: Map<Declared, ValueType>;
   constants: Map<Declared, { type: ValueType; words: bigint[] }>;
   /** Aggregates and fields of named entities, by their text, so that each is kept once. */
-  summaries: Map<string, Field>;
+  summaries: Map<string, FieldNode>;
   /** Implied fields, by name. */
-  implied: Map<string, Field>;
+  implied: Map<string, FieldNode>;
   /** For each system, what the rules that call it read. */
-  callers: Map<Declared, Link[]>;
+  callers: Map<Declared, Dependency[]>;
   sends: boolean;
   spawns: boolean;
   destroys: boolean;
@@ -167,21 +167,21 @@ export interface Pack {
   serial: number;
 }
 
-export function leavesOf(field: Field): Field[] {
+export function leavesOf(field: FieldNode): FieldNode[] {
   return field.type.kind === "record" ? field.children.flatMap(leavesOf) : [field];
 }
 
-export function placeOf(field: Field): Place {
+export function placeOf(field: FieldNode): SourcePosition {
   return field.syntax.name.at;
 }
 
 /** The field of the entity that `field` is, or is part of. */
-export function topOf(field: Field): Field {
+export function topOf(field: FieldNode): FieldNode {
   return field.parent?.parent ? topOf(field.parent) : field;
 }
 
 /** Whether entities can gain and lose the field. */
-export function isRemovable(field: Field): boolean {
+export function isRemovable(field: FieldNode): boolean {
   return field.mark !== undefined && field.syntax.type.optional;
 }
 
@@ -198,7 +198,7 @@ export function reserve(region: Region, name: string, words: number): string {
 }
 
 /** A field that nobody declared, for what is read and set like one. */
-export function standIn(symbol: string, role: Field["role"], type: ValueType, at: Place): Field {
+export function standIn(symbol: string, role: FieldNode["role"], type: ValueType, at: SourcePosition): FieldNode {
   return {
     path: symbol,
     symbol,
@@ -208,7 +208,7 @@ export function standIn(symbol: string, role: Field["role"], type: ValueType, at
     notes: {},
     children: [],
     sources: new Set(),
-    links: [],
+    dependencies: [],
   };
 }
 

@@ -3,7 +3,7 @@
 import { DECLARATIONS_MAX } from "../limits.ts";
 import { parse } from "../syntax/parse.ts";
 import { fail, suggest } from "../syntax/place.ts";
-import type { Declaration, DeclarationOf, FieldSyntax, Name, Source } from "../syntax/tree.ts";
+import type { Declaration, DeclarationOf, FieldSyntax, Name, SourceFile } from "../syntax/tree.ts";
 import type { Declared, Pack } from "./pack.ts";
 
 type Kind = Declaration["kind"];
@@ -12,7 +12,7 @@ export type SymbolOf<K extends Kind> = Declared & { declaration: DeclarationOf<K
 /** These name something else, or nothing. */
 const NAMELESS: Kind[] = ["extend", "start", "capacity", "ratchet"];
 
-export function declare(pack: Pack, source: Source): void {
+export function declare(pack: Pack, source: SourceFile): void {
   const { namespace, declarations } = parse(source.text, source.file);
   pack.namespace = namespace;
   pack.namespaces.set(source.file, namespace);
@@ -84,7 +84,7 @@ export function fieldsOf(pack: Pack, symbol: SymbolOf<(typeof RECORDS)[number]>)
 export const WORLD = "World";
 
 /** Declares and starts it, if the pack needs it and has none of its own. */
-export function declareWorld(pack: Pack, source: Source): void {
+export function declareWorld(pack: Pack, source: SourceFile): void {
   const isNeeded = pack.symbols.some(({ declaration: each }) => {
     if (each.kind === "system") return each.on ? each.on.text === WORLD : each.every !== undefined;
     return each.kind === "rule" ? each.selector.on?.text === WORLD : each.kind === "extend" && each.name.text === WORLD;

@@ -1,6 +1,6 @@
 import { CAPACITY_DEFAULT, COLUMNS_MAX, NESTING_MAX } from "../limits.ts";
 import { ENCRYPTION_BYTES, type ValueType, wordsOf } from "../schema.ts";
-import { fail, type Place, suggest } from "../syntax/place.ts";
+import { fail, type SourcePosition, suggest } from "../syntax/place.ts";
 import type { Expression, TypeSyntax } from "../syntax/tree.ts";
 import { capacityOf, type Notes, readNotes } from "./notes.ts";
 import type { Declared, Pack } from "./pack.ts";
@@ -101,7 +101,7 @@ function collection(pack: Pack, { name, args }: TypeSyntax, notes: Notes): Value
 /** The records in a type, and how deep they go. Empty ones take no words, so words alone do not bound these. */
 const extents = new WeakMap<ValueType, { records: number; depth: number }>();
 
-function bounded(type: ValueType, at: Place): ValueType {
+function bounded(type: ValueType, at: SourcePosition): ValueType {
   const parts =
     type.kind === "record" ? type.members.map((member) => member.type) : isCollection(type) ? [type.item] : [];
   const extent = { records: 1, depth: 1 };
@@ -116,7 +116,13 @@ function bounded(type: ValueType, at: Place): ValueType {
 }
 
 /** Runs `work` for a declaration that may name others, but not itself. */
-export function resolving<Result>(pack: Pack, symbol: Declared, at: Place, remedy: string, work: () => Result): Result {
+export function resolving<Result>(
+  pack: Pack,
+  symbol: Declared,
+  at: SourcePosition,
+  remedy: string,
+  work: () => Result,
+): Result {
   if (pack.pending.has(symbol)) fail(at, `${symbol.label} is made from itself. ${remedy}`);
   if (pack.pending.size === NESTING_MAX) fail(at, `This is nested over ${NESTING_MAX} deep. Flatten it.`);
   pack.pending.add(symbol);
@@ -125,7 +131,11 @@ export function resolving<Result>(pack: Pack, symbol: Declared, at: Place, remed
   return result;
 }
 
-export function declaredType(pack: Pack, symbol: SymbolOf<"enum" | (typeof RECORDS)[number]>, at: Place): ValueType {
+export function declaredType(
+  pack: Pack,
+  symbol: SymbolOf<"enum" | (typeof RECORDS)[number]>,
+  at: SourcePosition,
+): ValueType {
   const known = pack.types.get(symbol);
   if (known) return known;
   const type = resolving(pack, symbol, at, `To point at another entity, write ref<${symbol.label}>.`, (): ValueType => {

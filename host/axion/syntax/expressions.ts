@@ -14,7 +14,7 @@ import {
 } from "./cursor.ts";
 import { fail } from "./place.ts";
 import type { Token } from "./tokens.ts";
-import type { Call, Expression, Name } from "./tree.ts";
+import type { CallSyntax, Expression, Name } from "./tree.ts";
 import { extending } from "./written.ts";
 
 /** Loosest first. `??` binds more tightly than comparisons, so that `x ?? 0 > 5` means what it seems to. */
@@ -94,8 +94,8 @@ function primary(cursor: Cursor): Expression {
 }
 
 /** The arguments after `callee`, if there are any. */
-export function parseCall(cursor: Cursor, callee: Name): Call {
-  const call: Call = { kind: "call", at: callee.at, name: callee.text, args: [], options: [] };
+export function parseCall(cursor: Cursor, callee: Name): CallSyntax {
+  const call: CallSyntax = { kind: "call", at: callee.at, name: callee.text, args: [], options: [] };
   if (!accept(cursor, "(")) return call;
   listUntil(cursor, ")", () => {
     if (peek(cursor).kind === "word" && sees(cursor, ":", 1)) {

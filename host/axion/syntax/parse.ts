@@ -2,7 +2,7 @@ import { accept, type Cursor, expect, keyword, listUntil, name, nested, path, pe
 import { parseCall, parseExpression, parsePostfix } from "./expressions.ts";
 import { marksAfter, parseAssignments, parseRule, parseSelector } from "./rules.ts";
 import { tokenize } from "./tokens.ts";
-import type { Call, Declaration, FieldSyntax, Name, SourceFile, TypeSyntax } from "./tree.ts";
+import type { CallSyntax, Declaration, FieldSyntax, Name, ParsedFile, TypeSyntax } from "./tree.ts";
 
 const DECLARATIONS = [
   "entity",
@@ -27,10 +27,10 @@ const DECLARATIONS = [
   "ratchet",
 ] as (Declaration["kind"] | "import")[];
 
-export function parse(text: string, file: string): SourceFile {
+export function parse(text: string, file: string): ParsedFile {
   const cursor: Cursor = { tokens: tokenize(text, file), index: 0, depth: 0 };
   expect(cursor, "namespace", 'Start the file with a line such as "namespace acme.fridge".');
-  const source: SourceFile = { namespace: path(cursor, "a namespace").text, declarations: [] };
+  const source: ParsedFile = { namespace: path(cursor, "a namespace").text, declarations: [] };
   while (peek(cursor).kind !== "end") {
     const kind = keyword(cursor, "a declaration", DECLARATIONS);
     // The file that it names is among the sources already.
@@ -90,7 +90,7 @@ function declaration(cursor: Cursor, kind: Declaration["kind"]): Declaration {
 }
 
 function field(cursor: Cursor): FieldSyntax {
-  const annotations: Call[] = [];
+  const annotations: CallSyntax[] = [];
   while (accept(cursor, "@")) annotations.push(parseCall(cursor, name(cursor, "an annotation")));
   const named = name(cursor, "a field's name");
   expect(cursor, ":", `Write "${named.text}: type". If the block before should have ended, add its "}".`);

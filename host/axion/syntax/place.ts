@@ -1,7 +1,7 @@
 import { closest, distance } from "fastest-levenshtein";
 import { OrixError } from "../../base/errors.ts";
 
-export interface Place {
+export interface SourcePosition {
   /** As the user would type it. */
   file: string;
   line: number;
@@ -9,7 +9,7 @@ export interface Place {
 }
 
 /** Refuses the pack. `message` gives the cause, then the remedy. */
-export function fail(at: Place, message: string): never {
+export function fail(at: SourcePosition, message: string): never {
   throw new OrixError(`${at.file}:${at.line}:${at.column}: ${message}`);
 }
 

@@ -15,7 +15,7 @@ import {
   unexpected,
 } from "./cursor.ts";
 import { parseCall, parseExpression, parsePostfix } from "./expressions.ts";
-import { fail, type Place } from "./place.ts";
+import { fail, type SourcePosition } from "./place.ts";
 import type { Action, Assignment, Name, RuleSyntax, Selector, Trigger } from "./tree.ts";
 
 const ACTIONS = "alarm set emit let once if for send spawn destroy call add remove clear shuffle ask".split(
@@ -79,7 +79,7 @@ function commas(cursor: Cursor, item: () => Name): Name[] {
   return names;
 }
 
-function trigger(cursor: Cursor, kind: Trigger["kind"], at: Place): Trigger {
+function trigger(cursor: Cursor, kind: Trigger["kind"], at: SourcePosition): Trigger {
   if (kind === "created") return { kind, at };
   if (kind === "receive" || kind === "command")
     return { kind, at, message: path(cursor, kind === "command" ? "a command" : "a message"), as: alias(cursor) };
@@ -113,7 +113,7 @@ export function parseAssignments(cursor: Cursor): Assignment[] {
   });
 }
 
-function action(cursor: Cursor, kind: Action["kind"], at: Place): Action {
+function action(cursor: Cursor, kind: Action["kind"], at: SourcePosition): Action {
   const after = (word: string) => (accept(cursor, word) ? parseExpression(cursor) : undefined);
   const required = (word: string) => after(word) ?? unexpected(cursor, `"${word}"`, "Add it.");
   switch (kind) {

@@ -1,13 +1,13 @@
 // No word is reserved: `type` or `at` may name a field. Line ends mean nothing, except that they stand in for commas.
 
 import { NAME_LENGTH_MAX } from "../limits.ts";
-import { fail, type Place } from "./place.ts";
+import { fail, type SourcePosition } from "./place.ts";
 
 export interface Token {
   kind: "word" | "number" | "time" | "string" | "symbol" | "end";
   /** For a string, its content. */
   text: string;
-  at: Place;
+  at: SourcePosition;
   startsLine: boolean;
 }
 
@@ -58,7 +58,7 @@ export function tokenize(text: string, file: string): Token[] {
   return tokens;
 }
 
-function match(text: string, offset: number, at: Place): [keyof typeof PATTERNS, string] {
+function match(text: string, offset: number, at: SourcePosition): [keyof typeof PATTERNS, string] {
   for (const [kind, pattern] of Object.entries(PATTERNS)) {
     pattern.lastIndex = offset;
     const found = pattern.exec(text);
@@ -69,7 +69,7 @@ function match(text: string, offset: number, at: Place): [keyof typeof PATTERNS,
   return fail(at, REMEDIES[character] ?? `${JSON.stringify(character)} has no meaning here. ${remedy}`);
 }
 
-function unquote(quoted: string, at: Place): string {
+function unquote(quoted: string, at: SourcePosition): string {
   try {
     return JSON.parse(quoted);
   } catch {

@@ -1,13 +1,13 @@
 // A pack as written. Nothing here is resolved or checked.
 
-import type { Place } from "./place.ts";
+import type { SourcePosition } from "./place.ts";
 
 export interface Name {
   text: string;
-  at: Place;
+  at: SourcePosition;
 }
 
-export type Expression = { at: Place } & (
+export type Expression = { at: SourcePosition } & (
   | { kind: "number" | "string" | "name"; text: string }
   | { kind: "duration"; ms: bigint }
   | { kind: "member"; object: Expression; name: Name }
@@ -19,7 +19,7 @@ export type Expression = { at: Place } & (
   | { kind: "items"; items: Expression[] }
 );
 
-export type Call = Extract<Expression, { kind: "call" }>;
+export type CallSyntax = Extract<Expression, { kind: "call" }>;
 
 /** An argument with a name, such as `per: day`. */
 export interface Option {
@@ -35,7 +35,7 @@ export interface TypeSyntax {
 
 export interface FieldSyntax {
   name: Name;
-  annotations: Call[];
+  annotations: CallSyntax[];
   type: TypeSyntax;
   initial?: Expression;
   derived?: Expression;
@@ -47,7 +47,7 @@ export interface Assignment {
   value: Expression;
 }
 
-export type Action = { at: Place } & (
+export type Action = { at: SourcePosition } & (
   | { kind: "let"; name: Name; value: Expression }
   | { kind: "set"; target: Expression; operator: string; value: Expression }
   | { kind: "alarm"; message: string }
@@ -56,7 +56,7 @@ export type Action = { at: Place } & (
   | { kind: "spawn"; type: Name; with: Name[]; fields: Assignment[]; as?: Name }
   | { kind: "destroy"; target: Expression }
   | { kind: "clear" | "shuffle"; target: Expression }
-  | { kind: "call"; call: Call }
+  | { kind: "call"; call: CallSyntax }
   | { kind: "add" | "remove"; item: Expression; collection?: Expression; fields: Assignment[] }
   | { kind: "ask"; adviser: Name; fields: Assignment[]; as: Name; yes: Action[]; no: Action[] }
   | { kind: "once"; body: Action[] }
@@ -64,7 +64,7 @@ export type Action = { at: Place } & (
   | { kind: "for"; name: Name; source: Expression; where?: Expression; body: Action[] }
 );
 
-export type Trigger = { at: Place } & (
+export type Trigger = { at: SourcePosition } & (
   | { kind: "every" | "at" | "reading"; value: Expression }
   | { kind: "receive" | "command"; message: Name; as?: Name }
   | { kind: "created" }
@@ -125,18 +125,18 @@ export type Declaration =
 
 export type DeclarationOf<Kind extends Declaration["kind"]> = Declaration & { kind: Kind };
 
-export interface SourceFile {
+export interface ParsedFile {
   namespace: string;
   declarations: Declaration[];
 }
 
 /** A file of a pack: `.axion`, or AssemblyScript that a `system` names. */
-export interface Source {
+export interface SourceFile {
   /** In the bundle; the same in any folder. */
   name: string;
   /** In messages. */
   file: string;
   text: string;
   /** The files that it names, by the text that names them. */
-  links: Map<string, Source>;
+  links: Map<string, SourceFile>;
 }

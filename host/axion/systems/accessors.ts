@@ -3,18 +3,18 @@
 import { isWritable } from "../lower/changes.ts";
 import { bitOf } from "../lower/marks.ts";
 import { block } from "../lower/scope.ts";
-import { type Field, isRemovable, leavesOf, type Pack, placeOf, symbolFor, topOf } from "../model/pack.ts";
+import { type FieldNode, isRemovable, leavesOf, type Pack, placeOf, symbolFor, topOf } from "../model/pack.ts";
 import { isCollection, isWord } from "../model/types.ts";
 import type { ValueType } from "../schema.ts";
-import type { Member, Members } from "./library.ts";
-import type { Traffic } from "./traffic.ts";
+import type { LibraryMember, Members } from "./library.ts";
+import type { FieldAccess } from "./traffic.ts";
 
 /** Whose fields are reached, and how. */
 export interface Owner {
   /** Code that says whether `entity` has the fields. The world's own need none. */
   guard?: () => string;
   /** The same field in each entity type that has it. */
-  twins: (leaf: Field) => Field[];
+  twins: (leaf: FieldNode) => FieldNode[];
 }
 
 export function typeName({ kind }: ValueType): string {
@@ -31,7 +31,7 @@ export function fromWord(type: ValueType, word: string): string {
 }
 
 /** Whether any rule or derived field must see a change to these. */
-export function isWatched(pack: Pack, fields: Field[]): boolean {
+export function isWatched(pack: Pack, fields: FieldNode[]): boolean {
   return pack.entities.some(({ watched }) => fields.some((field) => watched.has(field)));
 }
 
@@ -40,9 +40,9 @@ export const WAKE = "lifecycle.wake(queries.refOf(entity));";
 export function addAccessors(
   members: Members,
   pack: Pack,
-  traffic: Traffic,
+  traffic: FieldAccess,
   name: string,
-  record: Field,
+  record: FieldNode,
   owner: Owner,
 ): void {
   for (const leaf of leavesOf(record)) {
@@ -91,7 +91,7 @@ export function addAccessors(
         [`value: ${typeName(type)}`],
         owner.guard ? `setOf(entity, ${symbol}, ${word});` : `globals.write(${symbol}, ${word});`,
       );
-      const inRows: Record<string, Member["inRow"]> = {
+      const inRows: Record<string, LibraryMember["inRow"]> = {
         get: (known) => reading(type, `getIn(row, step, ${symbol})`, guards(known)),
         set: (known) => writing([`setIn(row, step, ${symbol}, ${word});`], guards(known)),
       };
@@ -134,7 +134,7 @@ export function addAccessors(
 }
 
 /** The field that holds a component, in each entity type that has one. */
-export function holdersOf(pack: Pack, label: string): { entity: Pack["entities"][number]; field: Field }[] {
+export function holdersOf(pack: Pack, label: string): { entity: Pack["entities"][number]; field: FieldNode }[] {
   return pack.entities.flatMap((entity) =>
     entity.root.children.filter(({ mark }) => mark === symbolFor(label)).map((field) => ({ entity, field })),
   );

@@ -1,15 +1,15 @@
-import type { Place } from "../syntax/place.ts";
-import type { Source } from "../syntax/tree.ts";
+import type { SourcePosition } from "../syntax/place.ts";
+import type { SourceFile } from "../syntax/tree.ts";
 
-export interface Edit {
+export interface TextEdit {
   start: number;
   end: number;
   text: string;
 }
 
-const lineStarts = new WeakMap<Source, number[]>();
+const lineStarts = new WeakMap<SourceFile, number[]>();
 
-export function placeAt(source: Source, offset: number): Place {
+export function placeAt(source: SourceFile, offset: number): SourcePosition {
   const starts = lineStarts.get(source) ?? [0, ...[...source.text.matchAll(/\n/g)].map(({ index }) => index + 1)];
   lineStarts.set(source, starts);
   const line = starts.findLastIndex((start) => start <= offset);
@@ -17,7 +17,10 @@ export function placeAt(source: Source, offset: number): Place {
 }
 
 /** The edited text, and the place in the source that an offset in it came from. */
-export function applyEdits(source: Source, edits: Edit[]): { text: string; placeOf: (offset: number) => Place } {
+export function applyEdits(
+  source: SourceFile,
+  edits: TextEdit[],
+): { text: string; placeOf: (offset: number) => SourcePosition } {
   const sorted = edits.toSorted((a, b) => a.start - b.start || a.end - b.end);
   let text = "";
   let copied = 0;
@@ -25,7 +28,7 @@ export function applyEdits(source: Source, edits: Edit[]): { text: string; place
     text += source.text.slice(copied, edit.start) + edit.text;
     copied = edit.end;
   }
-  const placeOf = (offset: number): Place => {
+  const placeOf = (offset: number): SourcePosition => {
     let growth = 0;
     for (const edit of sorted) {
       if (offset < edit.start + growth + edit.text.length)

@@ -4,8 +4,8 @@
 import * as AS from "assemblyscript";
 import { NESTING_MAX } from "../limits.ts";
 import { fail } from "../syntax/place.ts";
-import type { Name, Source } from "../syntax/tree.ts";
-import { type Edit, placeAt } from "./edits.ts";
+import type { Name, SourceFile } from "../syntax/tree.ts";
+import { placeAt, type TextEdit } from "./edits.ts";
 import type { Members } from "./library.ts";
 import { operandsOf } from "./operands.ts";
 import { rewriteSweep, sweepOf } from "./sweeps.ts";
@@ -16,15 +16,15 @@ import {
   disturb,
   IMPORT,
   nameOf,
+  type QueryLoop,
   replace,
-  type Sweep,
   textOf,
   typeOf,
   type Walk,
 } from "./walk.ts";
 
 export function inspect(
-  source: Source,
+  source: SourceFile,
   members: Members,
   bind: Binder,
   checkImport: (name: Name) => void,
@@ -80,7 +80,7 @@ export function inspect(
   return walk;
 }
 
-function parse(source: Source): AS.Statement[] {
+function parse(source: SourceFile): AS.Statement[] {
   const parser = new AS.Parser();
   try {
     parser.parseFile(source.text, "system.ts", false);
@@ -125,7 +125,7 @@ function endOf(walk: Walk, body: AS.Statement): number {
 }
 
 /** Returns the edits that meter the body. */
-function metered(walk: Walk, body: AS.Statement, names: Set<string>, sweep?: Sweep): Edit[] {
+function metered(walk: Walk, body: AS.Statement, names: Set<string>, sweep?: QueryLoop): TextEdit[] {
   // A sweep holds no other loop.
   disturb(walk);
   const outer = walk.sweep;

@@ -1,7 +1,7 @@
 // What a system can import from "orix" in any pack.
 
 /** Something that a system can call or read. Only those that it uses are generated. */
-export interface Member {
+export interface LibraryMember {
   /** As they would be declared. A constant has none. */
   parameters?: string[];
   result: string;
@@ -15,7 +15,7 @@ export interface Member {
   isFixed?: boolean;
 }
 
-export type Members = Map<string, Member>;
+export type Members = Map<string, LibraryMember>;
 
 /** The name, the kernel's function, the names of its words, and its result if that is not a word. */
 type Row = [name: string, target: string, parameters: string, result?: string];
@@ -42,11 +42,11 @@ const FUNCTIONS: Row[] = [
   ["now", "calendar.now", ""], ["timeOfDay", "calendar.timeOfDay", ""],
 ];
 
-export function constantMember(result: string, value: string): Member {
+export function constantMember(result: string, value: string): LibraryMember {
   return { result, body: () => [value] };
 }
 
-export function member(parameters: string[], result: string, ...lines: string[]): Member {
+export function member(parameters: string[], result: string, ...lines: string[]): LibraryMember {
   return { parameters, result, body: () => lines };
 }
 

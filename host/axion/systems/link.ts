@@ -3,31 +3,31 @@
 import { posix } from "node:path";
 import { define } from "../emit/entities.ts";
 import { CALLS_MAX } from "../limits.ts";
-import { clockOf } from "../lower/links.ts";
+import { clockOf } from "../lower/dependencies.ts";
 import { runnerOf, systemParameters } from "../lower/systems.ts";
 import { type Pack, symbolFor } from "../model/pack.ts";
 import { type SymbolOf, symbolsOf } from "../model/symbols.ts";
-import { fail, type Place, suggest } from "../syntax/place.ts";
-import type { Name, Source } from "../syntax/tree.ts";
+import { fail, type SourcePosition, suggest } from "../syntax/place.ts";
+import type { Name, SourceFile } from "../syntax/tree.ts";
 import { fromWord, typeName } from "./accessors.ts";
 import { applyEdits } from "./edits.ts";
 import { inspect } from "./inspect.ts";
-import type { Member, Members } from "./library.ts";
+import type { LibraryMember, Members } from "./library.ts";
 import { importName } from "./library.ts";
 import { membersOf } from "./members.ts";
 import { bulkAdd, inRow } from "./queries.ts";
-import { noteTraffic, type Traffic, type Use } from "./traffic.ts";
+import { type FieldAccess, type MemberAccess, noteTraffic } from "./traffic.ts";
 import { type Binder, type Routine, TYPES } from "./walk.ts";
 
 export interface Linked {
   /** Lines and imports for logic.ts. */
   lines: string[];
   imports: string[];
-  files: Map<string, { text: string; placeOf: (offset: number) => Place }>;
+  files: Map<string, { text: string; placeOf: (offset: number) => SourcePosition }>;
 }
 
 /** A member that some system uses. */
-interface Generated extends Use {
+interface Generated extends MemberAccess {
   lines: string[];
 }
 
@@ -36,7 +36,7 @@ const KERNEL_IMPORTS = ["kernel/gas", "world/columns", "world/layout", "world/re
   .map((path) => `import * as $${posix.basename(path)} from "../../${path}";`)
   .join(" ");
 
-function lookUp(members: Members, path: Name, isCalled: boolean): Member {
+function lookUp(members: Members, path: Name, isCalled: boolean): LibraryMember {
   const found = members.get(path.text);
   if (found && isCalled === (found.parameters !== undefined)) return found;
   if (found)
@@ -74,7 +74,7 @@ function reachable(
 }
 
 export function linkSystems(pack: Pack): Linked {
-  const traffic: Traffic = { reads: new Set(), writes: new Set() };
+  const traffic: FieldAccess = { reads: new Set(), writes: new Set() };
   const members = membersOf(pack, traffic);
   const generated = new Map<string, Generated>();
   const uses = new Map<Routine | undefined, Set<string>>();
@@ -111,7 +111,8 @@ export function linkSystems(pack: Pack): Linked {
 
   const linked: Linked = { lines: [], imports: [], files: new Map() };
   const systems = symbolsOf(pack, "system");
-  const sourceOf = ({ source, declaration }: SymbolOf<"system">): Source => source.links.get(declaration.from.text)!;
+  const sourceOf = ({ source, declaration }: SymbolOf<"system">): SourceFile =>
+    source.links.get(declaration.from.text)!;
   for (const [number, source] of [...new Set(systems.map(sourceOf))].entries()) {
     uses.clear();
     const { edits, routines } = inspect(source, members, bind, checkImport);

@@ -1,27 +1,27 @@
 // What a system can import from "orix" because the pack declares it.
 
+import { mailOf, populationOf } from "../lower/dependencies.ts";
 import { constantNamed } from "../lower/expressions.ts";
-import { mailOf, populationOf } from "../lower/links.ts";
 import { bitOf, componentFunction, MARKS } from "../lower/marks.ts";
 import { messageKind, messageType } from "../lower/messages.ts";
 import { ABSENT, block } from "../lower/scope.ts";
 import { parametersOf } from "../lower/systems.ts";
 import { gridSize, zoneCentre } from "../lower/zones.ts";
 import { entityNamed } from "../model/fields.ts";
-import { type Field, isRemovable, leavesOf, type Pack, symbolFor } from "../model/pack.ts";
+import { type FieldNode, isRemovable, leavesOf, type Pack, symbolFor } from "../model/pack.ts";
 import { type SymbolOf, symbolsOf } from "../model/symbols.ts";
 import { declaredType, isVector, isWord, VEC2 } from "../model/types.ts";
 import type { ValueType } from "../schema.ts";
 import { addAccessors, fromWord, holdersOf, isWatched, toWord, typeName, WAKE } from "./accessors.ts";
 import { constantMember, importName, library, type Members, member } from "./library.ts";
 import { addQuery } from "./queries.ts";
-import { marksOf, type Traffic } from "./traffic.ts";
+import { type FieldAccess, marksOf } from "./traffic.ts";
 
 const ENTITY = "entity: i32";
 
-export function membersOf(pack: Pack, traffic: Traffic): Members {
+export function membersOf(pack: Pack, traffic: FieldAccess): Members {
   const members = library();
-  const alone = (leaf: Field): Field[] => [leaf];
+  const alone = (leaf: FieldNode): FieldNode[] => [leaf];
   const discard = (): string[] => {
     pack.destroys = true;
     for (const entity of pack.entities) traffic.writes.add(populationOf(pack, entity));
@@ -59,7 +59,7 @@ export function membersOf(pack: Pack, traffic: Traffic): Members {
 function addMark(
   members: Members,
   pack: Pack,
-  traffic: Traffic,
+  traffic: FieldAccess,
   { label, declaration }: SymbolOf<"component" | "tag">,
 ): void {
   const name = importName(label);
@@ -74,7 +74,7 @@ function addMark(
   };
   members.set(`${name}.has`, { parameters: [ENTITY], result: "bool", body: has });
   if (holders.length > 0) {
-    const twins = (leaf: Field): Field[] =>
+    const twins = (leaf: FieldNode): FieldNode[] =>
       holders.flatMap(({ field }) => leavesOf(field).filter(({ symbol }) => symbol === leaf.symbol));
     addAccessors(members, pack, traffic, name, holders[0].field, { guard, twins });
   }
@@ -102,7 +102,7 @@ function addMark(
   }
 }
 
-function addMessage(members: Members, pack: Pack, traffic: Traffic, symbol: SymbolOf<"message">): void {
+function addMessage(members: Members, pack: Pack, traffic: FieldAccess, symbol: SymbolOf<"message">): void {
   const groups = messageType(pack, symbol).members.map(({ name, type }) => parametersOf(name, type));
   if (groups.includes(undefined)) return;
   const words = groups.flatMap((group) => group!);
@@ -118,7 +118,7 @@ function addMessage(members: Members, pack: Pack, traffic: Traffic, symbol: Symb
   members.set(`${importName(symbol.label)}.send`, { parameters, result: "void", body });
 }
 
-function addGrid(members: Members, pack: Pack, traffic: Traffic, symbol: SymbolOf<"grid">): void {
+function addGrid(members: Members, pack: Pack, traffic: FieldAccess, symbol: SymbolOf<"grid">): void {
   const name = importName(symbol.label);
   const { width, height, cell: size } = gridSize(pack, symbol);
   const field = pack.roots.get(symbol)!;

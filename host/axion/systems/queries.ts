@@ -1,27 +1,27 @@
 // Queries: going over the entities that match, and adding whole columns for all of them at once.
 
 import { isWritable } from "../lower/changes.ts";
-import { populationOf } from "../lower/links.ts";
+import { populationOf } from "../lower/dependencies.ts";
 import { bitOf, findMark } from "../lower/marks.ts";
 import { needChild } from "../lower/names.ts";
 import { entityNamed } from "../model/fields.ts";
-import { type Field, isRemovable, leavesOf, type Pack, topOf } from "../model/pack.ts";
+import { type FieldNode, isRemovable, leavesOf, type Pack, topOf } from "../model/pack.ts";
 import { needSymbol, type SymbolOf, symbolsOf } from "../model/symbols.ts";
 import { describe, isQuantity, isVector } from "../model/types.ts";
 import { fail, suggest } from "../syntax/place.ts";
 import type { Name } from "../syntax/tree.ts";
 import { holdersOf, isWatched } from "./accessors.ts";
-import type { Member, Members } from "./library.ts";
+import type { LibraryMember, Members } from "./library.ts";
 import { importName } from "./library.ts";
-import { marksOf, type Traffic } from "./traffic.ts";
+import { type FieldAccess, marksOf } from "./traffic.ts";
 
 interface Query {
   /** The arguments `tested` and `wanted` of assembly/kernel/queries.ts. */
   masks: string;
   /** The implied fields that decide which entities match. */
-  reads: Field[];
+  reads: FieldNode[];
   /** The records that every match has, by the name that a system knows each by. */
-  records: Map<string, Field[]>;
+  records: Map<string, FieldNode[]>;
 }
 
 export function resolveQuery(pack: Pack, { declaration: { name, selector } }: SymbolOf<"query">): Query {
@@ -43,7 +43,7 @@ export function resolveQuery(pack: Pack, { declaration: { name, selector } }: Sy
   return { masks: `${bits(tested)}, ${bits(wanted)}`, reads, records };
 }
 
-export function addQuery(members: Members, pack: Pack, traffic: Traffic, symbol: SymbolOf<"query">): void {
+export function addQuery(members: Members, pack: Pack, traffic: FieldAccess, symbol: SymbolOf<"query">): void {
   const name = importName(symbol.label);
   const { masks, reads } = resolveQuery(pack, symbol);
   const reading = (code: string) => (): string[] => {
@@ -65,14 +65,14 @@ export function addQuery(members: Members, pack: Pack, traffic: Traffic, symbol:
 }
 
 /** A member as a sweep over the query `swept` calls it. */
-export function inRow(pack: Pack, { parameters, result, inRow }: Member, swept: string): Member {
+export function inRow(pack: Pack, { parameters, result, inRow }: LibraryMember, swept: string): LibraryMember {
   const query = symbolsOf(pack, "query").find(({ label }) => importName(label) === swept)!;
   const known = new Set(resolveQuery(pack, query).records.keys());
   return { parameters: ["row: usize", "step: usize", ...parameters!], result, body: () => inRow!(known) };
 }
 
 /** The words that a path such as `Position.at` names, each with its twins in the other entity types. */
-function columnsOf({ records }: Query, query: string, path: Name): Field[][] {
+function columnsOf({ records }: Query, query: string, path: Name): FieldNode[][] {
   const [first, ...rest] = path.text.split(".");
   const holders =
     records.get(first) ??
@@ -94,14 +94,14 @@ function columnsOf({ records }: Query, query: string, path: Name): Field[][] {
 /** `Query.add(to, from)` and `Query.add(to, from, factor)`, whose first two arguments name fields. */
 export function bulkAdd(
   pack: Pack,
-  traffic: Traffic,
+  traffic: FieldAccess,
   symbol: SymbolOf<"query">,
   paths: Name[],
   isScaled: boolean,
-): Member {
+): LibraryMember {
   const query = resolveQuery(pack, symbol);
   const [to, from] = paths.map((path) => columnsOf(query, symbol.label, path));
-  const kinds = (columns: Field[][]): string => columns.map(([{ type }]) => type.kind).join();
+  const kinds = (columns: FieldNode[][]): string => columns.map(([{ type }]) => type.kind).join();
   if (kinds(to) !== kinds(from))
     fail(paths[1].at, `${paths[1].text} is not of the same type as ${paths[0].text}. Name two alike.`);
   const fixedField = to.flat().find((field) => !isWritable(field) || field.role === "output");
@@ -113,7 +113,7 @@ export function bulkAdd(
     for (let index = 0; index < to.length; ) {
       // The axes of a vector adjoin, unless each is followed by the time of its reading. Two at once read the marks once.
       const [[target], [source]] = [to[index], from[index]];
-      const isAxis = (field: Field, next?: Field[]): boolean =>
+      const isAxis = (field: FieldNode, next?: FieldNode[]): boolean =>
         isVector(field.parent!.type) && next?.[0].parent === field.parent && field.role !== "input";
       const words = isAxis(target, to[index + 1]) && isAxis(source, from[index + 1]) ? 2 : 1;
       lines.push(

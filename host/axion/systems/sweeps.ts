@@ -2,12 +2,12 @@
 // advance and walks the rows itself, and the accessors of its entity skip the checks that the query has made.
 
 import type * as AS from "assemblyscript";
-import { replace, type Sweep, textOf, type Walk } from "./walk.ts";
+import { type QueryLoop, replace, textOf, type Walk } from "./walk.ts";
 
 const HEAD = /^let (\w+)(?::(?:Entity|i32))?=(\w+)\.first\(\);\1!==?(\w+);\1=\2\.next\(\1\)$/;
 
 /** The sweep that a loop may be, going by its head. */
-export function sweepOf(walk: Walk, node: AS.ForStatement, names: Set<string>): Sweep | undefined {
+export function sweepOf(walk: Walk, node: AS.ForStatement, names: Set<string>): QueryLoop | undefined {
   const parts = [node.initializer, node.condition, node.incrementor].map((part) =>
     part ? textOf(walk, part).replace(/\s*([^\w\s])\s*/g, "$1") : "",
   );
@@ -18,8 +18,13 @@ export function sweepOf(walk: Walk, node: AS.ForStatement, names: Set<string>): 
 }
 
 /** Rewrites a loop whose body has been checked, and found plain. `end` is where that ends. */
-export function rewriteSweep(walk: Walk, node: AS.ForStatement, { variable, query, uses }: Sweep, end: number): void {
-  const inRow = (path: Sweep["uses"][number]["path"]): string => walk.bind(walk.routine, path, [], query).symbol;
+export function rewriteSweep(
+  walk: Walk,
+  node: AS.ForStatement,
+  { variable, query, uses }: QueryLoop,
+  end: number,
+): void {
+  const inRow = (path: QueryLoop["uses"][number]["path"]): string => walk.bind(walk.routine, path, [], query).symbol;
   for (const { path, callee, entityAt } of uses) {
     callee.text = inRow(path) + callee.text.replace(/[^\n]/g, "");
     replace(walk, entityAt, entityAt, "$row, $step, ");

@@ -1,9 +1,9 @@
 // The state of a walk over a system's source, and the types that it may name.
 
 import type * as AS from "assemblyscript";
-import { fail, type Place } from "../syntax/place.ts";
-import type { Name, Source } from "../syntax/tree.ts";
-import { type Edit, placeAt } from "./edits.ts";
+import { fail, type SourcePosition } from "../syntax/place.ts";
+import type { Name, SourceFile } from "../syntax/tree.ts";
+import { placeAt, type TextEdit } from "./edits.ts";
 import type { Members } from "./library.ts";
 
 export const INTEGERS = ["i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64"];
@@ -41,20 +41,20 @@ export type Binder = (
 ) => { symbol: string; paths: number };
 
 /** A loop over a query, while its body is checked. See sweeps.ts. */
-export interface Sweep {
+export interface QueryLoop {
   variable: string;
   query: string;
   isPlain: boolean;
   /** The accessors that are called on its entity. */
-  uses: { path: Name; callee: Edit; entityAt: number }[];
+  uses: { path: Name; callee: TextEdit; entityAt: number }[];
 }
 
 export interface Walk {
-  source: Source;
+  source: SourceFile;
   bind: Binder;
   members: Members;
-  sweep?: Sweep;
-  edits: Edit[];
+  sweep?: QueryLoop;
+  edits: TextEdit[];
   /** What each top-level name is; for an import, its name in "orix". */
   imports: Map<string, string>;
   routines: Map<string, Routine>;
@@ -65,7 +65,7 @@ export interface Walk {
   depth: number;
 }
 
-export const at = ({ source }: Walk, { range }: AS.Node): Place => placeAt(source, range.start);
+export const at = ({ source }: Walk, { range }: AS.Node): SourcePosition => placeAt(source, range.start);
 export const textOf = ({ source }: Walk, { range }: AS.Node): string => source.text.slice(range.start, range.end);
 
 export function replace(walk: Walk, start: number, end: number, text: string): void {

@@ -1,19 +1,19 @@
 // YAML as a tree that knows its places. Every scalar stays text, so that no decimal passes through a float.
 
 import { isMap, isScalar, isSeq, type ParsedNode } from "yaml";
-import { fail, type Place, suggest } from "../../axion/syntax/place.ts";
+import { fail, type SourcePosition, suggest } from "../../axion/syntax/place.ts";
 import { OrixError } from "../../base/errors.ts";
 import { parseYamlFile } from "../../base/yaml.ts";
 import { readTextFile } from "../../pack/text-file.ts";
 import { DEPTH_MAX, SCENARIO_BYTES_MAX } from "./limits.ts";
 
 export interface Node {
-  at: Place;
+  at: SourcePosition;
   /** Offsets in the file's text. */
   range: [start: number, end: number];
   content: string | Node[] | Map<string, Node>;
   /** Where its key is, if it is in a map. */
-  keyAt?: Place;
+  keyAt?: SourcePosition;
 }
 
 export function readText(file: string): string {

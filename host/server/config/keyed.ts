@@ -4,13 +4,13 @@
 import { join } from "node:path";
 import type { EntityType } from "../../axion/schema.ts";
 import { tokenize } from "../../axion/syntax/tokens.ts";
-import type { Source } from "../../axion/syntax/tree.ts";
+import type { SourceFile } from "../../axion/syntax/tree.ts";
 import { orixHome } from "../../base/home.ts";
 import { type Bundle, keylessTypes } from "../../pack/bundle.ts";
 import { findPack, isSource, loadSources } from "../../pack/load.ts";
 import { readSources } from "../../pack/sources.ts";
 
-function addKeys(source: Source, types: EntityType[]): void {
+function addKeys(source: SourceFile, types: EntityType[]): void {
   const tokens = source.file.endsWith(".ts") ? [] : tokenize(source.text, source.file);
   const lines = source.text.split("\n");
   // From the end, so that the places of the earlier tokens hold.
