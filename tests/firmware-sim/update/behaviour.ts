@@ -124,6 +124,7 @@ export function testUpdates({ blankDevice, cutAfter, isCut, stride }) {
     const rig = await start();
     await rig.send(parcel);
     await rig.order({ type: "keep", number: 5 });
+    await rig.audit();
     rig.isOnline = false;
     // Each raises or clears an alarm, and so is a frame. They have 32 KiB, in units of 32 bytes.
     const given = Array.from({ length: 1024 }, (_, frame) => (frame % 2 ? 5 : -2));
