@@ -5,7 +5,7 @@ import { NOW, UTC_OFFSET, ZONE_OFFSET } from "../abi/world";
 import { ABSENT, isAbsent, min } from "../math/fixed";
 import { get, set } from "../world/columns";
 import { word } from "../world/layout";
-import { at, hasPassed } from "./instant";
+import { at, firstDailyAt, hasPassed, noteDaily } from "./instant";
 import { modulo } from "./integers";
 
 export const HOUR_MS: i64 = 3_600_000;
@@ -80,17 +80,36 @@ export function month(): i64 {
   return isKnown() ? modulo((date() >> 5) + 2, 12) + 1 : ABSENT;
 }
 
-/** True once a day: when the clocks skip the time, as they jump; when they repeat it, the first time. */
-export function daily(column: i32, timeMs: i64, priority: i32): bool {
+/** The latest instant, up to now, at which the local time of day was `timeMs`. */
+function lastAt(timeMs: i64): i64 {
+  return at - modulo(localMs() - timeMs, DAY_MS);
+}
+
+function withinDay(timeMs: i64): i64 {
+  return <u64>timeMs > <u64>DAY_MS ? modulo(timeMs, DAY_MS) : timeMs;
+}
+
+/** Whether a daily rule is due: when the clocks skip its time, as they jump; when they repeat it, the first time. */
+export function isDailyDue(column: i32, timeMs: i64, priority: i32): bool {
   if (!isKnown() || isAbsent(timeMs)) return false;
-  if (<u64>timeMs > <u64>DAY_MS) timeMs = modulo(timeMs, DAY_MS);
+  timeMs = withinDay(timeMs);
   // The column holds the last day that was dealt with. One far ahead came from a clock that was wrong,
   // going by the world's time: the days of a backlog have had their turn.
   const passed = floorDivide(localMs() - timeMs - 1, DAY_MS);
   if (isAbsent(get(column)) || get(column) > passed + 2 + (word(NOW) - at) / DAY_MS) set(column, passed);
-  const dayZeroAt = at - localMs() + timeMs;
-  if (!hasPassed(dayZeroAt + DAY_MS * (get(column) + 1), priority)) return false;
-  set(column, floorDivide(at - dayZeroAt, DAY_MS));
-  hasPassed(dayZeroAt + DAY_MS * (get(column) + 1), priority);
+  if (!hasPassed(at - localMs() + timeMs + DAY_MS * (get(column) + 1), priority)) return false;
+  noteDaily(lastAt(timeMs));
   return true;
+}
+
+/**
+ * Whether a daily rule that is due acts in this tick. Rules that were missed while the clock was unknown act 1 ms
+ * apart in the order of their times, so that the one whose time came last has the last word.
+ */
+export function takeDaily(column: i32, timeMs: i64, priority: i32): bool {
+  timeMs = withinDay(timeMs);
+  const isFirst = lastAt(timeMs) == firstDailyAt;
+  if (isFirst) set(column, floorDivide(localMs() - timeMs, DAY_MS));
+  hasPassed(isFirst ? lastAt(timeMs) + DAY_MS : at + 1, priority);
+  return isFirst;
 }

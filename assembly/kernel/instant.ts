@@ -17,13 +17,20 @@ export let wake: i64 = 0;
 export let wakePriority: i32 = 0;
 /** Whether one of the entity's inputs is absent only because of a power cut: see staleness.ts. */
 export let hasSuspended = false;
+/** The earliest time of the daily rules that are due: see calendar.ts. */
+export let firstDailyAt: i64 = 0;
 
 export function beginInstant(time: i64, isTimer: bool): void {
   at = time;
   openFrom = time + <i64>isTimer;
   wake = NEVER;
   hasSuspended = false;
+  firstDailyAt = NEVER;
   if (isCrowded()) wakePriority = 0;
+}
+
+export function noteDaily(time: i64): void {
+  firstDailyAt = min(firstDailyAt, time);
 }
 
 export function noteSuspended(): void {

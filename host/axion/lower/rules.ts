@@ -169,7 +169,7 @@ function lowerTriggered(rule: RuleSyntax, scope: Scope, index: number): string[]
     fail(rule.otherwise[0].at, 'This needs a condition. Add "when …" to the rule.');
   const acting = { ...innerScope(scope), phase: "action" as const };
   const clauses: Clauses = {};
-  const due = all(local(scope, "due", "bool", dueCode(trigger, scope, acting)), selection(rule, scope, clauses));
+  const due = all(dueCode(trigger, scope, acting), selection(rule, scope, clauses));
   acting.named = scope.named;
   for (const field of scope.reads) acting.reads.add(field);
   let when = "true";
@@ -186,21 +186,25 @@ function triggerText(trigger: Trigger): string {
   return `${trigger.kind} ${"message" in trigger ? trigger.message.text : asWritten(trigger.value)}`;
 }
 
+/** Code for the rule's actions. What it tests has been worked out with the conditions. */
 function dueCode(trigger: Trigger, scope: Scope, acting: Scope): string {
+  if (trigger.kind !== "at") return local(scope, "due", "bool", triggerCode(trigger, scope, acting));
+  const timeMs = bind(scope, lowerWord(trigger.value, scope, DURATION), "time");
+  if (typeof timeMs === "bigint" && (timeMs < 0n || timeMs > DAY_MS))
+    fail(trigger.value.at, "This is not a time of day. Write it as in 06:00.");
+  scope.entity!.usesCalendar = scope.pack.recurs = true;
+  scope.reads.add(clockOf(scope.pack));
+  const args = [remember(scope, "day", 1), timeMs, scope.priority];
+  return all(local(scope, "due", "bool", call("calendar.isDailyDue", ...args)), call("calendar.takeDaily", ...args));
+}
+
+function triggerCode(trigger: Exclude<Trigger, { kind: "at" }>, scope: Scope, acting: Scope): string {
   const { pack } = scope;
   switch (trigger.kind) {
     case "created":
       return call("schedule.isFirst", remember(scope, "done", 1));
     case "every":
       return everyCode(trigger.value, scope);
-    case "at": {
-      const timeMs = lowerWord(trigger.value, scope, DURATION);
-      if (typeof timeMs === "bigint" && (timeMs < 0n || timeMs > DAY_MS))
-        fail(trigger.value.at, "This is not a time of day. Write it as in 06:00.");
-      scope.entity!.usesCalendar = pack.recurs = true;
-      scope.reads.add(clockOf(pack));
-      return call("calendar.daily", remember(scope, "day", 1), timeMs, scope.priority);
-    }
     case "reading": {
       const reads = new Set<FieldNode>();
       lower(trigger.value, { ...scope, reads });

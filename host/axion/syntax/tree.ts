@@ -65,7 +65,8 @@ export type Action = { at: SourcePosition } & (
 );
 
 export type Trigger = { at: SourcePosition } & (
-  | { kind: "every" | "at" | "reading"; value: Expression }
+  | { kind: "every" | "reading"; value: Expression }
+  | { kind: "at"; value: Expression }
   | { kind: "receive" | "command"; message: Name; as?: Name }
   | { kind: "created" }
 );

@@ -30,8 +30,8 @@ entity Bed {
 }
 rule valve on Bed { when during(06:00, 06:20) && dry  set valve = true else set valve = false }
 rule latched on Bed { when during(06:00, 06:01) until during(06:20, 06:21)  set latched = true else set latched = false }
-rule begin on Bed { at 06:00 set watering = true }
 rule end on Bed { at 06:20 set watering = false }
+rule begin on Bed { at 06:00 set watering = true }
 rule timed on Bed { when watering for 1m  set timed = true else set timed = false }
 rule by_day on Bed { when weekday() == 4  set by_day = true else set by_day = false }
 rule rationed on Bed { when time_in(dry, per: day) < 7h  set rationed = true else set rationed = false }
@@ -94,6 +94,18 @@ describe("on a device", () => {
     rig.tellTime();
     await rig.bench.runUntil(EPOCH + 6 * HOUR + 12 * MINUTE);
     expect(rig.on(...BY_CLOCK)).toEqual(BY_CLOCK);
+  });
+
+  test.each([
+    [12 * HOUR, []],
+    [DAY + 6 * HOUR + 5 * MINUTE, ["timed"]],
+  ])("daily rules that a power cut made it miss act in the order of their times (%d)", async (backMs, open) => {
+    const rig = await startDevice(EPOCH + 5 * HOUR);
+    await rig.cutPower(backMs - 5 * HOUR);
+    rig.tellTime();
+    await rig.bench.settle();
+    await rig.bench.runUntil(EPOCH + backMs + 2 * MINUTE);
+    expect(rig.on("timed")).toEqual(open);
   });
 
   test.each([
