@@ -138,12 +138,13 @@ export class Rerun {
       passCommand(stepper.world.schema, input, this.world, this.entities[index]!);
     }
     const operands = kind === Input.defer || kind === Input.mute ? input.operands() : undefined;
+    const isPowerCut = kind === Input.boot && stepper.world.schema.takesCountedBoot && input.operands().length === 0;
     stepper.take();
     if (kind === Input.spawn || kind === Input.set) this.changed = input.entity;
     else if (kind === Input.advance) this.cells.begin(kind, 0, worldMs);
     else if (kind === Input.destroy && this.entities[index] !== NONE)
       this.cells.begin(kind, this.entities[index]!, worldMs);
-    else if (kind === Input.clock || kind === Input.boot) this.followClock(stepper);
+    else if (kind === Input.clock || kind === Input.boot) this.followClock(stepper, isPowerCut);
     else if (operands && this.world.schema.takesAbsences) {
       // The second operand of a `mute` says that it is for one entity.
       const entity = kind === Input.mute && operands[1] ? (this.entities[index] ?? NONE) : 0;
@@ -152,11 +153,12 @@ export class Rerun {
   }
 
   /** Events before a change of the clock keep their times. */
-  private followClock({ world, span }: Stepper): void {
+  private followClock({ world, span }: Stepper, isPowerCut = false): void {
     this.advance(world.nowMs - 1);
     this.takeEvents();
     this.span = span;
-    if (world.utcOffsetMs === undefined) this.world.input(Input.boot, 0, world.nowMs);
+    const counted = !isPowerCut && this.world.schema.takesCountedBoot ? [1] : [];
+    if (world.utcOffsetMs === undefined) this.world.input(Input.boot, 0, world.nowMs, ...counted);
     else this.world.input(Input.clock, 0, world.nowMs, world.utcOffsetMs, world.word(Header.zoneOffset));
   }
 

@@ -5,7 +5,10 @@ import { askAgain, markTrapped } from "../../store/rollouts.ts";
 
 /** The kernel stops a system that runs out of gas and goes on; and a target may leave a release long after its trial. */
 export const rolloutWatcher: OnFrame = ({ log, frame, world, events }, commit) => {
-  if (frame.kind === "base" && (frame.cause === "upgrade" || frame.cause === "gap" || (frame.cause === "start" && log.serial > 1)))
+  if (
+    frame.kind === "base" &&
+    (frame.cause === "upgrade" || frame.cause === "gap" || (frame.cause === "start" && log.serial > 1))
+  )
     commit.writes.push(askAgain(log.device, frame.packDigest));
   const event = events.find(({ kind }) => kind === "out-of-gas");
   if (!event) return;

@@ -143,7 +143,8 @@ test("with no clock nothing is due, and a wrong clock that is put right freezes 
   log.recorder.setClock(EPOCH + 3 * DAY + MINUTE, 3 * DAY + MINUTE);
   log.advance(5 * DAY);
   expect(log.said(/morning/)).toEqual([
-    `${3 * DAY} morning 0`,
+    // The rule of 02:30 was missed too, and goes first.
+    `${3 * DAY + 1} morning 1`,
     `${3 * DAY + 6 * HOUR} morning ${6 * HOUR}`,
     `${4 * DAY + 6 * HOUR} morning ${6 * HOUR}`,
   ]);
