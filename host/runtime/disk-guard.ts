@@ -8,6 +8,8 @@ import { RESERVE_BYTES, ROOM_CHECK_MS, SHORT_BYTES_MAX, SHORT_CLEARS_AT, SHORT_S
 import type { Plugin, PluginContext } from "./plugin.ts";
 
 const RULE = "disk";
+const FULL_RULE = "disk_full";
+const FULL_BYTES = 3 * RESERVE_BYTES;
 const MIB = 2 ** 20;
 
 export class DiskGuard implements Plugin {
@@ -29,9 +31,10 @@ export class DiskGuard implements Plugin {
     const { store, gateway, disk, upstream } = this.context;
     const { bytes, freeBytes } = disk!();
     const spareBytes = await readSpareBytes(store);
-    const isFull = freeBytes + spareBytes < 3 * RESERVE_BYTES;
+    const isFull = freeBytes + spareBytes < FULL_BYTES;
     for (const liveWorld of gateway.liveWorlds) liveWorld.isDiskFull = isFull;
     this.warn(freeBytes, Math.min(bytes * SHORT_SHARE, SHORT_BYTES_MAX));
+    this.warnFull(freeBytes + spareBytes);
     if (spareBytes >= RESERVE_BYTES / 2) return;
     // With "join: history", the hub has all that it has acknowledged, from each log's start.
     if (isFull && upstream?.join === "history") await this.dropCopied();
@@ -44,6 +47,14 @@ export class DiskGuard implements Plugin {
     const message = `The disk has ${Math.floor(freeBytes / MIB)} MiB free. ${remedy}`;
     if (freeBytes < shortBytes) alarms.raise({ rule: RULE, message });
     if (freeBytes >= shortBytes * SHORT_CLEARS_AT) alarms.clear({ rule: RULE });
+  }
+
+  /** `disk` may have been on for months by now. */
+  private warnFull(roomBytes: number): void {
+    const { alarms } = this.context;
+    const message = `The disk is full, and the store has ${Math.floor(roomBytes / MIB)} MiB left. Make room now: without any, no reading is taken.`;
+    if (roomBytes < FULL_BYTES) alarms.raise({ rule: FULL_RULE, message });
+    if (roomBytes >= FULL_BYTES * SHORT_CLEARS_AT) alarms.clear({ rule: FULL_RULE });
   }
 
   /** A little at a time, since the write-ahead log grows to the largest commit. */

@@ -9,7 +9,7 @@ import { Committer } from "../../host/runtime/committer.ts";
 import { Peers } from "../../host/runtime/peers.ts";
 import { Site } from "../../host/runtime/site.ts";
 import { copyToPostgres, copyToSqlite } from "../../host/store/copy.ts";
-import { UnknownOutcome } from "../../host/store/driver.ts";
+import { StoreDamaged, UnknownOutcome, write } from "../../host/store/driver.ts";
 import { readFact, saveFact } from "../../host/store/facts.ts";
 import { openStore } from "../../host/store/open.ts";
 import { addItems, readEnd } from "../../host/store/outbox.ts";
@@ -39,6 +39,15 @@ const postgres = await startPostgres({
 afterAll(postgres.stop);
 
 testStore(postgres.database);
+
+test("corruption is an error of its own kind, and is reported", async () => {
+  const reports = [];
+  const store = await opened(await postgres.database(), { onDamage: ({ message }) => reports.push(message) });
+  const raise = (code) => write(`do $$ begin raise 'invalid page' using errcode = '${code}'; end $$`);
+  await expect(store.commit([], [raise("disk_full")])).rejects.not.toBeInstanceOf(StoreDamaged);
+  await expect(store.commit([], [raise("data_corrupted")])).rejects.toBeInstanceOf(StoreDamaged);
+  expect(reports).toEqual([expect.stringMatching(/is damaged: invalid page. Have the database repaired/)]);
+});
 
 test("a process that opened a store before it was migrated commits nothing afterwards", async () => {
   const location = await postgres.database();

@@ -19,7 +19,7 @@ import { type Command, type Edit, newId, type Outcome, outcomeId, outcomeOf } fr
 import { errandBelow, type Filing } from "./filing.ts";
 
 /** What the configuration said at the last start, so that only what has changed in it is an edit. */
-const CONFIGURED_FACT = "control/configured/";
+export const CONFIGURED_FACT = "control/configured/";
 const CONFIGURATION = "configuration";
 
 /** Values, by the JSON of their entity and setting. */

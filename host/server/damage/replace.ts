@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { syncFolder } from "../../airlock/lock.ts";
 import { OrixError } from "../../base/errors.ts";
 import { forgetLaterCheckpoints } from "../../plugins/checkpoints/checkpoints.ts";
+import { CONFIGURED_FACT } from "../../plugins/settings/worlds.ts";
 import { BACKUP_FACT, readWorldNames, saveWorldNames } from "../../runtime/facts.ts";
 import { saveFact } from "../../store/facts.ts";
 import { treeSize } from "../../store/leaves.ts";
@@ -36,7 +37,7 @@ const LOSSES: Record<string, string> = {
   rollouts: "roll-outs",
   targets: "roll-outs",
   leaves: "signed checkpoints",
-  facts: "acknowledgements, and perhaps the latest readings",
+  facts: "the latest readings, and edits of the settings that the configuration names",
 };
 const NAMES_MAX = 10;
 /** The marker is moved last, since it is what makes a start salvage the store. */
@@ -61,6 +62,8 @@ async function finish(draft: string, { worlds }: Config, lost: string[] | undefi
     await store.transaction([
       saveWorldNames([...new Set([...(await readWorldNames(store)), ...Object.keys(worlds)])]),
       ...(await forgetLaterCheckpoints(store, await treeSize(store))),
+      // The configuration's settings are then filed again, or they would fall back to the pack's defaults.
+      ...(lost?.includes("controls") ? Object.keys(worlds).map((name) => saveFact(CONFIGURED_FACT + name, undefined)) : []),
       // As after a restore, each log then says that it may lack readings, and every alarm is restated.
       ...(isComplete ? [] : [saveFact(BACKUP_FACT, Date.now())]),
     ]);

@@ -92,6 +92,7 @@ async function started() {
 /** Gives the alarm's message, once it and a new excursion have both reached the webhook. */
 async function goesOn(server) {
   const { message } = await until(() => told("store_damaged", "raised"));
+  await until(() => server.context.gateway.isRunning && server.site.hasStarted);
   await send(server, "new", 20);
   await until(() => told("too_warm", "raised", "new"));
   expect(await server.store.query("pragma integrity_check")).toEqual([{ integrity_check: "ok" }]);
@@ -105,7 +106,7 @@ async function readingsIn(store) {
 }
 
 const FIRST_PAGES = [...new Set(pages.map(({ name }) => name))].map((name) => pages.find((each) => each.name === name));
-const CHOSEN = /^(sqlite_schema|outbox|counters|consumers|frames|bases|logs|facts|leaves|bundles|append_logs)$/;
+const CHOSEN = /^(sqlite_schema|outbox|counters|consumers|frames|bases|logs|facts|leaves|controls|append_logs)$/;
 
 test.each(process.env.ALL_PAGES ? FIRST_PAGES : FIRST_PAGES.filter(({ name }) => CHOSEN.test(name)))(
   "with page $page of $name zeroed, the site raises alarms, says so, and keeps the file",
