@@ -3,8 +3,8 @@
 import { hex } from "../base/bytes.ts";
 import type { Kernels } from "../log/replay/replay.ts";
 import { type Bundle, decodeBundle } from "../pack/bundle.ts";
-import { type Write, write } from "../store/driver.ts";
-import type { Store } from "../store/store.ts";
+import type { Write } from "../store/driver.ts";
+import { addBundle, type Store } from "../store/store.ts";
 import { Kernel } from "../world/kernel.ts";
 
 export class Packs {
@@ -24,7 +24,7 @@ export class Packs {
   /** Installs it with the commit that gets the write. */
   add(bundle: Bundle): Write {
     this.bundles.set(hex(bundle.digest), bundle);
-    return write("insert into bundles values (?, ?) on conflict do nothing", bundle.digest, bundle.bytes);
+    return addBundle(bundle);
   }
 
   /** One that has been installed or loaded. */

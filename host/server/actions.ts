@@ -2,6 +2,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { OrixError } from "../base/errors.ts";
+import { httpRequest } from "../base/http-client.ts";
 import { switchAdviser } from "../plugins/advisers/switch.ts";
 import { readContact } from "./folder.ts";
 import { ANSWER_MS_MAX, COSIGN_MS_MAX, COSIGN_POLL_MS } from "./limits.ts";
@@ -43,15 +44,15 @@ export async function administer<Name extends keyof typeof ACTIONS>(
   argument: object = {},
 ): Promise<Awaited<ReturnType<(typeof ACTIONS)[Name]>>> {
   const contact = readContact(folder);
-  const request = { method: "POST", body: JSON.stringify(argument), signal: AbortSignal.timeout(ANSWER_MS_MAX) };
+  const request = { body: JSON.stringify(argument), signal: AbortSignal.timeout(ANSWER_MS_MAX) };
   const headers = { authorization: `Bearer ${contact?.token}` };
   const response =
-    contact && (await fetch(`${contact.url}/admin/${name}`, { ...request, headers }).catch(() => undefined));
+    contact && (await httpRequest(`${contact.url}/admin/${name}`, { ...request, headers }).catch(() => undefined));
   if (!response)
     throw new OrixError(
       `The server of ${folder} does not answer. It may be starting or stopping: try again. If its disk is full, make room first.`,
     );
-  const result = (await response.json()) as { reason?: string };
+  const result = JSON.parse(response.text) as { reason?: string };
   if (!response.ok) throw new OrixError(result.reason);
   return result as never;
 }

@@ -50,7 +50,6 @@ export interface LogChange {
 }
 
 export interface Store extends Sql {
-  saveBundle(digest: Uint8Array, bytes: Uint8Array): Promise<void>;
   bundle(digest: Uint8Array): Promise<Uint8Array | undefined>;
   /** Every device's, or one's. Oldest first. */
   logs(device?: string): Promise<LogRecord[]>;
@@ -108,8 +107,6 @@ export function createStore({ query, transaction, close, sharing }: Driver): Sto
     close,
     sharing,
     onSignal: (topic, call) => void signals.on(topic, call),
-    saveBundle: (digest, bytes) =>
-      transaction([write("insert into bundles values (?, ?) on conflict do nothing", digest, bytes)]),
     bundle: async (digest) =>
       (await query<{ bytes: Uint8Array }>("select bytes from bundles where digest = ?", digest))[0]?.bytes,
     async logs(device): Promise<LogRecord[]> {
@@ -137,6 +134,27 @@ export function createStore({ query, transaction, close, sharing }: Driver): Sto
       if (!sharing) for (const { sql, rows } of writes) if (sql === SIGNAL) hear(rows[0][0] as string);
     },
   };
+}
+
+export function addBundle({ digest, bytes }: { digest: Uint8Array; bytes: Uint8Array }): Write {
+  return write("insert into bundles values (?, ?) on conflict do nothing", digest, bytes);
+}
+
+/** Every world and device, with the frames of all its logs. */
+export async function readFrameCounts(sql: Sql): Promise<Map<string, number>> {
+  const text = "select device, sum(frames) as frames from logs group by device";
+  return new Map((await sql.query<{ device: string; frames: number }>(text)).map((row) => [row.device, row.frames]));
+}
+
+export async function readLogNames(sql: Sql): Promise<string[]> {
+  return (await sql.query<{ device: string }>("select distinct device from logs order by 1")).map((row) => row.device);
+}
+
+/** The base records from `first` to before `end`, as frames. */
+export async function readBaseFrames(sql: Sql, log: LogId, first: number, end: number): Promise<Uint8Array[]> {
+  const text = `select bytes from bases join frames using (log, number)
+    where log = ${LOG} and number >= ? and number < ? order by number`;
+  return (await sql.query<{ bytes: Uint8Array }>(text, log.device, log.serial, first, end)).map(({ bytes }) => bytes);
 }
 
 const PAGE_FRAMES = 256;

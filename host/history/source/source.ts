@@ -2,7 +2,8 @@
 
 import { setImmediate } from "node:timers/promises";
 import { OrixError } from "../../base/errors.ts";
-import { framePages, LOG, type LogId, type Store } from "../../store/store.ts";
+import { framePages, type LogId, readBaseFrames, type Store } from "../../store/store.ts";
+import { readSummaryParts } from "../../store/summaries.ts";
 
 export interface FrameExtent {
   /** The base records from the given frame on, in order. */
@@ -23,18 +24,14 @@ export interface FrameSource {
   parts(part: string, first: number, end: number): Promise<{ first: number; bytes: Uint8Array }[]>;
 }
 
-const BASES = `select bytes from bases join frames using (log, number)
-  where log = ${LOG} and number >= ? and number < ? order by number`;
-const PARTS = `select first, bytes from surveys where log = ${LOG} and part = ? and first >= ? and first < ?`;
-
 /** One log of a store, which may still grow. Each read is short, and others get their turn between them. */
 export function storeSource(store: Store, log: LogId): FrameSource {
   return {
     async extent(first: number): Promise<FrameExtent> {
       const record = (await store.logs(log.device)).find(({ serial }) => serial === log.serial);
       if (!record) throw new OrixError(`The store has no log ${log.serial} of "${log.device}". Check the name.`);
-      const rows = await store.query<{ bytes: Uint8Array }>(BASES, log.device, log.serial, first, record.settled);
-      return { bases: rows.map(({ bytes }) => bytes), start: record.first, end: record.settled };
+      const bases = await readBaseFrames(store, log, first, record.settled);
+      return { bases, start: record.first, end: record.settled };
     },
     async frames(first: number, end: number): Promise<Uint8Array> {
       const pages: Uint8Array[] = [];
@@ -46,6 +43,6 @@ export function storeSource(store: Store, log: LogId): FrameSource {
     },
     state: async (frame) => (await store.baseBefore(log, frame + 1))?.state,
     bundle: (digest) => store.bundle(digest),
-    parts: (part, first, end) => store.query(PARTS, log.device, log.serial, part, first, end),
+    parts: (part, first, end) => readSummaryParts(store, log, part, first, end),
   };
 }

@@ -10,7 +10,7 @@ import { tagged } from "../../store/controls.ts";
 import type { Write } from "../../store/driver.ts";
 import { recordAction } from "../../store/leaves.ts";
 import * as stored from "../../store/rollouts.ts";
-import type { Store } from "../../store/store.ts";
+import { addBundle, type Store } from "../../store/store.ts";
 import { unacceptedLosses } from "../../world/losses.ts";
 import { CANARY_PERCENT, SILENCE_MS, TOLERANCE_PERCENT, TRIAL_MS, TROUBLES_MAX, WAIT_MS_MAX } from "./limits.ts";
 
@@ -155,7 +155,10 @@ export async function startRollout(admin: Admin, release: Release, wishes: Wishe
     startedMs: utcMs,
   };
   checkRefusals(names, await foreseeRefusals(store, senders, release, forget), tolerance);
-  for (const { bundle } of sealed) await store.saveBundle(bundle.digest, bundle.bytes);
+  await store.commit(
+    [],
+    sealed.map(({ bundle }) => addBundle(bundle)),
+  );
   const id = ((await stored.allRollouts(store)).at(-1)?.id ?? 0) + 1;
   const detail = `release ${number} of ${hex(sealed[0].bundle.digest)}, by ${key}`;
   await record(admin, "start", id, detail, stored.addRollout(id, terms, names));

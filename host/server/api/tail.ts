@@ -3,7 +3,7 @@
 import type { Item } from "../../runtime/outbox/items.ts";
 import { KEPT_ITEMS } from "../../runtime/outbox/limits.ts";
 import { readEnd, readItems } from "../../store/outbox.ts";
-import type { Store } from "../../store/store.ts";
+import { readFrameCounts, type Store } from "../../store/store.ts";
 
 export interface News {
   /** The worlds that have new frames. */
@@ -22,12 +22,10 @@ export class Tail {
   }
 
   private async changed(): Promise<string[]> {
-    const rows = await this.store.query<{ device: string; frames: number }>(
-      "select device, sum(frames) as frames from logs group by device",
-    );
+    const frames = await readFrameCounts(this.store);
     const former = this.frames;
-    this.frames = new Map(rows.map(({ device, frames }) => [device, frames]));
-    return rows.filter(({ device, frames }) => former.get(device) !== frames).map(({ device }) => device);
+    this.frames = frames;
+    return [...frames.keys()].filter((name) => former.get(name) !== frames.get(name));
   }
 
   /** Goes to the present. */

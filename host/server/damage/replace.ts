@@ -63,7 +63,9 @@ async function finish(draft: string, { worlds }: Config, lost: string[] | undefi
       saveWorldNames([...new Set([...(await readWorldNames(store)), ...Object.keys(worlds)])]),
       ...(await forgetLaterCheckpoints(store, await treeSize(store))),
       // The configuration's settings are then filed again, or they would fall back to the pack's defaults.
-      ...(lost?.includes("controls") ? Object.keys(worlds).map((name) => saveFact(CONFIGURED_FACT + name, undefined)) : []),
+      ...(lost?.includes("controls")
+        ? Object.keys(worlds).map((name) => saveFact(CONFIGURED_FACT + name, undefined))
+        : []),
       // As after a restore, each log then says that it may lack readings, and every alarm is restated.
       ...(isComplete ? [] : [saveFact(BACKUP_FACT, Date.now())]),
     ]);

@@ -2,6 +2,7 @@
 
 import { Reader } from "../../../host/base/cbor-reader.ts";
 import { Replica } from "../../../host/runtime/replica.ts";
+import { addBundle } from "../../../host/store/store.ts";
 import { readFrame } from "../../../host/world/frame.ts";
 import { Kernel } from "../../../host/world/kernel.ts";
 
@@ -13,7 +14,7 @@ export function storeFrames(store, log, bundles) {
     kernels.find(({ program }) => Buffer.compare(program.digest, digest) === 0),
   );
   return async (next) => {
-    for (const { digest, bytes } of bundles) await store.saveBundle(digest, bytes);
+    await store.commit([], bundles.map(addBundle));
     const bases = [];
     const frames = next.map(({ bytes, head }) => {
       const { frame, state } = replica.append(readFrame(new Reader(bytes)), head);

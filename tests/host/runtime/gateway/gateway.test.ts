@@ -306,6 +306,12 @@ test("a short disk raises an alarm, and on a full one the alarms go on and a flo
   await clock.pass(0);
   room.freeBytes = 2 ** 32;
   await clock.pass(MINUTE);
-  expect(events()).toEqual(["2 site disk raised", "3 0 too_warm raised", "4 site disk cleared"]);
-  expect([causes("refusal"), causes("failure")]).toEqual([Array(40).fill("too-fast"), ["disk"]]);
+  expect(events()).toEqual([
+    "2 site disk raised",
+    "3 site disk_full raised",
+    "3 0 too_warm raised",
+    "4 site disk cleared",
+    "4 site disk_full cleared",
+  ]);
+  expect([causes("refusal"), causes("failure")]).toEqual([Array(40).fill("too-fast"), ["disk", "disk_full"]]);
 });
