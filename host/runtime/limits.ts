@@ -55,6 +55,10 @@ export const BACKLOG_WAIT_MS_MAX = 300_000;
 /** How long silence alarms wait for a lost broker, whose own alarm is on meanwhile: a night's outage. */
 export const MUTED_MS_MAX = 12 * 3_600_000;
 
+/** For a day after a restart, an idle gateway saves that it is running at the first wake after this long. */
+export const ALIVE_MARK_MS = 75_000;
+export const ALIVE_MARKS_MS = 86_400_000;
+
 /** The longest sleep, after which a step of the clock is noticed. */
 export const WAKE_MS_MAX = 60_000;
 

@@ -41,7 +41,9 @@ export interface Mapper {
   entitiesOf(topic: string): (string | undefined)[];
   /** What tells repeats from new readings, and good clocks from bad. */
   save(): Uint8Array;
-  /** What has changed in that since the last call of either. */
+  /** The same without the latest values, so that no message counts as a repeat. */
+  saveClocks(): Uint8Array;
+  /** What has changed since the last call of any of these. */
   changes(): Uint8Array;
 }
 
@@ -83,6 +85,7 @@ export function createMapper(schema: Schema, sources: Source[], options: MapperO
     release: (offsetMs) => (times.isHolding ? reader.readHeld(times.releaseFirst(), offsetMs) : []),
     entitiesOf: (topic) => waysOf(topic).map(({ feed, levels }) => feed.name ?? (feed.idKeys ? undefined : levels.id)),
     save: () => repeats.save(false, times.save(false)),
+    saveClocks: () => new Repeats(schema, []).save(false, times.save(false)),
     changes: () => repeats.save(true, times.save(true)),
   };
 }

@@ -95,7 +95,7 @@ export interface SampleTime {
   timeMs: number;
   /** The device's time was not believed. */
   retimed: boolean;
-  /** The device's time counts, so its clock has the last word on the two above. */
+  /** What is known of the device's clock may yet change the two above. */
   isJudged: boolean;
 }
 
@@ -129,8 +129,10 @@ export function atArrival({ arrivalMs }: Message, retimed = false): SampleTime {
 
 export function timeOf(route: Route, sample: Sample, timeTexts: string[], message: Message): SampleTime {
   const { arrivalMs } = message;
-  if (route.times === "arrival" || (sample.timeMs === undefined && timeTexts.length === 0)) return atArrival(message);
+  const isIgnored = route.times === "arrival";
+  if (sample.timeMs === undefined && timeTexts.length === 0) return atArrival(message);
   if (sample.relative) {
+    if (isIgnored) return atArrival(message);
     const timeMs = arrivalMs + Math.min(0, sample.timeMs!);
     const isCredible = sample.timeMs! <= SKEW_MS_MAX && (message.clockless || !isUnset(timeMs, arrivalMs));
     return isCredible ? { ...atArrival(message), timeMs } : atArrival(message, true);
@@ -138,13 +140,13 @@ export function timeOf(route: Route, sample: Sample, timeTexts: string[], messag
   const own =
     sample.timeMs === undefined ? instantsIn(timeTexts, route, arrivalMs) : { ms: sample.timeMs, zoneless: false };
   if (own && Number.isFinite(own.ms)) return claimedTime(route, own, message);
-  return { ...atArrival(message, true), isJudged: !message.clockless };
+  return isIgnored ? atArrival(message) : { ...atArrival(message, true), isJudged: !message.clockless };
 }
 
 /** What can be said of a device's time from this message alone. */
 export function claimedTime(route: Route, { ms, zoneless }: PlainTime, message: Message): SampleTime {
   const { arrivalMs } = message;
-  if (route.times === "arrival") return atArrival(message);
+  if (route.times === "arrival") return { deviceMs: ms, timeMs: arrivalMs, retimed: false, isJudged: true };
   if (message.clockless) return { deviceMs: ms, timeMs: ms, retimed: false, isJudged: false };
   const isLocal = zoneless && route.preset.localTime === true && !route.offsets;
   const retimed = isUnset(ms, arrivalMs) || ms - arrivalMs > SKEW_MS_MAX + (isLocal ? 14 * HOUR_MS : 0);

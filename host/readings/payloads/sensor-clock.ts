@@ -12,10 +12,12 @@
 
 import { HOLD_MS, LAG_MS_MAX, SKEW_MS_MAX, UNSET_BEFORE_MS } from "../limits.ts";
 
-export type ClockFault = "frozen" | "behind" | "ahead" | "unset";
+/** With "gateway", the clock runs on as it did, and it is the gateway's that has been stepped. */
+export type ClockFault = "frozen" | "behind" | "ahead" | "unset" | "gateway";
 
 /**
- * own: logged at its own time. backfill: the same, but older than the sensor's last. A fault: logged at its arrival.
+ * own: logged at its own time. backfill: the same, but older than the sensor's last. A fault: logged at its arrival,
+ * or after a step of the gateway's clock, at its own time moved by that step.
  * repeat: the last backfill again. wait: the sensor's next message will tell.
  */
 export type TimeVerdict = "own" | "backfill" | ClockFault | "repeat" | "wait";
@@ -53,8 +55,9 @@ export interface SensorClock {
   /** Other values have come under that same time. */
   hasChanged: boolean;
   intervalMs: number;
-  /** Its lag and the gateway's offset, when it was last believed and not late. */
+  /** Its lag, when that was last steady and believed. */
   usualLagMs: number;
+  /** The gateway's offset when it was last believed. */
   usualOffsetMs: number;
   /** Of the last backfill since that reading. */
   oldClaimedMs: number;
@@ -100,10 +103,15 @@ export function hasStopped(clock: SensorClock, claimedMs: number | null, steadyM
   return clock.hasChanged && claimedMs === clock.claimedMs && steadyMs - clock.heardMs >= SKEW_MS_MAX;
 }
 
-/** Whether the sensor would be on time, had the gateway's clock not been stepped since it last was. */
-export function followsStep(clock: SensorClock, { claimedMs, arrivalMs, offsetMs }: TimedReading): boolean {
+/** Whether the gateway's clock has been stepped since the sensor's was believed, and the reading fits only without that. */
+function followsStep(clock: SensorClock, { claimedMs, arrivalMs, offsetMs }: TimedReading): boolean {
   const stepMs = offsetMs - clock.usualOffsetMs;
-  return Math.abs(stepMs) > SKEW_MS_MAX && Math.abs(arrivalMs - claimedMs - clock.usualLagMs - stepMs) < SKEW_MS_MAX;
+  if (!(Math.abs(stepMs) > SKEW_MS_MAX) || (clock.fault && clock.fault !== "gateway")) return false;
+  const lagMs = arrivalMs - claimedMs;
+  if (lagMs - stepMs < -SKEW_MS_MAX || claimedMs - clock.usualOffsetMs < clock.loggedMs - SKEW_MS_MAX) return false;
+  if (lagMs < -SKEW_MS_MAX) return true;
+  // A step back that leaves the sensor in the past may have put the gateway's clock right.
+  return (stepMs > 0 || clock.fault === "gateway") && Math.abs(lagMs - clock.usualLagMs) > SKEW_MS_MAX;
 }
 
 function changesValues(clock: SensorClock, { fields, values }: TimedReading): boolean {
@@ -128,7 +136,9 @@ function judgeLate(clock: SensorClock, reading: TimedReading, steadyMs: number, 
   if (reading.isTrusted || evidence === "burst") return "own";
   const stepMs = reading.claimedMs - clock.claimedMs;
   const waitedMs = steadyMs - clock.heardMs;
-  if (clock.lagMs > LAG_MS_MAX) {
+  if (clock.fault) {
+    if (evidence === "none") return "behind";
+  } else if (clock.lagMs > LAG_MS_MAX) {
     if (evidence !== "alone" && runsFast(stepMs, waitedMs, 0)) return "own";
     if (evidence === "none") return waitedMs < HOLD_MS ? "own" : "behind";
   } else {
@@ -147,23 +157,23 @@ export function judge(clock: SensorClock, reading: TimedReading, evidence: Evide
   const stepMs = claimedMs - clock.claimedMs;
   const waitedMs = steadyMs - clock.heardMs;
   if (isUnset(claimedMs, arrivalMs)) return "unset";
+  if (stepMs > 0 && followsStep(clock, reading)) return "gateway";
   // A faulty clock must come well inside a limit, or one that sits at the limit would raise its alarm again and again.
   if (lagMs < -SKEW_MS_MAX / (fault ? 2 : 1)) return "ahead";
   if (stepMs === 0) {
     const isFrozen = waitedMs >= SKEW_MS_MAX && (clock.hasChanged || changesValues(clock, reading));
     return isFrozen ? "frozen" : (fault ?? "own");
   }
-  if (lagMs > SKEW_MS_MAX && followsStep(clock, reading)) return "behind";
   // In a queue, the times of a clock that is ahead pass through the present.
-  if (fault && waitedMs < HOLD_MS && reading.queuedSinceMs < steadyMs && clock.isConfirmed) return fault;
+  if (fault === "ahead" && clock.isConfirmed && reading.queuedSinceMs < steadyMs) return fault;
   const isOld = claimedMs - offsetMs < clock.loggedMs;
   if (lagMs <= clock.usualLagMs + SKEW_MS_MAX / (fault ? 2 : 1) && (!isOld || stepMs > 0)) return "own";
   if (!isOld && lagMs <= LAG_MS_MAX / (fault ? 2 : 1)) return "own";
-  if (!isOld && !fault) return judgeLate(clock, reading, steadyMs, evidence);
-  if (isOld && !(fault && stepMs > 0)) return judgeOld(clock, reading, steadyMs, evidence);
+  if (!isOld) return judgeLate(clock, reading, steadyMs, evidence);
+  if (!(fault && stepMs > 0)) return judgeOld(clock, reading, steadyMs, evidence);
   // One message took its arrival time, and this one shows that it began a slow backlog.
   const isBacklog = !clock.isConfirmed && evidence !== "alone" && runsFast(stepMs, waitedMs, 1000);
-  return isBacklog ? (isOld ? "backfill" : "own") : "behind";
+  return isBacklog ? "backfill" : "behind";
 }
 
 /** Notes a reading under its verdict, and gives the UTC at which to log it. */
@@ -191,12 +201,11 @@ export function note(
       (lagMs <= LAG_MS_MAX && !(Math.abs(stepMs - steadyMs + clock.heardMs) > SKEW_MS_MAX / 2))
     ) {
       clock.usualLagMs = Math.max(lagMs, 0);
-      clock.usualOffsetMs = offsetMs;
     }
+    clock.usualOffsetMs = offsetMs;
   } else {
     const wasSuspect = clock.fault !== undefined || clock.lagMs > LAG_MS_MAX || clock.oldHeardMs > clock.heardMs;
-    clock.isConfirmed ||=
-      verdict === "frozen" || (wasSuspect && steadyMs > clock.heardMs) || followsStep(clock, reading);
+    clock.isConfirmed ||= verdict === "frozen" || verdict === "gateway" || (wasSuspect && steadyMs > clock.heardMs);
     clock.fault = verdict;
   }
   if (stepMs === 0) clock.hasChanged ||= changesValues(clock, reading);
@@ -208,10 +217,11 @@ export function note(
     clock.values = reading.values;
     clock.hasChanged = false;
   }
-  clock.lagMs = lagMs;
+  clock.lagMs = verdict === "gateway" ? offsetMs - clock.usualOffsetMs : lagMs;
   clock.oldClaimedMs = Number.NaN;
   clock.oldHeardMs = Number.NEGATIVE_INFINITY;
   const earliestMs = clock.loggedMs + (stepMs === 0 ? 0 : 1);
-  clock.loggedMs = verdict === "own" ? Math.min(Math.max(claimedMs - offsetMs, earliestMs), steadyMs) : steadyMs;
+  const ownMs = verdict === "own" || verdict === "gateway" ? claimedMs - clock.usualOffsetMs : steadyMs;
+  clock.loggedMs = Math.min(Math.max(ownMs, earliestMs), steadyMs);
   return clock.loggedMs + offsetMs;
 }

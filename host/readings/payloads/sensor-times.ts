@@ -27,7 +27,13 @@ export interface Release {
 const steadyOf = ({ arrivalMs, offsetMs = 0 }: Message): number => arrivalMs - offsetMs;
 
 function isUsual({ clock, held }: Sensor): boolean {
-  return !clock.fault && held.length === 0 && clock.lagMs <= LAG_MS_MAX && Number.isNaN(clock.oldClaimedMs);
+  return (
+    !clock.fault &&
+    !clock.hasChanged &&
+    held.length === 0 &&
+    clock.lagMs <= LAG_MS_MAX &&
+    Number.isNaN(clock.oldClaimedMs)
+  );
 }
 
 export class SensorTimes {
@@ -96,8 +102,8 @@ export class SensorTimes {
   }
 
   /** Whether the time that a row gives is of no use in telling a repeat. */
-  isTimeless({ clock }: Sensor, row: Row, message: Message): boolean {
-    if (message.retained && (clock.fault || row.retimed)) return true;
+  isTimeless({ clock }: Sensor, feed: Feed, row: Row, message: Message): boolean {
+    if (message.retained && (clock.fault || row.retimed || feed.times === "arrival")) return true;
     return hasStopped(clock, row.deviceMs, steadyOf(message));
   }
 
@@ -127,6 +133,7 @@ export class SensorTimes {
   ): TimeVerdict {
     const { clock } = sensor;
     const reading = this.describe(feed, row, message);
+    if (feed.times === "arrival") return this.watchForStop(sensor, reading);
     const verdict = judge(clock, reading, evidence);
     if (verdict === "wait") this.hold(sensor, row, message);
     if (verdict === "wait" || verdict === "repeat") return verdict;
@@ -139,6 +146,15 @@ export class SensorTimes {
     if (report) reports.push(report);
     if (!wasUsual || !isUsual(sensor)) this.changed.add(sensor);
     return verdict;
+  }
+
+  /** A time that is ignored still tells a repeat, unless its clock has stopped. */
+  private watchForStop(sensor: Sensor, reading: TimedReading): TimeVerdict {
+    const { hasChanged } = sensor.clock;
+    note(sensor.clock, reading, "own");
+    sensor.clock.lagMs = 0;
+    if (hasChanged !== sensor.clock.hasChanged) this.changed.add(sensor);
+    return "own";
   }
 
   private hold(sensor: Sensor, row: Row, message: Message): void {

@@ -3,7 +3,7 @@
 
 import { AGREEMENT_MS_MAX, SKEW_MS_MAX } from "../limits.ts";
 import type { Message } from "./samples.ts";
-import { type ClockFault, followsStep, newSensorClock, type SensorClock, type TimedReading } from "./sensor-clock.ts";
+import { type ClockFault, newSensorClock, type SensorClock, type TimedReading } from "./sensor-clock.ts";
 
 export interface Sensor {
   /** The source's `key`. */
@@ -58,7 +58,7 @@ export class ClockBlame {
       this.agreedOffsetMs = reading.offsetMs;
     }
     if (!fault && !wasConfirmed) return undefined;
-    const isOff = fault === "ahead" || fault === "behind";
+    const isOff = fault === "ahead" || fault === "behind" || fault === "gateway";
     const isGateway = isOff && clock.isConfirmed && this.blamesGateway(sensor, reading, wasConfirmed);
     sensor.blamedOffsetMs = isGateway ? reading.offsetMs : undefined;
     if (isOff) this.byLag.set(Math.round(lagMs / SAME_LAG_MS), sensor);
@@ -69,7 +69,7 @@ export class ClockBlame {
   private blamesGateway(sensor: Sensor, reading: TimedReading, wasConfirmed: boolean): boolean {
     const { arrivalMs, offsetMs } = reading;
     const isSameOffset = (otherMs = Number.NaN): boolean => Math.abs(otherMs - offsetMs) <= SKEW_MS_MAX;
-    if (followsStep(sensor.clock, reading)) return true;
+    if (sensor.clock.fault === "gateway") return true;
     if (isSameOffset(this.agreedOffsetMs) && arrivalMs - offsetMs - this.agreedMs < AGREEMENT_MS_MAX) return false;
     if (isSameOffset(sensor.blamedOffsetMs)) return true;
     // With no step to go by, as after a start with a wrong clock, it takes two sensors that are off alike.

@@ -162,7 +162,10 @@ export class SourceReader {
       }
       const entity = repeats.numberOf(row.entity);
       const sensor = row.isJudged ? times.sensorOf(feed, row, message) : undefined;
-      if (isStale || repeats.isRepeat(feed, entity, row, message, sensor && times.isTimeless(sensor, row, message))) {
+      if (
+        isStale ||
+        repeats.isRepeat(feed, entity, row, message, sensor && times.isTimeless(sensor, feed, row, message))
+      ) {
         mapped.repeats++;
         continue;
       }

@@ -12,12 +12,21 @@ import { Input } from "../../world/abi.ts";
 import type { Recorder } from "../../world/recorder.ts";
 import type { World } from "../../world/world.ts";
 import type { Context } from "../context.ts";
-import { BACKLOG_WAIT_MS, BACKLOG_WAIT_MS_MAX, MUTED_MS_MAX } from "../limits.ts";
+import { ALIVE_MARK_MS, ALIVE_MARKS_MS, BACKLOG_WAIT_MS, BACKLOG_WAIT_MS_MAX, MUTED_MS_MAX } from "../limits.ts";
 import { INNER_PREFIX, type WorldPlan } from "../plan.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 
+/** What the next run must know if this one ends unawares. */
+interface SavedAbsence {
+  sinceMs?: number;
+  deferredMs: number;
+  aliveMs: number;
+}
+
 export class Absence {
+  /** A world time at which the gateway was still running, though it may have had no input for a while. */
+  aliveMs = 0;
   /** The world time since which the broker may have queued messages; undefined once its queue has been read. */
   sinceMs: number | undefined;
   /** The timers have yet to run through a downtime, so the outputs may rest on stale values. */
@@ -26,7 +35,8 @@ export class Absence {
   private deferredUntilMs = NEVER;
   private mutedUntilMs = NEVER;
   private beganMs = 0;
-  /** How far the entities' clocks have been put back. It is saved, in case the gateway stops meanwhile. */
+  private marksUntilMs = 0;
+  /** How far the entities' clocks have been put back. */
   private deferredMs = 0;
   /** The entities that are fed past the broker, as by Modbus or HTTP. */
   private readonly direct = new Set<string>();
@@ -35,13 +45,13 @@ export class Absence {
 
   constructor({ name, sources }: WorldPlan, context: Context) {
     this.context = context;
-    this.fact = `deferred/${name}`;
+    this.fact = `absence/${name}`;
     for (const source of sources)
       if (source.name && source.topic?.startsWith(INNER_PREFIX)) this.direct.add(source.name);
   }
 
   async open(): Promise<void> {
-    this.deferredMs = (await readFact<number>(this.context.store, this.fact)) ?? 0;
+    Object.assign(this, await readFact<SavedAbsence>(this.context.store, this.fact));
   }
 
   /** The world time at which `settle` next has something to do. */
@@ -52,6 +62,17 @@ export class Absence {
   /** To be called after a `boot`, before world time moves on by `downtimeMs`. */
   beginDowntime(world: World, downtimeMs: number): void {
     this.isDowntime = this.begin(world, world.nowMs, downtimeMs, world.nowMs + downtimeMs);
+    if (this.isDowntime) this.marksUntilMs = world.nowMs + downtimeMs + ALIVE_MARKS_MS;
+  }
+
+  /**
+   * After a crash, the downtime counts from the last input. A gateway that crashes again and again while all its
+   * sensors are dead would so never count their silence. For a while after a restart, it saves that it is running.
+   */
+  markAlive(world: World, worldMs: number): void {
+    if (worldMs >= this.marksUntilMs || worldMs - Math.max(world.nowMs, this.aliveMs) < ALIVE_MARK_MS) return;
+    this.aliveMs = worldMs;
+    this.save();
   }
 
   beginDisconnection(recorder: Recorder, worldMs: number): void {
@@ -81,24 +102,36 @@ export class Absence {
     }
   }
 
+  /** The broker's queue has been read. */
+  finish(world: World, worldMs: number): void {
+    if (this.sinceMs === undefined) return;
+    this.end(world, worldMs);
+    this.sinceMs = undefined;
+    this.save();
+  }
+
   /** Ends both waits. */
   end(world: World, worldMs: number): void {
     if (this.mutedUntilMs === NEVER) return;
-    // A queue that was cut short leaves entities' clocks behind, even if the timers have stopped waiting.
-    this.runTimers(world, worldMs, this.deferredUntilMs === NEVER ? worldMs - this.sinceMs! : this.deferredMs);
+    const deferredMs = this.deferredMs;
+    this.runTimers(world, worldMs, deferredMs);
+    // The absence was longer than the timers waited. A queue that was cut short has left entities' clocks behind.
+    const absentMs = worldMs - this.sinceMs!;
+    if (absentMs - deferredMs > LAG_MS_MAX) this.runTimers(world, worldMs, absentMs);
     world.input(Input.mute, 0, worldMs, 0, 0);
     this.mutedUntilMs = NEVER;
   }
 
   private begin(world: World, worldMs: number, deferMs: number, presentMs: number): boolean {
-    this.sinceMs = worldMs;
+    this.sinceMs = Math.min(this.sinceMs ?? worldMs, worldMs);
     if (!world.schema.takesAbsences || world.used === 0) return false;
     world.input(Input.mute, 0, worldMs, 1, 0);
     world.input(Input.defer, 0, worldMs, deferMs, 0);
-    this.save(this.deferredMs + deferMs);
+    this.deferredMs += deferMs;
     this.beganMs = presentMs;
     this.deferredUntilMs = presentMs + BACKLOG_WAIT_MS;
     this.mutedUntilMs = presentMs + MUTED_MS_MAX;
+    this.save();
     return true;
   }
 
@@ -106,7 +139,8 @@ export class Absence {
     if (behindMs > 0) world.input(Input.defer, 0, worldMs, -behindMs, LAG_MS_MAX);
     this.deferredUntilMs = NEVER;
     this.isDowntime = false;
-    this.save(0);
+    this.deferredMs = 0;
+    this.save();
   }
 
   private unmute({ world, roster }: Recorder, name: string): void {
@@ -114,9 +148,9 @@ export class Absence {
     if (entity !== undefined) world.input(Input.mute, entity, world.nowMs, 0, 1);
   }
 
-  private save(deferredMs: number): void {
-    if (deferredMs !== this.deferredMs)
-      this.context.committer.pending.writes.push(saveFact(this.fact, deferredMs || undefined));
-    this.deferredMs = deferredMs;
+  private save(): void {
+    const { sinceMs, deferredMs, aliveMs } = this;
+    const saved: SavedAbsence = { sinceMs, deferredMs, aliveMs };
+    this.context.committer.pending.writes.push(saveFact(this.fact, saved));
   }
 }

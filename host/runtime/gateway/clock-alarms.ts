@@ -15,12 +15,12 @@ function amountOf({ lagMs }: ClockReport): string {
 
 function sensorMessage(report: ClockReport): string {
   const { entity, fault } = report;
-  const trouble = {
-    frozen: "stands still while its values change",
-    behind: `is ${amountOf(report)} behind this gateway's`,
-    ahead: `is ${amountOf(report)} ahead of this gateway's`,
-    unset: "has not been set, or its times cannot be read",
-  }[fault!];
+  const trouble =
+    fault === "frozen"
+      ? "stands still while its values change"
+      : fault === "unset"
+        ? "has not been set, or its times cannot be read"
+        : `is ${amountOf(report)} ${report.lagMs > 0 ? "behind" : "ahead of"} this gateway's`;
   const trusted = fault === "behind" ? ' If it is a logger that uploads late, give its source "times: trusted".' : "";
   return (
     `The clock of ${quote(entity)} ${trouble}, so its readings take their time of arrival. ` +

@@ -97,7 +97,7 @@ export class LiveWorld {
 
   /** Carries the world over to the plan's pack, whatever that loses, or throws and changes nothing. `takeUp` follows. */
   change(plan: WorldPlan): void {
-    this.absence.end(this.world, this.world.nowMs);
+    if (!plan.bundle.schema.takesAbsences) this.absence.end(this.world, this.world.nowMs);
     const forget = findLosses(this.world, plan.bundle.schema).map(({ name }) => name);
     const kernel = this.context.packs.kernels(plan.bundle.digest)!;
     this.world = reconcilePack(this.world, { ...plan, forget }, kernel, this.journal);
@@ -107,7 +107,7 @@ export class LiveWorld {
   /** Brings a world that has changed its pack up to the present. After a trap, the last message is no repeat. */
   takeUp(hasTrapped: boolean): void {
     this.run(this.world, this.worldMs + this.utcOffsetMs, this.worldMs);
-    this.listen(this.mapper && !hasTrapped ? [this.mapper.save()] : []);
+    this.listen(this.mapper ? [hasTrapped ? this.mapper.saveClocks() : this.mapper.save()] : []);
     this.context.committer.pending.writes.push(...this.repeats.replace(this.mapper.save()));
     reconcileEntities(this.world, this.recorder.roster, this.plan);
     this.world.seal();
@@ -127,8 +127,9 @@ export class LiveWorld {
     const isCredible = awayMs >= 0 && awayMs <= DOWNTIME_MS_MAX;
     const worldMs = (before?.nowMs ?? 0) + (isCredible ? awayMs : 0);
     this.steadyOffsetMs = steadyMs - worldMs;
+    const stoppedMs = Math.min(Math.max(before?.nowMs ?? 0, this.absence.aliveMs), worldMs);
     // A boot with no operand is a power cut of unknown length, after which no input is fresh.
-    before?.input(Input.boot, 0, before.nowMs, ...(isCredible && before.schema.takesCountedBoot ? [1] : []));
+    before?.input(Input.boot, 0, stoppedMs, ...(isCredible && before.schema.takesCountedBoot ? [1] : []));
     if (isRestored) before?.reopen({}, "restore");
     if (before) this.absence.beginDowntime(before, worldMs - before.nowMs);
     this.run(before ?? startWorld(plan, kernel, seed(), journal), utcMs, worldMs);
@@ -180,8 +181,7 @@ export class LiveWorld {
   }
 
   backlogRead(): void {
-    this.releases.guard(() => this.absence.end(this.world, this.catchUp()));
-    this.absence.sinceMs = undefined;
+    this.releases.guard(() => this.absence.finish(this.world, this.catchUp()));
   }
 
   /** Fires the timers that are due, and gives the world time. */
@@ -241,6 +241,7 @@ export class LiveWorld {
       this.releaseHeld(steadyMs, nowMs);
       if (absence.dueMs <= nowMs - this.utcOffsetMs) absence.settle(this.recorder, this.catchUp());
       this.recorder.advance(nowMs);
+      absence.markAlive(this.world, nowMs - this.utcOffsetMs);
     });
     this.journal.passFrames();
     if (!absence.isDowntime) this.watch.addOutputs(this.world, utcMs, this.context.committer.pending);

@@ -31,7 +31,7 @@ export function adviceOn({ source, isTimed, isCached }: Mapped, { topic, qos }: 
     const reason = `it comes at QoS 0, so the broker drops it while this server is away. ${qosRemedy(isZigbee, isTasmota)}.`;
     advice.push({ cause: "qos-0", reason });
   }
-  if (isZigbee && !isTimed && source.times !== "arrival") {
+  if (isZigbee && !isTimed) {
     const remedy = `Set "last_seen: ISO_8601" under advanced in Zigbee2MQTT. Its cache also hides a dead probe. ${NO_CACHE}`;
     advice.push({
       cause: "last-seen",
