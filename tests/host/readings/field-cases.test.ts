@@ -133,6 +133,41 @@ describe("from a file", () => {
   });
 });
 
+describe("from a capture", () => {
+  async function runCapture(messages: { at?: number; claimed: number; temperature: number }[], options = {}) {
+    const lines = messages.map(({ at, claimed, temperature }) =>
+      JSON.stringify({ tst: at === undefined ? at : iso(at), topic: "s/a", payload: { time: iso(claimed), temperature } }),
+    );
+    const { events } = await withFile(lines.join("\n"), (path) => record(pack, path, { topic: "s/{id}", ...options }));
+    return events.map(({ time, rule, kind }) => `${(Date.parse(time) - EPOCH) / MINUTE} ${rule} ${kind}`);
+  }
+  const minutes = Array.from({ length: 30 }, (_, minute) => minute);
+
+  test.each([
+    ["frozen", () => 4],
+    ["stepped back", (at: number) => at - 50],
+  ])("a clock that is %s hides no excursion", async (_, claimedAt) => {
+    const messages = minutes.map((at) => ({ at, claimed: at < 5 ? at : claimedAt(at), temperature: at < 5 ? 4 : 20 }));
+    expect(await runCapture(messages)).toEqual(["5 heat raised", "20 excursion raised"]);
+  });
+
+  test("backfill reaches no rule", async () => {
+    const messages = minutes.flatMap((at) => [
+      { at, claimed: at, temperature: 4 },
+      { at, claimed: at - 0.5, temperature: 20 },
+    ]);
+    expect(await runCapture(messages)).toEqual([]);
+  });
+
+  test("a slow clock is believed only with --times trusted, or with no times of arrival", async () => {
+    const slow = minutes.map((at) => ({ at, claimed: at - 120, temperature: 9 }));
+    expect(await runCapture(slow)).toEqual(["0 heat raised"]);
+    expect(await runCapture(slow, { times: "trusted" })).toEqual(["-120 heat raised"]);
+    const in1990 = (Date.UTC(1990, 0) - EPOCH) / MINUTE;
+    expect(await runCapture([{ claimed: in1990, temperature: 9 }])).toEqual([`${in1990} heat raised`]);
+  });
+});
+
 describe("from messages", () => {
   test("missing words are missing, never 0", () => {
     const site = gateway();

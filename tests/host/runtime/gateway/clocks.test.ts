@@ -1,0 +1,349 @@
+// Bad clocks, backlogs and absences, through a whole site. The fridge pack is too warm after 15 minutes above 8 °C,
+// and has no data after an hour.
+
+import { describe, expect, test } from "vitest";
+import { audit, listed, siteClock, startSite, worldPlan } from "../../../sites.ts";
+import { EPOCH, fridgePack, HOUR, MINUTE, scratchFolder } from "../../../worlds.ts";
+
+const DAY = 24 * HOUR;
+const fridge = await fridgePack();
+const folder = scratchFolder();
+const iso = (ms) => new Date(EPOCH + ms).toISOString();
+
+async function start(changes = {}, options = {}, clock = siteClock()) {
+  const site = await startSite(clock, { worlds: [worldPlan(fridge, changes)], ...options });
+  const send = (id, temperature, claimedMs = clock.nowMs, more = {}) =>
+    site.take(`s/${id}`, { temperature, time: iso(claimedMs) }, more);
+  return {
+    ...{ ...site, clock, send },
+    again: (next = changes, more = {}) => start(next, { ...options, store: site.store, ...more }, clock),
+    /** Calls `each` now and at every minute after, and ends a minute after the last. */
+    async forMinutes(minutes, each) {
+      for (let minute = 0; minute < minutes; minute++) {
+        each(minute);
+        await clock.pass(MINUTE);
+      }
+    },
+    /** In whole minutes, and without the alarms about the broker. */
+    alarms: () =>
+      site
+        .events()
+        .filter((event) => !/broker_lost|possible_loss/.test(event))
+        .map((event) => event.replace(/^\S+/, (minutes) => `${Math.floor(Number(minutes))}`)),
+    endQueue: () => site.bus.echo(site.bus.markers.at(-1)),
+    async rows() {
+      await site.stop();
+      const [heading, ...lines] = (await audit(folder, site.store, "w")).lines.map((line) => line.split(","));
+      return lines.map((cells) => Object.fromEntries(cells.map((cell, at) => [heading[at], cell])));
+    },
+  };
+}
+
+describe("a sensor's clock", () => {
+  test.each([
+    ["freezes", () => 9 * MINUTE, 10],
+    ["steps back 10 minutes", (nowMs) => nowMs - 10 * MINUTE, 11],
+    ["steps back 50 minutes", (nowMs) => nowMs - 50 * MINUTE, 11],
+    ["steps back a day", (nowMs) => nowMs - DAY, 11],
+    ["jumps two hours ahead", (nowMs) => nowMs + 2 * HOUR, 11],
+    ["starts again from 1970", (nowMs) => nowMs - EPOCH, 11],
+  ])("that %s hides no excursion, and raises one alarm until it is put right", async (_, claimedAt, raisedAt) => {
+    const { send, forMinutes, clock, alarms, eventsOf, rows } = await start();
+    await forMinutes(10, () => send("a", 4));
+    await forMinutes(90, () => send("a", 20, claimedAt(clock.nowMs)));
+    await forMinutes(5, () => send("a", 4));
+    expect(alarms()).toEqual([
+      `${raisedAt} a sensor_clock raised`,
+      "25 a too_warm raised",
+      "100 a too_warm cleared",
+      "100 a sensor_clock cleared",
+    ]);
+    expect(eventsOf()[0].message).toContain('"times: arrival"');
+    const retimed = (await rows()).filter(({ timeMark }) => timeMark === "retimed");
+    expect(retimed.map(({ time, claimedTime }) => [Date.parse(time), Date.parse(claimedTime)])).toEqual(
+      Array.from({ length: 90 }, (_, i) => (10 + i) * MINUTE).map((ms) => [EPOCH + ms, EPOCH + claimedAt(ms)]),
+    );
+  });
+
+  test.each([
+    [0, []],
+    [5, ["1 a sensor_clock raised", "6 a sensor_clock cleared"]],
+  ])("that is two hours slow for %i minutes, reads 9 °C once and is put right, raises no rule", async (minutes, own) => {
+    const { send, forMinutes, clock, alarms } = await start();
+    await forMinutes(minutes + 1, (minute) => send("a", minute === minutes ? 9 : 4, clock.nowMs - 2 * HOUR));
+    await forMinutes(30, () => send("a", 4));
+    expect(alarms()).toEqual(own);
+  });
+
+  test("is still known to be bad after a crash, and its alarm ends when its source ignores it", async () => {
+    const first = await start();
+    await first.forMinutes(3, (minute) => first.send("a", minute, 0));
+    first.crash();
+    const second = await first.again();
+    await second.forMinutes(3, () => second.send("a", 2, 0));
+    await second.stop();
+    const third = await second.again({ sources: [{ topic: "s/{id}", times: "arrival" }] });
+    await third.forMinutes(3, (minute) => third.send("a", 3 + minute, 0));
+    expect([first.alarms(), second.alarms(), third.alarms()]).toEqual([
+      ["1 a sensor_clock raised"],
+      [],
+      ["6 a sensor_clock cleared"],
+    ]);
+    expect((await third.rows()).map(({ temperature, timeMark }) => `${temperature}${timeMark[0] ?? ""}`).join()).toBe(
+      "0,1r,2r,2r,2r,2r,3,4,5",
+    );
+  });
+
+  test("of a logger that is always late is doubted, unless its source says that it is trusted", async () => {
+    const sources = [{ topic: "s/{id}" }, { topic: "s/trusted", name: "trusted", times: "trusted" }];
+    const { send, forMinutes, clock, alarms, eventsOf } = await start({ sources });
+    await forMinutes(20, () => ["a", "trusted"].map((id) => send(id, 9, clock.nowMs - 2 * HOUR)));
+    expect(alarms()).toEqual(["1 a sensor_clock raised", "-105 trusted too_warm raised", "15 a too_warm raised"]);
+    expect(eventsOf()[0].message).toMatch(/is 2h behind.*"times: trusted"/);
+  });
+
+  test("that is ignored still shows a cache's repeats", async () => {
+    const { send, forMinutes, alarms } = await start({ sources: [{ topic: "s/{id}", times: "arrival" }] });
+    await forMinutes(70, () => send("a", 4, -DAY));
+    expect(alarms()).toEqual(["60 a no_data raised"]);
+  });
+});
+
+describe("the gateway's clock", () => {
+  test.each([120, 10, -120])("stepped by %i minutes hides no excursion, and is one alarm", async (minutes) => {
+    const { send, forMinutes, clock, alarms } = await start();
+    const all = (temperature) => ["a", "b", "c"].map((id) => send(id, id === "a" ? temperature : 4));
+    await forMinutes(10, () => all(4));
+    clock.offsetMs += minutes * MINUTE;
+    await forMinutes(20, () => all(20));
+    clock.offsetMs = EPOCH;
+    await forMinutes(2, () => all(20));
+    expect(alarms()).toEqual([
+      `${10 + minutes} site gateway_clock raised`,
+      `${25 + minutes} a too_warm raised`,
+      `${Math.max(30, 10 + minutes)} site gateway_clock cleared`,
+    ]);
+  });
+
+  test("that is wrong from the start is blamed for sensors that are all off alike, but not beside a good one", async () => {
+    for (const hasGood of [false, true]) {
+      const { send, forMinutes, clock, alarms } = await start();
+      await forMinutes(5, () => {
+        if (hasGood) send("good", 4);
+        for (const id of ["a", "b"]) send(id, 4, clock.nowMs + 3 * HOUR);
+      });
+      expect(alarms()).toEqual(
+        hasGood ? ["1 a sensor_clock raised", "1 b sensor_clock raised"] : ["1 site gateway_clock raised"],
+      );
+    }
+  });
+});
+
+describe("old readings", () => {
+  const old = Array.from({ length: 30 }, (_, i) => ({ temperature: 25, time: iso(i * MINUTE - 400 * DAY) }));
+  const uploads = [
+    ["a list", (take) => take("s/a", old)],
+    ["messages", (take) => old.map((reading) => take("s/a", reading))],
+  ];
+
+  test.each(uploads)("of 400 days ago, as %s beside a current stream, are marked backfill", async (_, upload) => {
+    for (const afterMs of [0, 30_000, 59_000]) {
+      const { send, take, forMinutes, clock, alarms, rows } = await start();
+      await forMinutes(3, () => send("a", 4));
+      send("a", 4);
+      await clock.pass(afterMs);
+      upload(take);
+      await clock.pass(MINUTE - afterMs);
+      await forMinutes(20, () => send("a", 4));
+      const marked = (await rows()).filter(({ timeMark }) => timeMark);
+      expect([alarms(), marked.map(({ time, timeMark }) => [Date.parse(time), timeMark])]).toEqual([
+        [],
+        old.map(({ time }) => [Date.parse(time), "backfill"]),
+      ]);
+    }
+  });
+
+  test.each(uploads)("of 400 days ago, as %s from a new logger, reach the rules at their own times", async (_, upload) => {
+    const { take, clock, alarms } = await start();
+    upload(take);
+    await clock.pass(MINUTE);
+    expect(alarms()).toEqual([`${15 - 400 * 24 * 60} a too_warm raised`]);
+  });
+
+  test("clear no alarm at a time before it was raised", async () => {
+    const { send, clock, alarms } = await start();
+    send("a", 9);
+    await clock.pass(2 * HOUR);
+    for (let minute = 1; minute <= 120; minute++) send("a", 4, minute * MINUTE);
+    await clock.pass(MINUTE);
+    expect(alarms()).toEqual(["15 a too_warm raised", "60 a no_data raised", "15 a too_warm cleared", "60 a no_data cleared"]);
+  });
+
+  test("are acknowledged while they wait for the next, and a crash then neither loses nor doubles them", async () => {
+    const first = await start();
+    first.send("a", 1, -2 * HOUR, { packetId: 1 });
+    expect(first.acknowledged).toEqual([]);
+    await first.clock.pass(1000);
+    first.send("b", 2, -3 * HOUR, { packetId: 2 });
+    first.crash();
+    const second = await first.again();
+    second.send("a", 1, -2 * HOUR, { packetId: 1, isDuplicate: true });
+    second.send("b", 2, -3 * HOUR, { packetId: 2, isDuplicate: true });
+    second.send("a", 3, -HOUR);
+    await second.clock.pass(MINUTE);
+    second.crash();
+    const rows = await (await second.again()).rows();
+    expect([first.acknowledged, rows.map(({ time, temperature }) => [Date.parse(time) - EPOCH, temperature])]).toEqual([
+      [1],
+      [
+        [-2 * HOUR, "1"],
+        [-HOUR, "3"],
+        [1000, "2"],
+      ],
+    ]);
+  });
+});
+
+describe("an absence of two hours", () => {
+  const ids = ["blip", "cold", "warm", "dead"];
+  const degreesAt = (id, minute) => (id === "warm" && minute >= 40 && minute < 70 ? 12 : id === "blip" && minute === 9 ? 9 : 4);
+
+  /** Ten minutes of readings, then the absence, its queue up to `queuedUntil`, and 70 minutes more. */
+  async function run(leave, queuedUntil) {
+    const first = await start({}, { isMarkerHeld: true });
+    const report = (site, minute) => {
+      for (const id of minute < 10 ? ids : ids.slice(0, 3)) site.send(id, degreesAt(id, minute), minute * MINUTE);
+    };
+    first.endQueue();
+    await first.forMinutes(10, (minute) => {
+      report(first, minute);
+      first.take("s/untimed", { temperature: 4 }, { qos: 0, packetId: 0 });
+    });
+    const site = await leave(first);
+    for (let minute = 10; minute < queuedUntil; minute++) report(site, minute);
+    site.endQueue();
+    await site.forMinutes(70, (minute) => {
+      report(site, 130 + minute);
+      site.take("s/untimed", { temperature: 4 }, { qos: 0, packetId: 0 });
+    });
+    return site.alarms();
+  }
+
+  async function restart(site) {
+    await site.stop();
+    await site.clock.pass(2 * HOUR);
+    return site.again();
+  }
+
+  async function reconnect(site) {
+    site.disconnect();
+    await site.clock.pass(2 * HOUR);
+    site.reconnect(false);
+    return site;
+  }
+
+  // The dead sensor had been silent for a minute before, and takes 59 more.
+  const real = ["55 warm too_warm raised", "70 warm too_warm cleared", "189 dead no_data raised"];
+
+  test("as downtime raises only what the queue shows, and a dead sensor's silence", async () => {
+    expect(await run(restart, 130)).toEqual(real);
+  });
+
+  test("as a lost connection does the same, but a fridge that was last seen warm is not waited for", async () => {
+    expect(await run(reconnect, 130)).toEqual(["24 blip too_warm raised", "24 blip too_warm cleared", ...real]);
+  });
+
+  test("with a queue that was cut short is no silence of each sensor", async () => {
+    expect(await run(restart, 30)).toEqual([real[2]]);
+    expect((await run(reconnect, 30)).filter((alarm) => alarm.includes("no_data"))).toEqual([real[2]]);
+  });
+});
+
+describe("the wait for a broker's queue", () => {
+  const directly = { packetId: 0 };
+
+  test("holds the outputs and timers for 30 s after a start, and no longer", async () => {
+    const first = await start();
+    first.take("s/a", { temperature: 9, open: true });
+    await first.stop();
+    await first.clock.pass(HOUR);
+    const { clock, alarms, sent } = await first.again({}, { isMarkerHeld: true });
+    const buzzer = () => sent.filter(({ topic }) => topic.endsWith("/buzzer")).map(({ text }) => text);
+    expect([alarms(), buzzer()]).toEqual([[], []]);
+    await clock.pass(30_000);
+    expect([alarms(), buzzer()]).toEqual([["15 a too_warm raised"], ["true"]]);
+  });
+
+  test("goes on across a crash", async () => {
+    const first = await start();
+    first.send("a", 9);
+    await first.stop();
+    await first.clock.pass(5 * MINUTE);
+    (await first.again({}, { isMarkerHeld: true })).crash();
+    await first.clock.pass(5 * MINUTE);
+    const { clock, alarms } = await first.again();
+    await clock.pass(5 * MINUTE);
+    expect(alarms()).toEqual(["15 a too_warm raised"]);
+  });
+
+  test("spares what is fed past the broker, and ends for silence too after twelve hours", async () => {
+    const { take, disconnect, clock, alarms } = await start();
+    for (const id of ["posted", "polled"]) take(`s/${id}`, { temperature: 4 }, directly);
+    take("s/published", { temperature: 4 });
+    disconnect();
+    await clock.pass(MINUTE);
+    take("s/posted", { temperature: 9 }, directly);
+    await clock.pass(14 * HOUR);
+    expect(alarms()).toEqual([
+      "16 posted too_warm raised",
+      "60 polled no_data raised",
+      "61 posted no_data raised",
+      "780 published no_data raised",
+    ]);
+  });
+
+  test("lets a dead sensor alarm though the gateway crashes every 20 minutes", async () => {
+    let site = await start({ entities: [listed("dead")] });
+    const alarms = [];
+    for (let run = 0; run < 5; run++) {
+      await site.clock.pass(20 * MINUTE);
+      site.crash();
+      alarms.push(...site.alarms());
+      site = await site.again();
+    }
+    expect(alarms).toEqual([expect.stringMatching(/dead no_data raised/)]);
+  });
+});
+
+describe("stale values", () => {
+  test("retained 25, unretained 4 and a restart log 25 once, but a new retained value is taken", async () => {
+    const first = await start();
+    for (const temperature of [25, 4]) first.take("s/a", { temperature });
+    await first.stop();
+    const second = await first.again();
+    second.take("s/a", { temperature: 25 }, { retained: true });
+    await second.stop();
+    const third = await second.again();
+    third.take("s/a", { temperature: 12 }, { retained: true });
+    expect((await third.rows()).map(({ temperature }) => temperature)).toEqual(["25", "4", "12"]);
+  });
+
+  test("a temperature that only comes along with Zigbee2MQTT's battery reports is no sign of life", async () => {
+    const { take, forMinutes, clock, alarms, notices } = await start({ sources: [{ preset: "zigbee2mqtt" }] });
+    await forMinutes(70, (minute) => {
+      const state = { temperature: 4.3, battery: 90, last_seen: iso(clock.nowMs) };
+      take("zigbee2mqtt/steady", { ...state, voltage: 3000 - Math.floor(minute / 30) });
+      if (minute % 10 === 0) take("zigbee2mqtt/dead", { ...state, voltage: 3000 - minute });
+    });
+    expect(alarms()).toEqual(["60 dead no_data raised"]);
+    expect(notices.filter(({ kind }) => kind === "advice")).toMatchObject([
+      { reason: expect.stringContaining('"cache_state: false"') },
+    ]);
+  });
+
+  test("Tasmota's advice is for the broker, as it cannot publish at QoS 1", async () => {
+    const { take, notices } = await start({ sources: [{ preset: "tasmota" }] });
+    take("tele/a/SENSOR", { DS18B20: { Temperature: 4 } }, { qos: 0, packetId: 0 });
+    expect(notices).toMatchObject([{ reason: expect.stringMatching(/^(?!.*QoS 1).*"queue_qos0_messages true"/) }]);
+  });
+});
