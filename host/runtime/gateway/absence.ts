@@ -61,8 +61,17 @@ export class Absence {
 
   /** To be called after a `boot`, before world time moves on by `downtimeMs`. */
   beginDowntime(world: World, downtimeMs: number): void {
-    this.isDowntime = this.begin(world, world.nowMs, downtimeMs, world.nowMs + downtimeMs);
-    if (this.isDowntime) this.marksUntilMs = world.nowMs + downtimeMs + ALIVE_MARKS_MS;
+    const presentMs = world.nowMs + downtimeMs;
+    if (!this.mute(world, world.nowMs, presentMs)) return;
+    this.defer(world, downtimeMs, presentMs);
+    this.isDowntime = true;
+    this.marksUntilMs = presentMs + ALIVE_MARKS_MS;
+  }
+
+  beginDisconnection(recorder: Recorder, worldMs: number): void {
+    if (this.sinceMs !== undefined || !this.mute(recorder.world, worldMs, worldMs)) return;
+    for (const name of this.direct) this.unmute(recorder, name);
+    this.defer(recorder.world, BACKLOG_WAIT_MS, worldMs);
   }
 
   /**
@@ -73,11 +82,6 @@ export class Absence {
     if (worldMs >= this.marksUntilMs || worldMs - Math.max(world.nowMs, this.aliveMs) < ALIVE_MARK_MS) return;
     this.aliveMs = worldMs;
     this.save();
-  }
-
-  beginDisconnection(recorder: Recorder, worldMs: number): void {
-    if (this.sinceMs !== undefined || !this.begin(recorder.world, worldMs, BACKLOG_WAIT_MS, worldMs)) return;
-    for (const name of this.direct) this.unmute(recorder, name);
   }
 
   /** Old readings are still coming, so the queue is being read. */
@@ -122,17 +126,21 @@ export class Absence {
     this.mutedUntilMs = NEVER;
   }
 
-  private begin(world: World, worldMs: number, deferMs: number, presentMs: number): boolean {
+  /** False if the world has nothing to wait for, or its pack cannot. */
+  private mute(world: World, worldMs: number, presentMs: number): boolean {
     this.sinceMs = Math.min(this.sinceMs ?? worldMs, worldMs);
     if (!world.schema.takesAbsences || world.used === 0) return false;
     world.input(Input.mute, 0, worldMs, 1, 0);
-    world.input(Input.defer, 0, worldMs, deferMs, 0);
-    this.deferredMs += deferMs;
+    this.mutedUntilMs = presentMs + MUTED_MS_MAX;
+    return true;
+  }
+
+  private defer(world: World, byMs: number, presentMs: number): void {
+    world.input(Input.defer, 0, world.nowMs, byMs, 0);
+    this.deferredMs += byMs;
     this.beganMs = presentMs;
     this.deferredUntilMs = presentMs + BACKLOG_WAIT_MS;
-    this.mutedUntilMs = presentMs + MUTED_MS_MAX;
     this.save();
-    return true;
   }
 
   private runTimers(world: World, worldMs: number, behindMs: number): void {

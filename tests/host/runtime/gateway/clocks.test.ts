@@ -265,6 +265,7 @@ describe("the wait for a broker's queue", () => {
   test("holds the outputs and timers for 30 s after a start, and no longer", async () => {
     const first = await start();
     first.take("s/a", { temperature: 9, open: true });
+    await first.clock.pass(1000);
     await first.stop();
     await first.clock.pass(HOUR);
     const { clock, alarms, sent } = await first.again({}, { isMarkerHeld: true });
