@@ -14,6 +14,8 @@ import { catchUpTo, tickNow } from "./tick";
 
 /** A muted silence keeps this, less the time that it had counted, in place of its start. */
 const MUTED: i64 = 4 * NEVER;
+/** The same for a silence that had run its time. Its alarm stays on until a reading comes. */
+export const MUTED_ELAPSED: i64 = 8 * NEVER;
 
 /** During the tick of a `mute` input: 1 to mute, -1 to unmute. It is no part of any state. */
 let change: i32 = 0;
@@ -23,14 +25,14 @@ export function forgetMute(): void {
   change = 0;
 }
 
-/** Whether the silence whose start is in `column` is muted. One that has run its time is not: its alarm stays on. */
+/** Whether the silence whose start is in `column` is muted. */
 export function isMuted(column: i32, restart: bool): bool {
   const start = get(column);
   if (start < 2 * NEVER) {
-    if (change <= 0 || start == ABSENT || start == -2 * NEVER) return false;
-    set(column, MUTED - (at - start));
+    if (change <= 0 || start == ABSENT) return false;
+    set(column, start == -2 * NEVER ? MUTED_ELAPSED : MUTED - (at - start));
   } else if (change < 0) {
-    set(column, at - (MUTED - start));
+    set(column, start == MUTED_ELAPSED ? -2 * NEVER : at - (MUTED - start));
     return false;
   } else if (restart) set(column, MUTED);
   return true;

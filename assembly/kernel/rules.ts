@@ -6,7 +6,7 @@ import { ABSENT } from "../math/fixed";
 import { RULES } from "../pack/shape";
 import { get, set } from "../world/columns";
 import { NEVER } from "../world/limits";
-import { isMuted } from "./absence";
+import { isMuted, MUTED_ELAPSED } from "./absence";
 import { at, emit, hasPassed, hasSuspended, moveInstant } from "./instant";
 import { isTrue } from "./truths";
 
@@ -31,7 +31,8 @@ export function elapsed(column: i32, restart: bool, durationMs: i64, priority: i
 
 /** `silent`, in a rule that does nothing but raise an alarm. */
 export function silenceAlarm(column: i32, restart: bool, durationMs: i64, priority: i32): bool {
-  return (TINY || !isMuted(column, restart)) && elapsed(column, restart, durationMs, priority);
+  if (!TINY && isMuted(column, restart)) return get(column) == MUTED_ELAPSED;
+  return elapsed(column, restart, durationMs, priority);
 }
 
 /** `when C for D`. The wait stands while a power cut leaves the condition unknown, so reboots cannot put an alarm off. */

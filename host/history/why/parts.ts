@@ -37,8 +37,9 @@ export function shown(view: ProbeView, part: Part, unit: string | undefined = pa
 export function waitOf(view: ProbeView, { operator, clock, parts }: Part): Wait | undefined {
   const sinceMs = wordOf(view, clock);
   const neededMs = wordOf(view, parts[1]?.slot);
-  // The kernel marks a wait that is over with a time long before any other.
-  if (!["held", "silent"].includes(operator) || sinceMs <= -(2n ** 48n) || neededMs === ABSENT) return undefined;
+  // The kernel marks a wait that is over with a time long before any other, or long after while it is muted.
+  if (!["held", "silent"].includes(operator) || sinceMs <= -(2n ** 48n) || sinceMs === 2n ** 50n || neededMs === ABSENT)
+    return undefined;
   // A muted silence is kept as the time that it had counted, taken from 2^49.
   const heldMs = Number(sinceMs > 2n ** 48n ? 2n ** 49n - sinceMs : BigInt(view.worldMs) - sinceMs);
   return { heldMs: Math.max(0, heldMs), neededMs: Number(neededMs) };

@@ -136,7 +136,11 @@ describe("from a file", () => {
 describe("from a capture", () => {
   async function runCapture(messages: { at?: number; claimed: number; temperature: number }[], options = {}) {
     const lines = messages.map(({ at, claimed, temperature }) =>
-      JSON.stringify({ tst: at === undefined ? at : iso(at), topic: "s/a", payload: { time: iso(claimed), temperature } }),
+      JSON.stringify({
+        tst: at === undefined ? at : iso(at),
+        topic: "s/a",
+        payload: { time: iso(claimed), temperature },
+      }),
     );
     const { events } = await withFile(lines.join("\n"), (path) => record(pack, path, { topic: "s/{id}", ...options }));
     return events.map(({ time, rule, kind }) => `${(Date.parse(time) - EPOCH) / MINUTE} ${rule} ${kind}`);

@@ -68,12 +68,15 @@ describe("a sensor's clock", () => {
   test.each([
     [0, []],
     [5, ["1 a sensor_clock raised", "6 a sensor_clock cleared"]],
-  ])("that is two hours slow for %i minutes, reads 9 °C once and is put right, raises no rule", async (minutes, own) => {
-    const { send, forMinutes, clock, alarms } = await start();
-    await forMinutes(minutes + 1, (minute) => send("a", minute === minutes ? 9 : 4, clock.nowMs - 2 * HOUR));
-    await forMinutes(30, () => send("a", 4));
-    expect(alarms()).toEqual(own);
-  });
+  ])(
+    "that is two hours slow for %i minutes, reads 9 °C once and is put right, raises no rule",
+    async (minutes, own) => {
+      const { send, forMinutes, clock, alarms } = await start();
+      await forMinutes(minutes + 1, (minute) => send("a", minute === minutes ? 9 : 4, clock.nowMs - 2 * HOUR));
+      await forMinutes(30, () => send("a", 4));
+      expect(alarms()).toEqual(own);
+    },
+  );
 
   test("is still known to be bad after a crash, and its alarm ends when its source ignores it", async () => {
     const first = await start();
@@ -163,12 +166,15 @@ describe("old readings", () => {
     }
   });
 
-  test.each(uploads)("of 400 days ago, as %s from a new logger, reach the rules at their own times", async (_, upload) => {
-    const { take, clock, alarms } = await start();
-    upload(take);
-    await clock.pass(MINUTE);
-    expect(alarms()).toEqual([`${15 - 400 * 24 * 60} a too_warm raised`]);
-  });
+  test.each(uploads)(
+    "of 400 days ago, as %s from a new logger, reach the rules at their own times",
+    async (_, upload) => {
+      const { take, clock, alarms } = await start();
+      upload(take);
+      await clock.pass(MINUTE);
+      expect(alarms()).toEqual([`${15 - 400 * 24 * 60} a too_warm raised`]);
+    },
+  );
 
   test("clear no alarm at a time before it was raised", async () => {
     const { send, clock, alarms } = await start();
@@ -176,7 +182,12 @@ describe("old readings", () => {
     await clock.pass(2 * HOUR);
     for (let minute = 1; minute <= 120; minute++) send("a", 4, minute * MINUTE);
     await clock.pass(MINUTE);
-    expect(alarms()).toEqual(["15 a too_warm raised", "60 a no_data raised", "15 a too_warm cleared", "60 a no_data cleared"]);
+    expect(alarms()).toEqual([
+      "15 a too_warm raised",
+      "60 a no_data raised",
+      "15 a too_warm cleared",
+      "60 a no_data cleared",
+    ]);
   });
 
   test("are acknowledged while they wait for the next, and a crash then neither loses nor doubles them", async () => {
@@ -206,7 +217,8 @@ describe("old readings", () => {
 
 describe("an absence of two hours", () => {
   const ids = ["blip", "cold", "warm", "dead"];
-  const degreesAt = (id, minute) => (id === "warm" && minute >= 40 && minute < 70 ? 12 : id === "blip" && minute === 9 ? 9 : 4);
+  const degreesAt = (id, minute) =>
+    id === "warm" && minute >= 40 && minute < 70 ? 12 : id === "blip" && minute === 9 ? 9 : 4;
 
   /** Ten minutes of readings, then the absence, its queue up to `queuedUntil`, and 70 minutes more. */
   async function run(leave, queuedUntil) {
@@ -261,6 +273,19 @@ describe("an absence of two hours", () => {
 
 describe("the wait for a broker's queue", () => {
   const directly = { packetId: 0 };
+
+  test("keeps a silence alarm on until a reading comes, and does not raise it again for a queue cut short", async () => {
+    const first = await start();
+    for (const id of ["back", "dead"]) first.send(id, 4);
+    await first.clock.pass(90 * MINUTE);
+    await first.stop();
+    await first.clock.pass(3 * HOUR);
+    const { send, endQueue, clock, alarms } = await first.again({}, { isMarkerHeld: true });
+    send("back", 4, 100 * MINUTE);
+    endQueue();
+    await clock.pass(59 * MINUTE);
+    expect(alarms()).toEqual(["100 back no_data cleared"]);
+  });
 
   test("holds the outputs and timers for 30 s after a start, and no longer", async () => {
     const first = await start();
