@@ -3,7 +3,7 @@
 
 import { type Sql, type Write, write } from "./driver.ts";
 
-interface Stored {
+interface StoredEntry {
   kind: string;
   id: string;
   entity: string;
@@ -15,7 +15,7 @@ function parsed<Entry>(rows: { body: string }[]): Entry[] {
 }
 
 /** Those of one entity, or of the whole log. */
-export async function readEntries<Entry extends Stored>(
+export async function readEntries<Entry extends StoredEntry>(
   sql: Sql,
   log: string,
   kind: Entry["kind"],
@@ -48,7 +48,7 @@ export async function readEdits<Entry>(sql: Sql, sender?: string): Promise<Map<s
   return edits;
 }
 
-export function addEntry(sender: string, log: string, entry: Stored): Write {
+export function addEntry(sender: string, log: string, entry: StoredEntry): Write {
   const row = [log, entry.kind, entry.entity, entry.id, sender, entry.timeMs, JSON.stringify(entry)];
   return write("insert into controls values (?, ?, ?, ?, ?, ?, ?) on conflict do nothing", ...row);
 }
@@ -57,7 +57,7 @@ export function removeEntry(log: string, id: string): Write {
   return write("delete from controls where log = ? and id = ?", log, id);
 }
 
-/** But for those that a chore still needs. */
+/** Keeps those that still have a task. */
 export function removeOldCommands(log: string, entity: string, beforeMs: number): Write {
   const text = `delete from controls where log = ? and kind in ('command', 'outcome') and entity = ? and time_ms < ?
     and not exists (select 1 from control_tasks where control_tasks.log = controls.log and control_tasks.id = controls.id)`;

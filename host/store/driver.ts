@@ -31,7 +31,7 @@ export interface Sharing {
   onSignal(payload: string): void;
 }
 
-export interface Terms {
+export interface CommitOptions {
   /** The same for each try of one commit. If a try whose outcome was unknown has succeeded, the next writes nothing. */
   key?: object;
   /** The id of the session under whose locks it was made. It fails on any other. */
@@ -49,7 +49,7 @@ export type OnDamage = (error: StoreDamaged, isInHistory: boolean) => void;
 
 export interface Driver extends Sql {
   /** In order, all or nothing, and on disk when it resolves. */
-  transaction(writes: Write[], terms?: Terms): Promise<void>;
+  transaction(writes: Write[], options?: CommitOptions): Promise<void>;
   close(): Promise<void>;
   sharing?: Sharing;
 }
@@ -69,6 +69,6 @@ export function reportingDamage(driver: Driver, translate: (error: unknown) => u
     ...driver,
     query: <Row>(sql: string, ...parameters: Parameter[]) =>
       driver.query<Row>(sql, ...parameters).catch((error) => fail(error, sql)),
-    transaction: (writes, terms) => driver.transaction(writes, terms).catch((error) => fail(error, "")),
+    transaction: (writes, options) => driver.transaction(writes, options).catch((error) => fail(error, "")),
   };
 }

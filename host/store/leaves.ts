@@ -46,7 +46,7 @@ export async function treeAt(sql: Sql, size: number): Promise<TreeHead> {
   return { size, root: rootOfPeaks(nodeCrypto, await peaksOf(sql, [0, size])) };
 }
 
-/** What a look at the store has found to add. */
+/** Leaves to append, and writes to commit with them. */
 export interface Growth {
   leaves: Leaf[];
   writes?: Write[];
@@ -55,7 +55,7 @@ export interface Growth {
 const SAVE_SIGNED = `insert into signed values (?, ?, ?, ?, ?) on conflict (device, number)
   do update set frames = excluded.frames, head = excluded.head, position = excluded.position`;
 
-/** Commits what `look` gives, and then gives the tree's size. The leaves are its last. */
+/** Appends what `look` gives, calling it again if another process appended first. Gives the tree's new size. */
 export async function growTree(store: Store, look: (size: number) => Promise<Growth>): Promise<number> {
   for (;;) {
     const size = await treeSize(store);

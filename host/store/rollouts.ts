@@ -27,7 +27,7 @@ export const TARGET_STAGES = [
 ] as const;
 export type TargetStage = (typeof TARGET_STAGES)[number];
 
-export interface Terms {
+export interface RolloutTerms {
   version: 1;
   namespace: string;
   number: number;
@@ -53,21 +53,21 @@ export interface Rollout {
   reach: number;
   /** Why it is rolled back. */
   reason: string;
-  terms: Terms;
+  terms: RolloutTerms;
 }
 
-export interface Target {
+export interface RolloutTarget {
   rollout: number;
   name: string;
   place: number;
   stage: TargetStage;
   reason: string;
-  /** 1 from the first offer until it is known to run the pack before. */
+  /** 1 if it may have the release: from the first offer until it is known to be back on its earlier pack. */
   holds: number;
   /** When its trial began, and the frames that it last said it had. */
   sinceMs: number;
   awaited: number;
-  /** How often in a row it has been asked in vain. */
+  /** The number of requests in a row that it has not answered. */
   misses: number;
 }
 
@@ -90,14 +90,14 @@ export async function readRollout(sql: Sql, id: number): Promise<Rollout | undef
   return (await rolloutsWhere(sql, "id = ?", id))[0];
 }
 
-/** One that is done is still served to those that it did not reach. */
+/** This includes finished roll-outs, since a target that was offline can still get the release. */
 export function openRollouts(sql: Sql): Promise<Rollout[]> {
   const isOwed = "exists (select 1 from targets where rollout = rollouts.id and due_ms is not null)";
   return rolloutsWhere(sql, `phase in ('canary', 'all', 'rolling-back') or (phase = 'done' and ${isOwed})`);
 }
 
 /** A name belongs to the newest roll-out that lists it. */
-export function addRollout(id: number, terms: Terms, names: string[]): Write[] {
+export function addRollout(id: number, terms: RolloutTerms, names: string[]): Write[] {
   return [
     write("insert into rollouts values (?, 'canary', 0, ?, '', ?)", id, terms.canaries, JSON.stringify(terms)),
     {
@@ -132,12 +132,17 @@ export function beginRollback(id: number, reason: string): Write[] {
   ];
 }
 
-export async function targetOf(sql: Sql, name: string): Promise<Target | undefined> {
-  return (await sql.query<Target>(`${TARGETS} where name = ? order by rollout desc limit 1`, name))[0];
+export async function targetOf(sql: Sql, name: string): Promise<RolloutTarget | undefined> {
+  return (await sql.query<RolloutTarget>(`${TARGETS} where name = ? order by rollout desc limit 1`, name))[0];
 }
 
-/** Those that it is time to ask. Targets that have begun go first, or a large fleet would outwait their trials. */
-export function dueTargets(sql: Sql, { id, phase, reach }: Rollout, nowMs: number, count: number): Promise<Target[]> {
+/** The targets that are due a request. Those already updating go first, or in a large fleet their trials would expire. */
+export function dueTargets(
+  sql: Sql,
+  { id, phase, reach }: Rollout,
+  nowMs: number,
+  count: number,
+): Promise<RolloutTarget[]> {
   // A target that settled while the roll-back was being ordered has no time to be asked.
   const dueMs = phase === "rolling-back" ? "coalesce(due_ms, case when holds = 1 then 0 end)" : "due_ms";
   const due = `where rollout = ? and ${dueMs} <= ? and place < ?
@@ -145,30 +150,30 @@ export function dueTargets(sql: Sql, { id, phase, reach }: Rollout, nowMs: numbe
   return sql.query(`${TARGETS} ${due}`, id, nowMs, reach, count);
 }
 
-/** Those that have run its release, and so will take no older one. */
+/** The targets that have run this roll-out's release, and so refuse any older release. */
 export async function takersOf(sql: Sql, id: number): Promise<string[]> {
   const text = "select name from targets where rollout = ? and stage in ('trial', 'updated', 'trapped', 'restored')";
   return (await sql.query<{ name: string }>(text, id)).map(({ name }) => name);
 }
 
-/** Those of which something is to be said. */
-export function troubledTargets(sql: Sql, id: number, count: number): Promise<Target[]> {
+/** The targets that have a problem to report. */
+export function troubledTargets(sql: Sql, id: number, count: number): Promise<RolloutTarget[]> {
   return sql.query(`${TARGETS} where rollout = ? and reason <> '' order by place limit ?`, id, count);
 }
 
-export interface Tally {
+export interface RolloutCounts {
   stages: Record<TargetStage, number>;
-  /** Those that may have the release. */
+  /** The number of targets that may have the release. */
   holding: number;
 }
 
-export async function tallyOf(sql: Sql, id: number, reach: number): Promise<Tally> {
+export async function countTargets(sql: Sql, id: number, reach: number): Promise<RolloutCounts> {
   const rows = await sql.query<{ stage: TargetStage; holds: number; count: number }>(
     "select stage, holds, count(*) as count from targets where rollout = ? and place < ? group by stage, holds",
     id,
     reach,
   );
-  const tally = { stages: Object.fromEntries(TARGET_STAGES.map((stage) => [stage, 0])), holding: 0 } as Tally;
+  const tally = { stages: Object.fromEntries(TARGET_STAGES.map((stage) => [stage, 0])), holding: 0 } as RolloutCounts;
   for (const { stage, holds, count } of rows) {
     tally.stages[stage] += count;
     tally.holding += holds * count;
@@ -178,8 +183,8 @@ export async function tallyOf(sql: Sql, id: number, reach: number): Promise<Tall
 
 /** `dueMs` is when to ask it next, if ever. */
 export interface TargetChange {
-  from: Target;
-  to: Target;
+  from: RolloutTarget;
+  to: RolloutTarget;
   dueMs: number | null;
 }
 
@@ -203,7 +208,7 @@ export function changeTargets(changes: TargetChange[]): Write {
   };
 }
 
-/** If the sender runs this pack because of a roll-out that is under way. */
+/** Has an effect only if the sender runs this pack because of a roll-out that is under way. */
 export function markTrapped(name: string, pack: Uint8Array, reason: string): Write {
   return write(
     `update targets set stage = 'trapped', reason = ? where name = ? and holds = 1 and rollout in (

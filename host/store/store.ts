@@ -2,7 +2,7 @@
 // functions query the store or give writes for a commit.
 
 import { EventEmitter } from "node:events";
-import { type Driver, type Sharing, type Sql, type Terms, type Write, write } from "./driver.ts";
+import { type CommitOptions, type Driver, type Sharing, type Sql, type Write, write } from "./driver.ts";
 import { SIGNAL } from "./signals.ts";
 
 export interface LogId {
@@ -60,7 +60,7 @@ export interface Store extends Sql {
   packs(log: LogId, first?: number, end?: number): Promise<Uint8Array[]>;
   readings(log: LogId): Promise<number>;
   /** All or nothing, and on disk when it resolves. A new fork gets a copy of the frames that it shares. */
-  commit(changes: LogChange[], writes?: Write[], terms?: Terms): Promise<void>;
+  commit(changes: LogChange[], writes?: Write[], options?: CommitOptions): Promise<void>;
   onSignal(topic: string, call: (subject: string) => void): void;
   /** If several servers can use it at once. */
   sharing?: Sharing;
@@ -128,9 +128,9 @@ export function createStore({ query, transaction, close, sharing }: Driver): Sto
       const sql = `select cast(coalesce(sum(readings), 0) as bigint) as sum from frames where log = ${LOG}`;
       return (await query<{ sum: number }>(sql, device, serial))[0].sum;
     },
-    async commit(changes, writes = [], terms = {}): Promise<void> {
+    async commit(changes, writes = [], options = {}): Promise<void> {
       const stored = sharing ? writes : writes.filter(({ sql }) => sql !== SIGNAL);
-      await transaction([...writesOf(changes), ...stored], terms);
+      await transaction([...writesOf(changes), ...stored], options);
       if (!sharing) for (const { sql, rows } of writes) if (sql === SIGNAL) hear(rows[0][0] as string);
     },
   };

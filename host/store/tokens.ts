@@ -6,33 +6,38 @@ import { saveFact } from "./facts.ts";
 /** Set once a store has had a token. */
 export const TOKENS_FACT = "tokens";
 
-export interface Pass {
+export interface TokenCredential {
   kind: "token" | "session" | "link";
-  /** Of the token, which the others end with. */
+  /** The token's name. Revoking a token also ends its sessions and links. */
   name: string;
   /** What the token may do, as JSON. */
   rights: string;
 }
 
 export function addToken(hash: string, name: string, rights: string): Write[] {
-  return [write("insert into tokens values (?, ?)", name, rights), addPass(hash, "token", name, null)];
+  return [write("insert into tokens values (?, ?)", name, rights), addCredential(hash, "token", name, null)];
 }
 
-export function addPass(hash: string, kind: Pass["kind"], name: string, expiresMs: number | null): Write {
+export function addCredential(
+  hash: string,
+  kind: TokenCredential["kind"],
+  name: string,
+  expiresMs: number | null,
+): Write {
   return write("insert into credentials values (?, ?, ?, ?)", hash, kind, name, expiresMs);
 }
 
-export async function readPass(sql: Sql, hash: string, nowMs: number): Promise<Pass | undefined> {
+export async function readCredential(sql: Sql, hash: string, nowMs: number): Promise<TokenCredential | undefined> {
   const text = `select kind, name, rights from credentials join tokens using (name)
     where hash = ? and (expires_ms is null or expires_ms > ?)`;
-  return (await sql.query<Pass>(text, hash, nowMs))[0];
+  return (await sql.query<TokenCredential>(text, hash, nowMs))[0];
 }
 
-export function readTokens(sql: Sql): Promise<Omit<Pass, "kind">[]> {
+export function readTokens(sql: Sql): Promise<Omit<TokenCredential, "kind">[]> {
   return sql.query("select name, rights from tokens");
 }
 
-/** Of two that trade one link at once, only one makes a session. */
+/** Turns a sign-in link into a session. If two requests use one link at once, only one succeeds. */
 export function tradeLink(link: string, session: string, expiresMs: number): Write {
   return write(
     "update credentials set hash = ?, kind = 'session', expires_ms = ? where hash = ?",

@@ -34,7 +34,7 @@ export interface Wishes {
   forget?: string[];
 }
 
-export interface Status extends Omit<stored.Terms, "version" | "seals" | "startedMs"> {
+export interface Status extends Omit<stored.RolloutTerms, "version" | "seals" | "startedMs"> {
   id: number;
   phase: stored.Phase;
   isHalted: boolean;
@@ -42,8 +42,8 @@ export interface Status extends Omit<stored.Terms, "version" | "seals" | "starte
   pack: string;
   started: string;
   /** How many targets are at each stage. */
-  stages: Partial<stored.Tally["stages"]>;
-  troubles: Pick<stored.Target, "name" | "stage" | "reason">[];
+  stages: Partial<stored.RolloutCounts["stages"]>;
+  troubles: Pick<stored.RolloutTarget, "name" | "stage" | "reason">[];
 }
 
 /** The pack that each sender runs. Senders of one pack share one object. */
@@ -139,7 +139,7 @@ export async function startRollout(admin: Admin, release: Release, wishes: Wishe
   const names = places.sort((a, b) => a.lot - b.lot).map(({ name }) => name);
   const { canary = CANARY_PERCENT, tolerance = TOLERANCE_PERCENT, forget = [] } = wishes;
   const { trialMs = TRIAL_MS, silenceMs = SILENCE_MS } = wishes;
-  const terms: stored.Terms = {
+  const terms: stored.RolloutTerms = {
     version: 1,
     namespace,
     number,
@@ -174,7 +174,7 @@ async function find(store: Store, id: number | undefined): Promise<stored.Rollou
 
 async function describe(store: Store, { id, phase, isHalted, reason, terms }: stored.Rollout): Promise<Status> {
   const { version: _, seals, startedMs, ...rest } = terms;
-  const { stages } = await stored.tallyOf(store, id, terms.targets);
+  const { stages } = await stored.countTargets(store, id, terms.targets);
   const troubled = await stored.troubledTargets(store, id, TROUBLES_MAX);
   return {
     id,
@@ -204,7 +204,7 @@ export async function changeRollout(admin: Admin, change: (typeof CHANGES)[numbe
   if (phase === "rolling-back" || phase === "rolled-back") {
     throw new OrixError(`Roll-out ${id} has been rolled back. To try again, sign the pack anew and start another.`);
   }
-  const { stages, holding } = await stored.tallyOf(admin.store, id, terms.targets);
+  const { stages, holding } = await stored.countTargets(admin.store, id, terms.targets);
   if (change === "rollback" && stages.updated > 0 && holding === 0) {
     throw new OrixError(
       `A later roll-out has taken over the targets of roll-out ${id}. To go back, sign the older pack anew and roll it out.`,

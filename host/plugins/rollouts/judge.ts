@@ -1,7 +1,7 @@
 // What a roll-out makes of a report, of a silence, and of its targets as a whole. Nothing here reads or sends.
 
 import { CHUNK_BYTES } from "../../runtime/limits.ts";
-import type { Phase, Rollout, Tally, Target } from "../../store/rollouts.ts";
+import type { Phase, Rollout, RolloutCounts, RolloutTarget } from "../../store/rollouts.ts";
 import type { UpdateOrder, UpdateReport } from "../../sync/orders.ts";
 import { ASK_MS_MAX, ASKS_IN_SILENCE } from "./limits.ts";
 
@@ -9,7 +9,7 @@ import { ASK_MS_MAX, ASKS_IN_SILENCE } from "./limits.ts";
 export type Parcel = { seal: Uint8Array; bytes: Uint8Array; digest: Uint8Array } | "current" | { refusal: string };
 
 export interface Verdict {
-  target: Target;
+  target: RolloutTarget;
   order?: UpdateOrder;
 }
 
@@ -33,32 +33,32 @@ export function isRollingBack({ phase }: Rollout): boolean {
   return phase === "rolling-back" || phase === "rolled-back";
 }
 
-const hasSwitched = ({ stage }: Target): boolean => ["switching", "trial", "silent"].includes(stage);
+const hasSwitched = ({ stage }: RolloutTarget): boolean => ["switching", "trial", "silent"].includes(stage);
 
 /** A halt stops downloads. Trials that have begun are seen through, since they would otherwise fall back. */
-export function isAsked(rollout: Rollout, target: Target): boolean {
+export function isAsked(rollout: Rollout, target: RolloutTarget): boolean {
   if (isRollingBack(rollout)) return target.holds === 1;
   return hasSwitched(target) ? target.holds === 1 : ["waiting", "unreached", "loading"].includes(target.stage);
 }
 
-export function isPaused(rollout: Rollout, target: Target): boolean {
+export function isPaused(rollout: Rollout, target: RolloutTarget): boolean {
   return rollout.isHalted && !hasSwitched(target);
 }
 
-export function askAfterMs({ terms }: Rollout, { misses }: Target): number {
+export function askAfterMs({ terms }: Rollout, { misses }: RolloutTarget): number {
   const periodMs = Math.ceil(terms.silenceMs / ASKS_IN_SILENCE);
   return Math.min(periodMs * Math.max(1, misses / ASKS_IN_SILENCE) ** 2, Math.max(periodMs, ASK_MS_MAX));
 }
 
 /** The target as it stands once it has been asked one more time. */
-export function afterAsking(rollout: Rollout, target: Target): Target {
+export function afterAsking(rollout: Rollout, target: RolloutTarget): RolloutTarget {
   const asked = { ...target, misses: target.misses + 1 };
   if (target.misses < ASKS_IN_SILENCE || isRollingBack(rollout)) return asked;
   if (!hasSwitched(target)) return { ...asked, stage: "unreached" };
   return { ...asked, stage: "silent", reason: "after it switched, no report or no frame that replays came from it" };
 }
 
-function undo({ terms: { number } }: Rollout, target: Target, { stage, number: its }: UpdateReport): Verdict {
+function undo({ terms: { number } }: Rollout, target: RolloutTarget, { stage, number: its }: UpdateReport): Verdict {
   const holds = its === number && (stage === "loading" || stage === "trial" || stage === "kept");
   if (holds) return { target: { ...target, holds: 1, misses: 0 } };
   if (!target.holds) return { target };
@@ -68,23 +68,31 @@ function undo({ terms: { number } }: Rollout, target: Target, { stage, number: i
 }
 
 /** A report counts only once the frames that the one before it spoke of have come, and have been replayed. */
-function watchTrial({ terms }: Rollout, target: Target, { report, nowMs, frames }: Heard): Verdict {
+function watchTrial({ terms }: Rollout, target: RolloutTarget, { report, nowMs, frames }: Heard): Verdict {
   const { number, trialMs } = terms;
   const isNew = target.stage !== "trial" && target.stage !== "silent";
   if (!isNew && frames < target.awaited) return { target };
   const sinceMs = target.stage === "trial" ? target.sinceMs : nowMs;
-  const next: Target = { ...target, stage: "trial", reason: "", holds: 1, misses: 0, sinceMs, awaited: report.frames };
+  const next: RolloutTarget = {
+    ...target,
+    stage: "trial",
+    reason: "",
+    holds: 1,
+    misses: 0,
+    sinceMs,
+    awaited: report.frames,
+  };
   const isProven = target.stage === "trial" && nowMs - sinceMs >= trialMs;
   return { target: next, order: isProven ? { type: "keep", number } : undefined };
 }
 
-async function load({ terms }: Rollout, target: Target, { report, frames, parcel }: Heard): Promise<Verdict> {
+async function load({ terms }: Rollout, target: RolloutTarget, { report, frames, parcel }: Heard): Promise<Verdict> {
   const made = await parcel();
   if (made === "current") return { target: { ...target, stage: "current", holds: 0 } };
   if ("refusal" in made) return { target: { ...target, stage: "refused", reason: made.refusal } };
   const { number, trialMs, silenceMs } = terms;
   const { seal, bytes, digest } = made;
-  const loading: Target = { ...target, stage: "loading", reason: "", holds: 1, misses: 0 };
+  const loading: RolloutTarget = { ...target, stage: "loading", reason: "", holds: 1, misses: 0 };
   // It is on trial with another release, and takes no offer until that is over.
   if (report.number !== number && report.stage === "trial") return { target: { ...target, misses: 0 } };
   // A backlog would hold up the new pack's frames, and pass for its silence.
@@ -98,7 +106,7 @@ async function load({ terms }: Rollout, target: Target, { report, frames, parcel
   return { target: { ...loading, stage }, order: data.length ? { type: "chunk", number, offset, data } : undefined };
 }
 
-export async function judgeReport(rollout: Rollout, target: Target, heard: Heard): Promise<Verdict> {
+export async function judgeReport(rollout: Rollout, target: RolloutTarget, heard: Heard): Promise<Verdict> {
   const { report } = heard;
   const { number } = rollout.terms;
   if (isRollingBack(rollout)) return undo(rollout, target, report);
@@ -119,7 +127,7 @@ export async function judgeReport(rollout: Rollout, target: Target, heard: Heard
 }
 
 /** Why the roll-out must be rolled back, if it must. One trap is enough, since it is the pack's own doing. */
-export function faultOf({ terms }: Rollout, { stages }: Tally): string | undefined {
+export function faultOf({ terms }: Rollout, { stages }: RolloutCounts): string | undefined {
   const { trapped, silent, refused, loading, switching, trial, updated } = stages;
   const begun = trapped + silent + refused + loading + switching + trial + updated;
   if (trapped) return `the pack trapped on ${trapped} of ${begun}`;
@@ -129,7 +137,10 @@ export function faultOf({ terms }: Rollout, { stages }: Tally): string | undefin
 }
 
 /** A canary that cannot try the pack makes way for another target. */
-export function nextPhase({ phase, terms, reach }: Rollout, { stages, holding }: Tally): [Phase, reach: number] {
+export function nextPhase(
+  { phase, terms, reach }: Rollout,
+  { stages, holding }: RolloutCounts,
+): [Phase, reach: number] {
   if (phase === "rolling-back") return [holding ? phase : "rolled-back", reach];
   const isBusy = stages.waiting + stages.loading + stages.switching + stages.trial > 0;
   if (phase !== "canary") return [isBusy ? phase : "done", reach];

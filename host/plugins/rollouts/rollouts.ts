@@ -78,7 +78,7 @@ export class Rollouts implements Plugin {
     return this.context.committer.commit({ writes: writes.filter(({ rows }) => rows.length > 0) });
   }
 
-  private changeOf(rollout: stored.Rollout, from: stored.Target, to: stored.Target): stored.TargetChange {
+  private changeOf(rollout: stored.Rollout, from: stored.RolloutTarget, to: stored.RolloutTarget): stored.TargetChange {
     const dueMs = Math.ceil(this.context.clock.utcMs() + askAfterMs(rollout, to));
     return { from, to, dueMs: isAsked(rollout, to) ? dueMs : null };
   }
@@ -107,7 +107,7 @@ export class Rollouts implements Plugin {
 
   private async attend(rollout: stored.Rollout): Promise<void> {
     if (rollout.phase === "done") return this.ask(rollout, DOWNLOADS_MAX);
-    const tally = await stored.tallyOf(this.context.store, rollout.id, rollout.reach);
+    const tally = await stored.countTargets(this.context.store, rollout.id, rollout.reach);
     const busy = isRollingBack(rollout) ? 0 : tally.stages.loading + tally.stages.switching;
     if (!(await this.moveOn(rollout, tally))) await this.ask(rollout, DOWNLOADS_MAX - busy);
   }
@@ -129,7 +129,7 @@ export class Rollouts implements Plugin {
   }
 
   /** True if its phase or reach has changed. */
-  private async moveOn(rollout: stored.Rollout, tally: stored.Tally): Promise<boolean> {
+  private async moveOn(rollout: stored.Rollout, tally: stored.RolloutCounts): Promise<boolean> {
     const { store, clock, onNotice } = this.context;
     const { id, phase, reach, isHalted } = rollout;
     const subject = `roll-out ${id}`;

@@ -36,10 +36,15 @@ const FIRST_ADMIN: Grant = { name: "admin", role: "admin", worlds: ["*"], groups
 const hashOf = (secret: string): string => hash("sha256", secret);
 const newSecret = (): string => `orix_${randomBytes(32).toString("base64url")}`;
 
-async function passOf(store: Sql, secret: string): Promise<{ kind: stored.Pass["kind"]; grant: Grant } | undefined> {
-  const pass = await stored.readPass(store, hashOf(secret), Date.now());
-  const grant: Grant | undefined = pass && JSON.parse(pass.rights);
-  return pass && grant && (grant.expiresMs ?? Number.POSITIVE_INFINITY) > Date.now() ? { ...pass, grant } : undefined;
+async function credentialOf(
+  store: Sql,
+  secret: string,
+): Promise<{ kind: stored.TokenCredential["kind"]; grant: Grant } | undefined> {
+  const credential = await stored.readCredential(store, hashOf(secret), Date.now());
+  const grant: Grant | undefined = credential && JSON.parse(credential.rights);
+  return credential && grant && (grant.expiresMs ?? Number.POSITIVE_INFINITY) > Date.now()
+    ? { ...credential, grant }
+    : undefined;
 }
 
 async function hasToken(store: Sql, name: string): Promise<boolean> {
@@ -86,13 +91,16 @@ export async function revokeToken({ store, who }: Issuer, name: string): Promise
 
 /** What a token or a session may do. A link may do nothing but start a session. */
 export async function grantOf(store: Sql, secret: string): Promise<Grant | undefined> {
-  const pass = await passOf(store, secret);
-  return pass?.kind === "link" ? undefined : pass?.grant;
+  const credential = await credentialOf(store, secret);
+  return credential?.kind === "link" ? undefined : credential?.grant;
 }
 
 async function issue(store: Store, kind: "link" | "session", name: string, lastsMs: number): Promise<string> {
   const [secret, nowMs] = [newSecret(), Date.now()];
-  await store.commit([], [stored.dropExpired(nowMs), stored.addPass(hashOf(secret), kind, name, nowMs + lastsMs)]);
+  await store.commit(
+    [],
+    [stored.dropExpired(nowMs), stored.addCredential(hashOf(secret), kind, name, nowMs + lastsMs)],
+  );
   return secret;
 }
 
@@ -119,12 +127,12 @@ export async function startSession(
   store: Store,
   secret: string,
 ): Promise<{ session: string; grant: Grant } | undefined> {
-  const { kind, grant } = (await passOf(store, secret)) ?? {};
+  const { kind, grant } = (await credentialOf(store, secret)) ?? {};
   if (!grant || kind === "session") return undefined;
   if (kind === "token") return { session: await issue(store, "session", grant.name, SESSION_MS), grant };
   const session = newSecret();
   await store.commit([], [stored.tradeLink(hashOf(secret), hashOf(session), Date.now() + SESSION_MS)]);
-  return (await passOf(store, session)) && { session, grant };
+  return (await credentialOf(store, session)) && { session, grant };
 }
 
 export function endSession(store: Store, secret: string): Promise<void> {

@@ -15,15 +15,15 @@ export function columnsOf(columns: string): string {
   return columns.replace(/(?<=(?:^|,)\s*"?\w+"? )(?:integer|real|blob|serial|text)\b/g, (type) => TYPES[type]);
 }
 
-export interface Statement {
+export interface NumberedStatement {
   name: string;
   text: string;
 }
 
-const statements = new Map<string, Statement>();
+const statements = new Map<string, NumberedStatement>();
 
 /** With its parameters numbered, and a name under which a connection prepares it once. */
-export function statementOf(sql: string): Statement {
+export function statementOf(sql: string): NumberedStatement {
   if (!statements.has(sql)) {
     let count = 0;
     const text = sql.replace(/'[^']*'|\?/g, (found) => (found === "?" ? `$${++count}` : found));

@@ -39,8 +39,8 @@ function driverOf(settings: pg.ClientConfig, format: number): Driver {
   return {
     sharing: writer,
     query: readers.query,
-    transaction(writes, terms = {}): Promise<void> {
-      const done = turn.then(() => writer.commit(writes, terms));
+    transaction(writes, options = {}): Promise<void> {
+      const done = turn.then(() => writer.commit(writes, options));
       turn = done.catch(() => {});
       return done;
     },

@@ -4,7 +4,7 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
-import { type Session, type Terms, UnknownOutcome, type Write, write } from "../driver.ts";
+import { type CommitOptions, type Session, UnknownOutcome, type Write, write } from "../driver.ts";
 import { CONNECT_MS, OUTCOME_KEPT_DAYS, OUTCOME_TRIES, OUTCOME_WAIT_MS } from "../limits.ts";
 import { refuseNewer } from "../migrations/migration.ts";
 import { CHANNEL } from "../signals.ts";
@@ -12,7 +12,7 @@ import { decodeText } from "./dialect.ts";
 import { outcomesTable, readFormat } from "./schema.ts";
 import { PostgresSession } from "./session.ts";
 
-const NOTE = "values (?, ?, now()) on conflict (session) do update set commits = ?, made = now()";
+const SAVE_OUTCOME = "values (?, ?, now()) on conflict (session) do update set commits = ?, made = now()";
 const EXPIRED = `made < now() - interval '${OUTCOME_KEPT_DAYS} days'`;
 const END = `select pg_terminate_backend(pid, ${CONNECT_MS}) as "isEnded" from pg_stat_activity
   where application_name = ?`;
@@ -32,7 +32,7 @@ export class Writer {
   private admit: ((session: Session) => Promise<void>) | undefined;
   private commits = 0;
   private isClosed = false;
-  private readonly doubts = new WeakMap<object, Attempt>();
+  private readonly unknownOutcomes = new WeakMap<object, Attempt>();
 
   constructor(settings: pg.ClientConfig, format: number) {
     this.settings = settings;
@@ -89,32 +89,32 @@ export class Writer {
     );
   }
 
-  private async settle(attempt: Attempt, cause: Error, key: object | undefined): Promise<void> {
+  private async resolveOutcome(attempt: Attempt, cause: Error, key: object | undefined): Promise<void> {
     for (let tries = 0; tries < OUTCOME_TRIES && !this.isClosed; tries++) {
       const isCommitted = await this.wasCommitted(attempt).catch(() => sleep(OUTCOME_WAIT_MS));
       if (isCommitted) return;
       if (isCommitted === false) throw cause;
     }
-    if (key) this.doubts.set(key, attempt);
+    if (key) this.unknownOutcomes.set(key, attempt);
     throw new UnknownOutcome(
       `The database was lost amid a commit (${cause.message}). Once it is back, check whether the change was made.`,
     );
   }
 
   /** One at a time. */
-  async commit(writes: Write[], { key, term }: Terms): Promise<void> {
-    const doubt = key && this.doubts.get(key);
-    if (doubt && (await this.wasCommitted(doubt))) return;
+  async commit(writes: Write[], { key, term }: CommitOptions): Promise<void> {
+    const unknown = key && this.unknownOutcomes.get(key);
+    if (unknown && (await this.wasCommitted(unknown))) return;
     const session = await this.session();
     if (term !== undefined && term !== session.id) throw new Error("this hub has lost its shards");
     const number = ++this.commits;
     try {
-      await session.run([write(`insert into ${this.outcomes} ${NOTE}`, session.id, number, number), ...writes]);
+      await session.run([write(`insert into ${this.outcomes} ${SAVE_OUTCOME}`, session.id, number, number), ...writes]);
     } catch (error) {
       // A session that still answers has refused the commit.
       await session.query("select 1").catch(() => session.abandon());
       if (session.isOpen) throw error;
-      await this.settle({ session: session.id, number }, error as Error, key);
+      await this.resolveOutcome({ session: session.id, number }, error as Error, key);
     }
   }
 

@@ -124,7 +124,7 @@ export function testStore(create) {
   test("a roll-out's targets are asked in order, and again when they leave its pack", async () => {
     const store = await opened(await create());
     const commit = (...writes) => store.commit([], writes.flat());
-    const terms = { seals: ["07"], canaries: 3 } as rollouts.Terms;
+    const terms = { seals: ["07"], canaries: 3 } as rollouts.RolloutTerms;
     await commit(rollouts.addRollout(1, terms, ["a", "b", "c"]));
     const due = async () => rollouts.dueTargets(store, (await rollouts.openRollouts(store))[0], 2 ** 41, 9);
     const stages = async () => (await due()).map(({ name, stage }) => `${name} ${stage}`);
@@ -140,7 +140,7 @@ export function testStore(create) {
     expect(await stages()).toEqual(["b switching", "c trapped", "a waiting"]);
     await commit(rollouts.beginRollback(1, "test"));
     expect(await stages()).toEqual(["b switching", "c trapped"]);
-    expect(await rollouts.tallyOf(store, 1, 3)).toMatchObject({ holding: 2, stages: { waiting: 1, trapped: 1 } });
+    expect(await rollouts.countTargets(store, 1, 3)).toMatchObject({ holding: 2, stages: { waiting: 1, trapped: 1 } });
   });
 
   test("a fork has the frames that it shares, even those of its own commit", async () => {
