@@ -1,4 +1,5 @@
 import type pg from "pg";
+import { SerialQueue } from "../../base/serial-queue.ts";
 import { type Driver, reportingDamage, StoreDamaged } from "../driver.ts";
 import type { OpenOptions, PostgresLocation } from "../location.ts";
 import { MIGRATIONS } from "../migrations/all.ts";
@@ -35,15 +36,11 @@ function asDamage({ url }: PostgresLocation, error: unknown): unknown {
 function driverOf(settings: pg.ClientConfig, format: number): Driver {
   const readers = new Readers(settings);
   const writer = new Writer(settings, format);
-  let turn: Promise<unknown> = Promise.resolve();
+  const commits = new SerialQueue();
   return {
     sharing: writer,
     query: readers.query,
-    transaction(writes, options = {}): Promise<void> {
-      const done = turn.then(() => writer.commit(writes, options));
-      turn = done.catch(() => {});
-      return done;
-    },
+    transaction: (writes, options = {}) => commits.run(() => writer.commit(writes, options)),
     close: async () => void (await Promise.all([writer.close(), readers.close()])),
   };
 }

@@ -2,6 +2,7 @@
 
 import { randomBytes } from "node:crypto";
 import pg from "pg";
+import { SerialQueue } from "../../base/serial-queue.ts";
 import type { Parameter, Session, Write } from "../driver.ts";
 import { ANSWER_MS } from "../limits.ts";
 import { encode, statementOf } from "./dialect.ts";
@@ -35,7 +36,7 @@ export class PostgresSession implements Session {
   onClose = (): void => {};
   readonly client: pg.Client;
   private readonly prepared = new Set<string>();
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly requests = new SerialQueue();
 
   constructor(settings: pg.ClientConfig) {
     this.client = new pg.Client({ ...settings, application_name: this.id });
@@ -55,13 +56,11 @@ export class PostgresSession implements Session {
   }
 
   private inTurn<Result>(job: () => Promise<Result>): Promise<Result> {
-    const done = this.turn.then(() => {
+    return this.requests.run(() => {
       if (!this.isOpen) throw new Error("the connection to the database was lost");
       const timer = setTimeout(() => this.abandon(), ANSWER_MS);
       return job().finally(() => clearTimeout(timer));
     });
-    this.turn = done.catch(() => {});
-    return done;
   }
 
   readonly query = <Row>(sql: string, ...parameters: Parameter[]): Promise<Row[]> =>
