@@ -28,7 +28,7 @@ async function serveCommand(path = "orix.yaml", options: CommonOptions & { check
   if (options.check) {
     const { rehearse, warningsOf } = await import("../server/commands/rehearse.ts");
     const unchecked = await rehearse(prepared);
-    const warnings = warningsOf(prepared.config);
+    const warnings = [...warningsOf(prepared.config), ...prepared.refusals.map(({ message }) => message)];
     const text = unchecked ? `${path} has no fault of its own. ${unchecked}` : `${path} is sound.`;
     return print(options, { ok: true, unchecked, warnings }, () => [text, ...warnings].join("\n"));
   }

@@ -22,6 +22,7 @@ import { Keyring } from "./keys/keyring.ts";
 import { openBus, openUpstream } from "./links.ts";
 import { createLogger, Notices } from "./notices.ts";
 import { advisersOf, deviceLinkOf, tracerOf, webhooksOf } from "./optional.ts";
+import { refusedPackAlarms } from "./refused-packs.ts";
 import type { Running } from "./running.ts";
 
 /** Adds to what is closed when the server stops or fails to start. The last that was added is closed first. */
@@ -126,6 +127,7 @@ export async function assemble(
   const projections = new Projections(context, { data, location: locationOf(config), isLive: tables === "live" });
   site.use(
     control,
+    refusedPackAlarms(context, prepared.refusals),
     ...(await webhooksOf(config)),
     ...bridges.plugins,
     notary,

@@ -27,6 +27,11 @@ function addKeys(source: SourceFile, types: EntityType[]): void {
   source.text = lines.join("\n");
 }
 
+/** A source's text, less the keys that `withKeys` adds. */
+export function withoutKeys(text: string): string {
+  return text.replace(/\{ @key (entity_)*id: string,/g, "{");
+}
+
 /** Undefined if the pack is given as a bundle, which cannot be changed. */
 export async function withKeys(pack: string, bundle: Bundle): Promise<Bundle | undefined> {
   const types = keylessTypes(bundle);

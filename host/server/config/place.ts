@@ -47,7 +47,7 @@ function refuseLost({ data, store }: Config): void {
 export async function readPlace(configPath: string): Promise<Place & { config: Config }> {
   const file = (await import("./config.ts")).readConfig(configPath);
   const { config } = file;
-  if (config.store?.password || config.store?.tls) await (await import("./prepare.ts")).prepareStore(file);
+  if (config.store?.password || config.store?.tls) await (await import("./secrets.ts")).prepareStore(file);
   return { config, data: config.data, location: locationOf(config) };
 }
 

@@ -1,11 +1,8 @@
 // Checks a world's configuration against its pack, and makes its plan.
 
-import { existsSync } from "node:fs";
 import type { Schema } from "../../axion/schema.ts";
 import { suggest } from "../../axion/syntax/place.ts";
-import type { Bundle } from "../../pack/bundle.ts";
-import { loadPack } from "../../pack/load.ts";
-import { builtInNames, builtInPath } from "../../pack/root.ts";
+import { keylessTypes } from "../../pack/bundle.ts";
 import { candidateTypes } from "../../readings/entity-types.ts";
 import { compileSource, type Source } from "../../readings/payloads/source.ts";
 import { zoneOffsets } from "../../readings/time/zones.ts";
@@ -13,18 +10,8 @@ import type { ListedEntity, WorldPlan } from "../../runtime/plan.ts";
 import { encodeName } from "../../world/names.ts";
 import { parseSettings } from "../../world/settings.ts";
 import type { ConfigFile, Path } from "./config.ts";
-import { withKeys } from "./keyed.ts";
+import type { PackLoader } from "./packs.ts";
 import type { WorldConfig } from "./shape.ts";
-
-/** The pack as it is, and as a gateway runs it. */
-export function loadBoth(file: ConfigFile, path: Path, pack: string): Promise<[Bundle, Bundle | undefined]> {
-  const isBuiltIn = builtInNames().includes(pack) && !existsSync(file.locate(pack));
-  const located = isBuiltIn ? builtInPath(pack) : file.locate(pack);
-  return file.at(path, async () => {
-    const bundle = await loadPack(located);
-    return [bundle, await withKeys(located, bundle)];
-  });
-}
 
 /** Checks what a world and a listed entity both have. */
 async function checkCommon(
@@ -78,9 +65,15 @@ async function listedOf(
   return [{ name, type: schema.entities.indexOf(types[0]), set, outputs, isRetired: retired }, sources];
 }
 
-export async function planOf(file: ConfigFile, name: string, world: WorldConfig): Promise<WorldPlan> {
+export async function planOf(
+  file: ConfigFile,
+  packs: PackLoader,
+  name: string,
+  world: WorldConfig,
+): Promise<WorldPlan> {
   const path = ["worlds", name];
-  const [, bundle] = await loadBoth(file, [...path, "pack"], world.pack);
+  const bundles = await packs.load([...path, "pack"], world.pack, name);
+  const bundle = bundles.find((each) => keylessTypes(each).length === 0);
   if (!bundle)
     return file.fail(
       [...path, "pack"],

@@ -1,22 +1,24 @@
 // All that a server needs from files and the vault, as plain data. It runs in a process of its own (see apart.ts).
 
-import { readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { isIPv4 } from "node:net";
-import { createSecureContext } from "node:tls";
 import { parseVerifierKey } from "../../airlock/verifier.ts";
-import { orixHome } from "../../base/home.ts";
 import type { Bundle } from "../../pack/bundle.ts";
 import { checkAdvisers } from "../../plugins/advisers/config.ts";
 import type { BridgePlan } from "../../plugins/bridges/bridge.ts";
 import { planBridges } from "../../plugins/bridges/list.ts";
-import type { Secret, Tls } from "../../readings/yaml/shapes.ts";
 import type { WorldPlan } from "../../runtime/plan.ts";
+import { openStore } from "../../store/open.ts";
+import type { Store } from "../../store/store.ts";
 import { groupsOf } from "../../world/encrypted.ts";
 import { type Enrolments, readEnrolments } from "../keys/enrolment.ts";
 import { vaultStamp } from "../keys/keyring.ts";
 import { type OwnKeys, readOwnKeys } from "../keys/own.ts";
-import { type ConfigFile, type Path, readConfig } from "./config.ts";
-import { loadBoth, planOf } from "./plans.ts";
+import { type ConfigFile, readConfig } from "./config.ts";
+import { PackLoader } from "./packs.ts";
+import { locationOf } from "./place.ts";
+import { planOf } from "./plans.ts";
+import { openSecrets, prepareStore, readTls } from "./secrets.ts";
 import type { Config } from "./shape.ts";
 
 export interface Prepared {
@@ -24,6 +26,7 @@ export interface Prepared {
   config: Config;
   worlds: WorldPlan[];
   bundles: Bundle[];
+  refusals: PackLoader["refusals"];
   bridges: BridgePlan[];
   enrolments: Enrolments;
   own: OwnKeys;
@@ -35,59 +38,10 @@ function isLoopback({ host }: { host: string }): boolean {
   return host === "localhost" || host === "::1" || (isIPv4(host) && host.startsWith("127."));
 }
 
-/** Anything in the configuration that has the shape of a secret, wherever it is. */
-function secretsIn(value: unknown, path: Path): [Path, Secret][] {
-  if (typeof value !== "object" || value === null || path[0] === "worlds") return [];
-  if ("secret" in value && typeof value.secret === "string") return [[path, value as Secret]];
-  return Object.entries(value).flatMap(([key, part]) => secretsIn(part, [...path, Array.isArray(value) ? +key : key]));
-}
-
-async function openSecrets({ fail }: ConfigFile, part: Partial<Config>): Promise<void> {
-  const secrets = secretsIn(part, []);
-  if (secrets.length === 0) return;
-  const [{ withVault }, { checkName, release }] = await Promise.all([
-    import("../../airlock/vault.ts"),
-    import("../../airlock/secrets.ts"),
-  ]);
-  await withVault(orixHome(), (vault) => {
-    for (const [path, secret] of secrets) {
-      const name = secret.secret!;
-      checkName(name);
-      if (!vault.contents.secrets.has(name))
-        fail(path, `The vault has no secret "${name}". Run: orix airlock set ${name}`);
-      secret.text = release(vault, name).value;
-    }
-  });
-}
-
-function readTls({ locate, fail }: ConfigFile, path: Path, tls: Tls | undefined, url: string | undefined): void {
-  if (!tls) return;
-  if (url?.startsWith("mqtt:")) fail(path, "TLS is used only with an mqtts:// URL. Change the URL.");
-  if (!tls.cert !== !tls.key || (!url && !tls.cert)) fail(path, 'Give both "cert" and "key".');
-  for (const [key, part] of Object.entries(tls)) {
-    try {
-      if (!part.secret) part.text = readFileSync(locate(part.text!), "utf8");
-    } catch (error) {
-      fail([...path, key], `${(error as Error).message}. Check the path.`);
-    }
-    if (!part.text!.includes("-----BEGIN")) fail([...path, key], 'Give a file in PEM format, which has "-----BEGIN".');
-  }
-  try {
-    createSecureContext({ cert: tls.cert?.text, key: tls.key?.text });
-  } catch (error) {
-    fail(
-      path,
-      `The certificate and key cannot be used (${(error as Error).message}). Give a pair, with no passphrase.`,
-    );
-  }
-}
-
-export async function prepareStore(file: ConfigFile): Promise<void> {
-  const { store } = file.config;
-  await openSecrets(file, { store });
-  if (store?.tls && store.url.endsWith("=disable"))
-    file.fail(["store"], 'The URL turns TLS off. Change it, or remove "tls".');
-  readTls(file, ["store", "tls"], store?.tls, store?.url);
+/** It leaves the store as it is, since a server may be running on it. */
+async function readStore(config: Config): Promise<Store | undefined> {
+  const location = locationOf(config);
+  return "path" in location && !existsSync(location.path) ? undefined : openStore(location, { isSnapshot: true });
 }
 
 function check(file: ConfigFile): void {
@@ -120,14 +74,13 @@ function check(file: ConfigFile): void {
 export async function prepare(path: string): Promise<Prepared> {
   const file = readConfig(path);
   const { config } = file;
-  const worlds: WorldPlan[] = [];
-  for (const [name, world] of Object.entries(config.worlds)) worlds.push(await planOf(file, name, world));
-  const bundles: Bundle[] = [];
-  for (const [index, pack] of config.packs.entries()) {
-    bundles.push(...(await loadBoth(file, ["packs", index], pack)).filter((bundle) => bundle !== undefined));
-  }
-  await openSecrets(file, { ...config, store: undefined });
   await prepareStore(file);
+  const packs = new PackLoader(file, () => readStore(config));
+  const worlds: WorldPlan[] = [];
+  for (const [name, world] of Object.entries(config.worlds)) worlds.push(await planOf(file, packs, name, world));
+  const bundles: Bundle[] = [];
+  for (const [index, pack] of config.packs.entries()) bundles.push(...(await packs.load(["packs", index], pack)));
+  await openSecrets(file, { ...config, store: undefined });
   check(file);
   for (const [index, key] of config.upstream?.signers.entries() ?? [])
     await file.at(["upstream", "signers", index], () => parseVerifierKey(key));
@@ -146,6 +99,7 @@ export async function prepare(path: string): Promise<Prepared> {
     config,
     worlds,
     bundles,
+    refusals: packs.refusals,
     bridges,
     enrolments,
     own,

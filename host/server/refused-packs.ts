@@ -1,0 +1,19 @@
+import type { Context } from "../runtime/context.ts";
+import type { Plugin } from "../runtime/plugin.ts";
+import type { Prepared } from "./config/prepare.ts";
+
+const RULE = "pack_refused";
+
+/** Keeps an alarm on for each pack whose source is refused, and whose stored bundle goes on: see config/packs.ts. */
+export function refusedPackAlarms({ alarms, name }: Context, refusals: Prepared["refusals"]): Plugin {
+  return {
+    start(): void {
+      alarms.clearWhere(
+        (alarm) =>
+          alarm.rule === RULE &&
+          !refusals.some(({ log = name, entity = log }) => log === alarm.log && entity === alarm.entity),
+      );
+      for (const refusal of refusals) alarms.raise({ rule: RULE, ...refusal });
+    },
+  };
+}
