@@ -18,7 +18,7 @@ import { EVENT_KINDS } from "../world/abi.ts";
 import { askTitle } from "../world/advice.ts";
 import { commandTitle } from "../world/commands.ts";
 import { sourcesOf } from "../world/state.ts";
-import { formatDuration, readValue } from "../world/values.ts";
+import { displayValue, readValue } from "../world/values.ts";
 
 export interface Shape {
   description?: string;
@@ -139,7 +139,7 @@ export function settingsShape({ settings }: Schema): Shape {
   return closed(
     settings.flatMap(({ group, name, type, defaultWord }) => {
       const value = readValue(type, () => BigInt(defaultWord));
-      const shown = type.kind === "duration" && value !== null ? formatDuration(Number(value)) : value;
+      const shown = displayValue(type, value);
       const shape = {
         description: `By default ${shown ?? "absent"}`,
         ...(type.kind === "duration" ? DURATION : givenShape(type)),

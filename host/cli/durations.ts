@@ -2,11 +2,11 @@
 
 import type { Field, Schema, ValueType } from "../axion/schema.ts";
 import type { EntityState, Event } from "../world/state.ts";
-import { formatDuration, type Value } from "../world/values.ts";
+import { displayValue, type Value } from "../world/values.ts";
 
 function spelled(type: ValueType | undefined, value: Value): Value {
   if (type && "item" in type && Array.isArray(value)) return value.map((item) => spelled(type.item, item));
-  return type?.kind === "duration" && value !== null ? formatDuration(Number(value)) : value;
+  return displayValue(type, value);
 }
 
 /** For a field whose entity's type is not known. It is left as it is if types differ about it. */

@@ -12,7 +12,7 @@ import type { World } from "../world/world.ts";
 import { LogFault } from "./fault.ts";
 import { SegmentDecoder } from "./replay/decoder.ts";
 import { type AfterInput, type Kernels, Replay } from "./replay/replay.ts";
-import { labelEvent, noteBase, noteFrame, offsetOf, type Span, spanOf, type TimedEvent } from "./timeline.ts";
+import { labelEvent, noteBase, noteFrame, type Span, spanOf, type TimedEvent } from "./timeline.ts";
 
 /** A place inside a segment from which a cursor can go on. */
 export interface Snapshot {
@@ -140,11 +140,6 @@ export class LogCursor {
   /** The span whose clock labels this input. */
   spanOf(input: InputView): Span {
     return spanOf(this.spans, input);
-  }
-
-  /** When a reading was made, or another input was taken. */
-  utcMsOf(input: InputView): number {
-    return input.worldMs - input.lagMs + offsetOf(spanOf(this.spans, input));
   }
 
   /** The world after the last frame that was replayed. It exists from the first base record or the snapshot on. */

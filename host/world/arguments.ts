@@ -7,7 +7,7 @@ import { UsageError } from "../base/errors.ts";
 import { ABSENT } from "./abi.ts";
 import { SHOWN_CHARACTERS_MAX } from "./limits.ts";
 import { fitsType, parseQuantity, parseWord, wanted } from "./settings.ts";
-import { bytesToWords, formatDuration, readValue, type Value, type WordSource } from "./values.ts";
+import { bytesToWords, displayValue, formatDuration, readValue, type Value, type WordSource } from "./values.ts";
 
 const FIXED: ValueType = { kind: "fixed" };
 
@@ -91,7 +91,7 @@ export function readArguments(args: Argument[], word: WordSource): Record<string
     const first = next;
     next += wordsOf(type);
     const value = readValue(type, (index) => word(first + index));
-    return [name, type.kind === "duration" && value !== null ? formatDuration(Number(value)) : value];
+    return [name, displayValue(type, value)];
   });
   return Object.fromEntries(entries);
 }

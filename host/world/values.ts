@@ -47,6 +47,11 @@ export function formatDuration(durationMs: number): string {
   return durationMs < 0 ? `-${text}` : text || "0s";
 }
 
+/** As people read it: a duration is spelled out, and any other value is as it is. */
+export function displayValue(type: ValueType | undefined, value: Value): Value {
+  return type?.kind === "duration" && value !== null ? formatDuration(Number(value)) : value;
+}
+
 function from(word: WordSource, first: number): WordSource {
   return (index) => word(first + index);
 }

@@ -6,7 +6,7 @@ import { isoTime } from "../../log/timeline.ts";
 import { type Bundle, decodeBundle } from "../../pack/bundle.ts";
 import type { SettingValues } from "../../world/settings.ts";
 import { describeState, type EntityState, type Event } from "../../world/state.ts";
-import { formatDuration, readValue, type Value } from "../../world/values.ts";
+import { displayValue, readValue, type Value } from "../../world/values.ts";
 import { type Alarm, AlarmList, alarmsIn } from "../period/alarms.ts";
 import { type Outage, outagesIn } from "../period/period.ts";
 import { kernelOf, type Log } from "../source/segments.ts";
@@ -102,11 +102,7 @@ export async function backtest(
     const settings = bundle.schema.settings.map(({ group, name, type }, index) => {
       const { word, origin } = rerun.settings[index];
       const value = readValue(type, () => word);
-      return {
-        name: `${group}.${name}`,
-        value: type.kind === "duration" && value !== null ? formatDuration(Number(word)) : value,
-        origin,
-      };
+      return { name: `${group}.${name}`, value: displayValue(type, value), origin };
     });
     return {
       readings: rerun.readings,

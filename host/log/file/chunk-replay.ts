@@ -11,7 +11,7 @@ import { LogFault, tooLarge } from "../fault.ts";
 import { ConfinedKernels } from "../replay/confine.ts";
 import type { Observe } from "../replay/observer.ts";
 import type { Span } from "../timeline.ts";
-import type { FrameBatch } from "./scan.ts";
+import type { FrameChunk } from "./scan.ts";
 
 /** Plain data, which can be sent to a thread. */
 export interface ReplayJob<Options> {
@@ -30,7 +30,7 @@ export type ChunkResult<Piece> = { piece: Piece; isSettled: boolean } | { frame:
 export function chunkReplay<Options, Piece>(
   observe: Observe<Options, Piece>,
   { log, programs, startingState, spans, bytesMax, options }: ReplayJob<Options>,
-): (chunk: FrameBatch) => ChunkResult<Piece> {
+): (chunk: FrameChunk) => ChunkResult<Piece> {
   const observer = observe(log, options);
   const kernels = new ConfinedKernels(bytesMax);
   const kernelOf = (digest: Uint8Array): Kernel => kernels.of(programs.find((each) => sameBytes(each.digest, digest))!);

@@ -4,7 +4,7 @@ import { LogFault } from "../fault.ts";
 import { CHUNK_CELLS } from "../limits.ts";
 import type { Span } from "../timeline.ts";
 import type { ChunkResult, ReplayJob } from "./chunk-replay.ts";
-import type { FrameBatch, Scan } from "./scan.ts";
+import type { FrameChunk, Scan } from "./scan.ts";
 
 /** Enough to cover a worker's start, and only a few megabytes. A huge chunk goes alone. */
 const CHUNKS_AHEAD = 24;
@@ -12,7 +12,7 @@ const CHUNKS_AHEAD = 24;
 /** Where a file's wasm runs. It answers chunks in order, and is done with a chunk's arrays when `run` returns. */
 export interface ChunkRunner<Options, Piece> {
   open(job: ReplayJob<Options>): void;
-  run(chunk: FrameBatch): ChunkResult<Piece> | Promise<ChunkResult<Piece>>;
+  run(chunk: FrameChunk): ChunkResult<Piece> | Promise<ChunkResult<Piece>>;
 }
 
 /** Yields what the runner's observer makes of each chunk, and throws the earliest LogFault. */

@@ -15,7 +15,7 @@ import { BUNDLES_MAX, CHUNK_CELLS } from "../limits.ts";
 import { type CheckpointItem, type FileItem, type LogFile, readFileItems } from "./items.ts";
 
 /** Frames and their decoded inputs, joined into arrays that are quick to copy to a thread. */
-export interface FrameBatch {
+export interface FrameChunk {
   firstFrame: number;
   frames: Uint8Array;
   /** It lasts until the next chunk, and may be longer than its inputs. */
@@ -110,12 +110,12 @@ export class Scan {
   }
 
   /** A fault is thrown only after the frames before it, so that a replay can find an earlier one. */
-  *chunks(): Generator<FrameBatch> {
+  *chunks(): Generator<FrameChunk> {
     let cells = new Cells(CHUNK_CELLS);
     let firstFrame = this.position.frames;
     const frames: Uint8Array[] = [];
     const kinds: number[] = [];
-    function take(): FrameBatch {
+    function take(): FrameChunk {
       const chunk = {
         firstFrame,
         cells: cells.ints,

@@ -4,7 +4,7 @@ import { type IsolatedWorker, startThread, WorkerFailure } from "../../base/work
 import { LogFault, tooLarge } from "../fault.ts";
 import type { ChunkResult, ReplayJob } from "../file/chunk-replay.ts";
 import type { ChunkRunner } from "../file/replay-file.ts";
-import type { FrameBatch } from "../file/scan.ts";
+import type { FrameChunk } from "../file/scan.ts";
 import { CHUNK_MS_MAX } from "../limits.ts";
 import { memoryBytesMax } from "./memory.ts";
 import type { ObserverName, ReplayApi } from "./worker.ts";
@@ -35,7 +35,7 @@ export class Sandbox<Options, Piece> implements ChunkRunner<Options, Piece> {
     this.worker.call("open", job).catch(() => {});
   }
 
-  run(chunk: FrameBatch): Promise<ChunkResult<Piece>> {
+  run(chunk: FrameChunk): Promise<ChunkResult<Piece>> {
     const { firstFrame } = chunk;
     const tooSlow = `its pack ran for ${this.worker.timeoutMs / 1000} s from here without finishing, and was stopped`;
     return (this.worker.call("run", chunk) as Promise<ChunkResult<Piece>>).catch((error) => {

@@ -5,7 +5,7 @@ import type { GroupKeys } from "../../airlock/groups.ts";
 import { serveCalls } from "../../base/rpc.ts";
 import type { ValueOptions } from "../export/row-values.ts";
 import { type ChunkResult, chunkReplay, type ReplayJob } from "../file/chunk-replay.ts";
-import type { FrameBatch } from "../file/scan.ts";
+import type { FrameChunk } from "../file/scan.ts";
 import type { Observe } from "../replay/observer.ts";
 
 export interface RowOptions extends ValueOptions {
@@ -29,13 +29,13 @@ const OBSERVERS = {
 export type ObserverName = keyof typeof OBSERVERS;
 
 const observe = (await OBSERVERS[workerData as ObserverName]()) as Observe<unknown, unknown>;
-let replayChunk: (chunk: FrameBatch) => ChunkResult<unknown>;
+let replayChunk: (chunk: FrameChunk) => ChunkResult<unknown>;
 
 const api = {
   open(job: ReplayJob<unknown>): void {
     replayChunk = chunkReplay(observe, job);
   },
-  run: (chunk: FrameBatch): ChunkResult<unknown> => replayChunk(chunk),
+  run: (chunk: FrameChunk): ChunkResult<unknown> => replayChunk(chunk),
 };
 export type ReplayApi = typeof api;
 serveCalls(api);

@@ -4,7 +4,7 @@ import type { Schema, Setting } from "../../axion/schema.ts";
 import { hex } from "../../base/bytes.ts";
 import { Reader } from "../../base/cbor-reader.ts";
 import { type BaseFrame, readFrame } from "../../world/frame.ts";
-import { formatDuration, readValue, type Value } from "../../world/values.ts";
+import { displayValue, readValue, type Value } from "../../world/values.ts";
 import type { Scan } from "../file/scan.ts";
 import { isoTime, labelTime, spanOfInput } from "../timeline.ts";
 import type { ReplayTotals, VerdictCounts } from "./counts.ts";
@@ -62,10 +62,12 @@ function schemaOf(scan: Scan, { packDigest }: BaseFrame): Schema {
 }
 
 function describeSettings(scan: Scan, bases: BaseFrame[], pieces: ReplayTotals[]): SettingsChange[] {
-  const named = (word: bigint, { group, name, type }: Setting): Record<string, Value> => {
-    const value = readValue(type, () => word);
-    return { [`${group}.${name}`]: type.kind === "duration" && value !== null ? formatDuration(Number(word)) : value };
-  };
+  const named = (word: bigint, { group, name, type }: Setting): Record<string, Value> => ({
+    [`${group}.${name}`]: displayValue(
+      type,
+      readValue(type, () => word),
+    ),
+  });
   const defaults = bases
     .map((base) => {
       const values = base.parameters.settings.map((word, i) => named(word, schemaOf(scan, base).settings[i]));

@@ -32,7 +32,13 @@ function readingsOf(cursor, some) {
       while (input.nextValue()) {
         const marks = [input.lagMs > 0 && "late", input.isRetimed && "retimed", input.isBackfill && "backfill"];
         const value = input.isKept ? input.value({ kind: "fixed" }) : "refused";
-        found.push([(cursor.utcMsOf(input) - EPOCH) / MINUTE, value, ...marks.filter(Boolean)].join(" "));
+        found.push(
+          [
+            (input.worldMs - input.lagMs + cursor.spanOf(input).offsetMs - EPOCH) / MINUTE,
+            value,
+            ...marks.filter(Boolean),
+          ].join(" "),
+        );
       }
     }
   }
