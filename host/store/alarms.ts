@@ -129,3 +129,23 @@ export async function readRecordsOf<Body>(
 export async function hasRecords(sql: Sql, log: string): Promise<boolean> {
   return (await sql.query("select 1 from alarm_records where log = ? limit 1", log)).length > 0;
 }
+
+export function readLogRecordsFrom<Body>(
+  sql: Sql,
+  log: string,
+  first: number,
+  count: number,
+): Promise<StoredRecord<Body>[]> {
+  return readRecords(sql, "where log = ? and position >= ? order by position limit ?", log, first, count);
+}
+
+/** The position of the last record of each of these logs that has any. */
+export async function readLastPositions(sql: Sql, logs: (string | null)[]): Promise<Map<string, number>> {
+  const query = `select log, max(position) as last from alarm_records where log in (${logs.map(() => "?")}) group by log`;
+  const rows = await sql.query<{ log: string; last: number }>(query, ...logs);
+  return new Map(rows.map(({ log, last }) => [log, last]));
+}
+
+export async function readLogsWithRecords(sql: Sql): Promise<string[]> {
+  return (await sql.query<{ log: string }>("select distinct log from alarm_records")).map(({ log }) => log);
+}

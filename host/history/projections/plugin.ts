@@ -68,9 +68,12 @@ export class Projections implements Plugin {
     });
   }
 
-  onCommit({ changes }: Commit): void {
-    if (changes.length === 0 || !this.options.isLive) return;
+  onCommit({ changes, items }: Commit): void {
+    if (!this.options.isLive) return;
+    const siteEvents = items.filter((item) => item.type === "event" && item.origin);
+    if (changes.length + siteEvents.length === 0) return;
     for (const { record } of changes) this.grown.add(record.device);
+    for (const { log } of siteEvents) this.grown.add(log);
     this.sinceMs[1] ??= this.context.clock.steadyMs();
     this.runBy(this.sinceMs[1] + limits.GATHER_MS);
   }

@@ -31,7 +31,7 @@ async function checkTables(tables: Tables, world: string): Promise<ProjectionChe
     for (const view of await viewsIn(tables)) {
       const columns = (await columnsIn(tables, view)).slice(1).map(([name]) => quoted(name));
       const side = (sign: number): string =>
-        `select ${columns}, ${sign} as " sign" from ${quoted(view)} where world = ?`;
+        `select ${columns}, ${sign} as " sign" from ${quoted(view)} where world = ? and serial > 0`;
       const sql = `select 1 from (${side(1)} union all ${side(-1)}) as sides group by ${columns} having sum(" sign") <> 0 limit 1`;
       if ((await tables.run(sql, world, TWIN_PREFIX + world)).length > 0)
         return `the query table ${view} does not match the log. ${REBUILD}`;

@@ -11,6 +11,7 @@ import { type ProjectionFault, ProjectionRunner } from "./runner.ts";
 import { logsBehind, SummaryProjection, summaryStore } from "./summaries/projection.ts";
 import { openTables, tablesOf, worldsIn } from "./tables/location.ts";
 import { TableProjection } from "./tables/projection.ts";
+import { SiteEventProjection } from "./tables/site-events.ts";
 
 export interface ProjectionOptions {
   /** The server's folder. */
@@ -47,7 +48,9 @@ async function open(options: ProjectionOptions): Promise<(round: ProjectionRound
   const tables = place && (await openTables(place));
   const commit = (writes: Write[]): Promise<void> => ownerChannel<ProjectionOwner>().call("commit", writes);
   const summaries = new SummaryProjection(summaryStore(store, commit));
-  const projections = tables ? [new TableProjection(tables), summaries] : [summaries];
+  const projections = tables
+    ? [new TableProjection(tables), new SiteEventProjection(tables, store), summaries]
+    : [summaries];
   const runner = new ProjectionRunner(projections, storeListing(store), isLive ? REPLAYS_MAX : 0);
   const inode = (): unknown => place && "path" in place && statSync(place.path, { throwIfNoEntry: false })?.ino;
   const openedInode = inode();

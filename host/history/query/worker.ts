@@ -7,6 +7,7 @@ import { fileListing, storeListing } from "../projections/logs.ts";
 import { ProjectionRunner } from "../projections/runner.ts";
 import { openTables, worldsIn } from "../projections/tables/location.ts";
 import { TableProjection } from "../projections/tables/projection.ts";
+import { SiteEventProjection } from "../projections/tables/site-events.ts";
 import { columnsIn, faultsIn, type Tables, viewsIn } from "../projections/tables/tables.ts";
 import { answer, statementOf } from "./answer.ts";
 import type { QueryAnswer, QueryJob } from "./query.ts";
@@ -19,7 +20,9 @@ async function fillFrom(tables: Tables, { from, worlds }: QueryJob): Promise<voi
     if (found) throw new OrixError(`${from}: ${found.fault} If the file was changed or damaged, get a new copy.`);
   } else if (from) {
     await withStore(from, async (store) =>
-      new ProjectionRunner(projections, storeListing(store)).run(worlds ?? (await worldsIn(store, tables))),
+      new ProjectionRunner([...projections, new SiteEventProjection(tables, store)], storeListing(store)).run(
+        worlds ?? (await worldsIn(store, tables)),
+      ),
     );
   }
 }

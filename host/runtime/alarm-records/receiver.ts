@@ -56,7 +56,7 @@ class Merge {
     const { store, onNotice } = this.context;
     const record = recordOf(this.gateway, given);
     if (!record) {
-      onNotice({ kind: "refusal", cause: "letter", subject: this.gateway, reason: "an alarm record is malformed" });
+      onNotice({ kind: "refusal", cause: "control", subject: this.gateway, reason: "an alarm record is malformed" });
     } else if (!(await readRecord(store, record.log, record.id))) {
       const event = record.type === "event" && (record as EventItem);
       if (event && (!isAlarm(event) || (await this.mayChange(event)))) this.apply(event);

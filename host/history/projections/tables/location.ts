@@ -3,6 +3,7 @@
 import { hash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { readLogsWithRecords } from "../../../store/alarms.ts";
 import type { StoreLocation } from "../../../store/open.ts";
 import type { Store } from "../../../store/store.ts";
 import { rowsOf, type Tables, viewsIn } from "./tables.ts";
@@ -30,11 +31,11 @@ export async function openTables(location: StoreLocation): Promise<Tables> {
   return (await import("./postgres.ts")).openPostgresTables(location);
 }
 
-/** Those that have logs or rows. */
+/** Those that have logs, events of the site's own, or rows. */
 export async function worldsIn(store: Store, tables: Tables): Promise<string[]> {
   const stored = await store.query<{ world: string }>("select distinct device as world from logs");
   const filled = await tables.run<{ world: string }>("select distinct world from logs");
-  return [...new Set([...stored, ...filled].map(({ world }) => world))];
+  return [...new Set([...stored, ...filled].map(({ world }) => world).concat(await readLogsWithRecords(store)))];
 }
 
 /** A file may be past opening. In PostgreSQL, what users have built on the views stays. */

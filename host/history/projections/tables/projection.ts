@@ -35,7 +35,7 @@ export class TableProjection implements Projection<TableSink> {
   async begin(worlds: string[]): Promise<void> {
     const { tables, scratchPrefix: prefix = "" } = this;
     if (this.scratchPrefix === undefined) await tables.begin(worlds);
-    const sql = `select * from logs where world in (${WORLD_PLACEHOLDERS})`;
+    const sql = `select * from logs where serial > 0 and world in (${WORLD_PLACEHOLDERS})`;
     const rows = await tables.run<LogProgress>(sql, ...worldParameters(worlds.map((world) => prefix + world)));
     this.progress = new Map(rows.map((row) => [keyOf({ ...row, world: row.world.slice(prefix.length) }), row]));
   }

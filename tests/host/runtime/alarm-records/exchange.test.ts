@@ -142,7 +142,7 @@ test("a gateway cannot clear the hub's alarm about it, and a malformed record ho
   await clock.pass();
   expect([await on(), hub.causes("refusal")]).toEqual([
     ["g history", "g y"],
-    ["letter", "letter"],
+    ["control", "control"],
   ]);
 });
 
