@@ -3,9 +3,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer as createHttpServer } from "node:http";
 import { connect, createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import mqtt from "mqtt";
 import { MAIN } from "./orix.ts";
@@ -90,6 +92,18 @@ export async function startServer(folder, config = undefined, { env = {}, prefix
     synced: () => until(async () => (await status()).unacknowledged.every(({ frames }) => frames === 0), "the hub"),
     notice: async (cause) => (await status()).notices.find((notice) => notice.cause === cause),
   };
+}
+
+/** Keeps each JSON post, and answers with the status for that many. */
+export async function receiver(statusOf = (_count) => 200) {
+  const requests = [];
+  const server = createHttpServer(async (request, response) => {
+    requests.push({ headers: request.headers, body: await json(request) });
+    response.writeHead(statusOf(requests.length)).end();
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  closers.push(() => server.close().closeAllConnections());
+  return { requests, url: `http://127.0.0.1:${server.address().port}/in` };
 }
 
 /** A client that keeps what it hears. */

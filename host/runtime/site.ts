@@ -108,7 +108,7 @@ export class Site {
     await committer.flush();
     if (above) receiveReleases(context, above, gateway);
     this.use(await startIntake(context, { plugins, outbox, publisher, states, linkAlarms, restoredAlarms }));
-    outbox.start();
+    await outbox.start();
     this.hasStarted = true;
     for (const plugin of [...plugins]) {
       this.started.push(plugin);

@@ -4,6 +4,9 @@
 import { crc32 } from "node:zlib";
 import { type Parameter, type Sql, StoreDamaged, type Write, write } from "./driver.ts";
 
+/** Set by a salvage of the store, which may have lost items or consumers' progress. */
+export const SALVAGED_FACT = "outbox-salvaged";
+
 const END = "select value from counters where name = 'outbox'";
 /** Of all the items that there have been. */
 const BYTES = "select value from counters where name = 'outbox-bytes'";

@@ -73,7 +73,7 @@ export class Outbox {
   constructor(context: Context) {
     this.context = context;
     this.backlog = new BacklogTrimmer(context);
-    this.damage = new DamageHandler(context, () => this.oldestNeeded);
+    this.damage = new DamageHandler(context);
     this.retry = new Retry(context.clock, RETRY_MS_FIRST);
     context.committer.writesFor = this.writesFor;
     if (context.store.sharing) context.store.onSignal(SIGNAL, () => void this.poll());
@@ -185,9 +185,10 @@ export class Outbox {
     return sending;
   }
 
-  start(): void {
+  async start(): Promise<void> {
     this.isRunning = true;
     void this.poll();
+    await this.damage.restateIfSalvaged();
   }
 
   stop(): void {

@@ -3,6 +3,7 @@
 import type Sqlite from "better-sqlite3";
 import { Reader } from "../../base/cbor-reader.ts";
 import { readFrame } from "../../world/frame.ts";
+import { SALVAGED_FACT } from "../outbox.ts";
 
 interface StoredLog {
   id: number;
@@ -94,6 +95,8 @@ const REPAIRS = [
   "insert or ignore into counters select 'outbox-bytes', coalesce(max(bytes_before + length(item)), 0) from outbox",
   // Lost items then count as trimmed. The salvage has reported them.
   "insert or replace into counters select 'outbox-trimmed', value from counters where name = 'outbox'",
+  `insert or replace into facts values ('${SALVAGED_FACT}', 'true')`,
+  "insert or ignore into counters select 'alarm-records', coalesce(max(position) + 1, 0) from alarm_records",
 ];
 
 /** The database has the current format. Gives the names of the worlds and devices that have lost frames. */

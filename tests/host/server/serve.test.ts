@@ -2,12 +2,10 @@
 
 import { once } from "node:events";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { json } from "node:stream/consumers";
-import { afterEach, expect, onTestFinished, test } from "vitest";
+import { afterEach, expect, test } from "vitest";
 import { commandIn, MAIN } from "../../orix.ts";
-import { client, launch, startServer, stopAll, until } from "../../servers.ts";
+import { client, launch, receiver, startServer, stopAll, until } from "../../servers.ts";
 import { fridgePack, scratchFolder } from "../../worlds.ts";
 
 const root = scratchFolder();
@@ -26,17 +24,6 @@ function site(name) {
     orix: commandIn(folder),
     serve: (config) => startServer(folder, config && { name, broker, ...config }),
   };
-}
-
-async function receiver(statusOf = () => 200) {
-  const requests = [];
-  const server = createServer(async (request, response) => {
-    requests.push({ headers: request.headers, body: await json(request) });
-    response.writeHead(statusOf(requests.length)).end();
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
-  return { requests, url: `http://127.0.0.1:${server.address().port}/in` };
 }
 
 test("what init writes runs a pack with no @key for many sensors, alone on its data, and stops cleanly", async () => {

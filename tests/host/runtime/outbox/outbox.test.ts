@@ -1,14 +1,10 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readAlarms } from "../../../../host/store/alarms.ts";
 import { write } from "../../../../host/store/driver.ts";
-import { Database, openSqlite } from "../../../../host/store/sqlite.ts";
 import { siteClock, startSite, worldPlan } from "../../../sites.ts";
-import { fridgePack, HOUR, MINUTE, scratchFolder } from "../../../worlds.ts";
+import { fridgePack, HOUR, MINUTE } from "../../../worlds.ts";
 
 const fridge = await fridgePack();
-const folder = scratchFolder();
 
 const titleOf = ({ entity, rule, kind }) => `${entity} ${rule} ${kind}`;
 
@@ -252,34 +248,6 @@ test.each(Object.entries(DAMAGES))("a waiting row that %s stops nothing, and its
   expect(webhook.got.filter(({ restated }) => restated).map(({ entity }) => entity)).toEqual(["a", "b", "c"]);
   await clock.pass(25 * HOUR);
   expect(await on()).not.toContain("outbox store_damaged");
-});
-
-test.each([0, 3, -1])("the outbox's page %i is zeroed, and later alarms still arrive", async (index) => {
-  const [before, path] = [join(folder, `whole${index}`), join(folder, `damaged${index}`)];
-  const webhook = hook("hook", () => "fail");
-  const first = await start([webhook], { store: openSqlite(before) });
-  const names = Array.from({ length: 150 }, (_, i) => `e${i}`);
-  for (const entity of names) first.take(`s/${entity}`, { temperature: 9 });
-  await first.clock.pass(1000);
-  await first.stop();
-  await first.store.close();
-  const database = new Database(before);
-  const pages = database.prepare("select pageno from dbstat where name = 'outbox' order by path").pluck().all();
-  const size = database.pragma("page_size", { simple: true });
-  database.close();
-  writeFileSync(path, readFileSync(before).fill(0, (pages.at(index) - 1) * size, pages.at(index) * size));
-  webhook.answer = () => "ok";
-  let second;
-  void first.again({ store: openSqlite(path) }).then((started) => {
-    second = started;
-  });
-  // The start's own commit may fail on that page, and be tried again a second later.
-  while (!second) await first.clock.pass(100);
-  const { read, clock, site } = second;
-  await read("late", 9);
-  await clock.pass(5000);
-  const raised = new Set(webhook.got.map(({ entity }) => entity));
-  expect([raised, site.problem]).toEqual([new Set([...names, "late", "outbox"]), undefined]);
 });
 
 test("a store that fails is an alarm, told once ahead of its commit, and cleared when the store works again", async () => {

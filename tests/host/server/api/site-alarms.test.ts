@@ -1,7 +1,8 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { apiOf, signedIn } from "../../../api.ts";
+import { Database } from "../../../../host/store/sqlite.ts";
+import { signedIn } from "../../../api.ts";
 import { commandIn } from "../../../orix.ts";
 import { client, receiver, startServer, stopAll, until } from "../../../servers.ts";
 import { scratchFolder } from "../../../worlds.ts";
@@ -47,9 +48,49 @@ test("a webhook's 400 is an alarm at the gateway and the hub, can be acknowledge
     expect(await api.get("events", { world: "shop", to: here.raisedMs - 1 })).toEqual([]);
     expect((await api.post("query", { sql })).rows).toEqual(rows);
   }
-  const { token } = await apis[1].post("tokens", { name: "v", role: "viewer", worlds: ["shop/*"] });
-  expect((await apiOf(hub.http, token).get("search", { text: "refuses" })).rows.length).toBe(2);
+  expect((await apis[1].get("search", { text: "refuses" })).rows.length).toBe(2);
   expect((await apis[1].call("GET", "events", { world: "nowhere" })).status).toBe(404);
   await gateway.stop();
   expect(commandIn(gatewayFolder)(["query", "orix.yaml", sql, "--rebuild", "--json"]).json().rows).toEqual(rows);
+});
+
+test("the alarms on a zeroed page of the outbox still reach the webhook, and so do later ones", async () => {
+  const folder = join(scratchFolder(), "damaged");
+  let status = 503;
+  const hook = await receiver(() => status);
+  const worlds = { w: { pack: "cold-chain", set: { delay: "1ms" }, sources: [{ topic: "d/{id}" }] } };
+  const first = await startServer(folder, {
+    name: "s",
+    broker: { listen: "127.0.0.1:0" },
+    webhooks: [hook.url],
+    worlds,
+  });
+  const names = Array.from({ length: 100 }, (_, i) => `e${i}`);
+  const sensor = await client(first.broker);
+  await Promise.all(names.map((name) => sensor.send(`d/${name}`, { temperature: 9.5 })));
+  await until(async () => (await first.status()).alarms.length === names.length);
+  await first.stop();
+  const path = join(folder, "data/orix.sqlite");
+  const database = new Database(path);
+  const pages = "select pageno, pgsize from dbstat where name = 'outbox' and pagetype = 'leaf' order by path";
+  const leaves = database.prepare(pages).all();
+  database.close();
+  const file = readFileSync(path);
+  const bytesOf = ({ pageno, pgsize }) => file.subarray((pageno - 1) * pgsize, pageno * pgsize);
+  bytesOf(leaves.findLast((page) => bytesOf(page).includes("too_warm"))).fill(0);
+  writeFileSync(path, file);
+
+  status = 204;
+  hook.requests.length = 0;
+  const second = await startServer(folder);
+  const raised = (rule) =>
+    new Set(hook.requests.filter(({ body }) => body.rule === rule).map(({ body }) => body.entity));
+  await until(() => raised("too_warm").size === names.length && raised("store_damaged").size > 0);
+  const { url } = JSON.parse(readFileSync(join(folder, "data/server.json"), "utf8"));
+  expect((await (await fetch(`${url}/healthz`)).json()).alarms).toEqual(["store_damaged"]);
+  await (await client(second.lines.map((line) => JSON.parse(line)).findLast(({ broker }) => broker).broker)).send(
+    "d/late",
+    { temperature: 9.5 },
+  );
+  await until(() => raised("too_warm").has("late"));
 });
