@@ -37,9 +37,20 @@ export function inOrder(samples: Samples): Samples {
   return { times: order.map((index) => times[index]), values: order.map((index) => values[index]) };
 }
 
+/** Joins a log's pieces, each in order. Where backfill has the time of a value in an earlier piece, that value stays. */
 export function joined(pieces: Samples[]): Samples {
   const all = (key: keyof Samples): number[] => ([] as number[]).concat(...pieces.map((piece) => piece[key]));
-  return inOrder({ times: all("times"), values: all("values") });
+  const [times, values] = [all("times"), all("values")];
+  const overlaps = pieces.some((piece, at) => piece.times[0] < pieces[at - 1]?.times.at(-1)!);
+  if (!overlaps) return inOrder({ times, values });
+  const pieceOf = pieces.flatMap((piece, at) => piece.times.map(() => at));
+  const firstPiece = new Map<number, number>();
+  const isKept = times.map((timeMs, index) => {
+    if (Number.isNaN(values[index])) return true;
+    if (!firstPiece.has(timeMs)) firstPiece.set(timeMs, pieceOf[index]);
+    return firstPiece.get(timeMs) === pieceOf[index];
+  });
+  return inOrder({ times: times.filter((_, at) => isKept[at]), values: values.filter((_, at) => isKept[at]) });
 }
 
 /** Appends the first and last of the samples from `start` to before `end`, if `withEnds`, and their extremes. */

@@ -136,7 +136,7 @@ export class Tracker {
     return channels.get(name)!;
   }
 
-  /** Takes the values of a reading that the kernel has judged. Backfill counts, though no rule saw it. */
+  /** Takes the values of a reading that the kernel has judged. Backfill counts, unless its time has a value already. */
   read(world: World, reading: InputView, offsetMs: number): void {
     const { entity, lagMs } = reading;
     const atMs = reading.worldMs - lagMs + offsetMs;
@@ -152,6 +152,7 @@ export class Tracker {
         if (atMs < this.earliestMs) this.earliestMs = atMs;
         if (this.isLeftOut(entity)) continue;
         const { times, values } = this.channels[entity]?.[input] ?? this.channelOf(world, entity, input, atMs);
+        if (reading.isBackfill && times.lastIndexOf(atMs) >= 0) continue;
         times.push(atMs);
         values.push(isFixed ? fromFixed(reading.number) : reading.number);
       }

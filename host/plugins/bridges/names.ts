@@ -16,7 +16,10 @@ export function byField<Made>(make: (field: ItemField) => Made): (field: ItemFie
   const known = remembering((): { field: ItemField; made: Made }[] => []);
   return (field) => {
     const alike = known(field.name);
-    const found = alike.find((each) => each.field.kind === field.kind && each.field.unit === field.unit);
+    const found = alike.find(
+      (each) =>
+        each.field.kind === field.kind && each.field.unit === field.unit && each.field.isBackfill === field.isBackfill,
+    );
     return (found ?? alike[alike.push({ field, made: make(field) }) - 1]).made;
   };
 }

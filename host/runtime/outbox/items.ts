@@ -39,6 +39,8 @@ export interface ItemField {
   name: string;
   kind: ValueType["kind"];
   unit?: string;
+  /** Its values are backfill. A reading has either only such values, or none. */
+  isBackfill?: true;
 }
 
 /**
@@ -102,24 +104,31 @@ export function siteEvent(
 
 export function readingsItem(seen: SeenFrame): ReadingsItem {
   const { world, names } = seen;
-  const shown: { of: string; field: InputField; index?: number }[] = [];
+  /** With the field's indexes in `fields`: for accepted values, and for backfill. */
+  const shown: { of: string; field: InputField; indexes: number[] }[] = [];
   for (const type of world.schema.entities) {
     for (const field of inputFields(type))
-      if (field.encrypted === undefined) shown[field.input] = { of: type.name, field };
+      if (field.encrypted === undefined) shown[field.input] = { of: type.name, field, indexes: [] };
   }
   const fields: ItemField[] = [];
   const readings: Reading[] = [];
   for (const input = seen.inputs.rewind(); input.next(); ) {
     if (input.kind !== Input.reading) continue;
     const reading: Reading = [names.of(world, world.handleOf(input.entity)), inputUtcMs(seen, input)];
+    let backfill: Reading | undefined;
     while (input.nextValue()) {
       const entry = shown[input.field];
       if (!entry || !input.isKept) continue;
       const { name, type, unit } = entry.field;
-      entry.index ??= fields.push({ of: entry.of, name, kind: type.kind, unit }) - 1;
-      reading.push(entry.index, input.value(type));
+      const { isBackfill } = input;
+      const which = Number(isBackfill);
+      entry.indexes[which] ??=
+        fields.push({ of: entry.of, name, kind: type.kind, unit, ...(isBackfill && { isBackfill }) }) - 1;
+      if (isBackfill) backfill ??= [reading[0], reading[1]];
+      (isBackfill ? backfill! : reading).push(entry.indexes[which], input.value(type));
     }
     if (reading.length > 2) readings.push(reading);
+    if (backfill) readings.push(backfill);
   }
   return { type: "readings", log: seen.log.device, fields, readings };
 }

@@ -13,6 +13,8 @@ log.read(15 * MINUTE, { temperature: 99 });
 log.world.reopen();
 log.read(30 * MINUTE, { temperature: 6 });
 log.read(20 * MINUTE, { temperature: -3 }, { arrival: 31 * MINUTE });
+// Backfill at the times of live values, which stay.
+for (const minutes of [0, 10, 30]) log.read(minutes * MINUTE, { temperature: 1 }, { arrival: 31 * MINUTE });
 log.recorder.roster.configure(0, 0, 7n << 32n, 100 * MINUTE);
 log.read(120 * MINUTE, { temperature: 5 });
 log.read(130 * MINUTE, { temperature: 4, open: true }, { entity: "b" });

@@ -13,7 +13,7 @@ const UNSAFE_IN_NAMES = /[\\\p{Cc}]|%(?=[\dA-F]{2})/gu;
 const UNSAFE_IN_STRINGS = /[\r\n]|%(?=0[AD]|25)/g;
 
 /** A field may not be called "time", nor in InfluxDB 3 as a tag is. */
-const RESERVED = /^(?:time|entity|site|world)_*$/;
+const RESERVED = /^(?:time|entity|site|world|backfill)_*$/;
 
 const tag = remembering((name) => escapeBytes(name, UNSAFE_IN_NAMES, "%").replace(/[,= ]/g, "\\$&"));
 
@@ -93,7 +93,11 @@ export class LineWriter {
     for (const reading of readings) {
       const entity = reading[0];
       const first = reading[2] as number;
-      const series = known.get(entity) ?? this.begin(scope, entity, () => this.head(fields[first].of, log, entity));
+      const { of, isBackfill } = fields[first];
+      // As a series of its own, backfill cannot overwrite a live point. No entity's name has a tab.
+      const key = isBackfill ? `\t${entity}` : entity;
+      const series =
+        known.get(key) ?? this.begin(scope, key, () => this.head(isBackfill ? `${of},backfill=true` : of, log, entity));
       let line = series.head + writers[first](reading[3]);
       for (let at = 4; at < reading.length; at += 2) line += `,${writers[reading[at] as number](reading[at + 1])}`;
       lines.push(line + LineWriter.time(series, reading[1]));

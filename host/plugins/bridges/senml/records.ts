@@ -43,7 +43,7 @@ const unitOf = byField(({ name, kind, unit }): { label: string; isSecondary: boo
 });
 
 const writerOf = byField((field): ((value: Value) => string) => {
-  const head = `"n":"${level(field.name)}"${unitOf(field).label}`;
+  const head = `"n":"${level(field.name)}"${unitOf(field).label}${field.isBackfill ? ',"backfill":true' : ""}`;
   if (["fixed", "int32", "int64", "duration"].includes(field.kind)) return (value) => `${head},"v":${value}}`;
   if (field.kind === "bool") return (value) => `${head},"vb":${value}}`;
   if (field.kind === "bytes") return (hex) => `${head},"vd":"${Buffer.from(`${hex}`, "hex").toString("base64url")}"}`;

@@ -27,6 +27,24 @@ test("values keep their digits and types, and an encrypted one is left out", asy
   );
 });
 
+test("backfill is a series of its own, so it overwrites no live point", async () => {
+  const sink = await httpSink();
+  const rig = await start({ influxdb: { url: sink.url, database: "d" } });
+  const at = (ms) => new Date(EPOCH + ms).toISOString();
+  for (const [pulses, ms] of [
+    [1, -2000],
+    [2, 0],
+    [3, -2000],
+  ])
+    rig.take("a", { pulses, time: at(ms) });
+  await rig.drain();
+  expect(linesOf(sink)).toEqual([
+    `Tank,entity=a,site=site,world=w pulses=1i ${EPOCH - 2000}000000`,
+    `Tank,entity=a,site=site,world=w pulses=2i ${EPOCH}000000`,
+    `Tank,backfill=true,entity=a,site=site,world=w pulses=3i ${EPOCH - 2000}000000`,
+  ]);
+});
+
 test("a sink that hangs and then fails for an hour holds up no reading and misses none, across a restart", async () => {
   const sink = await httpSink();
   let release;

@@ -23,6 +23,18 @@ test("the resolver gives the RFC's own example its resolved form", () => {
   expect(resolve(JSON.stringify(pack))[1]).toEqual({ n: `${bn}current`, t: 1.276020071001e9, u: "A", v: 1.2 });
 });
 
+test("backfill is labelled", async () => {
+  const sink = await httpSink();
+  const rig = await start({ senml: { url: sink.url } });
+  for (const ms of [0, -2000]) rig.take("a", { pulses: 1, time: new Date(EPOCH + ms).toISOString() });
+  await rig.drain();
+  const records = sink.bodies.flatMap(resolve).filter(({ n }) => n.endsWith("/pulses"));
+  expect(records.map(({ t, backfill }) => [t - EPOCH / 1000, backfill])).toEqual([
+    [0, undefined],
+    [-2, true],
+  ]);
+});
+
 test("readings and events go to the broker with their units and every digit", async () => {
   const rig = await start({ senml: {} });
   const listener = await rig.run(client(rig.server.brokerUrl, { listen: "orix/site/senml" }));
