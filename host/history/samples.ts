@@ -41,7 +41,7 @@ export function inOrder(samples: Samples): Samples {
 export function joined(pieces: Samples[]): Samples {
   const all = (key: keyof Samples): number[] => ([] as number[]).concat(...pieces.map((piece) => piece[key]));
   const [times, values] = [all("times"), all("values")];
-  const overlaps = pieces.some((piece, at) => piece.times[0] < pieces[at - 1]?.times.at(-1)!);
+  const overlaps = pieces.some((piece, at) => at > 0 && piece.times[0] < pieces[at - 1].times.at(-1)!);
   if (!overlaps) return inOrder({ times, values });
   const pieceOf = pieces.flatMap((piece, at) => piece.times.map(() => at));
   const firstPiece = new Map<number, number>();
