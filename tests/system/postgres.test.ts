@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { copyFileSync, readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
@@ -11,6 +11,7 @@ import { Site } from "../../host/runtime/site.ts";
 import { copyToPostgres, copyToSqlite } from "../../host/store/copy.ts";
 import { StoreDamaged, UnknownOutcome, write } from "../../host/store/driver.ts";
 import { readFact, saveFact } from "../../host/store/facts.ts";
+import { MIGRATIONS } from "../../host/store/migrations/all.ts";
 import { openStore } from "../../host/store/open.ts";
 import { addItems, readEnd } from "../../host/store/outbox.ts";
 
@@ -274,7 +275,7 @@ test("every table is copied there and back; a copy that is cut off leaves nothin
   expect([wire.cut, await store.logs()]).toEqual([undefined, []]);
 
   const counts = await until(() => copyToPostgres(path, wire.location).catch(() => false));
-  expect(counts).toMatchObject({ logs: 2, frames: 8, bases: 4, feed: 1200, facts: 1 });
+  expect(counts).toMatchObject({ logs: 2, frames: 8, bases: 4, outbox: 1200, facts: 1 });
   expect(await copyToPostgres(path, wire.location)).toEqual(counts);
   await copyToSqlite(wire.location, back);
   const copy = await opened({ path: back });
@@ -282,4 +283,20 @@ test("every table is copied there and back; a copy that is cut off leaves nothin
     expect(await copy.query(`select * from ${table}`)).toEqual(await source.query(`select * from ${table}`));
   await store.commit([logOf("c")]);
   await expect(copyToPostgres(path, wire.location)).rejects.toThrow(/already holds a store that differs/);
+});
+
+test("a released file is moved without being changed, and a backup of an older database keeps its format", async () => {
+  const [released, path] = ["tests/fixtures/sets/0.1.0/hub/data/orix.sqlite", join(folder, "released.sqlite")];
+  copyFileSync(released, path);
+  const moved = await postgres.database();
+  await copyToPostgres(path, moved);
+  expect(readFileSync(path).equals(readFileSync(released))).toBe(true);
+  const logs = await (await opened(moved)).logs();
+  expect([logs.length > 0, logs]).toEqual([true, await (await opened({ path })).logs()]);
+
+  const [older, backup] = [await postgres.database(), { path: join(folder, "older.sqlite") }];
+  const first = { migrations: MIGRATIONS.slice(0, 1) };
+  await (await opened(older, first)).commit([logOf("a")]);
+  await copyToSqlite(older, backup.path);
+  for (const location of [older, backup]) expect(await (await opened(location, first)).logs()).toHaveLength(1);
 });
