@@ -7,8 +7,21 @@ export function sha256(data: Uint8Array | string): Buffer {
   return hash("sha256", data, "buffer");
 }
 
+/** Most frames fit, and copying into it is quicker than making a buffer for each. */
+const scratch = new Uint8Array(4096);
+
+function joined(parts: Uint8Array[]): Uint8Array {
+  let length = 0;
+  for (const part of parts) {
+    if (length + part.length > scratch.length) return parts.length === 1 ? part : Buffer.concat(parts);
+    scratch.set(part, length);
+    length += part.length;
+  }
+  return scratch.subarray(0, length);
+}
+
 export const nodeCrypto: CryptoProvider = {
-  sha256: (...parts) => sha256(parts.length === 1 ? parts[0] : Buffer.concat(parts)),
+  sha256: (...parts) => sha256(joined(parts)),
   hmacSha256: (key, message) => createHmac("sha256", key).update(message).digest(),
   verifyEd25519(signature, message, publicKey) {
     const key = { kty: "OKP", crv: "Ed25519", x: Buffer.from(publicKey).toString("base64url") };

@@ -79,7 +79,7 @@ function lastSpan(spans: Span[], frame: number, at: number, isBefore: (span: Spa
 
 /** The span in force just before this position in a frame. */
 export function spanOfInput(spans: Span[], frame: number, cell: number): Span {
-  return lastSpan(spans, frame, cell, isBeforeInput);
+  return spans.length === 1 ? spans[0] : lastSpan(spans, frame, cell, isBeforeInput);
 }
 
 export function spanOf(spans: Span[], input: InputView): Span {

@@ -104,17 +104,21 @@ export class SegmentDecoder {
         continue;
       }
       ints[head] += 1 << 16;
-      if (symbol === OPERAND) {
-        coder.integer(operands);
-        ints[cell + 1] = 0;
-        ints[cell + 2] = coder.low;
-        ints[cell + 3] = coder.high;
-        this.hasRetimed ||= symbolAt(ints, head) === Input.reading && marksRetimed(ints, head, cell);
-      } else this.decodeChannel(symbol - FIRST_FIELD_SYMBOL, ints, cell);
+      if (symbol === OPERAND) this.decodeOperand(ints, head, cell);
+      else this.decodeChannel(symbol - FIRST_FIELD_SYMBOL, ints, cell);
     }
     if (head >= 0) for (let i = 0; i < CELL_INTS; i++) this.latest[i] = ints[head + i];
     cells.length = end;
     return kinds;
+  }
+
+  private decodeOperand(ints: Int32Array, head: number, cell: number): void {
+    const { coder } = this;
+    coder.integer((this.inputs + 1) * MODEL_CONTEXTS);
+    ints[cell + 1] = 0;
+    ints[cell + 2] = coder.low;
+    ints[cell + 3] = coder.high;
+    this.hasRetimed ||= symbolAt(ints, head) === Input.reading && marksRetimed(ints, head, cell);
   }
 
   private decodeEntity(frame: RunFrame): void {

@@ -112,9 +112,12 @@ export function readingsItem(seen: SeenFrame): ReadingsItem {
   }
   const fields: ItemField[] = [];
   const readings: Reading[] = [];
+  let [entity, entityName] = [-1, ""];
   for (const input = seen.inputs.rewind(); input.next(); ) {
     if (input.kind !== Input.reading) continue;
-    const reading: Reading = [names.of(world, world.handleOf(input.entity)), inputUtcMs(seen, input)];
+    if (input.entity !== entity) entityName = names.of(world, world.handleOf(input.entity));
+    entity = input.entity;
+    const reading: Reading = [entityName, inputUtcMs(seen, input)];
     let backfill: Reading | undefined;
     while (input.nextValue()) {
       const entry = shown[input.field];
