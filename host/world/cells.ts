@@ -1,4 +1,4 @@
-// Inputs in the form that the kernel takes: see assembly/log/cells.ts.
+// Inputs in the form that the kernel takes: see assembly/abi/inputs.ts.
 
 import { CELL_INTS, OPERAND } from "./abi.ts";
 
