@@ -3,7 +3,7 @@
 import { hash } from "node:crypto";
 import {
   type Argument,
-  type Command,
+  type CommandSchema,
   type EntityType,
   type Field,
   type InputField,
@@ -159,10 +159,12 @@ function argumentsShape(args: Argument[], more: [string, Shape][] = []): Shape {
   return closed([...more, ...entries], [...more.map(([name]) => name), ...needed]);
 }
 
-function commandsShape(commands: Command[]): Shape {
+function commandsShape(commands: CommandSchema[]): Shape {
   const declared = commands.filter(({ output }) => output === undefined);
   const overrides = commands.filter(({ output }) => output !== undefined);
-  const naming = (...named: Command[]): [string, Shape][] => [["output", oneOf(named.map(({ output }) => output!))[0]]];
+  const naming = (...named: CommandSchema[]): [string, Shape][] => [
+    ["output", oneOf(named.map(({ output }) => output!))[0]],
+  ];
   const entries = declared.map(({ name, args }): [string, Shape] => [name, argumentsShape(args)]);
   if (overrides.length === 0) return whole(entries);
   return whole([
@@ -212,7 +214,7 @@ export function shapesOf(
   schema: Schema,
 ): Record<"States" | "Globals" | "Readings" | "Commands" | "Settings" | "Event", Shape> {
   const fed = schema.entities.filter((type) => inputFields(type).length > 0);
-  const commandsOf = (index: number): Command[] => schema.commands.filter(({ type }) => type === index);
+  const commandsOf = (index: number): CommandSchema[] => schema.commands.filter(({ type }) => type === index);
   return {
     States: {
       description: "The fields of an entity, by its type",

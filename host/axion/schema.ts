@@ -87,7 +87,7 @@ export interface Argument {
 export const OVERRIDE = "override";
 export const RELEASE = "release";
 
-export interface Command {
+export interface CommandSchema {
   name: string;
   /** Its index in `entities`. */
   type: number;
@@ -97,7 +97,7 @@ export interface Command {
   columns?: { output: number; terms: number };
 }
 
-export interface Adviser {
+export interface AdviserSchema {
   name: string;
   withinMs: number;
   question: Argument[];
@@ -198,10 +198,10 @@ export interface Schema {
   entities: EntityType[];
   settings: Setting[];
   rules: Rule[];
-  commands: Command[];
+  commands: CommandSchema[];
   /** The operands of every `command` input. */
   commandWords: number;
-  advisers: Adviser[];
+  advisers: AdviserSchema[];
   asks: Ask[];
   /** The operands of every `answer` input. */
   answerWords: number;

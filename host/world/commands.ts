@@ -1,6 +1,6 @@
 // Commands as people give them, and as a world takes them. docs/format.md gives the operands.
 
-import { type Command, OVERRIDE, RELEASE, type Schema } from "../axion/schema.ts";
+import { type CommandSchema, OVERRIDE, RELEASE, type Schema } from "../axion/schema.ts";
 import { suggest } from "../axion/syntax/place.ts";
 import { UsageError } from "../base/errors.ts";
 import { ABSENT, Input } from "./abi.ts";
@@ -83,7 +83,7 @@ export function describeCommand(schema: Schema, operands: bigint[]): { name: str
 }
 
 /** The name under which a command's events are listed. */
-export function commandTitle({ name, output }: Command): string {
+export function commandTitle({ name, output }: CommandSchema): string {
   return output === undefined ? name : `${output}.${name}`;
 }
 

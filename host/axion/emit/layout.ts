@@ -10,7 +10,7 @@ import type { Starting } from "../lower/spawning.ts";
 import { type Pack, placeOf, type Region } from "../model/pack.ts";
 import { symbolsOf } from "../model/symbols.ts";
 import { DURATION, INT } from "../model/types.ts";
-import { type Command, wordsOf } from "../schema.ts";
+import { type CommandSchema, wordsOf } from "../schema.ts";
 import { fail, suggest } from "../syntax/place.ts";
 
 /** When it is due, its kind and sender, and its target: see assembly/world/mail.ts. */
@@ -50,7 +50,7 @@ function ratchetMs(pack: Pack): number {
 }
 
 /** Its index and its arguments, of which an override's first two share a word. */
-function operandsOf({ name, args, output }: Command): number {
+function operandsOf({ name, args, output }: CommandSchema): number {
   return wordsOf(recordOf(name, args)) + (output === undefined ? 1 : 0);
 }
 

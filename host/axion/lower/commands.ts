@@ -6,7 +6,7 @@ import { decimalsOf, readNotes, textsOf } from "../model/notes.ts";
 import type { FieldNode, Pack } from "../model/pack.ts";
 import { needSymbol, type SymbolOf, symbolsOf } from "../model/symbols.ts";
 import { BOOL, DURATION, describe, isQuantity, isText, isVector, isWord, resolveType } from "../model/types.ts";
-import { type Argument, type Command, OVERRIDE, RELEASE, type ValueType, wordsOf } from "../schema.ts";
+import { type Argument, type CommandSchema, OVERRIDE, RELEASE, type ValueType, wordsOf } from "../schema.ts";
 import { fail } from "../syntax/place.ts";
 import type { FieldSyntax, Name } from "../syntax/tree.ts";
 import { constant } from "./expressions.ts";
@@ -73,7 +73,7 @@ export function commandFor({ pack, entity }: Scope, name: Name): number {
   return fail(name.at, `"${symbol.label}" is a command for ${owner}, not ${entity!.name}. Put this rule on ${owner}.`);
 }
 
-export function overrideCommand(type: number, { path, type: valueType, notes }: FieldNode): Command {
+export function overrideCommand(type: number, { path, type: valueType, notes }: FieldNode): CommandSchema {
   const args: Argument[] = [
     { name: "for", type: DURATION, valid: ["1", String(OVERRIDE_MS_MAX)] },
     { name: "force", type: BOOL, defaultWords: ["0"] },

@@ -1,7 +1,7 @@
 // A pack while it is compiled. Columns have only names until the end, since rules ask for more as they are lowered.
 // A generated name joins the author's names with "$", which these cannot hold, so no two names meet.
 
-import type { Adviser, Ask, Command, Condition, Limit, Rule, ValueType, Zone } from "../schema.ts";
+import type { AdviserSchema, Ask, CommandSchema, Condition, Limit, Rule, ValueType, Zone } from "../schema.ts";
 import type { SourcePosition } from "../syntax/place.ts";
 import type { Declaration, Expression, FieldSyntax, Name, SourceFile } from "../syntax/tree.ts";
 import type { Notes } from "./notes.ts";
@@ -135,8 +135,8 @@ export interface Pack {
   marks: string[];
   rules: Rule[];
   /** `symbols` name an override's `columns`. */
-  commands: (Command & { symbols?: { output: string; terms: string } })[];
-  advisers: Adviser[];
+  commands: (CommandSchema & { symbols?: { output: string; terms: string } })[];
+  advisers: AdviserSchema[];
   asks: (Omit<Ask, "column"> & { symbol: string })[];
   /** `on` names the column that `column` will number. */
   conditions: (Condition & { on?: string })[];

@@ -1,7 +1,7 @@
 // The `advisers` section of orix.yaml. It is checked against the packs before the server starts.
 
 import type * as z from "zod";
-import type { Adviser } from "../../axion/schema.ts";
+import type { AdviserSchema } from "../../axion/schema.ts";
 import { suggest } from "../../axion/syntax/place.ts";
 import { byName, period, secret, section, text, url, whole } from "../../readings/yaml/shapes.ts";
 import type { WorldPlan } from "../../runtime/plan.ts";
@@ -52,7 +52,7 @@ function checkAlone({ get, post, chat, key, header, parameter, model, prompt, ma
   if (key && !/^[ -~]+$/.test(key.text ?? "")) fail(["key"], "A key is one line of ASCII. Set it again.");
 }
 
-function checkAgainst({ name, question, answer }: Adviser, config: AdviserConfig, fail: Fail): void {
+function checkAgainst({ name, question, answer }: AdviserSchema, config: AdviserConfig, fail: Fail): void {
   const kind = (["get", "post", "chat"] as const).find((each) => config[each])!;
   const [asked, answered] = [question, answer].map((args) => args.map((each) => each.name));
   if (/^\w+:\/\/[^/?]*\{/.test(config[kind]!))

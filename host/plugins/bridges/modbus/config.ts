@@ -10,13 +10,13 @@ import { encodeName } from "../../../world/names.ts";
 import type { ConfigPath, Planning } from "../bridge.ts";
 import { worldNamed } from "../planning.ts";
 import { isBit, type ModbusPoint, TABLES, TYPES } from "./points.ts";
-import type { DeviceConfig, PointConfig } from "./shape.ts";
+import type { ModbusDeviceConfig, PointConfig } from "./shape.ts";
 
 export { shape } from "./shape.ts";
 
 type Fail = Planning["fail"];
 
-export interface ModbusDevicePlan extends Omit<DeviceConfig, "world" | "read" | "write"> {
+export interface ModbusDevicePlan extends Omit<ModbusDeviceConfig, "world" | "read" | "write"> {
   world: string;
   /** The topic of the source that its polls go to. In a payload, each point's key is "r" and its index in `reads`. */
   topic: string;
@@ -79,7 +79,7 @@ function pointOf(
   };
 }
 
-function pointsOf(type: EntityType, given: DeviceConfig, key: "read" | "write", fail: Fail): ModbusPoint[] {
+function pointsOf(type: EntityType, given: ModbusDeviceConfig, key: "read" | "write", fail: Fail): ModbusPoint[] {
   const role = key === "read" ? "input" : "output";
   const fields = type.fields.filter((field) => field.role === role);
   const names = fields.map(({ name }) => name);
@@ -95,7 +95,7 @@ function pointsOf(type: EntityType, given: DeviceConfig, key: "read" | "write", 
 }
 
 /** The entity is listed, so that it exists and alarms even if the device never answers. */
-function enlist(world: WorldPlan, { entity: name, read, write }: DeviceConfig, fail: Fail): EntityType {
+function enlist(world: WorldPlan, { entity: name, read, write }: ModbusDeviceConfig, fail: Fail): EntityType {
   const types = world.bundle.schema.entities;
   const listed = world.entities.find((each) => each.name === name);
   if (listed?.isRetired) fail(["entity"], "This entity is retired. Remove the device.");
@@ -114,7 +114,7 @@ function enlist(world: WorldPlan, { entity: name, read, write }: DeviceConfig, f
   return best[0];
 }
 
-function sourceOf(type: EntityType, { entity: name, read }: DeviceConfig, topic: string): Source {
+function sourceOf(type: EntityType, { entity: name, read }: ModbusDeviceConfig, topic: string): Source {
   const unfed = inputFields(type).map((field) => [field.name, ""]);
   const fed = Object.entries(read).map(([field, { invert, unit }], index) => [
     field,
@@ -123,7 +123,7 @@ function sourceOf(type: EntityType, { entity: name, read }: DeviceConfig, topic:
   return { topic, name, entity: type.name, map: Object.fromEntries([["time", ""], ...unfed, ...fed]) };
 }
 
-function planDevice(given: DeviceConfig, index: number, planning: Planning): ModbusDevicePlan {
+function planDevice(given: ModbusDeviceConfig, index: number, planning: Planning): ModbusDevicePlan {
   const { worlds } = planning;
   const fail = (path: ConfigPath, message: string): never => planning.fail([index, ...path], message);
   if (!given.world && worlds.length !== 1) fail([], 'Give the "world" that its entity is in.');
@@ -141,7 +141,7 @@ function planDevice(given: DeviceConfig, index: number, planning: Planning): Mod
   return { ...rest, world: world.name, topic, reads, writes };
 }
 
-export function plan(devices: DeviceConfig[], planning: Planning): ModbusDevicePlan[] {
+export function plan(devices: ModbusDeviceConfig[], planning: Planning): ModbusDevicePlan[] {
   const plans = devices.map((given, index) => planDevice(given, index, planning));
   const written = new Set<string>();
   for (const [index, { address, unit, writes }] of plans.entries()) {

@@ -49,5 +49,5 @@ const device = section({
 });
 export const shape = z.array(device, 'Give a list of devices here, each after a "- ".');
 
-export type DeviceConfig = z.output<typeof device>;
+export type ModbusDeviceConfig = z.output<typeof device>;
 export type PointConfig = Partial<z.output<typeof input>>;
