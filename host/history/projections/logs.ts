@@ -11,6 +11,8 @@ import { WORLDS_A_BATCH } from "./limits.ts";
 
 /** One log, as far as it had come when it was listed. */
 export interface ListedLog {
+  /** Unique among logs. */
+  key: string;
   world: string;
   serial: number;
   /** Its first frame that retention has left. */
@@ -30,7 +32,7 @@ export interface LogListing {
   prefetch?(wanted: [log: ListedLog, first: number, end: number][]): Promise<void>;
 }
 
-export const keyOf = ({ serial, world }: Pick<ListedLog, "serial" | "world">): string => `${serial} ${world}`;
+export const keyOf = (world: string, serial: number): string => `${serial} ${world}`;
 
 export async function basesOf({ source, start }: ListedLog): Promise<BaseFrame[]> {
   return (await source.extent(start)).bases.map((bytes) => readFrame(new Reader(bytes)) as BaseFrame);
@@ -87,6 +89,7 @@ function listed(store: Store, row: LogRow): StoredLog {
   }
   const log: StoredLog = {
     id,
+    key: keyOf(device, serial),
     world: device,
     serial,
     start,
@@ -123,6 +126,7 @@ export async function fileListing(path: string): Promise<LogListing & { name: st
   const { name, source } = readLogFile(path);
   const { start, end } = await source.extent(0);
   const log = {
+    key: keyOf(name, 1),
     world: name,
     serial: 1,
     start,

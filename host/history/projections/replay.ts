@@ -172,6 +172,8 @@ export class SharedReplay {
     for (const each of this.subscribers)
       if ((await each.sink.pause(log, this.cursor!)) || this.next < log.end) kept.push(each);
     this.subscribers = kept;
+    // A frame is a view of its whole page, which a fleet of kept replays must not hold.
+    Object.assign(this.cursor!, { frame: undefined });
   }
 
   dispose(): void {

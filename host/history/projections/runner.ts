@@ -5,7 +5,7 @@ import { OrixError } from "../../base/errors.ts";
 import { heartbeat } from "../../base/rpc.ts";
 import { memoryBytesMax } from "../../log/node/memory.ts";
 import { PAGE_FRAMES, WORLDS_A_BATCH } from "./limits.ts";
-import { keyOf, type ListedLog, type LogListing } from "./logs.ts";
+import type { ListedLog, LogListing } from "./logs.ts";
 import type { Projection, ProjectionSink } from "./projection.ts";
 import { kernelBytes, SharedReplay } from "./replay.ts";
 
@@ -49,7 +49,7 @@ export class ProjectionRunner {
     const logs = await listing.logs(worlds);
     await listing.prefetch?.(
       logs.flatMap((log) => {
-        const next = replays.get(keyOf(log))?.[0].next ?? (projections.some((each) => each.isNew?.(log)) ? 0 : log.end);
+        const next = replays.get(log.key)?.[0].next ?? (projections.some((each) => each.isNew?.(log)) ? 0 : log.end);
         return next < log.end ? [[log, next, Math.min(log.end, next + PAGE_FRAMES)]] : [];
       }),
     );
@@ -63,7 +63,7 @@ export class ProjectionRunner {
 
   /** The log's kept replays, and a new one for the sinks that have none. */
   private async replaysFor(log: ListedLog): Promise<SharedReplay[]> {
-    const replays = this.replays.get(keyOf(log)) ?? [];
+    const replays = this.replays.get(log.key) ?? [];
     const added: [Projection, ProjectionSink][] = [];
     for (const projection of this.projections) {
       const kept = replays.flatMap(({ subscribers }) => subscribers).find((each) => each.projection === projection);
@@ -77,7 +77,7 @@ export class ProjectionRunner {
 
   /** Says whether it is done with the log. */
   private async project(log: ListedLog, isSweep: boolean, faults: ProjectionFault[]): Promise<boolean> {
-    const key = keyOf(log);
+    const { key } = log;
     const replays = await this.replaysFor(log);
     for (const replay of replays.filter(({ subscribers }) => subscribers.length)) {
       await replay.advance(log).catch(async (error) => {

@@ -57,7 +57,7 @@ export class SummaryProjection implements Projection<SummarySink> {
 
   /** A log gets a sink only when it is due, since most of a fleet's logs take days to fill a chunk. */
   markDue(logs: LogId[]): this {
-    for (const { device, serial } of logs) this.due.add(keyOf({ world: device, serial }));
+    for (const { device, serial } of logs) this.due.add(keyOf(device, serial));
     return this;
   }
 
@@ -66,7 +66,7 @@ export class SummaryProjection implements Projection<SummarySink> {
   }
 
   async sinkFor(log: ListedLog, kept: SummarySink | undefined): Promise<SummarySink | undefined> {
-    const key = keyOf(log);
+    const { key } = log;
     this.keptBytes.delete(key);
     if (!this.due.delete(key)) return kept && kept.from >= log.start ? kept : undefined;
     const id = { device: log.world, serial: log.serial };

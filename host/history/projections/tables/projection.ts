@@ -37,19 +37,19 @@ export class TableProjection implements Projection<TableSink> {
     if (this.scratchPrefix === undefined) await tables.begin(worlds);
     const sql = `select * from logs where serial > 0 and world in (${WORLD_PLACEHOLDERS})`;
     const rows = await tables.run<LogProgress>(sql, ...worldParameters(worlds.map((world) => prefix + world)));
-    this.progress = new Map(rows.map((row) => [keyOf({ ...row, world: row.world.slice(prefix.length) }), row]));
+    this.progress = new Map(rows.map((row) => [keyOf(row.world.slice(prefix.length), row.serial), row]));
   }
 
   isNew(log: ListedLog): boolean {
-    return !this.progress.get(keyOf(log))?.frames;
+    return !this.progress.get(log.key)?.frames;
   }
 
   async sinkFor(log: ListedLog, kept: TableSink | undefined): Promise<TableSink | undefined> {
-    const stored = this.progress.get(keyOf(log));
+    const stored = this.progress.get(log.key);
     // If the heads differ, another runner has gone on with the log.
     const current = kept && kept.progress.id === stored?.id && kept.progress.head === stored.head ? kept : undefined;
     const progress = stored && (await this.trim(log, stored, current !== undefined));
-    if (progress && current) return Object.assign(current, { progress, isSaved: progress === stored });
+    if (progress && current) return current;
     if (progress && progress === stored && stored.frames === log.end && stored.head) return undefined;
     const { world, serial, first } = log;
     const row = [(this.scratchPrefix ?? "") + world, serial, first, first, Number.MIN_SAFE_INTEGER];
@@ -60,7 +60,7 @@ export class TableProjection implements Projection<TableSink> {
   }
 
   async commit(logs: ListedLog[]): Promise<void> {
-    for (const log of logs) this.progress.delete(keyOf(log));
+    for (const log of logs) this.progress.delete(log.key);
     for (const gone of this.progress.values()) await this.remove(gone);
     await this.batch.write(this.tables);
     if (this.scratchPrefix === undefined) await this.tables.run("commit");

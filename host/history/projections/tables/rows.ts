@@ -73,26 +73,31 @@ export class RowWriter {
     return numbers.get(name)!;
   }
 
-  /** Adds a row if the input is a reading with a value that was kept. */
-  addReading(world: World, input: InputView, offsetMs: number): void {
+  /** Adds a row for each reading with a kept value, from the input in hand to the one that ends at `end`. */
+  addReadings(world: World, input: InputView, end: number, offsetMs: number): void {
+    const { inputs } = this.layout;
     let target: TableShape | undefined;
-    let out: Cell[] | undefined;
-    let row = 0;
-    while (input.nextValue()) {
-      const column = this.layout.inputs[input.field];
-      if (!column || !input.isKept) continue;
-      if (!out) {
-        target = column.target;
-        out = this.batch.cellsOf(target);
-        row = out.length;
-        const entity = this.entityOf(this.names.of(world, world.handleOf(input.entity)));
-        out.push(this.log, entity, input.frame, input.ordinal, timeCell(input.worldMs + offsetMs - input.lagMs));
-        for (let i = 0; i < column.target.fields.length; i++) out.push(null);
+    let out: Cell[] = [];
+    let slot = -1;
+    let entity = 0;
+    do {
+      for (let row = -1; input.nextValue(); ) {
+        const column = inputs[input.field];
+        if (!column || !input.isKept) continue;
+        if (row < 0) {
+          if (column.target !== target) out = this.batch.cellsOf(column.target);
+          if (input.entity !== slot) entity = this.entityOf(this.names.of(world, world.handleOf(input.entity)));
+          target = column.target;
+          slot = input.entity;
+          row = out.length;
+          out.push(this.log, entity, input.frame, input.ordinal, timeCell(input.worldMs + offsetMs - input.lagMs));
+          for (let i = 0; i < column.target.fields.length; i++) out.push(null);
+        }
+        if (column.target !== target) continue;
+        const cell = cellOfWord(column.field.type, input.low, input.high);
+        out[row + column.place] = cell === undefined ? cellOfValue(input.value(column.field.type)) : cell;
       }
-      if (column.target !== target) continue;
-      const cell = cellOfWord(column.field.type, input.low, input.high);
-      out[row + column.place] = cell === undefined ? cellOfValue(input.value(column.field.type)) : cell;
-    }
+    } while (input.end < end && input.next());
   }
 
   addText(

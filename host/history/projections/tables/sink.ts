@@ -30,9 +30,9 @@ function sumOfHandles(cursor: LogCursor): number | undefined {
 
 export class TableSink implements ProjectionSink {
   from: number;
-  progress: LogProgress;
+  readonly progress: LogProgress;
   /** `progress` is as the tables have it. */
-  isSaved = false;
+  private isSaved = false;
   private readonly rows: RowWriter;
   private readonly stateRows: StateRows;
   private readonly layoutOf: (schema: Schema) => Promise<TableLayout>;
@@ -77,7 +77,8 @@ export class TableSink implements ProjectionSink {
     const isWanted = input.frame >= this.from;
     if (kind === Input.set || kind === Input.spawn) this.rows.names.forget(entity);
     if (eventNames.has(world.handleOf(entity))) this.nameForEvents(cursor, world.handleOf(entity));
-    if (kind === Input.reading && isWanted) this.rows.addReading(world, input, this.offsetIn(cursor.spanOf(input)));
+    if (kind === Input.reading && isWanted)
+      this.rows.addReadings(world, input, input.end, this.offsetIn(cursor.spanOf(input)));
     if (kind !== Input.note) return;
     this.readNote ??= noteReader();
     const note = this.readNote(input.operands());
@@ -91,7 +92,8 @@ export class TableSink implements ProjectionSink {
       this.reusesSlots = this.handles !== sumOfHandles(cursor);
       if (this.reusesSlots) return false;
       const offsetMs = this.offsetIn(spanOfInput(spans, frame.number, 0));
-      for (const input = cursor.inputs(); input.next(); ) this.rows.addReading(world, input, offsetMs);
+      const inputs = cursor.inputs();
+      if (inputs.next()) this.rows.addReadings(world, inputs, inputs.cells.length, offsetMs);
     }
     for (const [i, event] of frame.events.entries()) {
       this.nameForEvents(cursor, event.handle);
@@ -112,7 +114,8 @@ export class TableSink implements ProjectionSink {
   }
 
   async pause(log: ListedLog, { next, world, spans }: LogCursor): Promise<boolean> {
-    if (this.isSaved && next === this.progress.frames) return true;
+    if (this.isSaved && next === this.progress.frames && log.first === this.progress.first) return true;
+    this.progress.first = log.first;
     if (next === log.end) this.stateRows.update(world, this.rows);
     this.progress.time = timeCell(world.nowMs + offsetOf(spans.at(-1)!));
     await this.save(log, next!, null);
@@ -126,6 +129,7 @@ export class TableSink implements ProjectionSink {
 
   private async save(log: ListedLog, frames: number, fault: string | null): Promise<void> {
     const { progress } = this;
+    this.isSaved = true;
     Object.assign(progress, { frames, head: (frames > 0 && (await log.headAfter(frames))) || "", fault });
     this.rows.batch.cellsOf(LOGS).push(...LOGS.columns.map(([name]) => progress[name as keyof LogProgress]));
   }
