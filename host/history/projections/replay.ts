@@ -171,7 +171,7 @@ export class SharedReplay {
     const kept: Subscriber[] = [];
     for (const each of this.subscribers)
       if ((await each.sink.pause(log, this.cursor!)) || this.next < log.end) kept.push(each);
-    this.subscribers = kept;
+    if (kept.length < this.subscribers.length) this.subscribers = kept;
     // A frame is a view of its whole page, which a fleet of kept replays must not hold.
     Object.assign(this.cursor!, { frame: undefined });
   }

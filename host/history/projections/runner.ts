@@ -66,7 +66,8 @@ export class ProjectionRunner {
     const replays = this.replays.get(log.key) ?? [];
     const added: [Projection, ProjectionSink][] = [];
     for (const projection of this.projections) {
-      const kept = replays.flatMap(({ subscribers }) => subscribers).find((each) => each.projection === projection);
+      let kept: SharedReplay["subscribers"][number] | undefined;
+      for (const { subscribers } of replays) kept ??= subscribers.find((each) => each.projection === projection);
       const sink = await projection.sinkFor(log, kept?.sink);
       if (sink === kept?.sink) continue;
       for (const replay of replays) replay.subscribers = replay.subscribers.filter((each) => each !== kept);

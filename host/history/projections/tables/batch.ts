@@ -55,8 +55,11 @@ export class RowBatch {
       for (const table of typeof from === "string" ? [from] : views.filter((view) => from.test(view)).map(rowsOf))
         await tables.run(`delete from ${table} where log = ? and ${condition}`, log, ...parameters);
     }
-    for (const [target, cells] of this.cells) if (cells.length) await tables.insert(target, cells);
-    this.cells.clear();
+    for (const [target, cells] of this.cells) {
+      if (cells.length) await tables.insert(target, cells);
+      // Not `Map.clear`, whose old table would keep the rows alive until a full collection.
+      cells.length = 0;
+    }
     this.removals.length = 0;
   }
 }

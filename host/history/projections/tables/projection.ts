@@ -60,8 +60,8 @@ export class TableProjection implements Projection<TableSink> {
   }
 
   async commit(logs: ListedLog[]): Promise<void> {
-    for (const log of logs) this.progress.delete(log.key);
-    for (const gone of this.progress.values()) await this.remove(gone);
+    const listed = new Set(logs.map(({ key }) => key));
+    for (const [key, progress] of this.progress) if (!listed.has(key)) await this.remove(progress);
     await this.batch.write(this.tables);
     if (this.scratchPrefix === undefined) await this.tables.run("commit");
   }
