@@ -33,7 +33,7 @@ export async function startOrix(
 ): Promise<Subject & { stop(signal?: string): Promise<unknown> }> {
   const shim = join(folder, "slow-sync.so");
   if (isSlow) execFileSync("gcc", ["-shared", "-fPIC", "-o", shim, join(import.meta.dirname, "slow-sync.c")]);
-  const world = { pack: join(import.meta.dirname, "pack.axion"), sources: [{ topic: "sensors/{id}" }] };
+  const world = { pack: join(import.meta.dirname, "pack.axion"), limit: 250_000, sources: [{ topic: "sensors/{id}" }] };
   const env = { ORIX_HOME: join(tmpdir(), "orix-bench-home"), ...(isSlow ? { LD_PRELOAD: shim } : {}) };
   const server = await startServer(folder, { name: "bench", broker: { url }, worlds: { w: world } }, { env });
   await server.healthy();

@@ -1,7 +1,7 @@
 // Sends every log in the store to the upstream hub, unchanged: the site's own worlds, and its devices'.
 // A name has one topic, so its logs go one at a time, oldest first.
 
-import { readAcknowledged, saveAcknowledged } from "../store/forwarding.ts";
+import { readAcknowledged, readBases, saveAcknowledged } from "../store/forwarding.ts";
 import type { LogRecord, StoredFrame } from "../store/store.ts";
 import { forwardingKey } from "../sync/credentials.ts";
 import { type OutgoingFrame, Sender } from "../sync/sender.ts";
@@ -85,6 +85,13 @@ export class Forwarder {
     this.routes.set(record.device, route);
     const known = route.logs.find((log) => log.record.serial === record.serial);
     const log = known ?? { record, acknowledged: record.first, joinAt: record.first || undefined, mismatches: 0 };
+    // One of the site's own worlds starts another log only if the last was damaged from that frame on.
+    const damaged = !known && this.worlds.includes(record.device) ? route.logs.at(-1) : undefined;
+    if (damaged) {
+      damaged.record = { ...damaged.record, frames: Math.max(record.first, damaged.acknowledged) };
+      route.current?.sender.stop();
+      route.current = undefined;
+    }
     if (!known) route.logs.push(log);
     return Object.assign(log, { record });
   }
@@ -101,14 +108,14 @@ export class Forwarder {
     }
   }
 
-  /** Undefined if retention has removed the first since the hub asked for it again. */
+  /** Up to any that is missing. Undefined if the first is, as retention or damage has removed it. */
   private async frames(log: Progress, first: number): Promise<OutgoingFrame[] | undefined> {
     const { store } = this.context;
     if (first >= log.record.frames) return [];
     const frames: (StoredFrame & OutgoingFrame)[] = await store.frames(log.record, first, FORWARD_FRAMES);
-    if (frames[0]?.number !== first || frames.at(-1)!.number !== first + frames.length - 1) return undefined;
+    if (frames[0]?.number !== first) return undefined;
     if (first === log.joinAt) frames[0].state = (await store.baseBefore(log.record, first + 1))!.state;
-    return frames;
+    return frames.filter(({ number }, i) => number === first + i && number < log.record.frames);
   }
 
   private save(log: Progress, frames: number): void {
@@ -124,8 +131,11 @@ export class Forwarder {
     const { store } = this.context;
     const { first } = (await store.logs(log.record.device)).find(({ serial }) => serial === log.record.serial)!;
     const isLatest = (frames === 0 && this.upstream.join === "snapshot") || log.mismatches > 1;
-    const start = isLatest ? (await store.baseBefore(log.record, log.record.frames))!.number : Math.max(frames, first);
-    log.joinAt = start > 0 && (isLatest || start === first) ? start : undefined;
+    let start = isLatest ? (await store.baseBefore(log.record, log.record.frames))!.number : Math.max(frames, first);
+    const isMissing = start < log.record.frames && (await store.frames(log.record, start, 1)).length === 0;
+    if (isMissing)
+      start = (await readBases(store, log.record)).find(({ number }) => number > start)?.number ?? log.record.frames;
+    log.joinAt = start > 0 && (isLatest || isMissing || start === first) ? start : undefined;
     log.acknowledged = start;
   }
 
@@ -138,9 +148,10 @@ export class Forwarder {
     const goBack = async (frames: number): Promise<void> => {
       await this.startAt(log, frames);
       this.save(log, log.acknowledged);
-      const reason = `the upstream hub lacks frames that it had; sending again from frame ${log.acknowledged}`;
+      const reason = `the upstream hub lacks frames that it had, or that this store has lost; going on from frame ${log.acknowledged}`;
       onNotice({ kind: "news", cause: "hub-behind", subject, reason });
       sender.goOnFrom(log.acknowledged);
+      this.choose(route);
     };
     const sender: Sender = new Sender({
       link,
@@ -149,7 +160,9 @@ export class Forwarder {
       acknowledged: log.acknowledged,
       device: `${credentials.name}/${subject}`,
       key: forwardingKey(credentials.key, subject),
-      frames: async (first) => (await this.frames(log, first)) ?? goBack(first).then(() => []),
+      // The frames before one that is missing must be acknowledged before it is skipped.
+      frames: async (first) =>
+        (await this.frames(log, first)) ?? (first > log.acknowledged ? [] : goBack(first).then(() => [])),
       onAcknowledged: (frames): void => {
         log.mismatches = 0;
         this.linkAlarms.setAnswered(subject, true);

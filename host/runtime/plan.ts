@@ -38,7 +38,8 @@ export interface WorldPlan {
   sources: Source[];
   entities: ListedEntity[];
   outputs: Record<string, Command>;
-  entitiesMax: number;
+  /** Its `limit`. Without one, a flood of new ids is held back: see gateway/limits.ts. */
+  entitiesMax?: number;
   /** Messages a second for one entity, past which they are refused. */
   rate?: number;
   /** The reporting tiers, and the readings in a frame. */

@@ -1,9 +1,6 @@
 /** A site's, world's or device's name goes into topics, file names and user names. */
 export const NAME_PATTERN = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u;
 
-/** The entities that a world makes for new ids, unless its `limit` says otherwise. Each takes about 2 kB in a small pack. */
-export const ENTITIES_DEFAULT = 250_000;
-
 /** After the first, notices of one cause are logged as a count this often. */
 export const NOTICE_PERIOD_MS = 60_000;
 

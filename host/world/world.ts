@@ -49,6 +49,8 @@ export class World {
   tap: InputTap | undefined;
   /** Has inputs tried on a copy first, so that a trap is thrown with this world as it was. */
   isRehearsed = false;
+  /** A trap leaves its memory half changed, so from then on it takes nothing, and throws this again. */
+  trap: Error | undefined;
   private copy = 0;
   private address = 0;
   private size = 0;
@@ -148,13 +150,20 @@ export class World {
   /** Takes the inputs, and writes the kernel's verdicts back into them. */
   apply(cells: Int32Array): void {
     const { kernel } = this;
+    if (this.trap) throw this.trap;
     const inbox = kernel.fitInbox(cells.byteLength);
     if (this.isRehearsed) this.rehearse(cells, inbox);
     else this.dropCopy();
     const end = inbox + cells.byteLength;
     kernel.ints.set(cells, inbox / 4);
     kernel.takeFrame = this.takeFrame;
-    const taken = kernel.exports.apply(this.address, inbox, end);
+    let taken: number;
+    try {
+      taken = kernel.exports.apply(this.address, inbox, end);
+    } catch (error) {
+      if (error instanceof WebAssembly.RuntimeError) this.trap = error;
+      throw error;
+    }
     if (taken === end) this.tap?.(cells, kernel.ints, inbox / 4);
     cells.set(kernel.ints.subarray(inbox / 4, end / 4));
     if (taken !== end) throw new Malformed("an input is malformed, or earlier than the one before it");
@@ -180,6 +189,7 @@ export class World {
 
   /** Opens a segment, with these changes. In a gap, this is what ends it, if the sink has room again. */
   reopen(changes: Partial<Parameters> = {}, cause: Cause = "change"): void {
+    if (this.trap) throw this.trap;
     this.seal();
     this.open(
       { ...this.parameters, ...changes },

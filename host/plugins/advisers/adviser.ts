@@ -130,6 +130,7 @@ export class Adviser {
 
   private finish(asked: Asked, outcome: Outcome): void {
     const { committer, clock, onNotice } = this.context;
+    if (asked.liveWorld.world.trap) return;
     const { reply, reason } = logOutcome(asked, outcome, clock);
     committer.add({});
     if (typeof reply === "string")

@@ -155,6 +155,7 @@ export class Control implements Plugin {
     const filing = new Filing(parts.store, parts.hasUpstream);
     const liveWorld = context.gateway.liveWorld(party);
     if (!liveWorld) return (!hasNews && devices.sendAgain(party)) || devices.attend(party, filing, sinceMs);
+    if (liveWorld.world.trap) return true;
     await attendWorld(context, liveWorld, filing, sinceMs);
     return false;
   }

@@ -7,6 +7,8 @@ import { encodeName } from "../../world/names.ts";
 import type { Recorder } from "../../world/recorder.ts";
 import { BURST_MS, RESERVE_RATE } from "../limits.ts";
 import type { WorldPlan } from "../plan.ts";
+import { Candidates } from "./candidates.ts";
+import { ENTITIES_DEFAULT, UNCONFIRMED_ENTITIES_MAX } from "./limits.ts";
 
 export class Admission {
   /** The cause of the latest refusal. */
@@ -22,12 +24,18 @@ export class Admission {
   private readonly earnedMs: number[] = [];
   private counted: number | undefined;
   private nowMs = 0;
+  private candidates: Candidates | undefined;
 
   constructor(plan: WorldPlan, recorder: Recorder, isDiskFull?: () => boolean) {
     this.isDiskFull = isDiskFull;
     this.plan = plan;
     this.recorder = recorder;
     this.retired = new Set(plan.entities.filter(({ isRetired }) => isRetired).map(({ name }) => name));
+  }
+
+  /** The next new id would be taken. */
+  get hasRoom(): boolean {
+    return this.recorder.roster.known.size < (this.plan.entitiesMax ?? UNCONFIRMED_ENTITIES_MAX);
   }
 
   nextMessage(steadyMs: number): void {
@@ -67,10 +75,17 @@ export class Admission {
     } catch (error) {
       this.refuse("bad-name", (error as Error).message);
     }
-    const most = Math.min(this.plan.entitiesMax, world.capacityMax - world.schema.deviceCapacity);
+    const { entitiesMax } = this.plan;
+    const most = Math.min(entitiesMax ?? ENTITIES_DEFAULT, world.capacityMax - world.schema.deviceCapacity);
+    const count = roster.known.size + this.fresh.size;
     if (roster.known.has(name)) this.recorder.forgetEntities();
-    else if (roster.known.size + this.fresh.size >= most) {
+    else if (count >= most) {
       this.refuse("world-full", `${quote(name)} would be one more than ${most} entities. Raise the world's "limit".`);
+    } else if (entitiesMax === undefined && count >= UNCONFIRMED_ENTITIES_MAX) {
+      this.candidates ??= new Candidates();
+      const remedy = 'Stop the device that makes up ids, or if they are real, give the world a "limit".';
+      const rule = `Past ${UNCONFIRMED_ENTITIES_MAX} entities, an id counts only once it is heard again.`;
+      if (!this.candidates.confirm(name, this.nowMs)) this.refuse("new-id", `${quote(name)} is new. ${rule} ${remedy}`);
     }
     this.fresh.add(name);
   };

@@ -1,7 +1,8 @@
-import type { Names } from "../../world/names.ts";
+import { isoTime } from "../../log/timeline.ts";
 import { fieldValue } from "../../world/state.ts";
 import { World } from "../../world/world.ts";
 import type { OutputItem } from "../outbox/items.ts";
+import type { LiveWorld } from "./live-world.ts";
 
 type Resting = Pick<OutputItem, "field" | "value">;
 
@@ -19,7 +20,8 @@ export function restingOutputs({ kernel, schema, parameters }: World): Resting[]
   return outputs;
 }
 
-export function failSafeOutputs(world: World, names: Names, log: string, time: string): OutputItem[] {
+export function failSafeOutputs({ world, recorder, plan }: LiveWorld, utcMs: number): OutputItem[] {
+  const [{ names }, log, time] = [recorder.roster, plan.name, isoTime(utcMs)];
   const resting = restingOutputs(world);
   const items: OutputItem[] = [];
   for (let index = 0; index < world.used; index++) {

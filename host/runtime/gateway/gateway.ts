@@ -2,7 +2,6 @@
 // acknowledged, published or sent until the commit that holds it is on disk. A commit that fails is tried again as
 // it is, and meanwhile the messages wait with their senders.
 
-import { isoTime } from "../../log/timeline.ts";
 import type { Delivery } from "../../sync/link.ts";
 import { isEmpty } from "../commit.ts";
 import type { Producer } from "../committer.ts";
@@ -13,6 +12,9 @@ import { failSafeOutputs } from "./fail-safe.ts";
 import { LiveWorld } from "./live-world.ts";
 import { Pace } from "./pace.ts";
 import { Receipts } from "./receipts.ts";
+import { Supervisor } from "./supervisor.ts";
+
+const isRecovering = ({ recovering }: Supervisor): boolean => recovering !== undefined;
 
 export class Gateway implements Producer {
   readonly liveWorlds: LiveWorld[];
@@ -22,6 +24,10 @@ export class Gateway implements Producer {
   private readonly onFailSafe: (outputs: OutputItem[]) => void;
   private readonly pace: Pace;
   private readonly receipts: Receipts;
+  private readonly supervisors: Supervisor[];
+  /** The messages that came while a world was being recovered. */
+  private readonly waiting: Parameters<Gateway["take"]>[] = [];
+  private isBacklogRead = false;
   private uncommitted = 0;
   private isHeld = false;
   private isRunning = false;
@@ -32,6 +38,7 @@ export class Gateway implements Producer {
     this.receipts = new Receipts([...(context.groupKeys?.values() ?? [])][0]?.at(-1));
     this.pace = new Pace(context.lingerMs);
     this.liveWorlds = context.worlds.map((plan) => new LiveWorld(plan, context));
+    this.supervisors = this.liveWorlds.map((each) => new Supervisor(context, each, () => this.isBacklogRead));
   }
 
   liveWorld(world: string): LiveWorld | undefined {
@@ -41,7 +48,7 @@ export class Gateway implements Producer {
   /** Recovers the worlds. If one is refused, nothing is written. */
   async open(isRestored: boolean): Promise<void> {
     await this.receipts.open(this.context.store);
-    for (const liveWorld of this.liveWorlds) await liveWorld.open(isRestored);
+    for (const supervisor of this.supervisors) await supervisor.open(isRestored);
   }
 
   start(): void {
@@ -53,11 +60,12 @@ export class Gateway implements Producer {
   take(delivery: Delivery, acknowledge: () => void): void {
     if (!this.isRunning) return;
     const { clock, committer, onNotice } = this.context;
+    if (this.mustWait(delivery, acknowledge)) return;
     const steadyMs = clock.steadyMs();
     this.messages++;
     if (this.receipts.isNew(delivery)) {
       const utcMs = clock.utcMs();
-      for (const liveWorld of this.liveWorlds) liveWorld.take(delivery, steadyMs, utcMs);
+      this.each((liveWorld) => liveWorld.take(delivery, steadyMs, utcMs));
     } else
       onNotice({ kind: "refusal", cause: "redelivery", subject: delivery.topic, reason: "it is in the log already" });
     if (delivery.qos > 0) this.pace.arrive(steadyMs);
@@ -70,20 +78,22 @@ export class Gateway implements Producer {
   /** The connection to the broker is lost, so what comes next may have waited in its queue. A gateway starts so. */
   awaitBacklog(): void {
     if (!this.isRunning) return;
-    for (const liveWorld of this.liveWorlds) liveWorld.awaitBacklog();
+    this.isBacklogRead = false;
+    this.each((liveWorld) => liveWorld.awaitBacklog());
     this.context.committer.add({});
   }
 
   /** All that the broker had queued has been given to `take`. */
   backlogRead(): void {
     if (!this.isRunning) return;
-    for (const liveWorld of this.liveWorlds) liveWorld.backlogRead();
+    this.isBacklogRead = true;
+    this.each((liveWorld) => liveWorld.backlogRead());
     this.context.committer.add({});
   }
 
   /** Puts every reading so far in a stored frame. */
   seal(): Promise<void> {
-    for (const { world } of this.liveWorlds) world.seal();
+    this.each(({ world }) => world.seal());
     return this.context.committer.flush();
   }
 
@@ -91,9 +101,23 @@ export class Gateway implements Producer {
   stop(): Promise<void> {
     const { clock, committer } = this.context;
     this.isRunning = false;
-    return committer.stop(() => {
-      for (const liveWorld of this.liveWorlds) liveWorld.stop(clock.steadyMs(), clock.utcMs());
-    });
+    for (const supervisor of this.supervisors) supervisor.stop();
+    return committer.stop(() => this.each((liveWorld) => liveWorld.stop(clock.steadyMs(), clock.utcMs())));
+  }
+
+  /** For each world that runs. */
+  private each(work: (liveWorld: LiveWorld) => void): void {
+    for (const supervisor of this.supervisors) supervisor.run(work);
+  }
+
+  /** While a world is being recovered, keeps the message for afterwards. */
+  private mustWait(delivery: Delivery, acknowledge: () => void): boolean {
+    const { waiting } = this;
+    const recovering = this.supervisors.find(isRecovering)?.recovering;
+    if (!recovering) return false;
+    if (waiting.push([delivery, acknowledge]) > UNCOMMITTED_MAX) this.hold(true);
+    if (waiting.length === 1) void recovering.then(() => waiting.splice(0).map((message) => this.take(...message)));
+    return true;
   }
 
   /** Asks the senders to wait, or to go on. */
@@ -106,10 +130,10 @@ export class Gateway implements Producer {
     const { clock, committer } = this.context;
     const utcMs = clock.utcMs();
     let pollMs = steadyMs + WAKE_MS_MAX;
-    for (const liveWorld of this.liveWorlds) {
+    this.each((liveWorld) => {
       pollMs = Math.min(pollMs, liveWorld.settle(steadyMs, utcMs));
       if (liveWorld.hasUnsaved) this.pace.open(steadyMs);
-    }
+    });
     if (!isEmpty(committer.pending)) {
       // With nothing to write, waiting would only put the next commit out of step with its frame.
       const isIdle = this.uncommitted === 0 && this.pace.dueMs === Number.POSITIVE_INFINITY;
@@ -140,11 +164,6 @@ export class Gateway implements Producer {
     const reason = `${message}; nothing is acknowledged until the store works again`;
     onNotice({ kind: "failure", cause: "store", subject: "gateway", reason });
     if (failures !== FAIL_SAFE_TRIES) return;
-    const time = isoTime(clock.utcMs());
-    this.onFailSafe(
-      this.liveWorlds.flatMap(({ world, recorder, plan }) =>
-        failSafeOutputs(world, recorder.roster.names, plan.name, time),
-      ),
-    );
+    this.onFailSafe(this.liveWorlds.flatMap((liveWorld) => failSafeOutputs(liveWorld, clock.utcMs())));
   }
 }

@@ -65,6 +65,8 @@ export class Journal {
   passFrames(): void {
     const { given, judged, record, inputs, spans } = this;
     for (const sealed of this.sealed.splice(0)) {
+      // It was sealed amid the input that trapped, which the journal does not have.
+      if (sealed.world.trap) return;
       const ints = sealed.frame.kind === "run" ? sealed.frame.cells * CELL_INTS : 0;
       record.settled = record.frames = sealed.frame.number + 1;
       dropPastSpans(spans);

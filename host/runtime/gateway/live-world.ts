@@ -4,7 +4,6 @@ import { SKEW_MS_MAX } from "../../readings/limits.ts";
 import { createMapper, type Mapped, type Mapper } from "../../readings/payloads/mapper.ts";
 import { zoneOffsets } from "../../readings/time/zones.ts";
 import { AppendLog } from "../../store/append-log.ts";
-import type { LogRecord } from "../../store/store.ts";
 import type { Delivery } from "../../sync/link.ts";
 import { Input } from "../../world/abi.ts";
 import { findLosses } from "../../world/losses.ts";
@@ -22,20 +21,20 @@ import { EarlySeal } from "./early-seal.ts";
 import type { Journal } from "./journal.ts";
 import { MessageRemarks } from "./message-remarks.ts";
 import { reconcileEntities, reconcilePack, startWorld } from "./reconcile.ts";
-import { recover } from "./recover.ts";
 import { Releases } from "./releases.ts";
+import { recoverOrSalvage } from "./salvage.ts";
 
 export class LiveWorld {
   /** A release changes its pack. */
   plan: WorldPlan;
-  readonly releases: Releases;
+  releases!: Releases;
   world!: World;
   recorder!: Recorder;
   mapper!: Mapper;
   /** While this is set, each sensor is limited to a low rate. */
   isDiskFull = false;
   private readonly context: Context;
-  private readonly repeats: AppendLog;
+  private repeats!: AppendLog;
   private readonly absence: Absence;
   private readonly remarks: MessageRemarks;
   private readonly earlySeal = new EarlySeal();
@@ -49,45 +48,45 @@ export class LiveWorld {
   constructor(plan: WorldPlan, context: Context) {
     this.plan = plan;
     this.context = context;
-    this.repeats = new AppendLog(`repeats/${plan.name}`);
-    this.releases = new Releases(this, context);
     this.absence = new Absence(plan, context);
-    this.remarks = new MessageRemarks(plan.name, context);
+    this.remarks = new MessageRemarks(plan.name, context, () => this.recorder.roster.known.size === 0);
   }
 
   private notify(kind: Notice["kind"], cause: string, reason: string): void {
     this.context.onNotice({ kind, cause, subject: this.plan.name, reason });
   }
 
-  /** `isRestored` says that the store is a backup, which has not run before. */
+  /** At a start, and again after a trap. `isRestored` says that the store is a backup, which has not run before. */
   async open(isRestored: boolean): Promise<void> {
+    const { context } = this;
+    const { store, packs, clock, committer } = context;
+    this.releases = new Releases(this, context);
     this.plan = await this.releases.open();
-    const { plan, context } = this;
-    const { store, packs, clock } = context;
-    const blank = { serial: 1, predecessor: 0, forkedAt: null, isRestored: false, first: 0, frames: 0, settled: 0 };
-    const record: LogRecord = (await store.logs(plan.name)).at(-1) ?? { device: plan.name, ...blank };
-    await packs.install(plan.bundle);
-    const saved = await this.repeats.read(store);
+    await packs.install(this.plan.bundle);
+    const repeats = new AppendLog(`repeats/${this.plan.name}`);
+    const saved = await repeats.read(store);
     await this.absence.open();
-    this.watch = new LogWatch(record, context.onFrame);
-    const { journal, world, rebuilt, isJournalWhole } = await recover(store, packs, record, (checked) =>
-      this.watch.addFrame(checked, clock.utcMs(), context.committer.pending),
-    );
-    if (rebuilt.length) {
-      context.committer.pending.changes.push({ record: { ...record }, frames: [], bases: rebuilt });
-      this.notify("news", "rebuilt", "a snapshot was damaged, and has been rebuilt from the log");
-    }
-    if (!isJournalWhole) this.notify("failure", "journal", "the journal was damaged, and its last readings are lost");
-    this.journal = journal;
+    const { journal, world } = await recoverOrSalvage(context, this.plan.name, (record) => {
+      const watch = new LogWatch(record, context.onFrame);
+      this.watch = watch;
+      return (checked) => watch.addFrame(checked, clock.utcMs(), committer.pending);
+    });
+    Object.assign(this, { journal, repeats });
     if (world) this.world = Object.assign(world, { isRehearsed: this.releases.isGuarded });
-    this.releases.guard(() => this.boot(this.world, isRestored));
-    this.listen(saved.blobs);
+    try {
+      this.releases.guard(() => this.boot(world && this.world, isRestored));
+    } finally {
+      // A world that has trapped is still shown, and its topics are still subscribed to.
+      if (this.world) this.listen(saved.blobs);
+    }
+    this.remarks.alarms.open(this.admission.hasRoom);
     if (!saved.isWhole || this.mapper.droppedFaults.length)
-      context.committer.pending.writes.push(...this.repeats.replace(this.mapper.save()));
+      committer.pending.writes.push(...repeats.replace(this.mapper.save()));
   }
 
   private listen(saved: Uint8Array[]): void {
     const { plan } = this;
+    this.recorder ??= new Recorder(this.world, { logName: "" });
     this.admission = new Admission(plan, this.recorder, () => this.isDiskFull);
     this.mapper = createMapper(plan.bundle.schema, plan.sources, { saved, admit: this.admission.admit, canHold: true });
     const { alarms } = this.context;
@@ -218,7 +217,7 @@ export class LiveWorld {
   /** A message that was held has no `delivery` any more. */
   private record(mapped: Mapped, steadyMs: number, nowMs: number, delivery?: Delivery): void {
     const { batch } = mapped;
-    this.remarks.begin(delivery);
+    this.remarks.begin(mapped.message.topic, delivery);
     if (batch.rows) {
       this.recorder.record(mapped.type, batch, nowMs);
       this.earlySeal.onMessage(this.world, steadyMs, this.plan.quietMs);

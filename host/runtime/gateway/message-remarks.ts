@@ -5,6 +5,7 @@ import type { Delivery } from "../../sync/link.ts";
 import { type ReadingBatch, Verdict } from "../../world/batch.ts";
 import type { Context } from "../context.ts";
 import { reportClock } from "./clock-alarms.ts";
+import { RefusalAlarms } from "./refusal-alarms.ts";
 import { adviceKeyOf, adviceOn } from "./sensor-advice.ts";
 
 const VERDICTS = {
@@ -18,15 +19,18 @@ export class MessageRemarks {
   private readonly context: Context;
   /** By source: the `adviceKeyOf` each message that has been looked at, and the causes of the advice that it got. */
   private readonly advised = new Map<Source, { keys: number; causes: Set<string> }>();
+  readonly alarms: RefusalAlarms;
   private delivery: Delivery | undefined;
 
-  constructor(world: string, context: Context) {
+  constructor(world: string, context: Context, isEmpty: () => boolean) {
+    this.alarms = new RefusalAlarms(context, world, isEmpty);
     this.world = world;
     this.context = context;
   }
 
   /** Refusals until `finish` are also told to this delivery's sender. */
-  begin(delivery: Delivery | undefined): void {
+  begin(topic: string, delivery: Delivery | undefined): void {
+    this.alarms.onMessage(topic);
     this.delivery = delivery;
   }
 
@@ -54,6 +58,7 @@ export class MessageRemarks {
 
   private refuse(cause: string, reason: string, subject: string): void {
     this.context.onNotice({ kind: "refusal", cause, subject, reason });
+    this.alarms.onRefusal(cause, reason);
     this.delivery?.onRefusal?.(cause, reason);
   }
 

@@ -48,7 +48,7 @@ function upgrade(before: World, plan: WorldPlan, kernel: Kernel, journal: Journa
   try {
     return journal.attach(upgradeWorld(before, kernel, parameters, journal.sink));
   } catch (error) {
-    if (!(error instanceof OrixError)) throw error;
+    if (!(error instanceof OrixError || error instanceof WebAssembly.RuntimeError)) throw error;
     throw new OrixError(
       `The new pack of "${plan.name}" cannot take over: ${error.message}. Give the world a new name.`,
     );

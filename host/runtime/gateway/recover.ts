@@ -1,6 +1,8 @@
 // Brings one of the site's own worlds back from the store, as it was at its last commit.
 
+import { Malformed } from "../../base/cbor-reader.ts";
 import { OrixError } from "../../base/errors.ts";
+import { LogFault } from "../../log/fault.ts";
 import { AppendLog } from "../../store/append-log.ts";
 import type { LogRecord, Store, StoredBase } from "../../store/store.ts";
 import type { World } from "../../world/world.ts";
@@ -15,6 +17,14 @@ export interface Recovered {
   world?: World;
   rebuilt: StoredBase[];
   isJournalWhole: boolean;
+}
+
+export class DamagedLog extends OrixError {}
+
+/** A store that cannot be reached is no damage. Only one that is shared can fail so with an OrixError. */
+export function isDamage(error: unknown, { sharing }: Store): error is Error {
+  const kinds = [LogFault, Malformed, WebAssembly.RuntimeError, ...(sharing ? [] : [OrixError])];
+  return kinds.some((kind) => error instanceof kind);
 }
 
 /**
@@ -39,7 +49,8 @@ export async function recover(
     world.seal();
     return { journal, world, rebuilt: replica.rebuilt, isJournalWhole: isWhole };
   } catch (error) {
-    if (!(error instanceof OrixError)) throw error;
-    throw new OrixError(`The stored log of "${record.device}" is damaged. ${error.message} Restore a backup.`);
+    replica.dispose();
+    if (!isDamage(error, store)) throw error;
+    throw new DamagedLog(`The stored log of "${record.device}" is damaged. ${error.message}`);
   }
 }

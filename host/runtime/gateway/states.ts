@@ -75,7 +75,7 @@ export class States implements Plugin {
     const { liveWorld, checksums } = swept;
     const { world } = liveWorld;
     const ticks = world.word(Header.ticks);
-    if (ticks === swept.ticks) return;
+    if (ticks === swept.ticks || world.trap) return;
     const checksumOf = checksummer(world);
     const { used } = world;
     for (let seen = 0, found = 0; seen < used; seen++) {

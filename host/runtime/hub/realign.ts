@@ -20,7 +20,13 @@ export function isJump(outcome: Outcome, { frames }: FrameMessage, isKnown: bool
 }
 
 /** `stored` are the log's alarms in the store, and `pending` the items that are on their way there. */
-export function realign(log: string, world: World, stored: EventItem[], pending: Item[], utcMs: number): EventItem[] {
+export function realign(
+  log: string,
+  world: World | undefined,
+  stored: EventItem[],
+  pending: Item[],
+  utcMs: number,
+): EventItem[] {
   const held = new Map<string, EventItem>();
   for (const item of [...stored, ...pending]) {
     if (item.type !== "event" || item.log !== log || item.origin) continue;
@@ -29,7 +35,7 @@ export function realign(log: string, world: World, stored: EventItem[], pending:
   }
   const [names, time] = [new Names(log), isoTime(utcMs)];
   const raised: EventItem[] = [];
-  for (let index = 0; index < world.used; index++) {
+  for (let index = 0; world && index < world.used; index++) {
     for (const code of raisedRules(world, index)) {
       const { name: rule, message } = world.schema.rules[code];
       const entity = names.of(world, world.handleOf(index));

@@ -137,7 +137,8 @@ export class SenderLogs {
         const checked = replica.append(frame, heads[i], message.state);
         // Only a gateway can be put back from a copy, and it then parts from its past as it starts.
         if (frame.number === record.forkedAt && enrolmentOf(this.device) !== this.device) {
-          record.isRestored = wasBooting || checked.inputs.includes(START_INPUTS);
+          record.isRestored =
+            wasBooting || (frame.kind === "base" && frame.cause === "restore") || checked.inputs.includes(START_INPUTS);
         }
         watch.addFrame(checked, utcMs, commit);
       }

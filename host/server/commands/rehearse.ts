@@ -1,8 +1,10 @@
 // For `orix serve --check`: opens each stored world as a start would, and commits nothing.
 
 import { statSync } from "node:fs";
+import { OrixError } from "../../base/errors.ts";
 import { createContext } from "../../runtime/context.ts";
 import { Gateway } from "../../runtime/gateway/gateway.ts";
+import type { OnNotice } from "../../runtime/notice.ts";
 import { openStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
 import { systemClock } from "../../sync/link.ts";
@@ -32,11 +34,14 @@ export async function rehearse(prepared: Prepared): Promise<string | undefined> 
     return `Whether its packs can take over the stored worlds was not checked: ${(error as Error).message}`;
   }
   const ignore = (): undefined => {};
+  const onNotice: OnNotice = ({ cause, reason }) => {
+    if (cause === "salvaged") throw new OrixError(`${reason} Restore a backup, or start, to go on from what is left.`);
+  };
   try {
     const settings = settingsOf(prepared, { store, keyring: new Keyring(enrolments, own) });
     // The bus is never started.
     const bus = await openBus(config, ignore, ignore);
-    const context = createContext({ ...settings, bus, clock: systemClock, onNotice: ignore }, ignore);
+    const context = createContext({ ...settings, bus, clock: systemClock, onNotice }, ignore);
     await new Gateway(context, ignore).open(false);
     return undefined;
   } finally {

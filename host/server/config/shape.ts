@@ -23,7 +23,7 @@ import {
   whole,
 } from "../../readings/yaml/shapes.ts";
 import { BATCH_MAX } from "../../world/limits.ts";
-import { ENTITIES_DEFAULT, NAME_PATTERN } from "../limits.ts";
+import { NAME_PATTERN } from "../limits.ts";
 
 const name = z
   .string("Give a name.")
@@ -69,7 +69,7 @@ const world = section({
   pack: text,
   ...common,
   entities: byName(entity.prefault({})).default({}),
-  limit: whole(2 ** 22).default(ENTITIES_DEFAULT),
+  limit: whole(2 ** 22).optional(),
   rate: whole(1_000_000).optional(),
   report: section({
     quiet: period.default(10_000),

@@ -263,6 +263,7 @@ test("bad payloads, odd names, a chatty sensor and a full world cost only their 
     "bad-name": 3,
     "too-fast": 39,
     "world-full": 1,
+    world_full: 1,
   });
   expect([acknowledged.length, sent[1].topic]).toEqual([110, "orix/site/w/%23%2F%2Bü/output/buzzer"]);
   expect([...new Set((await audit(folder, store, "w")).rows)]).toEqual(["#/+ü,2", "chatty,3", "w,4", "a,4"]);

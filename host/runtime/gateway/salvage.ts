@@ -1,0 +1,78 @@
+// A world whose stored log is damaged must still raise alarms. It goes on in a new log, from the last state that can be
+// replayed or else from the start, and the damaged log is left as it is.
+
+import { readAlarms } from "../../store/alarms.ts";
+import { AppendLog } from "../../store/append-log.ts";
+import type { LogRecord } from "../../store/store.ts";
+import type { World } from "../../world/world.ts";
+import type { Context } from "../context.ts";
+import type { CheckedFrame } from "../frames.ts";
+import { realign } from "../hub/realign.ts";
+import type { EventItem } from "../outbox/items.ts";
+import { Replica } from "../replica.ts";
+import { INCIDENT_MS } from "../site-alarms.ts";
+import { Journal } from "./journal.ts";
+import { DamagedLog, isDamage, recover } from "./recover.ts";
+
+/** Gives what is to be told of each new frame of this log. */
+type Watch = (record: LogRecord) => (checked: CheckedFrame) => void;
+
+/** The world is undefined for a log that has yet to start. */
+type Opened = { journal: Journal; world?: World };
+
+function newLog(device: string, predecessor: number, frames: number): LogRecord {
+  const origin = { serial: predecessor + 1, predecessor, forkedAt: null, isRestored: frames > 0 };
+  return { device, ...origin, first: frames, frames, settled: frames };
+}
+
+async function lastSoundWorld({ store, packs }: Context, damaged: LogRecord): Promise<World | undefined> {
+  for (let end = damaged.frames; end > damaged.first; ) {
+    const replica = new Replica({ ...damaged, frames: end, settled: 0 }, packs.kernels);
+    try {
+      await replica.catchUp(store, damaged);
+      if (replica.record.settled === end) return replica.world;
+    } catch (error) {
+      if (!isDamage(error, store)) throw error;
+    }
+    replica.dispose();
+    const { settled } = replica.record;
+    end = settled > 0 && settled < end ? settled : ((await store.baseBefore(damaged, end))?.number ?? 0);
+  }
+  return undefined;
+}
+
+async function salvage(context: Context, damaged: LogRecord, cause: string, watch: Watch): Promise<Opened> {
+  const { device: log, serial } = damaged;
+  const raised = await readAlarms<EventItem>(context.store, log);
+  const world = await lastSoundWorld(context, damaged);
+  const record = newLog(log, serial, world?.frames ?? 0);
+  const journal = new Journal(record, new AppendLog(`journal/${log}`), watch(record));
+  if (world) journal.attach(world).reopen({}, "restore");
+  context.committer.add({ items: realign(log, world, raised, [], context.clock.utcMs()) });
+  const from = world ? `its state at frame ${record.first}` : "no state, and knows only its listed entities";
+  const message =
+    `${cause} The world goes on in log ${record.serial}, from ${from}. Its later readings are missing from its ` +
+    "totals, and an alarm that was on may show as cleared until it is raised again. Check the disk, and the sensors.";
+  context.alarms.raise({ rule: "store_damaged", log, message, lastsMs: INCIDENT_MS });
+  context.onNotice({ kind: "news", cause: "salvaged", subject: log, reason: cause });
+  return { journal, world };
+}
+
+export async function recoverOrSalvage(context: Context, log: string, watch: Watch): Promise<Opened> {
+  const { store, packs, committer, alarms, onNotice } = context;
+  const record = (await store.logs(log)).at(-1) ?? newLog(log, 0, 0);
+  try {
+    const { rebuilt, isJournalWhole, ...opened } = await recover(store, packs, record, watch(record));
+    if (rebuilt.length) {
+      committer.pending.changes.push({ record: { ...record }, frames: [], bases: rebuilt });
+      const reason = "a snapshot was damaged, and has been rebuilt from the log";
+      onNotice({ kind: "news", cause: "rebuilt", subject: log, reason });
+    }
+    const message = "The journal was damaged, and its last readings are lost. Check the disk.";
+    if (!isJournalWhole) alarms.raise({ rule: "store_damaged", log, message, lastsMs: INCIDENT_MS });
+    return opened;
+  } catch (error) {
+    if (!(error instanceof DamagedLog)) throw error;
+    return salvage(context, record, error.message, watch);
+  }
+}
