@@ -15,6 +15,7 @@ import { packageRoot } from "../host/pack/root.ts";
 import type { Clock } from "../host/sync/link.ts";
 
 const SENSORS = 20;
+const CONNECT_MS = 3000;
 const WARM_UP_MINUTES = 5;
 const MINUTES = Number(process.env.MINUTES ?? 120);
 /** Another build of orix can be measured in the same way. */
@@ -82,6 +83,8 @@ async function measure(path: string, label: string, isEven: boolean): Promise<vo
   }
   const countCommits = async (): Promise<number> =>
     Number(/^orix_commits_total\S* (\d+)/m.exec(await (await fetch(`${server.httpUrl}/metrics`)).text())![1]);
+  // The uplink connects in real time, and a stepped clock would meanwhile find it lost.
+  await sleep(CONNECT_MS);
   await report(WARM_UP_MINUTES);
   const before = { bytes: writtenBytes(), commits: await countCommits(), acknowledged };
   await report(MINUTES);
