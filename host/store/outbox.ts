@@ -71,10 +71,14 @@ async function pageOf<Item>(
   found: StoredRow[] | undefined,
 ): Promise<OutboxPage<Item>> {
   const page: OutboxPage<Item> = { rows: [], damaged: [] };
-  const byPosition = new Map(found?.map((row) => [row.position, row]));
+  let byPosition: Map<number, StoredRow> | undefined;
   let trimmedEnd: number | undefined;
-  for (const position of positions) {
-    let row = byPosition.get(position);
+  for (const [i, position] of positions.entries()) {
+    let row = found?.[i];
+    if (row?.position !== position) {
+      byPosition ??= new Map(found?.map((each) => [each.position, each]));
+      row = byPosition.get(position);
+    }
     if (!row) {
       trimmedEnd ??= (await sql.query<{ value: number }>(TRIMMED))[0]?.value ?? 0;
       if (found && position < trimmedEnd) continue;
@@ -122,16 +126,14 @@ export async function readPositionsBefore(sql: Sql, end: number, count: number):
 export function addItems(items: string[]): Write[] {
   const count = `insert into counters values ('outbox', ?), ('outbox-bytes', ?)
     on conflict (name) do update set value = counters.value + excluded.value`;
+  const insert = `insert into outbox select value - ?, (${BYTES}) - ?, ?, value + ? from counters where name = 'outbox'`;
   const bytes = items.reduce((sum, { length }) => sum + length, 0);
   let left = bytes;
   const rows = items.map((item, i) => {
     left -= item.length;
     return [items.length - i, left + item.length, item, crc32(item) - (items.length - i)];
   });
-  return [
-    write(count, items.length, bytes),
-    { sql: `insert into outbox values ((${END}) - ?, (${BYTES}) - ?, ?, (${END}) + ?)`, rows },
-  ];
+  return [write(count, items.length, bytes), { sql: insert, rows }];
 }
 
 /** Where the last `bytes` of the outbox start, or undefined if it has no more than that from `first` on. */

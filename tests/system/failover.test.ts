@@ -103,15 +103,17 @@ test("a hub, the broker and the database are killed in turn, and nothing is lost
   const heads = new Map(names.map((name, i) => [name, hex(withModel(rig, () => new FleetDevice(rig, i).finish()))]));
   expect(await replayAll(store, kernel)).toEqual(heads);
 
-  // The feed has each event once. A new leader may deliver one again, under the same id.
-  const fed = (await store.query("select item from outbox order by position")).map(({ item }) => JSON.parse(item));
+  // The outbox has each event once. A new leader may deliver one again, under the same id.
+  const kept = (await store.query("select item from outbox order by position")).map(({ item }) => JSON.parse(item));
   await until(async () => (await (await balanced(hubs)).status()).undelivered.every(({ items }) => items === 0));
   const delivered = [...new Map(webhook.events.map((event) => [event.id, event])).values()];
   const kindsByLog = new Map();
   for (const { log, kind } of delivered) kindsByLog.set(log, `${kindsByLog.get(log) ?? ""}${kind};`);
   expect([...kindsByLog.values()]).toEqual(Array(WARM).fill("raised;cleared;"));
-  const ids = fed.filter(({ type }) => type === "event").map(({ id }) => id);
-  expect(ids).toEqual(delivered.map(({ id }) => id).slice(-ids.length));
+  // Logs take turns, so only each one's own order is fixed.
+  const idsOf = (events, name) => events.filter(({ log, id }) => id && log === name).map(({ id }) => id);
+  for (const name of new Set(kept.filter(({ id }) => id).map(({ log }) => log)))
+    expect(idsOf(kept, name)).toEqual(idsOf(delivered, name).slice(-idsOf(kept, name).length));
   expect(await store.query("select * from alarms")).toEqual([]);
 
   const [one, other] = hubs.map((hub) => commandIn(hub.folder));

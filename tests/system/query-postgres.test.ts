@@ -1,6 +1,9 @@
 import { afterAll, expect, test } from "vitest";
 import { openTables } from "../../host/history/projections/tables/location.ts";
 import { runQuery } from "../../host/history/query/query.ts";
+import { siteEvent } from "../../host/runtime/outbox/items.ts";
+import { addRecords } from "../../host/store/alarms.ts";
+import { write } from "../../host/store/driver.ts";
 import { addLayout, tableRunner, testTables } from "../host/history/projections/tables-behaviour.ts";
 import { hour } from "../host/runtime/stores.ts";
 import { startPostgres } from "../postgres.ts";
@@ -62,4 +65,16 @@ test("one hub adds a pack's columns while another writes rows, and neither fails
   await tableRunner({ ...tables, insert }, store).run(["b"]);
   await altering.finally(other.close);
   expect(await rows("select count(*), count(more) as more from fridge_readings")).toEqual([[120, 0]]);
+});
+
+test("the site's own events are in the tables, and leave them when a restore takes them from the store", async () => {
+  const { where, store } = await start();
+  const ask = async (question) => (await runQuery({ from: where, tables: where, question })).rows;
+  const sql = "select world, entity, kind, time from events order by frame";
+  const [raised, cleared] = ["raised", "cleared"].map((kind, i) => siteEvent("hub", "disk", kind, "Nearly full", i));
+  await store.commit([], addRecords([raised, cleared]));
+  const rows = [raised, cleared].map(({ kind, time }) => ["hub", "hub", kind, time]);
+  expect([await ask({ sql }), (await ask({ words: ["nearly"] })).length]).toEqual([rows, 2]);
+  await store.commit([], [write("delete from alarm_records where id = ?", cleared.id)]);
+  expect(await ask({ sql })).toEqual([rows[0]]);
 });

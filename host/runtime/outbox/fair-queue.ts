@@ -31,9 +31,12 @@ export class FairQueue {
   private readonly lanes = new Map<string, Map<string, Lane>>();
   /** By lane: the position after its last delivery. */
   private readonly delivered: Map<string, number>;
+  /** No lane has been delivered past this. */
+  private deliveredEnd: number;
 
   constructor(delivered: ConsumerProgress["lanes"]) {
     this.delivered = new Map(delivered);
+    this.deliveredEnd = delivered.reduce((most, [, end]) => Math.max(most, end), 0);
   }
 
   /** Call it in the order of positions. False if the item was delivered before a restart. */
@@ -47,7 +50,7 @@ export class FairQueue {
   }
 
   isDelivered(rule: string, log: string, position: number): boolean {
-    return this.delivered.size > 0 && position < (this.delivered.get(keyOf(rule, log)) ?? 0);
+    return position < this.deliveredEnd && position < (this.delivered.get(keyOf(rule, log)) ?? 0);
   }
 
   get rules(): string[] {
@@ -84,6 +87,13 @@ export class FairQueue {
   /** Up to `count` entries, in the order of their positions. */
   take(count: number): QueueEntry[] {
     const entries: QueueEntry[] = [];
+    if (this.size <= count) {
+      for (const logs of this.lanes.values())
+        for (const { key, positions, head } of logs.values())
+          for (let i = head; i < positions.length; i++) entries.push({ lane: key, position: positions[i] });
+      this.lanes.clear();
+      this.size = 0;
+    }
     const isInOrder = this.size <= IN_ORDER_ITEMS_MAX;
     while (entries.length < count && this.size > 0)
       entries.push(this.shift(isInOrder ? this.oldestLane! : first(first(this.lanes))));
@@ -91,7 +101,10 @@ export class FairQueue {
   }
 
   markDelivered(entries: QueueEntry[]): void {
+    // With nothing older left waiting, the consumer's position alone covers them.
+    if (this.size === 0) return;
     for (const { lane, position } of entries) this.delivered.set(lane, position + 1);
+    this.deliveredEnd = Math.max(this.deliveredEnd, (entries.at(-1)?.position ?? 0) + 1);
   }
 
   /** `position` is that of the oldest item which is not delivered. */

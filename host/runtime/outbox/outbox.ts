@@ -37,6 +37,7 @@ function textOf({ type, ...rest }: Item): string {
 /** Keeps the table of alarms that are on, and the history of the events that are in no log. */
 function eventWrites(items: Item[]): Write[] {
   const events = items.filter((item): item is EventItem => item.type === "event" && !item.restated);
+  if (events.length === 0) return [];
   const alarms = events
     .filter(isAlarm)
     .map((item) => saveAlarm(item.log, item.entity, item.rule!, item.kind === "raised" ? textOf(item) : undefined));

@@ -110,7 +110,7 @@ export class OutboxReader {
       if (damaged.length && !this.isStopped) await this.listener.onDamage(damaged);
       for (const { position, item } of rows) cache.set(position, item);
     }
-    return batch.flatMap(({ position }) => (cache.has(position) ? { position, item: cache.get(position)! } : []));
+    return batch.map(({ position }) => ({ position, item: cache.get(position)! })).filter(({ item }) => item);
   }
 
   finishBatch(): void {

@@ -1,7 +1,15 @@
 // What every store must do, whatever its database. `create` gives the location of an empty one.
 
 import { expect, onTestFinished, test } from "vitest";
-import { readAlarms, saveAlarm } from "../../../host/store/alarms.ts";
+import {
+  addRecords,
+  readAlarms,
+  readLastPositions,
+  readRecordsFrom,
+  readRecordsOf,
+  readSiteAlarms,
+  saveAlarm,
+} from "../../../host/store/alarms.ts";
 import { AppendLog } from "../../../host/store/append-log.ts";
 import { write } from "../../../host/store/driver.ts";
 import { readFact, readFacts, saveFact } from "../../../host/store/facts.ts";
@@ -222,6 +230,30 @@ export function testStore(create) {
     await store.commit([], [write("update outbox set item = replace(item, 'event', 'evenu') where position = 1")]);
     await store.commit([], [write("delete from outbox where position = 4")]);
     expect(await readItems(store, 0, 5, ["readings"])).toEqual({ rows: [], damaged: [1, 4] });
+  });
+
+  test("alarm records merge by union, in the order of their commits", async () => {
+    const store = await opened(await create());
+    const record = (log, id, ms) => ({
+      type: "event",
+      id,
+      log,
+      entity: "e",
+      time: new Date(ms).toISOString(),
+      origin: "site",
+    });
+    const [a, b, c] = [record("g", "1", 3000), record("g/w", "1", 2000), record("g", "2", 1000)];
+    await store.commit([], addRecords([a, b]));
+    await store.commit([], addRecords([b, c]));
+    expect((await readRecordsFrom(store, 0, 9)).map((row) => row.record)).toEqual([a, b, c]);
+    expect(await readRecordsOf(store, "g", "event", 0, Number.MAX_SAFE_INTEGER)).toEqual([c, a]);
+    expect(await readLastPositions(store, ["g/w", "none", null])).toEqual(new Map([["g/w", 1]]));
+    const on = [a, b, record("g2", "1", 0), { ...record("g/x", "1", 0), origin: undefined }];
+    await store.commit(
+      [],
+      on.map((alarm) => saveAlarm(alarm.log, "e", "r", JSON.stringify(alarm))),
+    );
+    expect(await readSiteAlarms(store, "g")).toEqual([a, b]);
   });
 
   test("a signal is heard only if its commit is made", async () => {
