@@ -113,6 +113,7 @@ export async function startSite(
   const bus = {
     ...links[0],
     isUp: true,
+    isOwn: options.isEmbedded,
     isHeld: false,
     async start(given) {
       intake = given;

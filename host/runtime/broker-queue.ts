@@ -1,5 +1,6 @@
 // What the broker kept while the site was away: when that has been read, and whether some of it may be missing.
 
+import { EMBEDDED_DOWNTIME_MS_MAX } from "../sync/limits.ts";
 import type { Delivery } from "../sync/link.ts";
 import { FULL_QUEUE } from "./limits.ts";
 import { type LinkAlarms, QUEUE_REMEDY } from "./link-alarms.ts";
@@ -12,6 +13,7 @@ const VERSION_TOPIC = "$SYS/broker/version";
 export class BrokerQueue implements Pick<Plugin, "stop"> {
   private readonly context: PluginContext;
   private readonly linkAlarms: LinkAlarms;
+  private readonly hasSources: boolean;
   private readonly marker: Marker | undefined;
   private isMosquitto = false;
 
@@ -19,6 +21,7 @@ export class BrokerQueue implements Pick<Plugin, "stop"> {
     const { name, bus, clock, gateway, onNotice } = context;
     this.context = context;
     this.linkAlarms = linkAlarms;
+    this.hasSources = hasSources;
     if (bus.isOwn || !hasSources) {
       gateway.backlogRead();
       return;
@@ -57,12 +60,21 @@ export class BrokerQueue implements Pick<Plugin, "stop"> {
 
   /** `isSessionLost`: the site has subscribed before, and the broker does not remember that. */
   onConnected(isSessionLost: boolean): void {
+    const { bus, gateway } = this.context;
     this.marker?.send();
-    if (!isSessionLost || !this.marker) return;
-    this.linkAlarms.onPossibleLoss(
-      "The broker has lost this server's session, and with it all that sensors sent while the two were apart. " +
-        'Let it keep sessions: "persistence true" in Mosquitto.',
-    );
+    if (!isSessionLost || !this.hasSources) return;
+    const downtimeMs = Math.max(...gateway.liveWorlds.map((liveWorld) => liveWorld.downtimeMs));
+    if (!bus.isOwn) {
+      this.linkAlarms.onPossibleLoss(
+        "The broker has lost this server's session, and with it all that sensors sent while the two were apart. " +
+          'Let it keep sessions: "persistence true" in Mosquitto.',
+      );
+    } else if (downtimeMs > EMBEDDED_DOWNTIME_MS_MAX) {
+      this.linkAlarms.onPossibleLoss(
+        `The embedded broker was down with this server for up to ${Math.round(downtimeMs / 60_000)} minutes, so ` +
+          'readings that sensors did not keep are lost. A broker that runs apart queues them: set "broker.url".',
+      );
+    }
   }
 
   stop(): void {

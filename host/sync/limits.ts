@@ -93,3 +93,6 @@ export const SESSIONS_BYTES_MAX = 32 * 1024 * 1024;
 
 /** What it costs the embedded broker to keep a message or a session, besides its bytes. */
 export const QUEUED_OVERHEAD_BYTES = 256;
+
+/** Sensors send again what the embedded broker has not acknowledged, but few keep it for longer than a restart takes. */
+export const EMBEDDED_DOWNTIME_MS_MAX = 120_000;

@@ -19,6 +19,8 @@ export class MqttBus extends MqttLink implements Bus {
   isUp = false;
   private intake!: Intake;
   private isHeld = false;
+  /** The broker had no session, and the intake is yet to be told. A connection may end before that. */
+  private isFresh = false;
   private countGap: ((packetId: number) => number) | undefined;
   /** Both oldest first. MQTT.js ignores the broker's Receive Maximum, so it is given only what fits. */
   private waiting = new Set<Outgoing>();
@@ -53,15 +55,13 @@ export class MqttBus extends MqttLink implements Bus {
     });
     this.client.on("connect", ({ sessionPresent }) => {
       this.sendWaiting();
-      this.subscribeAll(intake, !sessionPresent).catch((error) => this.fail(error));
+      this.isFresh ||= !sessionPresent;
+      this.subscribeAll(intake).catch((error) => this.fail(error));
     });
     this.client.connect();
   }
 
-  private async subscribeAll(
-    { filters, formerFilters, markerTopic, onReady }: Intake,
-    isFresh: boolean,
-  ): Promise<void> {
+  private async subscribeAll({ filters, formerFilters, markerTopic, onReady }: Intake): Promise<void> {
     const { subscriptions, client } = this;
     const hasIds = client.serverProperties?.subscriptionIdentifiersAvailable !== false;
     const numbered = hasIds ? overlapping(filters) : [];
@@ -78,7 +78,9 @@ export class MqttBus extends MqttLink implements Bus {
     // Without No Local. A refusal loses no reading, and shows when the marker does not come back.
     if (markerTopic && client.connected) await client.subscribeAsync(markerTopic, { qos: 1 }).catch(() => {});
     this.isUp = client.connected;
-    if (this.isUp) onReady(isFresh);
+    if (!this.isUp) return;
+    onReady(this.isFresh);
+    this.isFresh = false;
   }
 
   hold(isHeld: boolean): void {

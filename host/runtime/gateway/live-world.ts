@@ -33,6 +33,8 @@ export class LiveWorld {
   mapper!: Mapper;
   /** While this is set, each sensor is limited to a low rate. */
   isDiskFull = false;
+  /** How long the server was down before this run, as far as the clock can tell. */
+  downtimeMs = 0;
   private readonly context: Context;
   private repeats!: AppendLog;
   private readonly absence: Absence;
@@ -127,6 +129,7 @@ export class LiveWorld {
     const worldMs = (before?.nowMs ?? 0) + (isCredible ? awayMs : 0);
     this.steadyOffsetMs = steadyMs - worldMs;
     const stoppedMs = Math.min(Math.max(before?.nowMs ?? 0, this.absence.aliveMs), worldMs);
+    this.downtimeMs = worldMs - stoppedMs;
     // A boot with no operand is a power cut of unknown length, after which no input is fresh.
     before?.input(Input.boot, 0, stoppedMs, ...(isCredible && before.schema.takesCountedBoot ? [1] : []));
     if (isRestored) before?.reopen({}, "restore");

@@ -124,3 +124,15 @@ test("a broker that closes the connection at each marker is not sent one for eve
   }
   expect([sends, causes("advice")]).toEqual([3, ["marker"]]);
 });
+
+test.each([
+  [1, []],
+  [10, ["possible_loss raised"]],
+])("an embedded broker that was down for %i minutes gives %j", async (minutes, expected) => {
+  const first = await start({ isEmbedded: true, isFresh: true });
+  await first.stop();
+  await first.clock.pass(minutes * MINUTE);
+  const second = await first.again();
+  await first.clock.pass(1000);
+  expect(second.alarms()).toEqual(expected);
+});

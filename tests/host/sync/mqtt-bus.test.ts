@@ -32,12 +32,12 @@ async function mockBroker(properties, onPacket = () => false) {
 }
 
 async function startBus(url, filters = []) {
-  const [errors, lost, refused] = [[], [], []];
+  const [errors, lost, refused, ready] = [[], [], [], []];
   const bus = new MqttBus(url, { clientId: "c", reconnectPeriod: 10, onError: ({ message }) => errors.push(message) });
   bus.observe({ onLost: (...all) => lost.push(all), onRefused: (all) => refused.push([...all]) });
   onTestFinished(() => bus.close());
-  await bus.start({ filters, formerFilters: [], take() {}, onReady() {} });
-  return { bus, errors, lost, refused };
+  await bus.start({ filters, formerFilters: [], take() {}, onReady: (isFresh) => ready.push(isFresh) });
+  return { bus, errors, lost, refused, ready };
 }
 
 test("no more messages are in flight than the broker's Receive Maximum, and a lost connection loses none", async () => {
@@ -142,4 +142,15 @@ test("an uplink reaches a 3.1.1 broker that closes on version 5 without an answe
   onTestFinished(() => link.close());
   await until(() => link.client.connected);
   expect(of("connect")).toMatchObject([{ protocolVersion: 4 }]);
+});
+
+test("a lost session is reported even if the connection that found it ends early", async () => {
+  let connections = 0;
+  const { url } = await mockBroker(undefined, ({ cmd }, reply, socket) => {
+    if (cmd === "connect") return reply({ cmd: "connack", reasonCode: 0, sessionPresent: ++connections > 1 });
+    return connections === 1 && socket.end();
+  });
+  const { ready } = await startBus(url, ["s/+"]);
+  await until(() => ready.length);
+  expect([connections, ready]).toEqual([2, [true]]);
 });
