@@ -64,43 +64,47 @@ export function removeOldCommands(log: string, entity: string, beforeMs: number)
   return write(text, log, entity, beforeMs);
 }
 
-/** up: the hub lacks an entry. down: the gateway `party` does. apply: the world or device `party` has yet to follow. */
-export interface Errand {
+/** Entries to send "up" to the hub, to send "down" to the gateway `party`, or to "apply" to the world or device `party`. */
+export interface TaskQueue {
   way: "up" | "down" | "apply";
   party: string;
 }
 
-export interface Chore<Body> {
+export interface ControlTask<Body> {
   log: string;
   id: string;
   /** Its own, or else that of the entry with its id; null if there is neither. */
   body: Body | null;
 }
 
-const ADD_CHORE = "insert into control_tasks select ?, ?, ?, ?, ?";
+const ADD_TASK = "insert into control_tasks select ?, ?, ?, ?, ?";
 
-export function addChore({ way, party }: Errand, log: string, id: string, body?: object): Write {
-  return write(`${ADD_CHORE} where true on conflict do nothing`, way, party, log, id, body ? JSON.stringify(body) : "");
+export function addTask({ way, party }: TaskQueue, log: string, id: string, body?: object): Write {
+  return write(`${ADD_TASK} where true on conflict do nothing`, way, party, log, id, body ? JSON.stringify(body) : "");
 }
 
-export function addChoreIfEdited(log: string, id: string): Write {
-  const text = `${ADD_CHORE} where exists (select 1 from controls where log = ?) on conflict do nothing`;
+export function addTaskIfEdited(log: string, id: string): Write {
+  const text = `${ADD_TASK} where exists (select 1 from controls where log = ?) on conflict do nothing`;
   return write(text, "apply", log, log, id, "", log);
 }
 
-export function removeChore({ way, party }: Errand, log: string, id: string): Write {
+export function removeTask({ way, party }: TaskQueue, log: string, id: string): Write {
   return write("delete from control_tasks where way = ? and party = ? and log = ? and id = ?", way, party, log, id);
 }
 
-export async function readChores<Body>(sql: Sql, { way, party }: Errand, count = 2 ** 31): Promise<Chore<Body>[]> {
-  const text = `select control_tasks.log, control_tasks.id, coalesce(nullif(control_tasks.body, ''), controls.body, 'null') as body
-    from control_tasks left join controls on controls.log = control_tasks.log and controls.id = control_tasks.id
-    where way = ? and party = ? order by controls.time_ms, control_tasks.id limit ?`;
+export async function readTasks<Body>(
+  sql: Sql,
+  { way, party }: TaskQueue,
+  count = 2 ** 31,
+): Promise<ControlTask<Body>[]> {
+  const text = `select tasks.log, tasks.id, coalesce(nullif(tasks.body, ''), controls.body, 'null') as body
+    from control_tasks as tasks left join controls on controls.log = tasks.log and controls.id = tasks.id
+    where way = ? and party = ? order by controls.time_ms, tasks.id limit ?`;
   const rows = await sql.query<{ log: string; id: string; body: string }>(text, way, party, count);
   return rows.map((row) => ({ ...row, body: JSON.parse(row.body) }));
 }
 
-export function readErrands(sql: Sql): Promise<Errand[]> {
+export function readTaskQueues(sql: Sql): Promise<TaskQueue[]> {
   return sql.query("select distinct way, party from control_tasks");
 }
 

@@ -1,18 +1,18 @@
-// Does a site's chores: it passes entries on to its hub and its gateways, and brings its worlds and devices into line.
-// The chores are in the store, so a restart or another hub goes on where this one stopped.
+// Does a site's tasks: it passes entries on to its hub and its gateways, and brings its worlds and devices into line.
+// The tasks are in the store, so a restart or another hub goes on where this one stopped.
 
 import { OrixError } from "../../base/errors.ts";
 import { SerialQueue } from "../../base/serial-queue.ts";
 import { isBackup } from "../../runtime/facts.ts";
 import type { OnFrame } from "../../runtime/outbox/watch.ts";
 import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
-import { type Errand, readErrands } from "../../store/controls.ts";
+import { readTaskQueues, type TaskQueue } from "../../store/controls.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import type { ControlMessage } from "../../sync/control-channel.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
 import { Devices } from "./devices.ts";
 import { type ExchangeParts, greetHub, SUBJECT, sendOwed, takeControlMessage } from "./exchange.ts";
-import { errandBelow, Filing, SIGNAL, UP } from "./filing.ts";
+import { Filing, queueBelow, SIGNAL, UP } from "./filing.ts";
 import { AGAIN_MS_FIRST, AGAIN_MS_MAX, COMPARE_MS, MESSAGES_WAITING_MAX } from "./limits.ts";
 import { adoptPlan, attendWorld } from "./worlds.ts";
 
@@ -24,7 +24,7 @@ export class Control implements Plugin {
   private readonly context: PluginContext;
   private readonly parts: ExchangeParts;
   private readonly devices: Devices;
-  /** By errand: those that wait for their turn, and those that will be tried again. */
+  /** By task queue: those that wait for their turn, and those that will be tried again. */
   private readonly queued = new Set<string>();
   private readonly timers = new Map<string, () => void>();
   /** By writer, those that wait for their turn. */
@@ -36,8 +36,8 @@ export class Control implements Plugin {
 
   constructor(context: PluginContext) {
     this.context = context;
-    this.parts = { ...context, wake: (errand) => this.wake(errand) };
-    this.devices = new Devices(context, (log) => this.wake(errandBelow(log)));
+    this.parts = { ...context, wake: (taskQueue) => this.wake(taskQueue) };
+    this.devices = new Devices(context, (log) => this.wake(queueBelow(log)));
     this.onFrame = this.devices.onFrame;
   }
 
@@ -81,10 +81,10 @@ export class Control implements Plugin {
     if (this.context.committer.isWorking) await this.queue.idle();
   }
 
-  /** Looks for chores that no signal has told of, and resolves once each has had a turn. */
+  /** Looks for tasks that no signal has told of, and resolves once each has had a turn. */
   async wakeAll(): Promise<void> {
-    await this.enqueue("chores", async () => {
-      for (const errand of await readErrands(this.parts.store)) this.wake(errand);
+    await this.enqueue("tasks", async () => {
+      for (const taskQueue of await readTaskQueues(this.parts.store)) this.wake(taskQueue);
     });
     await this.queue.idle();
   }
@@ -101,14 +101,14 @@ export class Control implements Plugin {
     });
   }
 
-  private take(errand: Errand, message: ControlMessage): void {
-    const { party } = errand;
+  private take(taskQueue: TaskQueue, message: ControlMessage): void {
+    const { party } = taskQueue;
     const waiting = this.messages.get(party) ?? 0;
     if (waiting >= MESSAGES_WAITING_MAX) return;
     this.messages.set(party, waiting + 1);
     this.enqueue(party || "upstream", () => {
       this.messages.set(party, this.messages.get(party)! - 1);
-      return takeControlMessage(this.parts, errand, message);
+      return takeControlMessage(this.parts, taskQueue, message);
     });
   }
 
@@ -126,29 +126,29 @@ export class Control implements Plugin {
   }
 
   /** Without news, a device is only sent again what it was sent before. */
-  private wake(errand: Errand, waitedMs = 0, hasNews = true): void {
-    const key = `${errand.way} ${errand.party}`;
+  private wake(taskQueue: TaskQueue, waitedMs = 0, hasNews = true): void {
+    const key = `${taskQueue.way} ${taskQueue.party}`;
     if (!this.isRunning || this.queued.has(key)) return;
     if (hasNews) this.queued.add(key);
-    this.enqueue(errand.party || "upstream", async () => {
+    this.enqueue(taskQueue.party || "upstream", async () => {
       if (hasNews) this.queued.delete(key);
       const waitMs = Math.min(Math.max(2 * waitedMs, AGAIN_MS_FIRST), AGAIN_MS_MAX);
       // After a failure the news is still news.
-      this.later(key, waitMs, () => this.wake(errand, waitMs, hasNews));
-      const hasMore = await this.attend(errand, hasNews);
+      this.later(key, waitMs, () => this.wake(taskQueue, waitMs, hasNews));
+      const hasMore = await this.attend(taskQueue, hasNews);
       this.timers.get(key)?.();
       this.timers.delete(key);
-      if (hasMore) this.later(key, waitMs, () => this.wake(errand, waitMs, false));
+      if (hasMore) this.later(key, waitMs, () => this.wake(taskQueue, waitMs, false));
     });
   }
 
   /** True if there is more to do. */
-  private async attend(errand: Errand, hasNews: boolean): Promise<boolean> {
+  private async attend(taskQueue: TaskQueue, hasNews: boolean): Promise<boolean> {
     const { context, devices, parts, sinceMs } = this;
-    const { way, party } = errand;
+    const { way, party } = taskQueue;
     if (way !== "up" && !context.peers.owns(party)) return false;
     if (way !== "apply") {
-      const isOwed = await sendOwed(parts, errand);
+      const isOwed = await sendOwed(parts, taskQueue);
       if (way === "up" && !isOwed && this.isComparisonDue) this.greet();
       return isOwed;
     }

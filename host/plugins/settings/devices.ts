@@ -5,7 +5,7 @@ import { spanOf } from "../../log/timeline.ts";
 import type { Commit } from "../../runtime/commit.ts";
 import type { SeenFrame } from "../../runtime/frames.ts";
 import type { PluginContext } from "../../runtime/plugin.ts";
-import { addChore, addChoreIfEdited, readChores, readEntries, readEntry, removeChore } from "../../store/controls.ts";
+import { addTask, addTaskIfEdited, readEntries, readEntry, readTasks, removeTask } from "../../store/controls.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { type Directive, instructionOf, writeDirective } from "../../sync/directives.ts";
 import { topicOf } from "../../sync/topics.ts";
@@ -27,11 +27,11 @@ import {
 } from "./docket.ts";
 import { registersOf } from "./edits.ts";
 import { type Command, type Edit, outcomeId, outcomeOf } from "./entries.ts";
-import { errandBelow, type Filing } from "./filing.ts";
+import { type Filing, queueBelow } from "./filing.ts";
 import { lookAt } from "./look.ts";
 
 const DOCKET_FACT = "control/docket/";
-/** The chore that stays for as long as a directive is open, so that a start or another hub takes it up. */
+/** The task that stays for as long as a directive is open, so that a start or another hub takes it up. */
 const OPEN = "open";
 
 function sightingAt({ spans, world }: SeenFrame, input: InputView): Sighting {
@@ -79,15 +79,15 @@ export class Devices {
     const log = record.device;
     if (log.includes("/") || this.context.worlds.some(({ name }) => name === log)) return;
     const { length } = commit.writes;
-    // Chores are read in the order of their ids.
+    // Tasks are read in the order of their ids.
     const idOf = (at: number): string =>
       [record.serial, frame.number, at].map((n) => `${n}`.padStart(10, "0")).join("");
-    if (frame.kind === "base" && frame.cause !== "routine") commit.writes.push(addChoreIfEdited(log, idOf(0)));
+    if (frame.kind === "base" && frame.cause !== "routine") commit.writes.push(addTaskIfEdited(log, idOf(0)));
     for (const input = seen.inputs.rewind(); input.next(); ) {
       const { kind, position } = input;
-      if (kind === Input.spawn) commit.writes.push(addChoreIfEdited(log, idOf(position)));
+      if (kind === Input.spawn) commit.writes.push(addTaskIfEdited(log, idOf(position)));
       if (kind === Input.set || kind === Input.command)
-        commit.writes.push(addChore(errandBelow(log), log, idOf(position), sightingAt(seen, input)));
+        commit.writes.push(addTask(queueBelow(log), log, idOf(position), sightingAt(seen, input)));
     }
     const waiting = this.waiting.get(log);
     if (!waiting && commit.writes.length === length) return;
@@ -119,18 +119,18 @@ export class Devices {
   async attend(log: string, filing: Filing, sinceMs: number): Promise<boolean> {
     const { context } = this;
     const { store, clock } = context;
-    const errand = errandBelow(log);
+    const taskQueue = queueBelow(log);
     const { term } = context.peers;
     const before = this.waiting.get(log);
-    // This is read before the chores, so that they hold every input up to it.
+    // This is read before the tasks, so that they hold every input up to it.
     const reachedMs = before?.reachedMs ?? 0;
-    const chores = await readChores<Sighting | Edit | Command>(store, errand);
-    if (!chores.length) return false;
+    const tasks = await readTasks<Sighting | Edit | Command>(store, taskQueue);
+    if (!tasks.length) return false;
     const saved = await readFact<Docket>(store, DOCKET_FACT + log);
     const docket = structuredClone(saved) ?? newDocket();
     const registers = registersOf(await readEntries<Edit>(store, log, "edit"));
     const [sightings, commands]: [Sighting[], Command[]] = [[], []];
-    for (const { body } of chores) {
+    for (const { body } of tasks) {
       if (body && "operands" in body) sightings.push(body);
       else if (body?.kind === "command" && !(await readEntry(store, log, outcomeId(body)))) commands.push(body);
     }
@@ -144,10 +144,10 @@ export class Devices {
     if (!isHere)
       for (const command of commands) filing.put(log, outcomeOf(command, "refused", at.nowMs, "it has no log here"));
     const isOpen = docket.directives.some(({ isFormer }) => !isFormer);
-    const done = chores.filter(({ id }) => id !== OPEN || !isOpen);
+    const done = tasks.filter(({ id }) => id !== OPEN || !isOpen);
     if (done.length || JSON.stringify(docket) !== JSON.stringify(saved)) {
-      const writes = [...filing.writes, ...done.map(({ id }) => removeChore(errand, log, id))];
-      writes.push(saveFact(DOCKET_FACT + log, docket), ...(isOpen ? [addChore(errand, log, OPEN)] : []));
+      const writes = [...filing.writes, ...done.map(({ id }) => removeTask(taskQueue, log, id))];
+      writes.push(saveFact(DOCKET_FACT + log, docket), ...(isOpen ? [addTask(taskQueue, log, OPEN)] : []));
       await context.committer.commit({ writes, term });
     }
     const sent = new Set(before && directivesToSend(before.docket, at.nowMs).map(({ number }) => number));

@@ -3,7 +3,7 @@
 
 import { hash } from "node:crypto";
 import { Malformed } from "../../base/cbor-reader.ts";
-import { type Errand, readChores, readEdits, removeChore } from "../../store/controls.ts";
+import { readEdits, readTasks, removeTask, type TaskQueue } from "../../store/controls.ts";
 import type { Store } from "../../store/store.ts";
 import type { ControlChannel, ControlMessage } from "../../sync/control-channel.ts";
 import type { Clock } from "../../sync/link.ts";
@@ -32,14 +32,14 @@ export interface ExchangeParts {
   above: ControlChannel | undefined;
   below: ControlChannel;
   hasUpstream: boolean;
-  wake(errand: Errand): void;
+  wake(taskQueue: TaskQueue): void;
 }
 
-function prefixOf({ way, party }: Errand): string {
+function prefixOf({ way, party }: TaskQueue): string {
   return way === "up" ? "" : `${party}/`;
 }
 
-function post(parts: ExchangeParts, { way, party }: Errand, content: Partial<Body>): void {
+function post(parts: ExchangeParts, { way, party }: TaskQueue, content: Partial<Body>): void {
   const body = Buffer.from(JSON.stringify({ version: 1, nowMs: parts.clock.utcMs(), ...content }));
   (way === "up" ? parts.above : parts.below)?.send({ subject: SUBJECT, party, body });
 }
@@ -57,22 +57,22 @@ function readBody(bytes: Uint8Array): Required<Pick<Body, "entries" | "have">> &
 }
 
 /** Sends the oldest of what is owed. False if nothing is. */
-export async function sendOwed(parts: ExchangeParts, errand: Errand): Promise<boolean> {
-  const chores = await readChores<Entry>(parts.store, errand, MESSAGE_ENTRIES_MAX);
+export async function sendOwed(parts: ExchangeParts, taskQueue: TaskQueue): Promise<boolean> {
+  const tasks = await readTasks<Entry>(parts.store, taskQueue, MESSAGE_ENTRIES_MAX);
   const entries: Body["entries"] = [];
   let length = 0;
-  for (const { log, body } of chores) {
+  for (const { log, body } of tasks) {
     length += log.length + JSON.stringify(body).length;
-    if (body && length <= MESSAGE_TEXT_MAX) entries.push([log.slice(prefixOf(errand).length), body]);
+    if (body && length <= MESSAGE_TEXT_MAX) entries.push([log.slice(prefixOf(taskQueue).length), body]);
   }
   // Another hub has superseded these meanwhile.
-  const gone = chores.filter(({ body }) => !body).map(({ log, id }) => removeChore(errand, log, id));
+  const gone = tasks.filter(({ body }) => !body).map(({ log, id }) => removeTask(taskQueue, log, id));
   if (gone.length) await parts.store.commit([], gone);
-  if (entries.length) post(parts, errand, { entries });
-  return chores.length > 0;
+  if (entries.length) post(parts, taskQueue, { entries });
+  return tasks.length > 0;
 }
 
-async function standingEdits({ store }: ExchangeParts, { way, party }: Errand): Promise<[string, string][]> {
+async function standingEdits({ store }: ExchangeParts, { way, party }: TaskQueue): Promise<[string, string][]> {
   const logs = [...(await readEdits<Edit>(store, way === "up" ? undefined : party))];
   return logs.flatMap(([log, edits]) => allEdits(registersOf(edits)).map(({ id }): [string, string] => [log, id]));
 }
@@ -82,8 +82,8 @@ function digestOf(edits: [string, string][]): string {
   return hash("sha256", ids.join(), "base64url").slice(0, 22);
 }
 
-async function owes({ store }: ExchangeParts, errand: Errand): Promise<boolean> {
-  return (await readChores(store, errand, 1)).length > 0;
+async function owes({ store }: ExchangeParts, taskQueue: TaskQueue): Promise<boolean> {
+  return (await readTasks(store, taskQueue, 1)).length > 0;
 }
 
 /** False if it still owes entries, so that their edits cannot be compared yet. */
@@ -93,27 +93,31 @@ export async function greetHub(parts: ExchangeParts): Promise<boolean> {
   return digest !== null;
 }
 
-/** `errand` is the way back to the control message's writer. */
-export async function takeControlMessage(parts: ExchangeParts, errand: Errand, message: ControlMessage): Promise<void> {
+/** `taskQueue` is the way back to the control message's writer. */
+export async function takeControlMessage(
+  parts: ExchangeParts,
+  taskQueue: TaskQueue,
+  message: ControlMessage,
+): Promise<void> {
   const { store, clock, hasUpstream, wake } = parts;
   const { entries, have, digest, differs, nowMs } = readBody(message.body);
-  const prefix = prefixOf(errand);
+  const prefix = prefixOf(taskQueue);
   const filing = new Filing(store, hasUpstream);
   for (const [name, given] of entries) {
     const [log, entry] = [prefix + name, checkEntry(given)];
-    const isNew = await filing.add(log, entry, errand.way === "up" ? "above" : "below");
+    const isNew = await filing.add(log, entry, taskQueue.way === "up" ? "above" : "below");
     // A gateway that has been off may not know the time yet, so its hub's clock counts too.
     if (isNew && entry.kind === "command" && depthOf(log) === 1 && entry.expiresMs < nowMs)
       filing.put(log, outcomeOf(entry, "expired", clock.utcMs()));
   }
-  if (differs || (digest && !(await owes(parts, errand)))) {
-    const edits = await standingEdits(parts, errand);
+  if (differs || (digest && !(await owes(parts, taskQueue)))) {
+    const edits = await standingEdits(parts, taskQueue);
     const isApart = differs || digest !== digestOf(edits);
-    if (isApart) for (const [log, id] of edits) filing.owe(errand, log, id);
-    if (isApart && !differs) post(parts, errand, { differs: true });
+    if (isApart) for (const [log, id] of edits) filing.owe(taskQueue, log, id);
+    if (isApart && !differs) post(parts, taskQueue, { differs: true });
   }
-  const writes = [...filing.writes, ...have.map(([name, id]) => removeChore(errand, prefix + name, id))];
+  const writes = [...filing.writes, ...have.map(([name, id]) => removeTask(taskQueue, prefix + name, id))];
   if (writes.length) await store.commit([], writes);
-  if (entries.length) post(parts, errand, { have: entries.map(([name, { id }]) => [name, id]) });
-  if (have.length || digest !== undefined) wake(errand);
+  if (entries.length) post(parts, taskQueue, { have: entries.map(([name, { id }]) => [name, id]) });
+  if (have.length || digest !== undefined) wake(taskQueue);
 }

@@ -33,5 +33,5 @@ export const EXCEPTIONS_SHOWN = 10;
 export const SETTING_DIRECTIVES_MAX = 8;
 export const FORMER_DIRECTIVES_MAX = 64;
 
-/** Past this many parties, one signal has every hub look at all its chores. */
+/** Past this many parties, one signal has every hub look at all its tasks. */
 export const SIGNALS_MAX = 16;

@@ -6,7 +6,7 @@ import type { Context } from "../../runtime/context.ts";
 import type { LiveWorld } from "../../runtime/gateway/live-world.ts";
 import { reconcileSettings } from "../../runtime/gateway/reconcile.ts";
 import type { WorldPlan } from "../../runtime/plan.ts";
-import { readChores, readEntries, readEntry, removeChore } from "../../store/controls.ts";
+import { readEntries, readEntry, readTasks, removeTask } from "../../store/controls.ts";
 import type { Sql, Write } from "../../store/driver.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { Input } from "../../world/abi.ts";
@@ -16,7 +16,7 @@ import { commandText, entityFinder, type Finder, instructionOf, remarkOn, verdic
 import { desiredWords } from "./desired.ts";
 import { addEdit, clockAfter, editsAt, type Registers, registersOf } from "./edits.ts";
 import { type Command, type Edit, newId, type Outcome, outcomeId, outcomeOf } from "./entries.ts";
-import { errandBelow, type Filing } from "./filing.ts";
+import { type Filing, queueBelow } from "./filing.ts";
 
 /** What the configuration said at the last start, so that only what has changed in it is an edit. */
 export const CONFIGURED_FACT = "control/configured/";
@@ -88,11 +88,11 @@ export async function attendWorld(
 ): Promise<void> {
   const { store, clock, committer } = context;
   const log = liveWorld.plan.name;
-  const errand = errandBelow(log);
-  const chores = await readChores<Edit | Command>(store, errand);
-  if (!chores.length) return;
+  const taskQueue = queueBelow(log);
+  const tasks = await readTasks<Edit | Command>(store, taskQueue);
+  if (!tasks.length) return;
   const registers = registersOf(await readEntries<Edit>(store, log, "edit"));
-  const entries = chores.flatMap(({ body }) => body ?? []);
+  const entries = tasks.flatMap(({ body }) => body ?? []);
   const commands: Command[] = [];
   for (const entry of entries) {
     if (entry.kind === "command" && !(await readEntry(store, log, outcomeId(entry)))) commands.push(entry);
@@ -119,6 +119,6 @@ export async function attendWorld(
     filing.put(log, verdictOn(command, utcMs, sinceMs) ?? releases.guard(obey));
   }
   liveWorld.world.seal();
-  const writes = [...filing.writes, ...chores.map(({ id }) => removeChore(errand, log, id))];
+  const writes = [...filing.writes, ...tasks.map(({ id }) => removeTask(taskQueue, log, id))];
   await new Promise<void>((resolve) => committer.add({ writes, after: [resolve] }));
 }
