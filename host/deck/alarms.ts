@@ -1,6 +1,7 @@
 // A list of raised alarms, and the dialog in which one is acknowledged or a note is written.
 
-import type { Me, RaisedAlarm } from "../server/api/shapes.ts";
+import type { SignedIn } from "../server/api/answers/answers.ts";
+import type { RaisedAlarm } from "../server/api/answers/present.ts";
 import { post } from "./client.ts";
 import { ask } from "./dialog.ts";
 import { type Child, h } from "./dom.ts";
@@ -18,7 +19,7 @@ export function askForNote(
   ask(title, [more, h("label", { for: "note" }, "Note"), note, remark], { [action]: () => send(note.value.trim()) });
 }
 
-export function alarmList(me: Me, alarms: RaisedAlarm[], onChange: () => void, isNamed = true): HTMLElement {
+export function alarmList(me: SignedIn, alarms: RaisedAlarm[], onChange: () => void, isNamed = true): HTMLElement {
   const rows = alarms.map((alarm) => {
     const { id, world, entity, rule, raisedMs, acknowledgement: said } = alarm;
     const message = alarm.message ?? label(rule);

@@ -2,7 +2,8 @@
 
 import type { Moment } from "../history/state/seek.ts";
 import type { Explanation } from "../history/why/explanation.ts";
-import type { EntityDetail, Me, Plan } from "../server/api/shapes.ts";
+import type { SignedIn } from "../server/api/answers/answers.ts";
+import type { EntityDetail, EntityMap } from "../server/api/answers/present.ts";
 import { alarmList, askForNote } from "./alarms.ts";
 import { coalesced, get, post } from "./client.ts";
 import { type Controls, controlsOf } from "./controls.ts";
@@ -35,7 +36,7 @@ function key(): HTMLElement {
 class EntityScreen implements Screen {
   readonly title: string;
   readonly element: HTMLElement;
-  private readonly me: Me;
+  private readonly me: SignedIn;
   private readonly subject: Subject;
   private readonly parts = {
     heading: h("div"),
@@ -66,7 +67,7 @@ class EntityScreen implements Screen {
   private hasPlan = true;
   private readonly loadedMs = { present: 0, period: 0, moment: 0 };
 
-  constructor(me: Me, subject: Subject, atMs: number | undefined) {
+  constructor(me: SignedIn, subject: Subject, atMs: number | undefined) {
     [this.me, this.subject, this.title, this.atMs] = [me, subject, subject.entity, atMs];
     this.endMs = atMs && Math.min(nowMs(), atMs + this.spanMs / 2);
     const { heading, raised, values, rules, happenings, place, noting, valuesAt, rulesAt } = this.parts;
@@ -194,7 +195,7 @@ class EntityScreen implements Screen {
       if (!before) this.plots.choose(this.detail.fields);
       this.showPresent(this.detail);
       this.draw();
-      const plans = this.hasPlan ? await get<Plan[]>("plans", { world: this.subject.world }) : [];
+      const plans = this.hasPlan ? await get<EntityMap[]>("plans", { world: this.subject.world }) : [];
       this.hasPlan = plans.length > 0;
       render(
         parts.place,
@@ -252,5 +253,5 @@ class EntityScreen implements Screen {
   }
 }
 
-export const entityScreen = (me: Me, subject: Subject, atMs: number | undefined): Screen =>
+export const entityScreen = (me: SignedIn, subject: Subject, atMs: number | undefined): Screen =>
   new EntityScreen(me, subject, atMs);

@@ -1,7 +1,8 @@
 // The fleet at a glance: counts, alarms, plans, and a tile for each entity.
 
 import type { QueryAnswer } from "../history/query/query.ts";
-import type { Fleet, Me, Plan } from "../server/api/shapes.ts";
+import type { SignedIn } from "../server/api/answers/answers.ts";
+import type { EntityMap, Fleet } from "../server/api/answers/present.ts";
 import { alarmList } from "./alarms.ts";
 import { coalesced, get } from "./client.ts";
 import { type Child, card, h, problem, render } from "./dom.ts";
@@ -55,7 +56,7 @@ function totalsOf({ world, fields }: Fleet["totals"][number]): HTMLElement {
   return card(world, h("div", { class: "totals" }, cells));
 }
 
-export function fleetScreen(me: Me): Screen {
+export function fleetScreen(me: SignedIn): Screen {
   const [counts, errors, raised, places, tiles, more, found] = ["figures", "", "", "places", "tiles", "more", ""].map(
     (name) => h("div", { class: name }),
   );
@@ -70,7 +71,7 @@ export function fleetScreen(me: Me): Screen {
   let plansDueMs = 0;
   let [restedMs, isOutdated] = [0, false];
 
-  function show(fleet: Fleet, plans: Plan[]): void {
+  function show(fleet: Fleet, plans: EntityMap[]): void {
     const { matching, alarms, entities } = fleet;
     const button = (text: string, grow: () => void): HTMLElement =>
       h("button", { class: "quiet", onclick: () => [grow(), load()] }, text);
@@ -103,7 +104,7 @@ export function fleetScreen(me: Me): Screen {
     try {
       const [fleet, plans] = await Promise.all([
         get<Fleet>("fleet", { search: searched || undefined, limit }),
-        loadedMs >= plansDueMs ? get<Plan[]>("plans") : [],
+        loadedMs >= plansDueMs ? get<EntityMap[]>("plans") : [],
       ]);
       if (plans.length === 0 && loadedMs >= plansDueMs) plansDueMs = loadedMs + REFRESH_MS;
       restedMs = Date.now() + Math.min(REST_TIMES * (Date.now() - loadedMs), REFRESH_MS);

@@ -1,6 +1,7 @@
 // The Deck: signs in, follows the server, and shows the screen that the address names.
 
-import type { Beat, Me } from "../server/api/shapes.ts";
+import type { SignedIn } from "../server/api/answers/answers.ts";
+import type { Beat } from "../server/api/answers/present.ts";
 import { get, hasSession, signIn, signOut } from "./client.ts";
 import { chip, h, problem, render } from "./dom.ts";
 import { fleetScreen } from "./fleet.ts";
@@ -42,7 +43,7 @@ function showSignIn(error?: unknown): void {
   token.focus();
 }
 
-function showDeck(me: Me): void {
+function showDeck(me: SignedIn): void {
   const [status, banner] = [h("span", { role: "status" }), h("div", { role: "alert" })];
   const main = h("main", { tabindex: -1 });
   const user = h("span", { class: "user muted" }, me.name === me.role ? me.name : `${me.name} · ${me.role}`);
@@ -96,7 +97,7 @@ async function start(): Promise<void> {
     if (error && !hasSession()) return showSignIn(error);
   }
   if (!hasSession()) return showSignIn();
-  await get<Me>("session").then(showDeck, (error) => {
+  await get<SignedIn>("session").then(showDeck, (error) => {
     document.body.replaceChildren(h("main", {}, problem(error)));
     setTimeout(start, RECONNECT_MS);
   });

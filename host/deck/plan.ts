@@ -1,6 +1,6 @@
 // Entities among their pack's zones, to scale. There is no map behind them: nothing is loaded from outside.
 
-import type { Plan } from "../server/api/shapes.ts";
+import type { EntityMap } from "../server/api/answers/present.ts";
 import { card, h, svg } from "./dom.ts";
 import { LABELS_MAX } from "./limits.ts";
 import { label, linkTo, number } from "./words.ts";
@@ -12,7 +12,7 @@ const HEIGHT = 340;
 const MARGIN = 36;
 
 /** To east and north. Near its first point, which is all that a plan covers, a degree is of one length. */
-function flattener({ isGeographic, points, zones }: Plan): (point: Point) => Point {
+function flattener({ isGeographic, points, zones }: EntityMap): (point: Point) => Point {
   if (!isGeographic) return (point) => point;
   const [latitude, longitude] = zones[0]?.points[0] ?? points[0].at;
   const shrink = Math.cos((latitude * Math.PI) / 180);
@@ -22,7 +22,7 @@ function flattener({ isGeographic, points, zones }: Plan): (point: Point) => Poi
   ];
 }
 
-function scaleBar({ isGeographic }: Plan, scale: number): SVGElement[] {
+function scaleBar({ isGeographic }: EntityMap, scale: number): SVGElement[] {
   const power = 10 ** Math.floor(Math.log10(100 / scale));
   const length = power * ([5, 2].find((step) => step * power * scale <= 100) ?? 1);
   const text = !isGeographic ? number(length) : length < 1000 ? `${number(length)} m` : `${number(length / 1000)} km`;
@@ -32,7 +32,7 @@ function scaleBar({ isGeographic }: Plan, scale: number): SVGElement[] {
   ];
 }
 
-export function planView(plan: Plan, chosen?: string): HTMLElement | undefined {
+export function planView(plan: EntityMap, chosen?: string): HTMLElement | undefined {
   const { zones, points, leftOut } = plan;
   if (points.length === 0) return undefined;
   const width = Math.min(640, document.body.clientWidth - 64);

@@ -2,7 +2,7 @@
 
 import uPlot from "uplot";
 import type { Series } from "../history/period/series.ts";
-import type { Shown } from "../server/api/shapes.ts";
+import type { ShownField } from "../server/api/answers/present.ts";
 import { h, problem, render } from "./dom.ts";
 import { label, number, valueText, when } from "./words.ts";
 
@@ -84,7 +84,7 @@ function clipped(plot: uPlot, draw: () => void): void {
 }
 
 function optionsOf(
-  field: Shown,
+  field: ShownField,
   now: () => [Series, Window],
   readout: Element,
   { onZoom }: Handlers,
@@ -141,7 +141,7 @@ function optionsOf(
   };
 }
 
-export function plotOf(field: Shown, handlers: Handlers): Plot {
+export function plotOf(field: ShownField, handlers: Handlers): Plot {
   const [readout, failure] = [h("span", { class: "muted" }), h("div")];
   const canvas = h("div", { role: "img", "aria-label": `Plot of ${label(field.name)}` });
   const title = h("h3", {}, label(field.name), field.unit && h("span", { class: "muted" }, ` ${field.unit}`));

@@ -1,16 +1,22 @@
 // An entity's plots, over one period.
 
 import type { Series } from "../history/period/series.ts";
-import type { EntityDetail, Shown } from "../server/api/shapes.ts";
+import type { EntityDetail, ShownField } from "../server/api/answers/present.ts";
 import { get } from "./client.ts";
 import { h } from "./dom.ts";
 import { PLOTS_SHOWN } from "./limits.ts";
 import { type Plot, plotOf, type Window } from "./plot.ts";
 
-export const isPlottable = ({ type }: Shown): boolean => /^(bool|int32|int64|fixed|duration|enum)$/.test(type.kind);
+export const isPlottable = ({ type }: ShownField): boolean =>
+  /^(bool|int32|int64|fixed|duration|enum)$/.test(type.kind);
 
 /** The log ends with its last sealed frame. From there, a sensor that is not stale holds its present value. */
-function extended(series: Series, { value, type }: Shown, { readMs, isStale }: EntityDetail, toMs: number): Series {
+function extended(
+  series: Series,
+  { value, type }: ShownField,
+  { readMs, isStale }: EntityDetail,
+  toMs: number,
+): Series {
   const tail = series.gaps.find(({ cause, toMs: endMs }) => cause === "outside the log" && endMs === series.toMs);
   if (isStale || value === null || (!tail && series.values.at(-1) === null)) return series;
   const endMs = tail?.fromMs ?? series.toMs;
@@ -36,7 +42,7 @@ export class Plots {
   }
 
   /** At first: the inputs that have values, and any field that has limits. A vector's parts are left to the plan. */
-  choose(fields: Shown[]): void {
+  choose(fields: ShownField[]): void {
     const numbers = fields.filter(isPlottable);
     const scalars = numbers.filter(({ name }) => !/\.[xyz]$/.test(name));
     const plottable = scalars.length ? scalars : numbers;
@@ -46,11 +52,11 @@ export class Plots {
     for (const field of (telling.length ? telling : plottable).slice(0, PLOTS_SHOWN)) this.toggle(field);
   }
 
-  has({ name }: Shown): boolean {
+  has({ name }: ShownField): boolean {
     return this.shown.has(name);
   }
 
-  toggle(field: Shown): void {
+  toggle(field: ShownField): void {
     const { plot } = this.shown.get(field.name) ?? {};
     if (plot) {
       plot.close();

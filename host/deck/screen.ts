@@ -1,4 +1,4 @@
-import type { Me } from "../server/api/shapes.ts";
+import type { SignedIn } from "../server/api/answers/answers.ts";
 
 export interface Screen {
   element: HTMLElement;
@@ -8,4 +8,4 @@ export interface Screen {
   close?(): void;
 }
 
-export const mayWrite = ({ role }: Me): boolean => role !== "viewer";
+export const mayWrite = ({ role }: SignedIn): boolean => role !== "viewer";

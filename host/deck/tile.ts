@@ -1,6 +1,6 @@
 // One entity in the overview.
 
-import type { EntitySummary, Shown } from "../server/api/shapes.ts";
+import type { EntitySummary, ShownField } from "../server/api/answers/present.ts";
 import { chip, h, svg } from "./dom.ts";
 import { ago, isBeyond, label, linkTo, number, valueText } from "./words.ts";
 
@@ -10,7 +10,7 @@ export function statusOf({ alarms, isStale }: EntitySummary): HTMLElement {
 }
 
 /** Where the value lies between its limits, which are a quarter in from each end. */
-function gauge(field: Shown): SVGElement | undefined {
+function gauge(field: ShownField): SVGElement | undefined {
   const { value, low, high } = field;
   if (value === null || low === undefined || high === undefined || high <= low) return undefined;
   const share = Math.min(97, Math.max(3, 25 + (50 * (Number(value) - low)) / (high - low)));
@@ -24,7 +24,7 @@ function gauge(field: Shown): SVGElement | undefined {
   );
 }
 
-export function valueWithUnit(field: Shown): HTMLElement {
+export function valueWithUnit(field: ShownField): HTMLElement {
   const unit = field.value !== null && field.unit && h("small", {}, ` ${field.unit}`);
   return h("span", { class: isBeyond(field) ? "value beyond" : "value" }, valueText(field, field.value), unit);
 }

@@ -1,6 +1,6 @@
 // An entity's fields, grouped by their role. A field of numbers can be plotted or not.
 
-import type { Shown } from "../server/api/shapes.ts";
+import type { ShownField } from "../server/api/answers/present.ts";
 import { type Child, h } from "./dom.ts";
 import { isPlottable, type Plots } from "./plots.ts";
 import { valueWithUnit } from "./tile.ts";
@@ -8,8 +8,8 @@ import { label } from "./words.ts";
 
 const GROUPS = { input: "Readings", output: "Outputs", derived: "Worked out", state: "State" };
 
-export function valuesOf(fields: Shown[], plots: Plots, onToggle: () => void): Child {
-  function row(field: Shown): HTMLElement {
+export function valuesOf(fields: ShownField[], plots: Plots, onToggle: () => void): Child {
+  function row(field: ShownField): HTMLElement {
     const toggle = (): void => {
       plots.toggle(field);
       onToggle();

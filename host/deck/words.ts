@@ -1,6 +1,6 @@
 // Names, values and times as people read them, in the browser's language and zone.
 
-import type { Shown } from "../server/api/shapes.ts";
+import type { ShownField } from "../server/api/answers/present.ts";
 import { nowMs } from "./live.ts";
 
 const UNITS: [string, number][] = [
@@ -51,7 +51,7 @@ export function when(timeMs: number): string {
 }
 
 /** Without its unit. A plot gives a bool or an enum as its number. */
-export function valueText({ name, type, isWithheld }: Shown, value: Shown["value"]): string {
+export function valueText({ name, type, isWithheld }: ShownField, value: ShownField["value"]): string {
   if (isWithheld) return "Encrypted";
   if (value === null) return "–";
   if (type.kind === "bool") return value ? "Yes" : "No";
@@ -65,7 +65,7 @@ export function valueText({ name, type, isWithheld }: Shown, value: Shown["value
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
-export function isBeyond({ value, low, high }: Shown): boolean {
+export function isBeyond({ value, low, high }: ShownField): boolean {
   return value !== null && (Number(value) < (low ?? Number.NaN) || Number(value) > (high ?? Number.NaN));
 }
 

@@ -10,9 +10,6 @@ export const VAULT_POLL_MS = 500;
 /** How long a webhook, a collector of traces or the server itself may take to answer. */
 export const ANSWER_MS_MAX = 10_000;
 
-/** An administrative request is a few names. */
-export const REQUEST_BYTES_MAX = 1024 * 1024;
-
 /** Spans that wait for the collector. More are dropped: they are no part of the record. */
 export const SPANS_MAX = 2048;
 

@@ -1,9 +1,9 @@
 // Prometheus metrics. They are read from the site's own counters at each scrape, so they cost ingest nothing.
 
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import type { Handler } from "../base/http-server.ts";
 import type { BridgeHealth } from "../plugins/bridges/health.ts";
 import { countAlarmsByRule } from "../store/alarms.ts";
-import type { Answer } from "./http.ts";
 import type { Running } from "./running.ts";
 
 type Sample = [labels: Record<string, string>, value: number];
@@ -67,7 +67,7 @@ function defineBridges(define: Define, { bridges }: Running): void {
   each("bridge_refused_total", "What either side refused for good.", ({ refused }) => refused);
 }
 
-export function metricsOf(running: Running): () => Promise<Answer> {
+export function metricsOf(running: Running): Handler {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
   const define: Define = (name, help, labelNames, read) => {
@@ -82,5 +82,8 @@ export function metricsOf(running: Running): () => Promise<Answer> {
   defineIntake(define, running);
   defineHealth(define, running);
   defineBridges(define, running);
-  return async () => ({ type: registry.contentType, body: await registry.metrics() });
+  return async ({ response }) => {
+    const text = await registry.metrics();
+    response.setHeader("content-type", registry.contentType).end(text);
+  };
 }

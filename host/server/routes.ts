@@ -1,68 +1,73 @@
-// What the server answers over HTTP.
+// The routes for monitoring and for commands. The API's are in api/routes.
 
+import { type Handler, HttpError, readJson } from "../base/http-server.ts";
 import type { EventItem } from "../runtime/outbox/items.ts";
 import { readAlarms } from "../store/alarms.ts";
+import { isSameSecret } from "./access.ts";
 import { ACTIONS } from "./actions.ts";
+import { checkOrigin } from "./api/origin.ts";
 import { healthOf } from "./health.ts";
-import type { Route, Routes } from "./http.ts";
 import { shareRoute } from "./keys/sharing.ts";
 import type { Running } from "./running.ts";
 
-export function routesOf(running: Running): Routes {
-  const { site, notices } = running;
-  let metrics: Promise<Route["answer"]> | undefined;
-  const routes: Record<string, Route> = {
-    "GET /healthz": {
-      access: "open",
-      answer: (_, url) => healthOf(site, url.searchParams.has("strict")),
-    },
-    "POST /share": shareRoute(running.store),
-    "GET /status": {
-      access: "reader",
-      answer: async () => ({
-        body: {
-          name: site.context.name,
-          hubs: site.context.peers.isShared
-            ? {
-                count: site.context.peers.count,
-                shards: site.context.peers.shards.size,
-                isLeader: site.context.peers.isLeader,
-              }
-            : undefined,
-          messages: site.context.gateway.messages,
-          commits: site.context.committer.commits,
-          worlds: site.context.gateway.liveWorlds.map(({ plan, recorder, world }) => {
-            return {
-              name: plan.name,
-              entities: recorder.roster.known.size,
-              readings: recorder.readings,
-              frames: world.frames,
-            };
-          }),
-          alarms: await readAlarms<EventItem>(site.context.store).then(
-            (stored) => [...site.context.alarms.unsavedOn, ...stored],
-            () => null,
-          ),
-          unacknowledged: site.forwarder?.backlog ?? [],
-          undelivered: site.outbox.lags,
-          bridges: running.bridges.healths,
-          notices: notices.tallies.map(({ count, sample }) => ({ ...sample, count })),
-        },
-      }),
-    },
-    "GET /metrics": {
-      access: "counts",
-      async answer(body, url) {
-        metrics ??= import("./metrics.ts").then(({ metricsOf }) => metricsOf(running));
-        return (await metrics)(body, url);
-      },
-    },
+async function statusOf({ site, context, bridges, notices }: Running): Promise<object> {
+  const { name, peers, gateway, committer, store, alarms } = context;
+  return {
+    name,
+    hubs: peers.isShared ? { count: peers.count, shards: peers.shards.size, isLeader: peers.isLeader } : undefined,
+    messages: gateway.messages,
+    commits: committer.commits,
+    worlds: gateway.liveWorlds.map(({ plan, recorder, world }) => {
+      return {
+        name: plan.name,
+        entities: recorder.roster.known.size,
+        readings: recorder.readings,
+        frames: world.frames,
+      };
+    }),
+    alarms: await readAlarms<EventItem>(store).then(
+      (stored) => [...alarms.unsavedOn, ...stored],
+      () => null,
+    ),
+    unacknowledged: site.forwarder?.backlog ?? [],
+    undelivered: site.outbox.lags,
+    bridges: bridges.healths,
+    notices: notices.tallies.map(({ count, sample }) => ({ ...sample, count })),
   };
-  for (const [name, action] of Object.entries(ACTIONS)) {
-    routes[`POST /admin/${name}`] = {
-      access: "admin",
-      answer: async (body) => ({ body: (await action(running, body)) ?? {} }),
+}
+
+/** `adminToken` is the data folder's. It opens every route, and `http.token` those for monitoring. */
+export function routesOf(running: Running, adminToken: string): Map<string, Handler> {
+  const { hosts, token: { text: readerToken } = {} } = running.config.http;
+  let metrics: Promise<Handler> | undefined;
+
+  function withToken(tokens: (string | undefined)[], handler: Handler, isOptional = false): Handler {
+    return (call) => {
+      const { headers } = call.request;
+      if (tokens.some((token) => token && isSameSecret(headers.authorization, `Bearer ${token}`))) return handler(call);
+      if (!isOptional)
+        throw new HttpError(401, 'This needs a token. Set "http.token", and send it as "Authorization: Bearer TOKEN".');
+      checkOrigin(headers, hosts);
+      return handler(call);
     };
   }
-  return new Map(Object.entries(routes));
+  const health: Handler = ({ response, url }) => {
+    const { status, body } = healthOf(running.site, url.searchParams.has("strict"));
+    response.statusCode = status;
+    return body;
+  };
+  const scrape: Handler = async (call) => {
+    metrics ??= import("./metrics.ts").then(({ metricsOf }) => metricsOf(running));
+    return (await metrics)(call);
+  };
+  return new Map([
+    ["GET /healthz", health],
+    ["POST /share", shareRoute(running.store)],
+    ["GET /status", withToken([adminToken, readerToken], () => statusOf(running))],
+    ["GET /metrics", withToken([adminToken, readerToken], scrape, !readerToken)],
+    ...Object.entries(ACTIONS).map(([name, action]): [string, Handler] => [
+      `POST /admin/${name}`,
+      withToken([adminToken], async ({ request }) => (await action(running, (await readJson(request)) as never)) ?? {}),
+    ]),
+  ]);
 }

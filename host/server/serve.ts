@@ -4,16 +4,14 @@ import { randomBytes } from "node:crypto";
 import { OrixError } from "../base/errors.ts";
 import { StoreDamaged } from "../store/driver.ts";
 import { type Clock, systemClock } from "../sync/link.ts";
-import { doorOf } from "./api/door.ts";
 import { type Assembly, assemble, type OnStop } from "./assemble.ts";
 import { refuseUnmoved } from "./config/place.ts";
 import type { Prepared } from "./config/prepare.ts";
 import { DamageGuard } from "./damage/guard.ts";
 import { claimFolder, writeContact } from "./folder.ts";
-import { listen } from "./http.ts";
+import { openHttp } from "./http.ts";
 import { followHubs } from "./hubs.ts";
 import { STUCK_START_MS } from "./limits.ts";
-import { routesOf } from "./routes.ts";
 import type { Running } from "./running.ts";
 
 interface Started extends Running {
@@ -26,24 +24,6 @@ export interface Server extends Started {
   failed: Promise<never>;
   /** Seals and commits, and closes everything. */
   stop(): Promise<void>;
-}
-
-/** `token` is the administrator's. Gives the URL. */
-async function openHttp(running: Running, token: string, onStop: OnStop): Promise<string> {
-  const { config, site, logger } = running;
-  const door = doorOf(running);
-  onStop(door.close);
-  const http = await listen({
-    ...config.http.listen,
-    routes: routesOf(running),
-    door,
-    hosts: config.http.hosts,
-    isReady: () => site.hasStarted,
-    tokens: { reader: config.http.token?.text, admin: token },
-    onError: (error) => logger.error(error),
-  });
-  onStop(http.close);
-  return http.url;
 }
 
 /** Takes up each change to the vault, and to the keys that other hubs share. */
@@ -62,7 +42,8 @@ async function start(prepared: Prepared, clock: Clock, guard: DamageGuard, onSto
   const assembly = await assemble(prepared, clock, onStop, guard.onDamage);
   const { running, brokerUrl } = assembly;
   const token = randomBytes(24).toString("hex");
-  const httpUrl = await openHttp(running, token, onStop);
+  const { url: httpUrl, close } = await openHttp(running, token);
+  onStop(close);
   running.site.use(guard.plugin(running.context));
   onStop(() => running.site.stop());
   await running.site.start();

@@ -1,15 +1,16 @@
 // The alarms that are on, and what operators have said of them.
 
 import { setImmediate } from "node:timers/promises";
+import { HttpError } from "../../base/http-server.ts";
 import type { EventItem } from "../../runtime/outbox/items.ts";
 import { readAlarmsAfter } from "../../store/alarms.ts";
 import type { Write } from "../../store/driver.ts";
 import { readFacts, saveFact } from "../../store/facts.ts";
 import { recordAction } from "../../store/leaves.ts";
 import { type Note, writeNote } from "../../world/notes.ts";
+import type { Acknowledgement, RaisedAlarm } from "./answers/present.ts";
 import { ROWS_A_TURN } from "./limits.ts";
-import { type Call, Refusal } from "./route.ts";
-import type { Acknowledgement, RaisedAlarm } from "./shapes.ts";
+import type { Call } from "./route.ts";
 
 /** One for each world, entity and rule, with the id of the alarm that it was for. */
 const FACT = "acknowledgement/";
@@ -53,7 +54,7 @@ export async function raisedAlarms(call: Call, only?: string, onlyEntity?: strin
 export async function commitNote(call: Call, world: string, note: Note, writes: Write[] = []): Promise<void> {
   const { site, worlds, live } = call;
   if (!site.context.committer.isWorking)
-    throw new Refusal(503, "The store is failing, so nothing can be noted. Check its disk.");
+    throw new HttpError(503, "The store is failing, so nothing can be noted. Check its disk.");
   const liveWorld = worlds.liveWorld(world);
   const { clock, store } = site.context;
   if (liveWorld) {
@@ -70,7 +71,7 @@ export async function acknowledge(given: Subject & { text: string; id?: string }
   const { world, entity, rule, text } = given;
   const alarm = (await raisedAlarms(call, world, entity)).find((each) => keyOf(each) === keyOf(given));
   if (!alarm || alarm.id !== (given.id ?? alarm.id))
-    throw new Refusal(409, `That alarm of ${entity} is not raised now. Look at its present alarms.`);
+    throw new HttpError(409, `That alarm of ${entity} is not raised now. Look at its present alarms.`);
   const acknowledgement = { who: call.grant.name, text, timeMs: Date.now() };
   const note = { kind: "acknowledgement", who: acknowledgement.who, text, entity, rule };
   await commitNote(call, world, note, [saveFact(FACT + keyOf(alarm), [alarm.id, acknowledgement])]);

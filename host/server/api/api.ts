@@ -1,15 +1,16 @@
 // The API and the Deck, put together.
 
+import { type Handler, HttpError } from "../../base/http-server.ts";
 import type { Running } from "../running.ts";
 import { Accesses } from "./accesses.ts";
-import { gateOf, type Handler, sendJson } from "./gate.ts";
+import { authorizer } from "./auth.ts";
 import { Histories } from "./histories.ts";
 import { Jobs } from "./jobs.ts";
 import { Live } from "./live.ts";
 import { describeApi } from "./openapi.ts";
-import { foreignCause } from "./origin.ts";
+import { checkOrigin } from "./origin.ts";
 import { readPages } from "./pages.ts";
-import { type Route, route } from "./route.ts";
+import { BASE, type Route, route } from "./route.ts";
 import { ACCESS_ROUTES } from "./routes/access.ts";
 import { ADVISER_ROUTES } from "./routes/advisers.ts";
 import { CONTROL_ROUTES } from "./routes/control.ts";
@@ -20,7 +21,9 @@ import { ROLLOUT_ROUTES } from "./routes/rollouts.ts";
 import { Worlds } from "./worlds.ts";
 
 export interface Api {
-  handle: Handler;
+  routes: Map<string, Handler>;
+  /** For a path of the API that it does not have. */
+  unknown: Handler;
   close(): void;
 }
 
@@ -48,19 +51,28 @@ export function openApi(running: Running): Api {
   const { site, store, config } = running;
   const { files, headers } = readPages();
   const [histories, live, worlds] = [new Histories(store), new Live(site), new Worlds(site)];
-  const gate = gateOf(
-    { ...running, histories, live, worlds, accesses: new Accesses(config.data), jobs: new Jobs() },
-    ROUTES,
-  );
+  const services = { ...running, histories, live, worlds, accesses: new Accesses(config.data), jobs: new Jobs() };
+  const authorized = authorizer(services);
+  const withHeaders =
+    (handler: Handler): Handler =>
+    (call) => {
+      call.response.setHeaders(new Map(Object.entries(headers)));
+      return handler(call);
+    };
+  const routes = new Map<string, Handler>();
+  for (const each of ROUTES) routes.set(`${each.method} ${BASE}${each.path}`, withHeaders(authorized(each)));
+  for (const [path, { type, bytes }] of files) {
+    const send: Handler = ({ request, response }) => {
+      checkOrigin(request.headers, config.http.hosts);
+      response.setHeader("content-type", type).end(bytes);
+    };
+    routes.set(`GET ${path}`, withHeaders(send));
+  }
   return {
-    async handle(request, response, url): Promise<void> {
-      for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
-      const file = files.get(url.pathname);
-      if (!file) return gate(request, response, url);
-      const reason = foreignCause(request.headers, config.http.hosts);
-      if (reason) sendJson(response, 403, { ok: false, reason });
-      else response.writeHead(200, { "content-type": file.type }).end(file.bytes);
-    },
+    routes,
+    unknown: withHeaders(() => {
+      throw new HttpError(404, `There is no such call. See ${BASE}/openapi.json.`);
+    }),
     close(): void {
       histories.close();
       live.close();

@@ -1,15 +1,16 @@
 // One entity of a running world, as the API shows it. All of it follows from the schema.
 
 import { type EntityType, type Field, type Limit, wordsOf } from "../../axion/schema.ts";
+import { HttpError } from "../../base/http-server.ts";
 import { numberOf } from "../../history/samples.ts";
 import { ABSENT } from "../../world/abi.ts";
 import { fieldValue } from "../../world/state.ts";
 import type { Value } from "../../world/values.ts";
 import type { World } from "../../world/world.ts";
 import { raisedAlarms } from "./alarms.ts";
+import type { EntityDetail, ShownField } from "./answers/present.ts";
 import type { Reveal } from "./reveal.ts";
-import { type Call, Refusal } from "./route.ts";
-import type { EntityDetail, Shown } from "./shapes.ts";
+import type { Call } from "./route.ts";
 import type { View } from "./worlds.ts";
 
 export function eachEntity(
@@ -59,13 +60,13 @@ export function freshnessOf(world: World, index: number, nowMs: number): { readM
   return { readMs, isStale: ageMs > holdMs };
 }
 
-export function shownOf(field: Field, stored: Value, reveal: Reveal): Shown {
+export function shownOf(field: Field, stored: Value, reveal: Reveal): ShownField {
   const { name, type, role, unit } = field;
   const value = reveal(field, stored);
   return { name, type, role, unit, value: value ?? null, isWithheld: value === undefined || undefined };
 }
 
-export function showFields(world: World, index: number, fields: Field[], reveal: Reveal): Shown[] {
+export function showFields(world: World, index: number, fields: Field[], reveal: Reveal): ShownField[] {
   const isAlarm = ({ rule }: Limit): boolean => world.schema.conditions.some((c) => c.rule === rule && c.isAlarm);
   return fields.map((field) => {
     const [lows, highs] = ["<", ">"].map((side) =>
@@ -98,6 +99,7 @@ export async function entityOf(given: { world: string; entity: string }, call: C
       fields: showFields(world, index, fields, call.reveal),
     };
   });
-  if (!detail) throw new Refusal(404, `${given.world} has no entity "${given.entity}" now. Look for it in the fleet.`);
+  if (!detail)
+    throw new HttpError(404, `${given.world} has no entity "${given.entity}" now. Look for it in the fleet.`);
   return detail;
 }

@@ -4,10 +4,10 @@ import type { EntityType, Field, Schema } from "../../axion/schema.ts";
 import { Header } from "../../world/abi.ts";
 import { readValue } from "../../world/values.ts";
 import { raisedAlarms } from "./alarms.ts";
+import type { EntitySummary, Fleet, RaisedAlarm } from "./answers/present.ts";
 import { eachEntity, freshnessOf, showFields, shownOf } from "./entities.ts";
 import { HEADLINE_FIELDS, ROWS_A_TURN, TOTALS_MAX } from "./limits.ts";
 import type { Call } from "./route.ts";
-import type { EntitySummary, Fleet, RaisedAlarm } from "./shapes.ts";
 import type { View } from "./worlds.ts";
 
 type Row = EntitySummary & { index: number; rank: number };

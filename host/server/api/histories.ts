@@ -1,10 +1,10 @@
 // The few histories that are kept open, since each is a thread.
 
 import { UsageError } from "../../base/errors.ts";
+import { HttpError } from "../../base/http-server.ts";
 import { type History, type HistoryThread, openHistory, startHistoryThread } from "../../history/history.ts";
 import type { Store } from "../../store/store.ts";
 import { HISTORIES_MAX, HISTORY_IDLE_MS } from "./limits.ts";
-import { Refusal } from "./route.ts";
 
 interface Open {
   history: Promise<History>;
@@ -55,7 +55,7 @@ export class Histories {
   private take(key: string, device: string, serial: number): Open {
     if (!this.open.has(key) && this.open.size >= HISTORIES_MAX) {
       const unused = [...this.open].find(([, { users }]) => users === 0);
-      if (!unused) throw new Refusal(429, `The histories of ${HISTORIES_MAX} other worlds are in use. Try again.`);
+      if (!unused) throw new HttpError(429, `The histories of ${HISTORIES_MAX} other worlds are in use. Try again.`);
       this.drop(unused[0]);
     }
     const open = this.open.get(key) ?? {

@@ -1,10 +1,10 @@
 // Live updates, as server-sent events. Only what has been committed is told.
 
 import type { ServerResponse } from "node:http";
+import { HttpError } from "../../base/http-server.ts";
 import type { Commit } from "../../runtime/commit.ts";
 import type { Site } from "../../runtime/site.ts";
 import { BEAT_MS, STREAM_BYTES_MAX, STREAMS_MAX } from "./limits.ts";
-import { Refusal } from "./route.ts";
 import { type News, Tail } from "./tail.ts";
 import { type Grant, mayRead } from "./tokens.ts";
 
@@ -37,7 +37,7 @@ export class Live {
   /** The stream ends once `isValid` is false. */
   async open(stream: Stream): Promise<void> {
     if (this.streams.size === 0) await this.tail?.skip();
-    if (this.streams.size >= STREAMS_MAX) throw new Refusal(429, `${STREAMS_MAX} streams are open. Close some.`);
+    if (this.streams.size >= STREAMS_MAX) throw new HttpError(429, `${STREAMS_MAX} streams are open. Close some.`);
     stream.response.writeHead(200, { "content-type": "text/event-stream", "x-accel-buffering": "no" });
     if (stream.response.closed) return;
     this.streams.add(stream);

@@ -1,8 +1,8 @@
-// What a route declares. The gate enforces it, and the OpenAPI description is made from it.
+// What a route declares. auth.ts enforces it, and the OpenAPI description is made from it.
 
 import type { ServerResponse } from "node:http";
 import * as z from "zod";
-import { OrixError } from "../../base/errors.ts";
+import { HttpError } from "../../base/http-server.ts";
 import type { Running } from "../running.ts";
 import type { Accesses } from "./accesses.ts";
 import type { Histories } from "./histories.ts";
@@ -14,7 +14,7 @@ import type { Worlds } from "./worlds.ts";
 
 export const BASE = "/api/v1";
 
-export interface Parts extends Running {
+export interface ApiServices extends Running {
   accesses: Accesses;
   worlds: Worlds;
   histories: Histories;
@@ -22,7 +22,7 @@ export interface Parts extends Running {
   live: Live;
 }
 
-export interface Call extends Parts {
+export interface Call extends ApiServices {
   grant: Grant;
   /** The bearer's, for a route that ends it or outlasts it. */
   secret: string;
@@ -42,7 +42,7 @@ export interface Route<Shape extends z.ZodRawShape = z.ZodRawShape> {
   summary: string;
   /** The least that it takes. With "anyone", the call has no grant. */
   role: Role | "anyone";
-  /** From the query, or for POST, the body. The gate checks `world`, and records all but `secret`. */
+  /** From the query, or for POST, the body. auth.ts checks `world`, and records all but `secret`. */
   takes: Shape;
   /** Its `world` may be a gateway, which has no log under its own name. */
   takesSender?: boolean;
@@ -58,16 +58,8 @@ export function route<Shape extends z.ZodRawShape>(declared: Route<Shape>): Rout
   return declared as Route;
 }
 
-export class Refusal extends OrixError {
-  readonly status: number;
-  constructor(status: number, reason: string) {
-    super(reason);
-    this.status = status;
-  }
-}
-
-export function unknownWorld(name: string): Refusal {
-  return new Refusal(404, `This token has no world "${name}". ${BASE}/worlds lists those that it has.`);
+export function unknownWorld(name: string): HttpError {
+  return new HttpError(404, `This token has no world "${name}". ${BASE}/worlds lists those that it has.`);
 }
 
 export const text = (description: string): z.ZodString => z.string().min(1).max(1000).describe(description);

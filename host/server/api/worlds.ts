@@ -1,6 +1,8 @@
 // The site's worlds as they are now: its own, and those of the logs that it replicates.
 
 import { setImmediate } from "node:timers/promises";
+import { Malformed } from "../../base/cbor-reader.ts";
+import { LogFault } from "../../log/fault.ts";
 import type { LiveWorld } from "../../runtime/gateway/live-world.ts";
 import { Replica } from "../../runtime/replica.ts";
 import type { Site } from "../../runtime/site.ts";
@@ -60,8 +62,11 @@ export class Worlds {
     const replica = new Replica(record, packs.kernels);
     // A segment can be a million readings, and SQLite answers without giving ingest a turn.
     const frames: Store["frames"] = (...page) => setImmediate().then(() => store.frames(...page));
-    // Its alarms are still listed, and verifying it names the fault.
-    await replica.catchUp({ ...store, frames }, record).catch(() => replica.dispose());
+    await replica.catchUp({ ...store, frames }, record).catch((error) => {
+      replica.dispose();
+      // A damaged log's alarms are still listed, and verifying it names the fault. Any other error may pass.
+      if (!(error instanceof LogFault || error instanceof Malformed)) throw error;
+    });
     this.resting.get(name)?.dispose();
     this.resting.set(name, replica);
     return replica;

@@ -1,6 +1,7 @@
 // The parts of a post: its token, its topic and its payload.
 
 import type { IncomingMessage } from "node:http";
+import { readBody } from "../../../base/http-server.ts";
 import { PAYLOAD_BYTES_MAX } from "../../../readings/limits.ts";
 
 /** Devices differ in what they can send: a bearer token, a password, or only a URL. */
@@ -25,7 +26,7 @@ export function topicOf({ url }: IncomingMessage): string | undefined {
 }
 
 /** A form becomes JSON. Its type alone does not tell, as curl and many devices give that to whatever they send. */
-function unformed({ headers }: IncomingMessage, body: Buffer): Buffer {
+function formToJson({ headers }: IncomingMessage, body: Buffer): Buffer {
   const isForm =
     headers["content-type"]?.startsWith("application/x-www-form-urlencoded") &&
     /^[\w.%+-]+=/.test(body.toString("latin1", 0, 256));
@@ -33,16 +34,7 @@ function unformed({ headers }: IncomingMessage, body: Buffer): Buffer {
 }
 
 /** Undefined as soon as it is known to be too long. It rejects if the sender goes away. */
-export function payloadOf(request: IncomingMessage): Promise<Buffer | undefined> {
-  return new Promise((resolve, reject) => {
-    if (Number(request.headers["content-length"]) > PAYLOAD_BYTES_MAX) return resolve(undefined);
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    request.on("data", (chunk: Buffer) => {
-      bytes += chunk.length;
-      if (bytes > PAYLOAD_BYTES_MAX) resolve(undefined);
-      else chunks.push(chunk);
-    });
-    request.on("error", reject).on("end", () => resolve(unformed(request, Buffer.concat(chunks))));
-  });
+export async function payloadOf(request: IncomingMessage): Promise<Buffer | undefined> {
+  const body = await readBody(request, PAYLOAD_BYTES_MAX);
+  return body && formToJson(request, body);
 }

@@ -1,18 +1,15 @@
-// What each call gives, as schemas for the API's description. The compiler holds each to the type that its call
-// returns, and a test holds real answers to them. They are loaded only when someone asks for the description.
+// What each call gives, as schemas, from which the API's description and its TypeScript types both come. A test holds
+// real answers to them. They are loaded only when someone asks for the description.
 
 import * as z from "zod";
-import type { QueryAnswer } from "../../../history/query/query.ts";
-import type { AdviserStatus } from "../../../plugins/advisers/account.ts";
-import type { EntityDetail, Me } from "../shapes.ts";
 import { ROLES } from "../tokens.ts";
 import { counts, done, flag, ms, named, number, text, time } from "./basics.ts";
 import { CONTROL_ANSWERS } from "./control.ts";
 import { difference, explanation, moment, note, period, series } from "./past.ts";
-import { event, fleet, plan, raised, summary } from "./present.ts";
+import { detail, event, fleet, plan, raised } from "./present.ts";
 import { ROLLOUT_ANSWERS } from "./rollouts.ts";
 
-const table = named<QueryAnswer>(
+const table = named(
   "Table",
   z.object({
     columns: z.array(text),
@@ -48,6 +45,10 @@ const grant = z.object({
   expiresMs: ms.optional(),
 });
 
+const session = grant.extend({ site: text });
+
+export type SignedIn = z.infer<typeof session>;
+
 const access = z.union([
   z.object({
     time,
@@ -60,8 +61,7 @@ const access = z.union([
   z.object({ damaged: text }),
 ]);
 
-/** By operation, for each that gives JSON. */
-const adviser = named<AdviserStatus>(
+const adviser = named(
   "Adviser",
   z.object({
     name: text,
@@ -72,12 +72,13 @@ const adviser = named<AdviserStatus>(
   }),
 );
 
+/** By operation, for each that gives JSON. */
 export const ANSWERS: Record<string, z.ZodType> = {
   listAdvisers: z.array(adviser),
   switchAdviser: adviser,
   listWorlds: z.array(text),
   getFleet: fleet,
-  getEntity: summary.extend({ pack: text, isOwn: flag }) satisfies z.ZodType<EntityDetail>,
+  getEntity: detail,
   listAlarms: z.array(raised),
   listPlans: z.array(plan),
   acknowledge: raised,
@@ -96,7 +97,7 @@ export const ANSWERS: Record<string, z.ZodType> = {
   search: table,
   verify: verification,
   signIn: z.object({ session: text, name: text }),
-  getSession: grant.extend({ site: text }) satisfies z.ZodType<Me>,
+  getSession: session,
   signOut: done,
   listTokens: z.array(grant),
   addToken: z.object({ token: text }),

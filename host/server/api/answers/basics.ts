@@ -1,12 +1,12 @@
 // What the schemas of answers are made of.
 
 import * as z from "zod";
-import type { Shown } from "../shapes.ts";
+import type { Value } from "../../../world/values.ts";
 
 /** Those that have a name stand once in the description. */
 export const NAMED: Record<string, z.ZodType> = {};
 
-export function named<Type>(id: string, schema: z.ZodType<Type>): z.ZodType<Type> {
+export function named<Schema extends z.ZodType>(id: string, schema: Schema): Schema {
   NAMED[id] = schema;
   return schema;
 }
@@ -19,7 +19,5 @@ export const done = z.object({ ok: z.literal(true) });
 export const counts = <Name extends string>(...names: Name[]): z.ZodType<Record<Name, number>> =>
   z.object(Object.fromEntries(names.map((name) => [name, number]))) as never;
 
-export const value = z.unknown().describe("Null if absent. A fixed or an int64 is a string") as z.ZodType<
-  Shown["value"]
->;
+export const value = z.unknown().describe("Null if absent. A fixed or an int64 is a string") as z.ZodType<Value>;
 export const fields = z.record(text, value);

@@ -29,7 +29,7 @@ export const difference = z.object({
   events: z.array(event),
 }) satisfies z.ZodType<Difference>;
 
-const part: z.ZodType<SeenPart> = named<SeenPart>(
+const part: z.ZodType<SeenPart> = named(
   "Part",
   z.object({
     text,

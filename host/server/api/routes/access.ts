@@ -1,9 +1,10 @@
 // Signing in, tokens, and the record of access.
 
 import * as z from "zod";
+import { HttpError } from "../../../base/http-server.ts";
+import type { SignedIn } from "../answers/answers.ts";
 import { PAGE_DEFAULT, PAGE_MAX } from "../limits.ts";
-import { count, Refusal, type Route, route, text } from "../route.ts";
-import type { Me } from "../shapes.ts";
+import { count, type Route, route, text } from "../route.ts";
 import { addToken, endSession, listTokens, ROLES, revokeToken, startSession } from "../tokens.ts";
 
 const name = text("The token's name");
@@ -20,7 +21,10 @@ export const ACCESS_ROUTES: Route[] = [
     async answer({ secret }, { store }) {
       const started = await startSession(store, secret);
       if (started) return { session: started.session, name: started.grant.name };
-      throw new Refusal(401, "That token or link is not valid. A link works once, within an hour: ask for a new one.");
+      throw new HttpError(
+        401,
+        "That token or link is not valid. A link works once, within an hour: ask for a new one.",
+      );
     },
   }),
   route({
@@ -31,7 +35,7 @@ export const ACCESS_ROUTES: Route[] = [
     takes: {},
     summary: "What this token may do",
     gives: "{site, name, role, worlds, groups, expiresMs}",
-    answer: (_, { grant, config }): Me => ({ site: config.name, ...grant }),
+    answer: (_, { grant, config }): SignedIn => ({ site: config.name, ...grant }),
   }),
   route({
     method: "DELETE",
@@ -73,7 +77,8 @@ export const ACCESS_ROUTES: Route[] = [
     gives: "{token}, which cannot be had again",
     async answer(given, { store, grant }) {
       const lacked = given.groups.find((group) => !grant.groups.includes(group));
-      if (lacked) throw new Refusal(403, `"${grant.name}" does not have the group "${lacked}". Use "orix token add".`);
+      if (lacked)
+        throw new HttpError(403, `"${grant.name}" does not have the group "${lacked}". Use "orix token add".`);
       return { token: await addToken({ store, who: grant.name }, given) };
     },
   }),

@@ -1,12 +1,13 @@
 // Advisers' budgets and kill switches. An adviser serves every world, so these need a token that has them all.
 
 import * as z from "zod";
+import { HttpError } from "../../../base/http-server.ts";
 import { listAdvisers, switchAdviser } from "../../../plugins/advisers/switch.ts";
-import { type Call, Refusal, type Route, route, text } from "../route.ts";
+import { type Call, type Route, route, text } from "../route.ts";
 
 function checkReach({ grant }: Call): void {
   if (!grant.worlds.includes("*"))
-    throw new Refusal(403, `An adviser serves every world, and "${grant.name}" has only some. Ask an admin.`);
+    throw new HttpError(403, `An adviser serves every world, and "${grant.name}" has only some. Ask an admin.`);
 }
 
 export const ADVISER_ROUTES: Route[] = [
@@ -35,7 +36,7 @@ export const ADVISER_ROUTES: Route[] = [
     answer(given, call) {
       checkReach(call);
       if (!given.isOff && call.grant.role !== "admin")
-        throw new Refusal(403, "Only an admin can switch an adviser on.");
+        throw new HttpError(403, "Only an admin can switch an adviser on.");
       return switchAdviser(call.advisers, { ...given, who: call.grant.name });
     },
   }),

@@ -2,10 +2,11 @@
 
 import * as z from "zod";
 import { parseDuration } from "../../../axion/duration.ts";
+import { HttpError } from "../../../base/http-server.ts";
 import { changeSettings, changeTag, type Desk, sendCommand } from "../../../plugins/settings/desk.ts";
 import { readSheets } from "../../../plugins/settings/sheet.ts";
 import { readTags, type Target, tagged } from "../../../store/controls.ts";
-import { type Call, entity, Refusal, type Route, route, text, world } from "../route.ts";
+import { type Call, entity, type Route, route, text, world } from "../route.ts";
 
 const READ = { method: "GET", role: "viewer" } as const;
 const WRITE = { method: "POST", role: "operator", cost: 5 } as const;
@@ -29,12 +30,12 @@ function deskOf({ store, config, grant, worlds, site }: Call): Desk {
 async function targetsOf(given: { world?: string; entity?: string; tag?: string }, call: Call): Promise<Target[]> {
   if (given.world !== undefined && given.tag === undefined) return [{ log: given.world, entity: given.entity ?? "" }];
   if (given.tag === undefined || (given.world ?? given.entity) !== undefined)
-    throw new Refusal(400, 'Give either "world", perhaps with "entity", or "tag".');
+    throw new HttpError(400, 'Give either "world", perhaps with "entity", or "tag".');
   const members = await tagged(call.store, given.tag);
   const own = members.filter(({ log }) => call.mayRead(log));
-  if (!own.length) throw new Refusal(404, `This token has nothing with the tag "${given.tag}". Tag something first.`);
+  if (!own.length) throw new HttpError(404, `This token has nothing with the tag "${given.tag}". Tag something first.`);
   if (own.length < members.length)
-    throw new Refusal(
+    throw new HttpError(
       403,
       `The tag "${given.tag}" reaches beyond this token's worlds. Name each world, or ask an admin.`,
     );

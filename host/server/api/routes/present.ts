@@ -1,12 +1,13 @@
 // The fleet as it is now, and what operators do about it.
 
 import * as z from "zod";
+import { HttpError } from "../../../base/http-server.ts";
 import { acknowledge, commitNote, raisedAlarms } from "../alarms.ts";
 import { entityOf } from "../entities.ts";
 import { fleetOf } from "../fleet.ts";
 import { PAGE_DEFAULT, PAGE_MAX } from "../limits.ts";
-import { plansOf } from "../plans.ts";
-import { count, entity, Refusal, type Route, route, text, world } from "../route.ts";
+import { plansOf } from "../maps.ts";
+import { count, entity, type Route, route, text, world } from "../route.ts";
 import { grantOf } from "../tokens.ts";
 
 const READ = { method: "GET", role: "viewer" } as const;
@@ -106,7 +107,7 @@ export const PRESENT_ROUTES: Route[] = [
     gives: "{ok}",
     async answer({ world: name, ...note }, call) {
       if (!call.worlds.liveWorld(name))
-        throw new Refusal(409, `Only ${name} itself can write its log. Add the note there.`);
+        throw new HttpError(409, `Only ${name} itself can write its log. Add the note there.`);
       if (note.entity !== undefined) await entityOf({ world: name, entity: note.entity }, call);
       await commitNote(call, name, { ...note, who: call.grant.name });
       return { ok: true };

@@ -13,11 +13,11 @@ import { tablesOf } from "../../../history/projections/tables/location.ts";
 import { QUERY_MS_DEFAULT, ROWS_DEFAULT } from "../../../history/query/limits.ts";
 import { type QueryAnswer, type QueryRequest, runQuery, searchFor } from "../../../history/query/query.ts";
 import { locationOf } from "../../config/place.ts";
+import type { Order } from "../downloads.ts";
 import { PAGE_DEFAULT, PAGE_MAX, QUERY_MS_MAX, QUERY_ROWS_MAX } from "../limits.ts";
-import type { Order } from "../papers.ts";
 import { type Call, count, entity, period, type Route, route, text, world } from "../route.ts";
 
-type Papers = typeof import("../papers.ts");
+type Downloads = typeof import("../downloads.ts");
 
 const READ = { method: "GET", role: "viewer", cost: 25 } as const;
 const TYPES = {
@@ -41,17 +41,17 @@ async function ask(
 }
 
 /** `use` gets the result while its files are still there. */
-async function order<Name extends keyof Papers & string>(
+async function order<Name extends keyof Downloads & string>(
   name: Name,
-  given: Omit<Parameters<Papers[Name]>[0], "data" | "location" | "scratch">,
+  given: Omit<Parameters<Downloads[Name]>[0], "data" | "location" | "scratch">,
   { config, jobs, worlds }: Call,
-  use: (result: Awaited<ReturnType<Papers[Name]>>) => unknown,
+  use: (result: Awaited<ReturnType<Downloads[Name]>>) => unknown,
 ): Promise<unknown> {
   await worlds.seal(given.world);
   const scratch = await mkdtemp(join(config.data, "scratch-"));
   try {
     const argument: Order = { ...given, data: config.data, location: locationOf(config), scratch };
-    const start = (): IsolatedWorker<Papers> => startSubprocess("server/api/papers.js", { isBackground: true });
+    const start = (): IsolatedWorker<Downloads> => startSubprocess("server/api/downloads.js", { isBackground: true });
     return await use((await jobs.run(() => start().callOnce(name as "verifyWorld", argument))) as never);
   } finally {
     await rm(scratch, { recursive: true });

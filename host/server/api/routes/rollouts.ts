@@ -1,10 +1,11 @@
 // Roll-outs. They span worlds, and install code, so all of them take an admin.
 
 import * as z from "zod";
+import { HttpError } from "../../../base/http-server.ts";
 import { decodeBundle } from "../../../pack/bundle.ts";
 import { decodeRelease } from "../../../pack/release.ts";
 import { type Admin, CHANGES, changeRollout, listRollouts, startRollout } from "../../../plugins/rollouts/admin.ts";
-import { type Call, count, Refusal, type Route, route, text } from "../route.ts";
+import { type Call, count, type Route, route, text } from "../route.ts";
 
 const STATUS = "{id, phase, isHalted, reason, namespace, number, pack, targets, canaries, stages, troubles, …}";
 const digest = (description: string) =>
@@ -71,7 +72,7 @@ export const ROLLOUT_ROUTES: Route[] = [
     gives: "{from, to, fields, settings, rules, sources, state}",
     async answer({ from, to }, { store }) {
       const [before, after] = await Promise.all([from, to].map((hex) => store.bundle(Buffer.from(hex, "hex"))));
-      if (!before || !after) throw new Refusal(404, `No pack ${before ? to : from} is installed. Check the digest.`);
+      if (!before || !after) throw new HttpError(404, `No pack ${before ? to : from} is installed. Check the digest.`);
       return (await import("../../../authoring/diff.ts")).diffPacks(decodeBundle(before), decodeBundle(after));
     },
   }),

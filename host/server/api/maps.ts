@@ -3,11 +3,11 @@
 import { type EntityType, type Field, inputFields } from "../../axion/schema.ts";
 import { numberOf } from "../../history/samples.ts";
 import { raisedAlarms } from "./alarms.ts";
+import type { EntityMap } from "./answers/present.ts";
 import { eachEntity } from "./entities.ts";
 import { byEntity } from "./fleet.ts";
 import { PLAN_POINTS_MAX, ROWS_A_TURN } from "./limits.ts";
 import type { Call } from "./route.ts";
-import type { Plan } from "./shapes.ts";
 
 const LATITUDE = /^lat(itude)?$/i;
 const LONGITUDE = /^(lng|lon|long|longitude)$/i;
@@ -22,10 +22,10 @@ function axesOf(type: EntityType): { axes: Field[]; isGeographic: boolean } | un
   return x && y && { axes: [x, y], isGeographic: aliases.some((alias) => LATITUDE.test(alias)) };
 }
 
-export async function plansOf(call: Call): Promise<Plan[]> {
+export async function plansOf(call: Call): Promise<EntityMap[]> {
   const names = await call.visible();
   const alarmsOf = byEntity(await raisedAlarms(call));
-  const plans = new Map<string, Plan>();
+  const plans = new Map<string, EntityMap>();
   await call.worlds.eachSlice(names, (view, first) => {
     const { name, world } = view;
     const { entities, namespace: pack, zones } = world.schema;

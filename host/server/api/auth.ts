@@ -1,0 +1,82 @@
+// Authentication and authorization for every call of the API: origins, tokens, rate limits, roles, worlds and
+// encrypted groups. Each request is recorded before it is answered.
+
+import type { IncomingMessage } from "node:http";
+import * as z from "zod";
+import { type Handler, type HttpCall, HttpError, readJson, statusOf } from "../../base/http-server.ts";
+import type { Access } from "./accesses.ts";
+import { COST_OF_REFUSAL } from "./limits.ts";
+import { checkOrigin } from "./origin.ts";
+import { rateLimiter } from "./rates.ts";
+import { revealer } from "./reveal.ts";
+import { type ApiServices, type Route, unknownWorld } from "./route.ts";
+import { type Grant, grantOf, mayRead, ROLES } from "./tokens.ts";
+
+async function parametersOf(route: Route, request: IncomingMessage, url: URL): Promise<Record<string, unknown>> {
+  const given = route.method === "POST" ? await readJson(request) : Object.fromEntries(url.searchParams);
+  const { data, error } = z.strictObject(route.takes).safeParse(given);
+  if (data) return data;
+  const [{ path, message }] = error.issues;
+  const takes = Object.keys(route.takes).join(", ") || "nothing";
+  throw new HttpError(400, `${path.length ? `${path.join(".")}: ` : ""}${message}. This takes: ${takes}.`);
+}
+
+/** Gives a function that makes the handler for a route. */
+export function authorizer(services: ApiServices): (route: Route) => Handler {
+  const { config, accesses, worlds } = services;
+  const charge = rateLimiter(() => performance.now());
+  const revealFor = revealer();
+
+  function spend(caller: string, cost: number): void {
+    const seconds = charge(caller, cost);
+    if (seconds)
+      throw new HttpError(429, `Too many requests. Try again in ${seconds} s.`, { "retry-after": `${seconds}` });
+  }
+
+  function checkRole(route: Route, grant: Grant | undefined, address: string): void {
+    if (grant) spend(`token ${grant.name}`, route.cost ?? 1);
+    else spend(`address ${address}`, COST_OF_REFUSAL);
+    if (route.role === "anyone") return;
+    if (!grant) {
+      const reason = 'This needs a token: send "Authorization: Bearer TOKEN". "orix token add" makes one.';
+      throw new HttpError(401, reason, { "www-authenticate": "Bearer" });
+    }
+    if (ROLES.indexOf(grant.role) < ROLES.indexOf(route.role))
+      throw new HttpError(
+        403,
+        `This needs the role ${route.role}, and "${grant.name}" has ${grant.role}. Ask an admin.`,
+      );
+  }
+
+  async function admit(route: Route, access: Access, { request, response, url }: HttpCall): Promise<unknown> {
+    checkOrigin(request.headers, config.http.hosts);
+    const secret = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "";
+    const grant = (await grantOf(services.store, secret).catch(() => {
+      throw new HttpError(503, "The store cannot be reached, so no token can be checked. Try again.");
+    }))!;
+    access.who = grant?.name ?? null;
+    checkRole(route, grant, access.address);
+    if (grant) services.histories.expect();
+    const given = await parametersOf(route, request, url);
+    access.parameters = { ...given, secret: undefined, release: undefined };
+    const world = given.world as string | undefined;
+    // A world that it may not read is answered like one that does not exist.
+    if (world !== undefined && !(mayRead(grant, world) && (route.takesSender || (await worlds.has(world)))))
+      throw unknownWorld(world);
+    accesses.record(access, !grant || (route.method === "GET" && !route.type));
+    const visible = async (): Promise<string[]> =>
+      world === undefined ? (await worlds.names()).filter((name) => mayRead(grant, name)) : [world];
+    const reveal = await revealFor(grant?.groups ?? []);
+    const rights = { grant, secret, visible, reveal, mayRead: (name: string) => mayRead(grant, name) };
+    return route.answer(given, { ...services, ...rights, response });
+  }
+
+  return (route) => (call) => {
+    const address = call.request.socket.remoteAddress ?? "";
+    const access: Access = { who: null, address, operation: route.operation, parameters: {}, outcome: "allowed" };
+    return admit(route, access, call).catch((error) => {
+      if (!call.response.headersSent) accesses.record({ ...access, outcome: statusOf(error) }, true);
+      throw error;
+    });
+  };
+}
