@@ -57,10 +57,12 @@ const OWN_NAMES = [
   "cmax",
   "ctid",
 ];
+/** The last of a table of readings' fields: 1 in a row that has a backfilled value. No field of a pack has a space. */
+const BACKFILL = { name: "is backfill", type: { kind: "bool" } } as Field;
 const STATE_KEY = "log, entity, ordinal";
 
 const typeOf = ({ type }: Field): ColumnType => TYPES[type.kind] ?? "text";
-const nameOf = (text: string): string => text.replaceAll(".", "_").toLowerCase().slice(0, NAME_LENGTH_MAX);
+const nameOf = (text: string): string => text.replace(/[. ]/g, "_").toLowerCase().slice(0, NAME_LENGTH_MAX);
 
 /** A value of another type or unit than an earlier pack gave the field must not mix with those. */
 function columnFor(records: ColumnRecord[], field: Field): ColumnRecord | undefined {
@@ -101,6 +103,7 @@ async function tableOf(tables: Tables, type: EntityType, kind: Kind): Promise<Fi
   const fields = type.fields.filter(
     ({ role, encrypted }) => !encrypted && (kind === "state" ? role !== "key" : role === "input"),
   );
+  if (kind === "readings") fields.push(BACKFILL);
   const read = (): Promise<ColumnRecord[]> =>
     tables.run("select * from columns where view = ? order by position", view);
   let records = await read();
@@ -139,7 +142,7 @@ export async function layoutOf(tables: Tables, schema: Pick<Schema, "entities">)
     layout.states.push(await tableOf(tables, type, "state"));
     if (!type.fields.some(({ role }) => role === "input")) continue;
     const target = await tableOf(tables, type, "readings");
-    for (const [i, field] of target.fields.entries())
+    for (const [i, field] of target.fields.slice(0, -1).entries())
       layout.inputs[(field as InputField).input] = { field, place: ORIGIN.length + i, target };
   }
   return layout;

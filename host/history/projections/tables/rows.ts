@@ -94,6 +94,7 @@ export class RowWriter {
           for (let i = 0; i < column.target.fields.length; i++) out.push(null);
         }
         if (column.target !== target) continue;
+        if (input.isBackfill) out[out.length - 1] = 1;
         const cell = cellOfWord(column.field.type, input.low, input.high);
         out[row + column.place] = cell === undefined ? cellOfValue(input.value(column.field.type)) : cell;
       }

@@ -223,7 +223,7 @@ export function testTables(place) {
     ];
     for (const fields of packs) await addLayout(tables, [{ name: "Pump", fields }]);
     expect((await columnsIn(tables, "pump_readings")).map(([name]) => name).join(" ")).toBe(
-      "world entity time serial frame ordinal time_2 a_b a_b_2 heat order heat_2 a_b_3",
+      "world entity time serial frame ordinal time_2 a_b a_b_2 heat is_backfill order heat_2 a_b_3",
     );
     const indexes = tables.checkSearch ? "select sql from sqlite_schema" : "select indexdef from pg_indexes";
     expect(`${await rows(indexes)}`).toMatch(/"pump_readings rows".{1,14}\("order"\)/);

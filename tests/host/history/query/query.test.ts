@@ -31,6 +31,22 @@ test("readings are rows with typed columns, and a refused value is none", async 
   ]);
 });
 
+test("backfill is marked", async () => {
+  const line = (time, temperature) =>
+    JSON.stringify({
+      tst: "2026-03-01T10:00:00Z",
+      topic: "s/a",
+      payload: { time: `2026-03-01T${time}Z`, temperature },
+    });
+  writeFileSync(join(folder, "late.jsonl"), `${line("10:00:00", 4)}\n${line("09:00:00", 5)}\n`);
+  orix(["run", "cold-chain", "late.jsonl", "--topic", "s/{id}", "--out", "late.orix"]);
+  const sql = "select temperature, is_backfill from fridge_readings order by time";
+  expect((await queryFile(join(folder, "late.orix"), { sql })).rows).toEqual([
+    [5, 1],
+    [4, null],
+  ]);
+});
+
 test("events join the latest state", async () => {
   const sql =
     "select e.time, kind, warmest, time_above from events e join fridge_state using (entity) where entity = ?";
