@@ -14,9 +14,9 @@ import { verify } from "../../log/node/verify.ts";
 import { archive } from "../../plugins/checkpoints/archive.ts";
 import { openStore } from "../../store/open.ts";
 import { checkWorld, type StoreVerification } from "../commands/check.ts";
-import type { Place } from "../config/place.ts";
+import type { DataLocation } from "../config/place.ts";
 
-export interface Order extends Place {
+export interface Order extends DataLocation {
   world: string;
   /** A folder that is removed afterwards. */
   scratch: string;

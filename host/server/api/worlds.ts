@@ -7,6 +7,7 @@ import type { LiveWorld } from "../../runtime/gateway/live-world.ts";
 import { Replica } from "../../runtime/replica.ts";
 import type { Site } from "../../runtime/site.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
+import { readLogNames } from "../../store/store.ts";
 import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
 import { RESTORED_AT_ONCE, ROWS_A_TURN, TURN_MS } from "./limits.ts";
@@ -29,9 +30,8 @@ export class Worlds {
     this.site = site;
   }
 
-  async names(): Promise<string[]> {
-    const rows = await this.site.context.store.query<{ device: string }>("select distinct device from logs order by 1");
-    return rows.map(({ device }) => device);
+  names(): Promise<string[]> {
+    return readLogNames(this.site.context.store);
   }
 
   async has(name: string): Promise<boolean> {

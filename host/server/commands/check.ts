@@ -15,7 +15,7 @@ import { readBases } from "../../store/forwarding.ts";
 import { withStore } from "../../store/open.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
 import { readFrame } from "../../world/frame.ts";
-import { type Place, placeOf } from "../config/place.ts";
+import { type DataLocation, placeOf } from "../config/place.ts";
 import { currentLog } from "./stored.ts";
 
 /** A fault beside the log has no frame. */
@@ -41,7 +41,11 @@ async function checkStates(store: Store, log: LogRecord): Promise<void> {
 }
 
 /** Verifies the world's newest log. */
-export async function checkWorld({ data, location }: Place, store: Store, world: string): Promise<StoreVerification> {
+export async function checkWorld(
+  { data, location }: DataLocation,
+  store: Store,
+  world: string,
+): Promise<StoreVerification> {
   const signer = await signingKey();
   const scratch = await mkdtemp(join(data, "scratch-"));
   try {

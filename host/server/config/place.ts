@@ -11,7 +11,7 @@ import type { Store } from "../../store/store.ts";
 import { isStoreLost, MOVED_FILE, STORE_FILE } from "../folder.ts";
 import type { Config } from "./shape.ts";
 
-export interface Place {
+export interface DataLocation {
   data: string;
   location: StoreLocation;
 }
@@ -44,7 +44,7 @@ function refuseLost({ data, store }: Config): void {
 }
 
 /** For a command: it opens the store's secrets, and no others. */
-export async function readPlace(configPath: string): Promise<Place & { config: Config }> {
+export async function readPlace(configPath: string): Promise<DataLocation & { config: Config }> {
   const file = (await import("./config.ts")).readConfig(configPath);
   const { config } = file;
   if (config.store?.password || config.store?.tls) await (await import("./secrets.ts")).prepareStore(file);
@@ -52,7 +52,7 @@ export async function readPlace(configPath: string): Promise<Place & { config: C
 }
 
 /** For a command that needs what a server has stored. */
-export async function placeOf(configPath: string): Promise<Place> {
+export async function placeOf(configPath: string): Promise<DataLocation> {
   const { config, data, location } = await readPlace(configPath);
   refuseUnmoved(config);
   refuseLost(config);
