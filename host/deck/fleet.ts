@@ -1,6 +1,6 @@
 // The fleet at a glance: counts, alarms, plans, and a tile for each entity.
 
-import type { QueryAnswer } from "../history/query/query.ts";
+import type { QueryAnswer } from "../history/query/job.ts";
 import type { SignedIn } from "../server/api/answers/answers.ts";
 import type { EntityMap, Fleet } from "../server/api/answers/present.ts";
 import { alarmList } from "./alarms.ts";

@@ -1,6 +1,7 @@
 // "orix-edge/server": the part of the library that works on an orix.yaml. It is apart because it takes longer to load.
 
-export { type QueryAnswer as Answer, type QueryRequest as Question, searchFor } from "../history/query/query.ts";
+export type { QueryAnswer as Answer, QueryRequest as Question } from "../history/query/job.ts";
+export { searchFor } from "../history/query/query.ts";
 export { changeRollout, listRollouts, rolloutStatus, startRollout } from "../plugins/rollouts/admin.ts";
 export { changeSettings, changeTag, sendCommand } from "../plugins/settings/desk.ts";
 export { readSheets, type Sheet } from "../plugins/settings/sheet.ts";

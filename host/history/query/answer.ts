@@ -3,8 +3,8 @@
 import { OrixError, UsageError } from "../../base/errors.ts";
 import { formatDuration } from "../../world/values.ts";
 import type { Dialect } from "../projections/tables/tables.ts";
+import type { QueryAnswer, QueryRequest } from "./job.ts";
 import { ANSWER_BYTES_MAX, QUERY_MS_DEFAULT, ROWS_DEFAULT } from "./limits.ts";
-import type { QueryAnswer, QueryRequest } from "./query.ts";
 
 export type QueryStatement = Required<Omit<QueryRequest, "words">>;
 

@@ -6,38 +6,7 @@ import { join } from "node:path";
 import { OrixError, UsageError } from "../../base/errors.ts";
 import { startSubprocess } from "../../base/subprocess.ts";
 import { TIMEOUT_MS_DEFAULT, WorkerFailure } from "../../base/worker.ts";
-import type { StoreLocation } from "../../store/open.ts";
-import type { ProjectionFault } from "../projections/runner.ts";
-
-/** With neither `sql` nor `words`, it asks for the tables and their columns. */
-export interface QueryRequest {
-  sql?: string;
-  /** For each `?`. */
-  parameters?: (string | number | null)[];
-  /** To search for. */
-  words?: string[];
-  timeMs?: number;
-  rowsMax?: number;
-}
-
-export interface QueryAnswer {
-  columns: string[];
-  /** An integer beyond ±2^53 is text, and so is a blob, in hex. */
-  rows: (string | number | null)[][];
-  /** There were more rows. */
-  isCut: boolean;
-  /** The damaged logs, whose later rows the tables lack. */
-  lacks?: ProjectionFault[];
-}
-
-export interface QueryJob {
-  /** What brings the tables up to date first, unless they are: an .orix file, or a store. */
-  from?: string | StoreLocation;
-  tables: StoreLocation;
-  /** By default, all. A file of tables must hold no others. */
-  worlds?: string[];
-  question: QueryRequest;
-}
+import type { QueryAnswer, QueryJob, QueryRequest } from "./job.ts";
 
 export async function runQuery(job: QueryJob): Promise<QueryAnswer> {
   const { NODE_EXTRA_CA_CERTS, ORIX_MEMORY_MIB } = process.env;

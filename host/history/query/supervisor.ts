@@ -5,8 +5,8 @@ import { OrixError } from "../../base/errors.ts";
 import { startThread, WorkerFailure } from "../../base/worker.ts";
 import { CHUNK_MS_MAX } from "../../log/limits.ts";
 import { tooLong } from "./answer.ts";
+import type { QueryAnswer, QueryJob } from "./job.ts";
 import { MEMORY_CHECK_MS, QUERY_BYTES_MAX, QUERY_MS_DEFAULT } from "./limits.ts";
-import type { QueryAnswer, QueryJob } from "./query.ts";
 import type { QueryApi } from "./worker.ts";
 
 // An ordinary exit would wait for the thread.

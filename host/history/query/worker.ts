@@ -10,7 +10,7 @@ import { TableProjection } from "../projections/tables/projection.ts";
 import { SiteEventProjection } from "../projections/tables/site-events.ts";
 import { columnsIn, faultsIn, type Tables, viewsIn } from "../projections/tables/tables.ts";
 import { answer, statementOf } from "./answer.ts";
-import type { QueryAnswer, QueryJob } from "./query.ts";
+import type { QueryAnswer, QueryJob } from "./job.ts";
 
 async function fillFrom(tables: Tables, { from, worlds }: QueryJob): Promise<void> {
   const projections = [new TableProjection(tables)];

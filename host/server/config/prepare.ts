@@ -1,4 +1,4 @@
-// All that a server needs from files and the vault, as plain data. It runs in a process of its own (see apart.ts).
+// All that a server needs from files and the vault, as plain data. It runs in a process of its own.
 
 import { existsSync } from "node:fs";
 import { isIPv4 } from "node:net";

@@ -1,0 +1,34 @@
+// What a query's process is asked, and what it answers.
+
+import type { StoreLocation } from "../../store/open.ts";
+import type { ProjectionFault } from "../projections/runner.ts";
+
+/** With neither `sql` nor `words`, it asks for the tables and their columns. */
+export interface QueryRequest {
+  sql?: string;
+  /** For each `?`. */
+  parameters?: (string | number | null)[];
+  /** To search for. */
+  words?: string[];
+  timeMs?: number;
+  rowsMax?: number;
+}
+
+export interface QueryAnswer {
+  columns: string[];
+  /** An integer beyond ±2^53 is text, and so is a blob, in hex. */
+  rows: (string | number | null)[][];
+  /** There were more rows. */
+  isCut: boolean;
+  /** The damaged logs, whose later rows the tables lack. */
+  lacks?: ProjectionFault[];
+}
+
+export interface QueryJob {
+  /** What brings the tables up to date first, unless they are: an .orix file, or a store. */
+  from?: string | StoreLocation;
+  tables: StoreLocation;
+  /** By default, all. A file of tables must hold no others. */
+  worlds?: string[];
+  question: QueryRequest;
+}
