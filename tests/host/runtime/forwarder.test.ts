@@ -179,6 +179,7 @@ test("a copy that runs beside its original is flagged as a fork", async () => {
   await (await startGateway({ store: backup })).read(3);
   await gateway.read(4);
   expect([hub.causes("fork"), (await hub.store.logs())[1].isRestored]).toEqual([["fork"], false]);
+  expect(await readAlarms(hub.store)).toMatchObject([{ log: "g/w", rule: "forked", origin: "site" }]);
 });
 
 test("a hub that holds only a wiped gateway's former log gets the new one from its start", async () => {
