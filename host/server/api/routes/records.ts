@@ -13,6 +13,7 @@ import { tablesOf } from "../../../history/projections/tables/location.ts";
 import type { QueryAnswer, QueryRequest } from "../../../history/query/job.ts";
 import { QUERY_MS_DEFAULT, ROWS_DEFAULT } from "../../../history/query/limits.ts";
 import { runQuery, searchFor } from "../../../history/query/query.ts";
+import { readLogsWithRecords } from "../../../store/alarms.ts";
 import { locationOf } from "../../config/place.ts";
 import type { Order } from "../downloads.ts";
 import { PAGE_DEFAULT, PAGE_MAX, QUERY_MS_MAX, QUERY_ROWS_MAX } from "../limits.ts";
@@ -29,9 +30,10 @@ const TYPES = {
 
 async function ask(
   question: QueryRequest,
-  { config, projections, grant, jobs, visible, worlds }: Call,
+  { config, projections, grant, jobs, visible, worlds, store, mayRead }: Call,
 ): Promise<QueryAnswer> {
-  const names = await visible();
+  // A site or gateway has events of its own under its name, which is no world's.
+  const names = [...new Set([...(await visible()), ...(await readLogsWithRecords(store)).filter(mayRead)])];
   for (const name of names) await worlds.seal(name);
   const [location, hasAll] = [locationOf(config), grant.worlds.includes("*")];
   const tables = tablesOf(config.data, location, grant.worlds);

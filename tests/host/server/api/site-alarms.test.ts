@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { Database } from "../../../../host/store/sqlite.ts";
-import { signedIn } from "../../../api.ts";
+import { apiOf, signedIn } from "../../../api.ts";
 import { commandIn } from "../../../orix.ts";
 import { client, receiver, startServer, stopAll, until } from "../../../servers.ts";
 import { scratchFolder } from "../../../worlds.ts";
@@ -48,7 +48,10 @@ test("a webhook's 400 is an alarm at the gateway and the hub, can be acknowledge
     expect(await api.get("events", { world: "shop", to: here.raisedMs - 1 })).toEqual([]);
     expect((await api.post("query", { sql })).rows).toEqual(rows);
   }
-  expect((await apis[1].get("search", { text: "refuses" })).rows.length).toBe(2);
+  for (const [name, found] of Object.entries({ shop: 2, other: 0 })) {
+    const { token } = await apis[1].post("tokens", { name, role: "viewer", worlds: [`${name}/*`] });
+    expect((await apiOf(hub.http, token).get("search", { text: "refuses" })).rows.length).toBe(found);
+  }
   expect((await apis[1].call("GET", "events", { world: "nowhere" })).status).toBe(404);
   await gateway.stop();
   expect(commandIn(gatewayFolder)(["query", "orix.yaml", sql, "--rebuild", "--json"]).json().rows).toEqual(rows);
