@@ -265,7 +265,8 @@ test("bad payloads, odd names, a chatty sensor and a full world cost only their 
     "world-full": 1,
     world_full: 1,
   });
-  expect([acknowledged.length, sent[1].topic]).toEqual([110, "orix/site/w/%23%2F%2Bü/output/buzzer"]);
+  const outputs = sent.filter(({ topic }) => topic.includes("/output/"));
+  expect([acknowledged.length, outputs[1].topic]).toEqual([110, "orix/site/w/%23%2F%2Bü/output/buzzer"]);
   expect([...new Set((await audit(folder, store, "w")).rows)]).toEqual(["#/+ü,2", "chatty,3", "w,4", "a,4"]);
 });
 
