@@ -35,6 +35,8 @@ export const UNSET_BEFORE_MS = Date.UTC(2001, 0);
 /** How long a message with an old time waits for its sensor's next, and how many of one sensor's may wait. */
 export const HOLD_MS = 5000;
 export const HELD_MESSAGES_MAX = 64;
+/** A late sensor cannot show whose clock is right, so its times take up a small step of the gateway's at this rate. */
+export const SLEW_RATE = 1 / 8;
 /** A sensor that agreed with the gateway's clock vouches for it this long. */
 export const AGREEMENT_MS_MAX = 3_600_000;
 /** Past the 309 digits of the largest double; more would only be a way to make BigInt slow. */

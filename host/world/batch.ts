@@ -30,6 +30,8 @@ export interface ReadingBatch {
   lines: Uint32Array;
   /** For a retimed row, the time that it gave, or Infinity if that was unreadable. NaN for any other row. */
   claimed?: Float64Array;
+  /** The rows that are logged long after their entity's last only because a clock was wrong: that gap is no silence. */
+  jumps?: number[];
   /** Each row's time of arrival, in a capture of messages. Rows are then in the order of these. */
   arrivals?: Float64Array;
 }

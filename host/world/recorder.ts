@@ -85,7 +85,7 @@ export class Recorder {
       this.names = batch.names;
       this.entities = [];
     }
-    const { arrivals, claimed } = batch;
+    const { arrivals, claimed, jumps } = batch;
     for (let row = 0; row < batch.rows; row++) {
       const ownUtcMs = batch.times[row];
       const utcMs = Math.max(ownUtcMs, arrivals ? arrivals[row] : arrivalUtcMs);
@@ -96,11 +96,14 @@ export class Recorder {
       this.nowMs = Math.max(this.nowMs, utcMs - this.utcOffsetMs!);
       const entity = this.entities[batch.entities[row]] ?? this.meet(type, batch, batch.entities[row]);
       const lagMs = this.nowMs + this.utcOffsetMs! - ownUtcMs;
+      const isJump = jumps?.includes(row) && this.world.schema.takesAbsences;
+      if (isJump) this.muteSilence(batch, entity, true);
       this.beginReading(entity);
       if (claimed && !Number.isNaN(claimed[row])) this.markRetimed(lagMs, ownUtcMs - claimed[row]);
       else if (lagMs > 0) this.cells.operand(lagMs);
       this.addValues(entity, batch, row);
       this.rows.push(row);
+      if (isJump) this.muteSilence(batch, entity, false);
     }
     this.flush(batch);
   }
@@ -108,6 +111,11 @@ export class Recorder {
   /** To be called before a reading for an entity that has been destroyed since its last. */
   forgetEntities(): void {
     this.entities = [];
+  }
+
+  private muteSilence(batch: ReadingBatch, entity: number, isOn: boolean): void {
+    this.flush(batch);
+    this.world.input(Input.mute, entity, this.nowMs, Number(isOn), 1);
   }
 
   private meet(type: EntityType, batch: ReadingBatch, position: number): number {

@@ -45,6 +45,8 @@ export interface Feed extends Route {
 export interface Row extends SampleTime {
   entity: string;
   found: Found[];
+  /** See `ReadingBatch.jumps`. */
+  isJump?: boolean;
 }
 
 type Candidate = { path: string; key: Key; match: Match };

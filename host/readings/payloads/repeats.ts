@@ -19,9 +19,11 @@ const FINGERPRINT = 0;
 const DEVICE_MS = 1;
 const ARRIVAL_MS = 2;
 const LOGGED_MS = 3;
-/** A Bloom filter of the numbers that it has had. Version 1 lacks it. */
+/** A Bloom filter of the numbers that it has had. Version 1 lacks it, and the next. */
 const SEEN = 4;
-const NUMBERS = 5;
+/** The gateway's UTC less its steady time, which shows a later step of its clock. */
+const OFFSET_MS = 5;
+const NUMBERS = 6;
 
 const HALF_BITS = 26;
 
@@ -132,7 +134,7 @@ export class Repeats {
   latestOf(
     route: Route,
     row: Row,
-  ): { deviceMs: number; arrivalMs: number; loggedMs: number; isSame: boolean } | undefined {
+  ): { deviceMs: number; arrivalMs: number; loggedMs: number; offsetMs: number; isSame: boolean } | undefined {
     const { latest } = this;
     const entity = this.numberOf(row.entity);
     const places = row.found.map((each) => this.placeOf(route, entity, each));
@@ -145,6 +147,7 @@ export class Repeats {
       deviceMs: latest[at + DEVICE_MS],
       arrivalMs: latest[at + ARRIVAL_MS],
       loggedMs: latest[at + LOGGED_MS],
+      offsetMs: latest[at + OFFSET_MS],
       isSame,
     };
   }
@@ -180,7 +183,12 @@ export class Repeats {
    * Remembers a reading, and gives its time. A second value within one tick of the device's clock is put just after
    * the first, as the kernel would otherwise take it for backfill, and a door that closed at once would stay open.
    */
-  remember(route: Route, entity: number, { found, deviceMs, timeMs }: Row, arrivalMs: number): number {
+  remember(
+    route: Route,
+    entity: number,
+    { found, deviceMs, timeMs }: Row,
+    { arrivalMs, offsetMs = 0 }: Message,
+  ): number {
     const { latest } = this;
     for (const each of found) {
       const at = this.placeOf(route, entity, each);
@@ -196,6 +204,7 @@ export class Repeats {
       latest[at + DEVICE_MS] = deviceMs ?? Number.NaN;
       latest[at + ARRIVAL_MS] = arrivalMs;
       latest[at + LOGGED_MS] = timeMs;
+      latest[at + OFFSET_MS] = offsetMs;
       if (!this.isChanged[at / NUMBERS]) this.changed.push(at / NUMBERS);
       this.isChanged[at / NUMBERS] = 1;
     }

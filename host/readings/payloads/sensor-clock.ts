@@ -10,7 +10,7 @@
 //
 // "Steady" times are UTC less the gateway's offset, so a step of the gateway's clock does not move them.
 
-import { HOLD_MS, LAG_MS_MAX, SKEW_MS_MAX, UNSET_BEFORE_MS } from "../limits.ts";
+import { HOLD_MS, LAG_MS_MAX, SKEW_MS_MAX, SLEW_RATE, UNSET_BEFORE_MS } from "../limits.ts";
 
 /** With "gateway", the clock runs on as it did, and it is the gateway's that has been stepped. */
 export type ClockFault = "frozen" | "behind" | "ahead" | "unset" | "gateway";
@@ -59,6 +59,8 @@ export interface SensorClock {
   usualLagMs: number;
   /** The gateway's offset when it was last believed. */
   usualOffsetMs: number;
+  /** The offset before a step back that the sensor was too late to show, in case that step is undone. */
+  formerOffsetMs: number;
   /** Of the last backfill since that reading. */
   oldClaimedMs: number;
   oldHeardMs: number;
@@ -80,6 +82,7 @@ export function newSensorClock(): SensorClock {
     intervalMs: SKEW_MS_MAX,
     usualLagMs: 0,
     usualOffsetMs: none,
+    formerOffsetMs: none,
     oldClaimedMs: none,
     oldHeardMs: never,
     oldValues: none,
@@ -107,11 +110,15 @@ export function hasStopped(clock: SensorClock, claimedMs: number | null, steadyM
 function followsStep(clock: SensorClock, { claimedMs, arrivalMs, offsetMs }: TimedReading): boolean {
   const stepMs = offsetMs - clock.usualOffsetMs;
   if (!(Math.abs(stepMs) > SKEW_MS_MAX) || (clock.fault && clock.fault !== "gateway")) return false;
+  if (Math.abs(offsetMs - clock.formerOffsetMs) <= SKEW_MS_MAX) return false;
   const lagMs = arrivalMs - claimedMs;
   if (lagMs - stepMs < -SKEW_MS_MAX || claimedMs - clock.usualOffsetMs < clock.loggedMs - SKEW_MS_MAX) return false;
   if (lagMs < -SKEW_MS_MAX) return true;
-  // A step back that leaves the sensor in the past may have put the gateway's clock right.
-  return (stepMs > 0 || clock.fault === "gateway") && Math.abs(lagMs - clock.usualLagMs) > SKEW_MS_MAX;
+  // A batch passes through every lag, so its first reading decides for the rest.
+  if (clock.fault && arrivalMs - offsetMs - clock.heardMs < HOLD_MS) return true;
+  if (Math.abs(lagMs - clock.usualLagMs) <= SKEW_MS_MAX) return false;
+  // A step back may have put the gateway's clock right, unless the sensor's last reading would then have come early.
+  return stepMs > 0 || clock.heardMs + offsetMs - clock.claimedMs < -SKEW_MS_MAX;
 }
 
 function changesValues(clock: SensorClock, { fields, values }: TimedReading): boolean {
@@ -166,7 +173,9 @@ export function judge(clock: SensorClock, reading: TimedReading, evidence: Evide
   }
   // In a queue, the times of a clock that is ahead pass through the present.
   if (fault === "ahead" && clock.isConfirmed && reading.queuedSinceMs < steadyMs) return fault;
-  const isOld = claimedMs - offsetMs < clock.loggedMs;
+  // A clock that has only run on can seem to have gone back if it is the gateway's that has moved.
+  const runsOn = stepMs > 0 && (!fault || fault === "gateway" || (fault === "ahead" && evidence === "burst"));
+  const isOld = claimedMs - offsetMs < clock.loggedMs && !runsOn;
   if (lagMs <= clock.usualLagMs + SKEW_MS_MAX / (fault ? 2 : 1) && (!isOld || stepMs > 0)) return "own";
   if (!isOld && lagMs <= LAG_MS_MAX / (fault ? 2 : 1)) return "own";
   if (!isOld) return judgeLate(clock, reading, steadyMs, evidence);
@@ -194,7 +203,8 @@ export function note(
   const stepMs = claimedMs - clock.claimedMs;
   if (verdict === "own") {
     clock.fault = undefined;
-    clock.isConfirmed = false;
+    // In a queue a slow clock looks sound, so its alarm waits for a prompt reading.
+    clock.isConfirmed &&= reading.queuedSinceMs <= steadyMs || (lagMs > LAG_MS_MAX && !reading.isTrusted);
     // A backlog passes through every lag, so only one that has held since the last reading is the usual one.
     if (
       lagMs <= SKEW_MS_MAX ||
@@ -202,11 +212,19 @@ export function note(
     ) {
       clock.usualLagMs = Math.max(lagMs, 0);
     }
+    const gatewayStepMs = offsetMs - clock.usualOffsetMs;
+    if (gatewayStepMs > SKEW_MS_MAX) clock.formerOffsetMs = Number.NaN;
+    else if (gatewayStepMs < -SKEW_MS_MAX && lagMs > SKEW_MS_MAX && Number.isNaN(clock.formerOffsetMs))
+      clock.formerOffsetMs = clock.usualOffsetMs;
     clock.usualOffsetMs = offsetMs;
   } else {
     const wasSuspect = clock.fault !== undefined || clock.lagMs > LAG_MS_MAX || clock.oldHeardMs > clock.heardMs;
     clock.isConfirmed ||= verdict === "frozen" || verdict === "gateway" || (wasSuspect && steadyMs > clock.heardMs);
     clock.fault = verdict;
+    const gatewayStepMs = offsetMs - clock.usualOffsetMs;
+    const isLate = clock.usualLagMs > SKEW_MS_MAX || (reading.isTrusted && lagMs - gatewayStepMs > SKEW_MS_MAX);
+    if (verdict === "gateway" && isLate && gatewayStepMs > 0 && gatewayStepMs <= LAG_MS_MAX)
+      clock.usualOffsetMs += Math.min(gatewayStepMs, Math.floor(stepMs * SLEW_RATE));
   }
   if (stepMs === 0) clock.hasChanged ||= changesValues(clock, reading);
   else {

@@ -29,10 +29,12 @@ const steadyOf = ({ arrivalMs, offsetMs = 0 }: Message): number => arrivalMs - o
 function isUsual({ clock, held }: Sensor): boolean {
   return (
     !clock.fault &&
+    !clock.isConfirmed &&
     !clock.hasChanged &&
     held.length === 0 &&
     clock.lagMs <= LAG_MS_MAX &&
-    Number.isNaN(clock.oldClaimedMs)
+    Number.isNaN(clock.oldClaimedMs) &&
+    Number.isNaN(clock.formerOffsetMs)
   );
 }
 
@@ -89,14 +91,20 @@ export class SensorTimes {
     sensor = newSensor(feed.key, row.entity);
     known.set(row.entity, sensor);
     const last = this.repeats.latestOf(feed, row);
-    if (last && last.arrivalMs <= message.arrivalMs && row.isJudged) {
-      const { offsetMs = 0 } = message;
-      const { deviceMs: claimedMs, arrivalMs, loggedMs, isSame } = last;
+    if (!last || !row.isJudged) return sensor;
+    const { deviceMs: claimedMs, arrivalMs, loggedMs, isSame } = last;
+    const offsetMs = Number.isNaN(last.offsetMs) ? (message.offsetMs ?? 0) : last.offsetMs;
+    if (arrivalMs - offsetMs <= steadyOf(message)) {
       const usualLagMs = arrivalMs - loggedMs > LAG_MS_MAX ? 0 : arrivalMs - loggedMs;
-      const times = { claimedMs, heardMs: arrivalMs - offsetMs, loggedMs: loggedMs - offsetMs, usualLagMs };
+      const times = { claimedMs, heardMs: arrivalMs - offsetMs, loggedMs: loggedMs - offsetMs };
       // Its last values are known only as the same as this row's, or not.
       const { fields, values } = this.describe(feed, row, message);
-      Object.assign(sensor.clock, times, { fields, values: isSame ? values : Number.NaN });
+      Object.assign(sensor.clock, times, {
+        usualLagMs,
+        usualOffsetMs: offsetMs,
+        fields,
+        values: isSame ? values : Number.NaN,
+      });
     }
     return sensor;
   }
@@ -139,7 +147,12 @@ export class SensorTimes {
     if (verdict === "wait" || verdict === "repeat") return verdict;
     const wasUsual = isUsual(sensor);
     const wasConfirmed = clock.isConfirmed;
+    const shiftMs = clock.loggedMs - clock.claimedMs;
+    const wasLate = clock.heardMs - clock.loggedMs > LAG_MS_MAX;
     row.timeMs = note(clock, reading, verdict);
+    // While a queue is read, every silence is muted already.
+    if (wasLate && clock.loggedMs - clock.claimedMs - shiftMs > LAG_MS_MAX && message.queuedSinceMs === undefined)
+      row.isJump = true;
     // A believed time is moved too, if the reading would otherwise lie before one that took its arrival time.
     row.retimed = verdict === "own" ? row.timeMs - reading.claimedMs > SKEW_MS_MAX / 2 : verdict !== "backfill";
     const report = verdict === "backfill" ? undefined : this.blame.report(sensor, reading, wasConfirmed);

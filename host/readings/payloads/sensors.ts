@@ -57,7 +57,7 @@ export class ClockBlame {
       this.agreedMs = reading.arrivalMs - reading.offsetMs;
       this.agreedOffsetMs = reading.offsetMs;
     }
-    if (!fault && !wasConfirmed) return undefined;
+    if (!fault && (!wasConfirmed || clock.isConfirmed)) return undefined;
     const isOff = fault === "ahead" || fault === "behind" || fault === "gateway";
     const isGateway = isOff && clock.isConfirmed && this.blamesGateway(sensor, reading, wasConfirmed);
     sensor.blamedOffsetMs = isGateway ? reading.offsetMs : undefined;

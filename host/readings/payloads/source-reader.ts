@@ -54,7 +54,7 @@ function hasValue({ found }: Row): boolean {
 function emptyBatch({ single }: SourceFeed, rows: number, isShared: boolean): ReadingBatch {
   if (rows > 1 || !isShared) return createBatch(single.fields, single.names, rows);
   single.rows = 0;
-  single.claimed = undefined;
+  single.claimed = single.jumps = undefined;
   for (let f = 0; f < single.places.length; f++) single.places[f] = MISSING;
   return single;
 }
@@ -184,11 +184,12 @@ export class SourceReader {
       batch.claimed ??= new Float64Array(batch.times.length).fill(Number.NaN);
       batch.claimed[batch.rows] = row.deviceMs ?? Number.POSITIVE_INFINITY;
     }
+    if (row.isJump) batch.jumps = [...(batch.jumps ?? []), batch.rows];
     for (const each of row.found) {
       found.push(each);
       storeValue(batch, batch.rows * batch.fields.length + each.target, each.value);
     }
     batch.entities[batch.rows] = entity;
-    batch.times[batch.rows++] = this.repeats.remember(feed, entity, row, message.arrivalMs);
+    batch.times[batch.rows++] = this.repeats.remember(feed, entity, row, message);
   }
 }

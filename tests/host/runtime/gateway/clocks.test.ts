@@ -128,6 +128,67 @@ describe("the gateway's clock", () => {
     ]);
   });
 
+  /** Every half hour, what it measured each five minutes. */
+  function upload(site, degreesAt) {
+    const minutes = Array.from({ length: 6 }, (_, i) => site.clock.nowMs / MINUTE - 25 + 5 * i);
+    site.take(
+      "s/a",
+      minutes.map((minute) => ({ temperature: degreesAt(minute), time: iso(minute * MINUTE) })),
+    );
+  }
+  const kindsOf = (site, rule) =>
+    site
+      .eventsOf()
+      .filter((event) => event.rule === rule)
+      .map(({ kind }) => kind);
+
+  test.each([
+    ["back 10 minutes", -10, false],
+    ["ahead two hours, just before a crash,", 120, true],
+  ])("stepped %s hides no excursion in a logger's next upload", async (_, minutes, crashes) => {
+    let site = await start();
+    const { clock } = site;
+    const degreesAt = (minute) => (minute > 40 && minute <= 60 ? 20 : 4);
+    await clock.pass(30 * MINUTE);
+    upload(site, degreesAt);
+    await clock.pass(MINUTE);
+    clock.offsetMs += minutes * MINUTE;
+    await clock.pass(4 * MINUTE);
+    if (crashes) {
+      site.crash();
+      site = await site.again();
+    }
+    await clock.pass(60 * MINUTE - clock.nowMs);
+    upload(site, degreesAt);
+    await clock.pass(1000);
+    expect([kindsOf(site, "too_warm"), kindsOf(site, "gateway_clock")]).toEqual([["raised"], ["raised"]]);
+  });
+
+  test.each([
+    ["is stepped back and put right", 0, []],
+    ["starts behind and is put right", -2, ["raised", "cleared"]],
+  ])("that %s leaves no alarm on for a sensor that is always late", async (_, minutesAtStart, kinds) => {
+    const clock = siteClock();
+    clock.offsetMs += minutesAtStart * MINUTE;
+    const site = await start({}, {}, clock);
+    for (const minutes of [minutesAtStart, -2, 0]) {
+      clock.offsetMs = EPOCH + minutes * MINUTE;
+      await site.forMinutes(20, () => site.send("a", 4, clock.nowMs - 5 * MINUTE));
+    }
+    expect([kindsOf(site, "gateway_clock"), kindsOf(site, "sensor_clock")]).toEqual([kinds, []]);
+  });
+
+  test("that jumps ahead while the gateway is down makes no sensor silent", async () => {
+    const first = await start();
+    const { clock } = first;
+    await first.forMinutes(5, () => first.send("a", 4));
+    await first.stop();
+    clock.offsetMs += DAY;
+    const site = await first.again();
+    await site.forMinutes(10, () => site.send("a", 4));
+    expect([kindsOf(site, "no_data"), kindsOf(site, "sensor_clock")]).toEqual([[], ["raised"]]);
+  });
+
   test("that is wrong from the start is blamed for sensors that are all off alike, but not beside a good one", async () => {
     for (const hasGood of [false, true]) {
       const { send, forMinutes, clock, alarms } = await start();
@@ -326,6 +387,21 @@ describe("the wait for a broker's queue", () => {
       "61 posted no_data raised",
       "780 published no_data raised",
     ]);
+  });
+
+  test("does not end the alarm of a slow clock, whose queue looks like any other", async () => {
+    const first = await start();
+    const { clock } = first;
+    await first.forMinutes(5, () => first.send("a", 4, clock.nowMs - 25 * MINUTE));
+    await first.stop();
+    await clock.pass(2 * HOUR);
+    const site = await first.again({}, { isMarkerHeld: true });
+    for (let minute = 60; minute < 125; minute++) site.send("a", 4, (minute - 25) * MINUTE);
+    await clock.pass(1000);
+    site.endQueue();
+    await clock.pass(MINUTE);
+    await site.forMinutes(5, () => site.send("a", 4, clock.nowMs - 25 * MINUTE));
+    expect(site.alarms()).toEqual([]);
   });
 
   test("lets a dead sensor alarm though the gateway crashes every 20 minutes", async () => {
