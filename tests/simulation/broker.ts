@@ -34,7 +34,7 @@ export function newBroker(time, { marksRepeats = true, queueMax = Infinity, wind
       dropsShownMs.push(time.nowMs);
       client.tell("onDropped", message.dropsBefore);
     }
-    onDelivery?.();
+    onDelivery?.(isRetained);
     mine.intake.take({ topic, payload, packetId, qos, retained: isRetained, isDuplicate }, () => {
       if (qos === 0 || !mine.life.isAlive) return;
       time.after(mine.delayMs, () => {

@@ -10,9 +10,8 @@ import { alarmSimulator } from "./simulate.ts";
 const first = Number(process.env.ORIX_SEED ?? 0);
 const seeds = Number(process.env.ORIX_SEEDS ?? 150);
 const simulate = alarmSimulator(await packNamed("fridge"));
-const troubles = { siteTroubles: ["hub crash", "lost uplink"] };
 
-async function runSeeds(from, count, options = troubles) {
+async function runSeeds(from, count, options = {}) {
   const totals = {};
   for (let seed = from; seed < from + count; seed++) {
     for (const [name, amount] of Object.entries(await simulate(seed, options)))

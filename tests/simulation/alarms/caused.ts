@@ -2,6 +2,7 @@
 // named here.
 
 import {
+  afterConnected,
   dueAfter,
   GRACE_MS,
   gatewayErrorAt,
@@ -34,18 +35,28 @@ const wasCutOff = (run, { sentMs, arrivalMs }) =>
 const endOf = (run, next) =>
   !next ? run.endMs : next.isDoubted || wasCutOff(run, next) ? next.arrivalMs : next.sentMs;
 
+/**
+ * When a sample seems to have been taken. A clock that is a little slow is believed; and a time that lies in the
+ * silence before the sample looks just like that of a message which was held up.
+ */
+function seemsTakenMs(run, sensor, sample, before) {
+  const skewMs = sample.arrivalMs && !sensor.trouble.isUntimed && sensor.times !== "arrival" ? skewOf(run, sample) : 0;
+  const isPlausible = skewMs >= -LAG_MS_MAX || sample.takenMs + skewMs > before?.takenMs;
+  return sample.takenMs + (skewMs < 0 && isPlausible ? skewMs : 0);
+}
+
 /** Each gives the causes of a rule's alarm for one sensor: spans in each of which it may be raised once. */
 const SENSOR_CAUSES = {
   too_warm(run, sensor) {
-    return runsOf(receivedOf(sensor), ({ degrees }) => degrees > RULES.high).flatMap(({ items: [first], after }) => {
-      // A clock that is a little slow is believed, so the excursion seems that much older.
-      const skewMs = sensor.trouble.isUntimed || sensor.times === "arrival" ? 0 : skewOf(run, first);
-      const startMs = first.takenMs + (skewMs < 0 && skewMs >= -LAG_MS_MAX ? skewMs : 0);
-      const endMs = endOf(run, after);
-      const ripeMs = startMs + RULES.delayMs - SLACK_MS - unseenStepMs(run, { fromMs: startMs, toMs: endMs });
-      const toMs = dueAfter(run, after ? after.arrivalMs : run.endMs);
-      return ripeMs <= endMs ? [{ fromMs: Math.max(ripeMs, first.arrivalMs), toMs }] : [];
-    });
+    return runsOf(receivedOf(sensor), ({ degrees }) => degrees > RULES.high).flatMap(
+      ({ items: [first], before, after }) => {
+        const startMs = seemsTakenMs(run, sensor, first, before);
+        const endMs = endOf(run, after);
+        const ripeMs = startMs + RULES.delayMs - SLACK_MS - unseenStepMs(run, { fromMs: startMs, toMs: endMs });
+        const toMs = dueAfter(run, after ? after.arrivalMs : run.endMs);
+        return ripeMs <= endMs ? [{ fromMs: Math.max(ripeMs, first.arrivalMs), toMs }] : [];
+      },
+    );
   },
 
   no_data(run, sensor) {
@@ -57,19 +68,29 @@ const SENSOR_CAUSES = {
     const signs = sensor.samples
       .filter(({ fate, sentMs }) => fate === "seen" || (fate !== "silent" && !isUp(sentMs)) || fate === "undated")
       .filter((sample, i, all) => isNew(sample, all[i - 1]));
-    return [undefined, ...signs].flatMap((last, i) => {
+    const received = receivedOf(sensor);
+    // But an hour of listening in vain is one, whatever was lost besides.
+    const waits = received.map(({ arrivalMs }, i) => ({
+      fromMs: afterConnected(run, received[i - 1]?.arrivalMs ?? 0, RULES.silenceMs - SLACK_MS),
+      toMs: arrivalMs,
+    }));
+    const gaps = [undefined, ...signs].flatMap((last, i) => {
       const next = signs[i];
       const nextMs = !next ? run.endMs : next.arrivalMs && wasCutOff(run, next) ? next.arrivalMs : next.sentMs;
-      const isGap = next && next.takenMs - (last?.takenMs ?? 0) >= RULES.silenceMs - SLACK_MS;
-      const fromMs = ((isGap ? last?.takenMs : last?.sentMs) ?? 0) + RULES.silenceMs - SLACK_MS;
+      const lastMs = last ? seemsTakenMs(run, sensor, last, signs[i - 2]) : 0;
+      const isGap = next && next.takenMs - lastMs >= RULES.silenceMs - SLACK_MS;
+      const fromMs = (isGap ? lastMs : (last?.sentMs ?? 0)) + RULES.silenceMs - SLACK_MS;
       const toMs = dueAfter(run, next?.arrivalMs ?? nextMs);
       return fromMs <= nextMs ? [{ fromMs, toMs }] : [];
     });
+    return [...gaps, ...waits.filter((wait) => wait.fromMs <= wait.toMs && !gaps.some((gap) => overlaps(gap, wait)))];
   },
 
   sensor_clock(run, sensor) {
     if (sensor.trouble.isUntimed || sensor.times === "arrival") return [];
-    const spans = runsOf(receivedOf(sensor), (sample) => isSuspect(run, sensor, sample)).map(({ items, after }) => ({
+    // A message that the broker or a cache has kept comes at a time that says nothing of its clock.
+    const isTelling = (sample) => isSuspect(run, sensor, sample) && !(sample.unretainedMs > sample.arrivalMs);
+    const spans = runsOf(receivedOf(sensor), isTelling).map(({ items, after }) => ({
       fromMs: items[0].arrivalMs,
       toMs: dueAfter(run, after ? after.arrivalMs : run.endMs),
     }));
@@ -79,11 +100,18 @@ const SENSOR_CAUSES = {
   },
 };
 
+/** Only a sensor's next reading can show a step of the gateway's clock. When the quietest had last been heard. */
+const firstNewsMs = (run, atMs) =>
+  Math.min(
+    atMs,
+    ...run.sensors.map((sensor) => receivedOf(sensor).findLast(({ arrivalMs }) => arrivalMs < atMs)?.arrivalMs ?? atMs),
+  );
+
 /** Each says whether the site had that trouble at some time in the span. */
 const SITE_CAUSES = {
   // Several sensors that are all wrong look just like a gateway that is.
   gateway_clock: (run, span) =>
-    wasGatewayWrong(run, span) ||
+    wasGatewayWrong(run, { ...span, fromMs: firstNewsMs(run, span.fromMs) }) ||
     run.sensors.filter((sensor) => SENSOR_CAUSES.sensor_clock(run, sensor).some((each) => overlaps(each, span)))
       .length > 1,
   broker_lost: (run, span) =>

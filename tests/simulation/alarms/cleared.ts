@@ -44,8 +44,10 @@ function checkEnds(run, { fail }) {
   for (const alarm of run.gatewayAlarms) {
     const sensor = run.sensors.find(({ name }) => name === alarm.entity);
     if (alarm.toMs === Infinity) {
+      // A sensor that is always late is never put right, and several look like a gateway that is ahead.
+      const late = run.sensors.filter(({ trouble }) => trouble.kind === "late");
       const isLasting =
-        alarm.rule === "possible_loss" || (alarm.rule === "sensor_clock" && sensor.trouble.kind === "late");
+        alarm.rule === "sensor_clock" ? late.includes(sensor) : alarm.rule === "gateway_clock" && late.length > 1;
       if (!isLasting) fail(`${nameOf(alarm)} is still on, long after its cause has gone.`);
     } else if (ENDS[alarm.rule]) {
       const isEnd = (sample) =>

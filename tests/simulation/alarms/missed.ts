@@ -24,12 +24,23 @@ function absenceExcuse(run, atMs) {
   return run.gaps.some((gap) => overlaps(gap, absence)) ? "the log has a gap" : undefined;
 }
 
+/** A broker says only once that it has lost a session. Whether the gateway crashed before it could store that. */
+function wasForgotten(run, droppedMs) {
+  const absence = run.absences.find((each) => overlaps(each, { fromMs: droppedMs, toMs: droppedMs }));
+  const span = absence && { fromMs: absence.toMs, toMs: absence.toMs + 10_000 };
+  return (
+    run.cuts.some((cut) => cut.kind === "broker restart" && span && overlaps(cut, absence)) &&
+    run.downtimes.some(({ fromMs }) => isIn(span, fromMs))
+  );
+}
+
 /** Why the site could not see this sample, if it has said so. */
 function excuseFor(run, sensor, sample) {
   if (sample.fate === "dropped") {
     const next = sensor.samples.find(({ sentMs, arrivalMs }) => sentMs > sample.sentMs && arrivalMs);
     const span = { fromMs: sample.sentMs, toMs: dueAfter(run, next?.arrivalMs ?? run.endMs) };
-    return wasOn(run.gatewayAlarms, "possible_loss", span) ? "messages were dropped" : undefined;
+    if (wasOn(run.gatewayAlarms, "possible_loss", span)) return "messages were dropped";
+    return wasForgotten(run, sample.sentMs) ? absenceExcuse(run, sample.sentMs) : undefined;
   }
   if (sample.fate !== "silent") return absenceExcuse(run, sample.sentMs);
   const silence = silencesOf(run, sensor).find(
@@ -92,10 +103,29 @@ function checkExcursions(run, sensor, { fail, count }) {
   }
 }
 
+/**
+ * An idle gateway writes nothing, so after a crash it does not know how long it had run since its last reading, and
+ * does not count that as silence. Once it has restarted, it saves that it is running about every GRACE_MS.
+ */
+function uncountedMs(run, index) {
+  if (index > 0) return GRACE_MS;
+  const { fromMs } = run.downtimes[0];
+  const lastOf = (sensor) =>
+    receivedOf(sensor).findLast(({ arrivalMs }) => arrivalMs < fromMs - 10_000)?.arrivalMs ?? 0;
+  return Math.min(RULES.silenceMs, fromMs - Math.max(...run.sensors.map(lastOf)));
+}
+
 function checkSilences(run, sensor, { fail, count }) {
-  const arrivals = [0, ...receivedOf(sensor).map(({ arrivalMs }) => arrivalMs), run.endMs];
+  const arrivals = [
+    0,
+    ...receivedOf(sensor).flatMap(({ arrivalMs, unretainedMs }) => [arrivalMs, unretainedMs ?? arrivalMs]),
+    run.endMs,
+  ].sort((a, b) => a - b);
   for (const [i, fromMs] of arrivals.slice(0, -1).entries()) {
-    const toMs = dueAfter(run, afterConnected(run, fromMs, RULES.silenceMs));
+    let toMs = dueAfter(run, afterConnected(run, fromMs, RULES.silenceMs));
+    for (const [j, downtime] of run.downtimes.entries())
+      if (fromMs <= downtime.fromMs && downtime.fromMs <= toMs)
+        toMs = dueAfter(run, afterConnected(run, toMs - GRACE_MS, uncountedMs(run, j)));
     if (arrivals[i + 1] <= toMs) continue;
     if (wasOn(run.gatewayAlarms, "no_data", { fromMs: toMs, toMs }, sensor.name)) count("silences that raised no_data");
     else
@@ -134,6 +164,7 @@ function checkSite(run, { fail, count }) {
       expectOn(run.gatewayAlarms, "broker_lost", span, "The broker was lost");
   }
   for (const fromMs of new Set([run.dropsMs[0], run.dropsMs.at(-1)].filter(Boolean))) {
+    if (wasForgotten(run, fromMs)) continue;
     // Only a later message can show that some were dropped.
     const laterMs = run.sensors.map(
       ({ qos, samples }) =>

@@ -93,8 +93,12 @@ export function newSensor(time, fridge, { broker, troubles, endMs }) {
       temperature: degrees,
       time: trouble.isUntimed ? undefined : new Date(START_UTC_MS + claimedMs).toISOString(),
     }));
-    function onDelivery() {
-      for (const sample of batch) sample.arrivalMs ??= time.nowMs;
+    function onDelivery(isRetained) {
+      for (const sample of batch) {
+        sample.arrivalMs ??= time.nowMs;
+        // A retained copy may rightly be taken for old, and the first other copy then for new.
+        if (!isRetained) sample.unretainedMs ??= time.nowMs;
+      }
     }
     function onDrop() {
       for (const sample of batch) sample.isDropped = true;
