@@ -7,36 +7,10 @@ import { hex } from "../base/bytes.ts";
 import type { Bundle } from "../pack/bundle.ts";
 import { defaultSide, OTHER_START, startsAlike } from "../world/carry.ts";
 import { Kernel } from "../world/kernel.ts";
-import { type Loss, possibleLosses } from "../world/losses.ts";
+import { possibleLosses } from "../world/losses.ts";
 import { readValue } from "../world/values.ts";
+import type { Change, PackDifference, PackFacts } from "./answers.ts";
 import { SOURCE_EDITS_MAX } from "./limits.ts";
-
-/** Null on the side that lacks it. */
-export interface Change {
-  name: string;
-  from: string | null;
-  to: string | null;
-}
-
-export interface PackFacts {
-  namespace: string;
-  digest: string;
-  bundleBytes: number;
-  tinyBytes: number;
-  stateBytes: number;
-}
-
-export interface PackDifference {
-  from: PackFacts;
-  to: PackFacts;
-  fields: Change[];
-  settings: Change[];
-  rules: Change[];
-  /** The lines of a unified diff; null if the two have too little in common for one. */
-  sources: { name: string; lines: string[] | null }[];
-  /** `losses` may be accepted by name. With an `obstacle`, no world can go over. */
-  state: { carriesOver: boolean; losses: Loss[]; obstacle: string | null };
-}
 
 function typeText(type: ValueType): string {
   if (type.kind === "enum") return `${type.name} { ${Object.keys(type.members).join(", ")} }`;

@@ -1,6 +1,6 @@
 // Settings and commands as people read them.
 
-import type { Author, CommandShown, EditShown, SettingShown, Sheet } from "../plugins/settings/sheet.ts";
+import type { Author, CommandShown, EditShown, SettingShown, Sheet } from "../plugins/settings/answers.ts";
 import { counted, LISTED_MAX, printable, rest, table } from "./text.ts";
 
 const timeOf = (timeMs: number): string => new Date(timeMs).toISOString().replace(/\.\d+/, "");

@@ -2,7 +2,7 @@
 
 import type { Command } from "commander";
 import { UsageError } from "../base/errors.ts";
-import type { Sheet } from "../plugins/settings/sheet.ts";
+import type { Sheet } from "../plugins/settings/answers.ts";
 import type { CommandDesk } from "../server/commands/control.ts";
 import type { Target } from "../store/controls.ts";
 import { type CommonOptions, define, durationOf, print } from "./command.ts";

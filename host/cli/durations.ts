@@ -1,7 +1,8 @@
 // Durations are milliseconds in JSON, and spelled out for people.
 
 import type { Field, Schema, ValueType } from "../axion/schema.ts";
-import type { EntityState, Event } from "../world/state.ts";
+import type { Event } from "../world/answers.ts";
+import type { EntityState } from "../world/state.ts";
 import { displayValue, type Value } from "../world/values.ts";
 
 function spelled(type: ValueType | undefined, value: Value): Value {

@@ -1,10 +1,9 @@
 // Answers about history, as people read them.
 
 import type { Schema } from "../axion/schema.ts";
+import type { Difference, Explanation, Moment, SeenClauses, SeenPart } from "../history/answers.ts";
 import type { Backtest, Episode } from "../history/backtest/backtest.ts";
-import type { Difference, Moment } from "../history/state/seek.ts";
-import type { Explanation, SeenClauses, SeenPart } from "../history/why/explanation.ts";
-import type { Event } from "../world/state.ts";
+import type { Event } from "../world/answers.ts";
 import type { Value } from "../world/values.ts";
 import { spelledEvents, spelledField, spelledState } from "./durations.ts";
 import { counted, eventLines, LISTED_MAX, printable, rest, stateLines, table } from "./text.ts";

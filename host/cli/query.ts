@@ -2,7 +2,7 @@
 
 import type { Command } from "commander";
 import { UsageError } from "../base/errors.ts";
-import type { QueryAnswer } from "../history/query/job.ts";
+import type { QueryAnswer } from "../history/answers.ts";
 import { type CommonOptions, define, durationOf, print, remark } from "./command.ts";
 import { counted, printable } from "./text.ts";
 

@@ -1,7 +1,7 @@
 // A roll-out's status, and the difference between two packs, for people.
 
-import type { Change, PackDifference } from "../authoring/diff.ts";
-import type { Status } from "../plugins/rollouts/admin.ts";
+import type { Change, PackDifference } from "../authoring/answers.ts";
+import type { Status } from "../plugins/rollouts/answers.ts";
 import { counted, grouped, printable, table } from "./text.ts";
 
 const PHASES = {

@@ -2,7 +2,8 @@
 
 import type { Command } from "commander";
 import { hex } from "../base/bytes.ts";
-import type { Admin, CHANGES, Status, Wishes } from "../plugins/rollouts/admin.ts";
+import type { Admin, CHANGES, Wishes } from "../plugins/rollouts/admin.ts";
+import type { Status } from "../plugins/rollouts/answers.ts";
 import { commandUser } from "../server/commands/user.ts";
 import { type CommonOptions, define, durationOf, print, remark } from "./command.ts";
 import { list, wholeNumber } from "./reading-options.ts";

@@ -3,7 +3,8 @@
 import type { Recording } from "../log/node/record.ts";
 import type { Verification } from "../log/node/verify.ts";
 import type { Gap } from "../log/verify/summary.ts";
-import type { EntityState, Event } from "../world/state.ts";
+import type { Event } from "../world/answers.ts";
+import type { EntityState } from "../world/state.ts";
 
 /** More than this scrolls the summary away; --json has them all. */
 export const LISTED_MAX = 50;

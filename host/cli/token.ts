@@ -1,7 +1,8 @@
 // `orix token …`. A running server obeys each change at once.
 
 import { type Command, Option } from "commander";
-import type { Issuer, Role } from "../server/api/tokens.ts";
+import type { Role } from "../server/api/answers.ts";
+import type { Issuer } from "../server/api/tokens.ts";
 import type { Config } from "../server/config/shape.ts";
 import { type CommonOptions, define, durationOf, print, remark } from "./command.ts";
 import { list } from "./reading-options.ts";

@@ -1,7 +1,6 @@
 // A list of raised alarms, and the dialog in which one is acknowledged or a note is written.
 
-import type { SignedIn } from "../server/api/answers/answers.ts";
-import type { RaisedAlarm } from "../server/api/answers/present.ts";
+import type { RaisedAlarm, SignedIn } from "../server/api/answers.ts";
 import { post } from "./client.ts";
 import { ask } from "./dialog.ts";
 import { type Child, h } from "./dom.ts";

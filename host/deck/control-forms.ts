@@ -1,7 +1,7 @@
 // The dialogs in which a setting is changed, a command is sent and a tag is given. Their fields follow from the schema.
 
 import type { ValueType } from "../axion/schema.ts";
-import type { Offer, SettingShown, Sheet } from "../plugins/settings/sheet.ts";
+import type { Offer, SettingShown, Sheet } from "../plugins/settings/answers.ts";
 import { get, post } from "./client.ts";
 import { ask } from "./dialog.ts";
 import { type Child, h } from "./dom.ts";

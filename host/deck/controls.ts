@@ -1,6 +1,6 @@
 // An entity's settings, desired beside reported, and its commands with their outcomes.
 
-import type { Author, CommandShown, EditShown, SettingShown, Sheet } from "../plugins/settings/sheet.ts";
+import type { Author, CommandShown, EditShown, SettingShown, Sheet } from "../plugins/settings/answers.ts";
 import { coalesced, get, post, request } from "./client.ts";
 import { askForCommand, askForSetting, askForTag, type Done } from "./control-forms.ts";
 import { ask } from "./dialog.ts";

@@ -1,9 +1,7 @@
 // One entity, now or at any moment: its alarms, plots, values, rules and events.
 
-import type { Moment } from "../history/state/seek.ts";
-import type { Explanation } from "../history/why/explanation.ts";
-import type { SignedIn } from "../server/api/answers/answers.ts";
-import type { EntityDetail, EntityMap } from "../server/api/answers/present.ts";
+import type { Explanation, Moment } from "../history/answers.ts";
+import type { EntityDetail, EntityMap, SignedIn } from "../server/api/answers.ts";
 import { alarmList, askForNote } from "./alarms.ts";
 import { coalesced, get, post } from "./client.ts";
 import { type Controls, controlsOf } from "./controls.ts";

@@ -1,8 +1,7 @@
 // The fleet at a glance: counts, alarms, plans, and a tile for each entity.
 
-import type { QueryAnswer } from "../history/query/job.ts";
-import type { SignedIn } from "../server/api/answers/answers.ts";
-import type { EntityMap, Fleet } from "../server/api/answers/present.ts";
+import type { QueryAnswer } from "../history/answers.ts";
+import type { EntityMap, Fleet, SignedIn } from "../server/api/answers.ts";
 import { alarmList } from "./alarms.ts";
 import { coalesced, get } from "./client.ts";
 import { type Child, card, h, problem, render } from "./dom.ts";

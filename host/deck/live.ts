@@ -1,6 +1,6 @@
 // Follows the server's stream. EventSource cannot send a token in a header, so this reads the stream itself.
 
-import type { Beat } from "../server/api/answers/present.ts";
+import type { Beat } from "../server/api/answers.ts";
 import { request } from "./client.ts";
 import { RECONNECT_MS, SILENCE_MS } from "./limits.ts";
 

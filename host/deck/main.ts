@@ -1,7 +1,6 @@
 // The Deck: signs in, follows the server, and shows the screen that the address names.
 
-import type { SignedIn } from "../server/api/answers/answers.ts";
-import type { Beat } from "../server/api/answers/present.ts";
+import type { Beat, SignedIn } from "../server/api/answers.ts";
 import { get, hasSession, signIn, signOut } from "./client.ts";
 import { chip, h, problem, render } from "./dom.ts";
 import { fleetScreen } from "./fleet.ts";

@@ -1,6 +1,6 @@
 // Entities among their pack's zones, to scale. There is no map behind them: nothing is loaded from outside.
 
-import type { EntityMap } from "../server/api/answers/present.ts";
+import type { EntityMap } from "../server/api/answers.ts";
 import { card, h, svg } from "./dom.ts";
 import { LABELS_MAX } from "./limits.ts";
 import { label, linkTo, number } from "./words.ts";

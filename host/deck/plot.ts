@@ -1,8 +1,8 @@
 // One field through time, with its limits, alarms and gaps.
 
 import uPlot from "uplot";
-import type { Series } from "../history/period/series.ts";
-import type { ShownField } from "../server/api/answers/present.ts";
+import type { Series } from "../history/answers.ts";
+import type { ShownField } from "../server/api/answers.ts";
 import { h, problem, render } from "./dom.ts";
 import { label, number, valueText, when } from "./words.ts";
 

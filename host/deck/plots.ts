@@ -1,7 +1,7 @@
 // An entity's plots, over one period.
 
-import type { Series } from "../history/period/series.ts";
-import type { EntityDetail, ShownField } from "../server/api/answers/present.ts";
+import type { Series } from "../history/answers.ts";
+import type { EntityDetail, ShownField } from "../server/api/answers.ts";
 import { get } from "./client.ts";
 import { h } from "./dom.ts";
 import { PLOTS_SHOWN } from "./limits.ts";

@@ -1,8 +1,8 @@
 // What an inspector asks for: the check of the log, its downloads, and what happened in it.
 
-import type { LoggedNote } from "../history/period/period.ts";
+import type { LoggedNote } from "../history/answers.ts";
 import type { StoreVerification } from "../server/commands/check.ts";
-import type { Event } from "../world/state.ts";
+import type { Event } from "../world/answers.ts";
 import { type Given, get, post, request } from "./client.ts";
 import { type Child, h, problem, render } from "./dom.ts";
 import { HAPPENINGS_SHOWN } from "./limits.ts";

@@ -1,4 +1,4 @@
-import type { SignedIn } from "../server/api/answers/answers.ts";
+import type { SignedIn } from "../server/api/answers.ts";
 
 export interface Screen {
   element: HTMLElement;

@@ -1,6 +1,6 @@
 // One entity in the overview.
 
-import type { EntitySummary, ShownField } from "../server/api/answers/present.ts";
+import type { EntitySummary, ShownField } from "../server/api/answers.ts";
 import { chip, h, svg } from "./dom.ts";
 import { ago, isBeyond, label, linkTo, number, valueText } from "./words.ts";
 

@@ -1,6 +1,6 @@
 // An entity's fields, grouped by their role. A field of numbers can be plotted or not.
 
-import type { ShownField } from "../server/api/answers/present.ts";
+import type { ShownField } from "../server/api/answers.ts";
 import { type Child, h } from "./dom.ts";
 import { isPlottable, type Plots } from "./plots.ts";
 import { valueWithUnit } from "./tile.ts";

@@ -1,6 +1,6 @@
 // Each rule of an entity: whether it is on, why, and the parts of its condition with their values.
 
-import type { Explanation, SeenPart } from "../history/why/explanation.ts";
+import type { Explanation, SeenPart } from "../history/answers.ts";
 import { type Child, chip, h } from "./dom.ts";
 import { label } from "./words.ts";
 

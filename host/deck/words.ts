@@ -1,6 +1,6 @@
 // Names, values and times as people read them, in the browser's language and zone.
 
-import type { ShownField } from "../server/api/answers/present.ts";
+import type { ShownField } from "../server/api/answers.ts";
 import { nowMs } from "./live.ts";
 
 const UNITS: [string, number][] = [

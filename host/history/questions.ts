@@ -2,8 +2,9 @@
 
 import type { Schema } from "../axion/schema.ts";
 import { isoTime, offsetOf } from "../log/timeline.ts";
+import type { Alarm } from "./answers.ts";
 import type { backtest } from "./backtest/backtest.ts";
-import { type Alarm, alarmsIn, overlapping } from "./period/alarms.ts";
+import { alarmsIn, overlapping } from "./period/alarms.ts";
 import { reach } from "./period/frame-range.ts";
 import { events, notes, type Period, summarisePeriod } from "./period/period.ts";
 import { series } from "./period/series.ts";

@@ -3,10 +3,11 @@
 
 import { isoTime } from "../readings/time/iso-time.ts";
 import { Input } from "../world/abi.ts";
+import type { Event } from "../world/answers.ts";
 import type { BaseFrame, Frame, FrameEvent } from "../world/frame.ts";
 import { type InputView, kindSet } from "../world/inputs.ts";
 import type { Names } from "../world/names.ts";
-import { describeEvent, type Event } from "../world/state.ts";
+import { describeEvent } from "../world/state.ts";
 import type { World } from "../world/world.ts";
 import { LogFault } from "./fault.ts";
 import { CHANGES_MAX } from "./limits.ts";

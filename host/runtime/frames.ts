@@ -2,10 +2,10 @@
 
 import { type Span, spanOf } from "../log/timeline.ts";
 import type { LogId } from "../store/store.ts";
+import type { Event } from "../world/answers.ts";
 import type { Frame } from "../world/frame.ts";
 import type { InputView } from "../world/inputs.ts";
 import type { Names } from "../world/names.ts";
-import type { Event } from "../world/state.ts";
 import type { World } from "../world/world.ts";
 
 /** A checked frame. Its arrays and its world last only for the call. */

@@ -1,11 +1,14 @@
 // "orix-edge/server": the part of the library that works on an orix.yaml. It is apart because it takes longer to load.
 
-export type { QueryAnswer as Answer, QueryRequest as Question } from "../history/query/job.ts";
+export type { QueryAnswer as Answer } from "../history/answers.ts";
+export type { QueryRequest as Question } from "../history/query/job.ts";
 export { searchFor } from "../history/query/query.ts";
 export { changeRollout, listRollouts, rolloutStatus, startRollout } from "../plugins/rollouts/admin.ts";
+export type { Sheet } from "../plugins/settings/answers.ts";
 export { changeSettings, changeTag, sendCommand } from "../plugins/settings/desk.ts";
-export { readSheets, type Sheet } from "../plugins/settings/sheet.ts";
-export { addToken, type Grant, listTokens, revokeToken, signInLink } from "./api/tokens.ts";
+export { readSheets } from "../plugins/settings/sheet.ts";
+export type { Grant } from "./api/answers.ts";
+export { addToken, listTokens, revokeToken, signInLink } from "./api/tokens.ts";
 export { advisersIn as listAdvisers, switchAdviserIn as switchAdviser } from "./commands/advisers.ts";
 export { acceptHistoryOf as acceptHistory, writeCheckpoint } from "./commands/audit.ts";
 export { checkStore as verifyStore } from "./commands/check.ts";

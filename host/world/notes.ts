@@ -4,21 +4,11 @@
 import { fromUtf8, utf8 } from "../base/bytes.ts";
 import { UsageError } from "../base/errors.ts";
 import { Input } from "./abi.ts";
+import type { Note } from "./answers.ts";
 import { Cells } from "./cells.ts";
 import { NOTE_BYTES_MAX } from "./limits.ts";
 import { bytesToWords, readBytes } from "./values.ts";
 import type { World } from "./world.ts";
-
-export interface Note {
-  /** "acknowledgement", "calibration", "remark", or a word of the operator's own. */
-  kind: string;
-  who: string;
-  text: string;
-  /** The entity's name. Without one, the note is about the whole world. */
-  entity?: string;
-  /** For an acknowledgement: the rule whose alarm it is. */
-  rule?: string;
-}
 
 /** The inputs that log a note at `worldMs`, for a caller that journals inputs before `world.apply`. */
 export function noteInputs(world: World, note: Note, worldMs: number): Int32Array {

@@ -3,6 +3,7 @@
 import { type Field, type Rule, type Schema, wordsOf } from "../axion/schema.ts";
 import { ABSENT, Header } from "./abi.ts";
 import { askTitle, questionsOf, REFUSAL_TYPE } from "./advice.ts";
+import type { Event } from "./answers.ts";
 import { commandTitle, overridesOf } from "./commands.ts";
 import type { FrameEvent } from "./frame.ts";
 import type { Names } from "./names.ts";
@@ -10,18 +11,6 @@ import { readValue, type Value } from "./values.ts";
 import type { World } from "./world.ts";
 
 export type EntityState = Record<string, Value>;
-
-export interface Event {
-  /** ISO 8601 UTC; or "earliest/latest", with ".." for no bound, if the device never learned the time. */
-  time: string;
-  entity: string;
-  rule: string | null;
-  kind: FrameEvent["kind"];
-  message?: string;
-  /** When it was found, if late readings put that after `time`. */
-  foundAt?: string;
-  value?: Value;
-}
 
 export function fieldValue(world: World, entity: number, field: Field): Value {
   return readValue(field.type, (word) => world.get(entity, field.column + word));

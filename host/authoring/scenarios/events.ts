@@ -6,7 +6,8 @@ import { fail, type SourcePosition, suggest } from "../../axion/syntax/place.ts"
 import { type Calendar, periodOf, timeOf } from "../../readings/yaml/times.ts";
 import { keysOf, listOf, type Node, textOf } from "../../readings/yaml/tree.ts";
 import { EVENT_KINDS } from "../../world/abi.ts";
-import { type Event, sourcesOf } from "../../world/state.ts";
+import type { Event } from "../../world/answers.ts";
+import { sourcesOf } from "../../world/state.ts";
 import { formatDuration } from "../../world/values.ts";
 import { PLUS_MINUS, showExpected, showValue, testOf } from "./expected.ts";
 import type { Mismatch } from "./stage.ts";

@@ -6,12 +6,13 @@ import { fail, type SourcePosition } from "../../axion/syntax/place.ts";
 import { Reader } from "../../base/cbor-reader.ts";
 import { zoneOffsets } from "../../readings/time/zones.ts";
 import type { Calendar } from "../../readings/yaml/times.ts";
+import type { Event } from "../../world/answers.ts";
 import { Verdict } from "../../world/batch.ts";
 import { groupsOf } from "../../world/encrypted.ts";
 import { readFrame } from "../../world/frame.ts";
 import type { Kernel } from "../../world/kernel.ts";
 import { Recorder } from "../../world/recorder.ts";
-import { describeEvent, type Event } from "../../world/state.ts";
+import { describeEvent } from "../../world/state.ts";
 import { defaultParameters, World } from "../../world/world.ts";
 
 export interface Mismatch {

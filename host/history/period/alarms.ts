@@ -1,17 +1,8 @@
 // Pairs the events that raise and clear each alarm.
 
 import type { TimedEvent } from "../../log/timeline.ts";
+import type { Alarm } from "../answers.ts";
 import type { SegmentSummary } from "../summaries/read.ts";
-
-export interface Alarm {
-  entity: string;
-  rule: string;
-  message?: string;
-  /** UTC ms. Where the event is not among those looked at, as in a gap, the bound on it. */
-  raisedMs: number;
-  /** Null while it is raised. */
-  clearedMs: number | null;
-}
 
 export class AlarmList {
   readonly alarms: Alarm[] = [];

@@ -3,6 +3,7 @@
 import type { Field, Limit } from "../../axion/schema.ts";
 import { offsetOf } from "../../log/timeline.ts";
 import { Column } from "../../world/abi.ts";
+import type { DataGap, LimitLine } from "../answers.ts";
 import {
   type FieldSummary,
   type Interval,
@@ -18,22 +19,7 @@ import { withStepper } from "../source/stepper.ts";
 import { findEntity } from "../state/entities.ts";
 import type { SegmentSummary } from "../summaries/read.ts";
 import { holdOf } from "../tracks.ts";
-import { extentOf, type Outage, outagesIn } from "./period.ts";
-
-export interface DataGap {
-  fromMs: number;
-  toMs: number;
-  cause: "no value" | "outside the log" | Outage["cause"];
-}
-
-export interface LimitLine extends Pick<Limit, "clause" | "text"> {
-  rule: string;
-  isAlarm: boolean;
-  test: "<" | "<=" | ">" | ">=";
-  value: number;
-  fromMs: number;
-  toMs: number;
-}
+import { extentOf, outagesIn } from "./period.ts";
 
 /** Each change of a field that readings do not carry. Timers change it too, so this goes step by step. */
 function traceChanges(

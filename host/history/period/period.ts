@@ -4,8 +4,9 @@ import { UsageError } from "../../base/errors.ts";
 import { isoTime } from "../../log/timeline.ts";
 import { instantsOf, parseTime } from "../../readings/time/times.ts";
 import { DAY_MS, type Offsets } from "../../readings/time/zones.ts";
-import { type Note, noteReader } from "../../world/notes.ts";
-import type { Event } from "../../world/state.ts";
+import type { Event } from "../../world/answers.ts";
+import { noteReader } from "../../world/notes.ts";
+import type { LoggedNote } from "../answers.ts";
 import type { Interval } from "../samples.ts";
 import { firstToReach, segmentAt } from "../source/locate.ts";
 import type { Log } from "../source/segments.ts";
@@ -74,8 +75,6 @@ export async function events(log: Log, query: Period & { entity?: string } = {})
     .map(({ event }) => event)
     .filter(({ entity }) => entity === (query.entity ?? entity));
 }
-
-export type LoggedNote = Note & { time: string; atMs: number };
 
 export function notesIn(summaries: SegmentSummary[]): LoggedNote[] {
   const read = noteReader();

@@ -2,6 +2,7 @@
 
 import type { Field } from "../../axion/schema.ts";
 import { UsageError } from "../../base/errors.ts";
+import type { DataGap, Points, Series } from "../answers.ts";
 import { BUCKETS_DEFAULT, BUCKETS_MAX, COARSE_RUN, FINE_RUN, RUNS_PER_BUCKET_MIN } from "../limits.ts";
 import {
   type FieldSummary,
@@ -17,8 +18,8 @@ import type { Log } from "../source/segments.ts";
 import { chosen, unknown } from "../state/entities.ts";
 import type { SegmentSummary } from "../summaries/read.ts";
 import { latestTracks } from "../summaries/read.ts";
-import { type Alarm, alarmsIn, overlapping } from "./alarms.ts";
-import { type DataGap, fieldSummariesOf, gapsIn, type LimitLine, limitsIn } from "./field-history.ts";
+import { alarmsIn, overlapping } from "./alarms.ts";
+import { fieldSummariesOf, gapsIn, limitsIn } from "./field-history.ts";
 import { type Period, summarisePeriod } from "./period.ts";
 
 export interface SeriesQuery extends Period {
@@ -26,23 +27,6 @@ export interface SeriesQuery extends Period {
   field: string;
   /** The plot's width in pixels. */
   buckets?: number;
-}
-
-export interface Points {
-  /** UTC ms, in order. A value holds until the next point, and null starts a gap. */
-  times: number[];
-  values: (number | null)[];
-}
-
-export interface Series extends Points {
-  entity: string;
-  field: string;
-  unit?: string;
-  fromMs: number;
-  toMs: number;
-  gaps: DataGap[];
-  limits: LimitLine[];
-  alarms: Alarm[];
 }
 
 /** The time before the first value takes no buckets, so a young log can be drawn larger than it was asked for. */

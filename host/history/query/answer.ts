@@ -2,8 +2,9 @@
 
 import { OrixError, UsageError } from "../../base/errors.ts";
 import { formatDuration } from "../../world/values.ts";
+import type { QueryAnswer } from "../answers.ts";
 import type { Dialect } from "../projections/tables/tables.ts";
-import type { QueryAnswer, QueryRequest } from "./job.ts";
+import type { QueryRequest } from "./job.ts";
 import { ANSWER_BYTES_MAX, QUERY_MS_DEFAULT, ROWS_DEFAULT } from "./limits.ts";
 
 export type QueryStatement = Required<Omit<QueryRequest, "words">>;

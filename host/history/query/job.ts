@@ -1,7 +1,6 @@
 // What a query's process is asked, and what it answers.
 
 import type { StoreLocation } from "../../store/open.ts";
-import type { ProjectionFault } from "../projections/runner.ts";
 
 /** With neither `sql` nor `words`, it asks for the tables and their columns. */
 export interface QueryRequest {
@@ -12,16 +11,6 @@ export interface QueryRequest {
   words?: string[];
   timeMs?: number;
   rowsMax?: number;
-}
-
-export interface QueryAnswer {
-  columns: string[];
-  /** An integer beyond ±2^53 is text, and so is a blob, in hex. */
-  rows: (string | number | null)[][];
-  /** There were more rows. */
-  isCut: boolean;
-  /** The damaged logs, whose later rows the tables lack. */
-  lacks?: ProjectionFault[];
 }
 
 export interface QueryJob {

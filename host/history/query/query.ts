@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { OrixError, UsageError } from "../../base/errors.ts";
 import { startSubprocess } from "../../base/subprocess.ts";
 import { TIMEOUT_MS_DEFAULT, WorkerFailure } from "../../base/worker.ts";
-import type { QueryAnswer, QueryJob, QueryRequest } from "./job.ts";
+import type { QueryAnswer } from "../answers.ts";
+import type { QueryJob, QueryRequest } from "./job.ts";
 
 export async function runQuery(job: QueryJob): Promise<QueryAnswer> {
   const { NODE_EXTRA_CA_CERTS, ORIX_MEMORY_MIB } = process.env;

@@ -4,8 +4,9 @@
 import { OrixError } from "../../base/errors.ts";
 import { startThread, WorkerFailure } from "../../base/worker.ts";
 import { CHUNK_MS_MAX } from "../../log/limits.ts";
+import type { QueryAnswer } from "../answers.ts";
 import { tooLong } from "./answer.ts";
-import type { QueryAnswer, QueryJob } from "./job.ts";
+import type { QueryJob } from "./job.ts";
 import { MEMORY_CHECK_MS, QUERY_BYTES_MAX, QUERY_MS_DEFAULT } from "./limits.ts";
 import type { QueryApi } from "./worker.ts";
 

@@ -3,6 +3,7 @@
 import { OrixError } from "../../base/errors.ts";
 import { serveCalls } from "../../base/rpc.ts";
 import { withStore } from "../../store/open.ts";
+import type { QueryAnswer } from "../answers.ts";
 import { fileListing, storeListing } from "../projections/logs.ts";
 import { ProjectionRunner } from "../projections/runner.ts";
 import { openTables, worldsIn } from "../projections/tables/location.ts";
@@ -10,7 +11,7 @@ import { TableProjection } from "../projections/tables/projection.ts";
 import { SiteEventProjection } from "../projections/tables/site-events.ts";
 import { columnsIn, faultsIn, type Tables, viewsIn } from "../projections/tables/tables.ts";
 import { answer, statementOf } from "./answer.ts";
-import type { QueryAnswer, QueryJob } from "./job.ts";
+import type { QueryJob } from "./job.ts";
 
 async function fillFrom(tables: Tables, { from, worlds }: QueryJob): Promise<void> {
   const projections = [new TableProjection(tables)];

@@ -2,9 +2,10 @@
 
 import type { Field, Part, ValueType } from "../../axion/schema.ts";
 import { heartbeat } from "../../base/rpc.ts";
+import type { DataGap, LimitLine, Points } from "../answers.ts";
 import { BUCKETS_DEFAULT } from "../limits.ts";
-import { type DataGap, fieldSummariesOf, gapsIn, type LimitLine, limitsIn } from "../period/field-history.ts";
-import { type Points, pointsOf } from "../period/series.ts";
+import { fieldSummariesOf, gapsIn, limitsIn } from "../period/field-history.ts";
+import { pointsOf } from "../period/series.ts";
 import { type Interval, joined, touches } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
 import type { SegmentSummary } from "../summaries/read.ts";

@@ -1,7 +1,7 @@
 // Statistics of one field over a period. A value counts for as long as it holds, so a sensor that reports only on
 // change gives the same figures as one that reports each minute. Gaps count for nothing.
 
-import type { DataGap, LimitLine } from "../period/field-history.ts";
+import type { DataGap, LimitLine } from "../answers.ts";
 import type { Interval, Samples } from "../samples.ts";
 
 const KELVIN = 273.15;

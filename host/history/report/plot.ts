@@ -4,7 +4,7 @@ import { isoTime } from "../../log/timeline.ts";
 import { html, type Markup } from "../../page/markup.ts";
 import { valueTicks } from "../../page/ticks.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, type Offsets, wallToUtc } from "../../readings/time/zones.ts";
-import type { Alarm } from "../period/alarms.ts";
+import type { Alarm } from "../answers.ts";
 import type { Interval } from "../samples.ts";
 import type { FieldReport } from "./field.ts";
 import { limitText, numberText, printerOf } from "./wording.ts";

@@ -2,9 +2,8 @@
 
 import { type Content, html, type Markup, table } from "../../page/markup.ts";
 import type { Offsets } from "../../readings/time/zones.ts";
+import type { DataGap, LoggedNote } from "../answers.ts";
 import { REPORT_DAYS_MAX } from "../limits.ts";
-import type { DataGap } from "../period/field-history.ts";
-import type { LoggedNote } from "../period/period.ts";
 import type { Interval } from "../samples.ts";
 import type { FieldReport } from "./field.ts";
 import type { Figures } from "./figures.ts";

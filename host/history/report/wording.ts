@@ -3,7 +3,7 @@
 import { isoTime } from "../../log/timeline.ts";
 import type { Offsets } from "../../readings/time/zones.ts";
 import { formatDuration } from "../../world/values.ts";
-import type { LimitLine } from "../period/field-history.ts";
+import type { LimitLine } from "../answers.ts";
 import type { FieldReport } from "./field.ts";
 
 const TESTS = { "<": "below", "<=": "at or below", ">": "above", ">=": "at or above" };

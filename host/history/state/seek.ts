@@ -5,9 +5,11 @@ import { UsageError } from "../../base/errors.ts";
 import { isoTime, labelTime, offsetOf } from "../../log/timeline.ts";
 import { Column, Header } from "../../world/abi.ts";
 import { raisedRules } from "../../world/alarms.ts";
+import type { Event } from "../../world/answers.ts";
 import { Names } from "../../world/names.ts";
-import { describeGlobals, type EntityState, type Event, fieldValue } from "../../world/state.ts";
+import { describeGlobals, type EntityState, fieldValue } from "../../world/state.ts";
 import type { Value } from "../../world/values.ts";
+import type { Difference, Moment } from "../answers.ts";
 import { type Time, utcOf } from "../period/period.ts";
 import { locate, segmentAt } from "../source/locate.ts";
 import { type Log, type Segment, stateOf } from "../source/segments.ts";
@@ -27,18 +29,6 @@ export interface StateQuery extends When {
   entity?: string;
   /** Then go so many ticks on, or back. With `entity`, only its own count. */
   step?: number;
-}
-
-export interface Moment {
-  time: string;
-  /** The later time that was asked for, if the log has ended by then or has a break there. */
-  unreached?: string;
-  timeMs: number;
-  tick: number;
-  state: Record<string, EntityState>;
-  globals: EntityState;
-  /** Those that are raised. */
-  alarms: { entity: string; rule: string; message?: string }[];
 }
 
 async function firstTickOf(log: Log, segment: Segment): Promise<number> {
@@ -172,18 +162,6 @@ export async function stateWithEvents(log: Log, query: StateQuery = {}): Promise
   const moment = await state(log, query);
   const isEnd = query.at === undefined && query.tick === undefined && !query.step;
   return { ...moment, events: await foundBetween(log, -Infinity, isEnd ? Infinity : moment.timeMs, query.entity) };
-}
-
-export interface Difference {
-  from: string;
-  to: string;
-  /** The times that were asked for, at which the log has ended or has a break. */
-  unreached?: string[];
-  added: string[];
-  removed: string[];
-  /** A global has no entity. */
-  changes: { entity: string | null; field: string; before: Value; after: Value }[];
-  events: Event[];
 }
 
 export async function diff(log: Log, from: When, to: When, entity?: string): Promise<Difference> {

@@ -1,62 +1,14 @@
 // Why one rule is as it is: its parts, the first that failed, and what would change it.
 
 import type { Condition, Part, Schema } from "../../axion/schema.ts";
-import type { Value } from "../../world/values.ts";
-import { ago, type ProbeView, readMsOf, remarkOn, shown, valueIn, type Wait, waitOf, wordOf } from "./parts.ts";
+import type { Explanation, SeenClauses, SeenPart } from "../answers.ts";
+import { ago, type ProbeView, readMsOf, remarkOn, shown, valueIn, waitOf, wordOf } from "./parts.ts";
 import { firstFailure, phrase, shortfall } from "./phrases.ts";
 
 /** The records of assembly/kernel/probes.ts: from each rule's latest tick, and from its latest change. */
 export interface Probes {
   latest: BigInt64Array;
   changed: BigInt64Array;
-}
-
-export interface SeenPart {
-  /** As the pack's author wrote it. */
-  text: string;
-  /** Null for absent, and left out for a long text or collection. */
-  value?: Value;
-  /** The value with its unit, for people. */
-  shown: string;
-  /** Such as how long it has held, or why it is absent. */
-  remark?: string;
-  /** For a wait that has begun. */
-  wait?: Wait;
-  /** For an input: the time of its latest value. */
-  readAt?: string;
-  /** The first part that kept the rule from firing, or from clearing. */
-  isFirstFailure?: true;
-  /** Constants are left out. */
-  parts: SeenPart[];
-}
-
-export interface SeenClauses {
-  /** The tick whose values these are. */
-  time: string;
-  applies?: SeenPart;
-  when?: SeenPart;
-  until?: SeenPart;
-}
-
-export interface Explanation extends Partial<Omit<SeenClauses, "time">> {
-  entity: string;
-  rule: string;
-  message?: string;
-  isAlarm: boolean;
-  trigger?: string;
-  time: string;
-  /** As in a Moment. */
-  unreached?: string;
-  /** The latest tick at which it was tested, which the parts are from; null if there was none. */
-  testedAt: string | null;
-  /** Whether it is on; for a rule with a trigger, whether it acted when last due. */
-  fired: boolean;
-  /** For a rule that is on: what it saw as it came on. */
-  cameOn?: SeenClauses;
-  firstFailure?: string;
-  /** A sentence on what happened, and one on what it would take to change that. */
-  summary: string;
-  wouldChange?: string;
 }
 
 function seen(view: ProbeView, part: Part, failure: Part | undefined): SeenPart {

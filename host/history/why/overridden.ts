@@ -2,7 +2,7 @@
 
 import type { Override } from "../../world/commands.ts";
 import { formatDuration } from "../../world/values.ts";
-import type { Explanation } from "./explanation.ts";
+import type { Explanation } from "../answers.ts";
 
 interface Subject {
   entity: string;

@@ -3,11 +3,7 @@
 import type { Part } from "../../axion/schema.ts";
 import { ABSENT } from "../../world/abi.ts";
 import { formatDuration, readValue, type Value } from "../../world/values.ts";
-
-export interface Wait {
-  heldMs: number;
-  neededMs: number;
-}
+import type { Wait } from "../answers.ts";
 
 /** A rule's record, and the moment from which waits are measured. */
 export interface ProbeView {

@@ -7,12 +7,13 @@ import { ABSENT, Input } from "../../world/abi.ts";
 import { conditionsOf } from "../../world/alarms.ts";
 import { type Override, overridesOf } from "../../world/commands.ts";
 import type { World } from "../../world/world.ts";
+import type { Explanation } from "../answers.ts";
 import { kernelOf, type Log, type Segment } from "../source/segments.ts";
 import { type Stepper, withStepper } from "../source/stepper.ts";
 import { chosen, entitiesFor, unknown } from "../state/entities.ts";
 import { visit, type When } from "../state/seek.ts";
 import { summariesOf } from "../summaries/read.ts";
-import { type Explanation, explain, type Probes } from "./explanation.ts";
+import { explain, type Probes } from "./explanation.ts";
 import { explainOverride } from "./overridden.ts";
 
 export interface WhyQuery extends When {

@@ -4,6 +4,7 @@ import type { Sql, Write } from "../../store/driver.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { recordAction } from "../../store/leaves.ts";
 import type { Store } from "../../store/store.ts";
+import type { AdviserStatus } from "./answers.ts";
 import type { AdviserConfig } from "./config.ts";
 
 export interface Cost {
@@ -19,15 +20,6 @@ export interface Spent extends Cost {
 export interface Account {
   spent: Spent;
   isOff: boolean;
-}
-
-export interface AdviserStatus {
-  name: string;
-  isOff: boolean;
-  budget: Cost & { perMs: number };
-  spent: Cost;
-  /** When the budget is whole again; null if it is. */
-  renews: string | null;
 }
 
 type Budget = AdviserConfig["budget"];

@@ -4,7 +4,8 @@
 import { OrixError, UsageError } from "../../base/errors.ts";
 import type { Context } from "../../runtime/context.ts";
 import { checkAnswer, type Refusal } from "../../world/advice.ts";
-import { type Account, type AdviserStatus, charged, saveSpent, saveSwitch, spentAt, statusOf } from "./account.ts";
+import { type Account, charged, saveSpent, saveSwitch, spentAt, statusOf } from "./account.ts";
+import type { AdviserStatus } from "./answers.ts";
 import { call } from "./call.ts";
 import type { AdviserConfig } from "./config.ts";
 import { type Exchange, exchangeOf } from "./exchange.ts";

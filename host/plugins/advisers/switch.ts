@@ -2,7 +2,7 @@
 
 import { suggest } from "../../axion/syntax/place.ts";
 import { UsageError } from "../../base/errors.ts";
-import type { AdviserStatus } from "./account.ts";
+import type { AdviserStatus } from "./answers.ts";
 import type { Advisers } from "./open.ts";
 
 export function unknownAdviser(name: string, names: string[]): UsageError {

@@ -12,6 +12,7 @@ import { recordAction } from "../../store/leaves.ts";
 import * as stored from "../../store/rollouts.ts";
 import { addBundle, type Store } from "../../store/store.ts";
 import { unacceptedLosses } from "../../world/losses.ts";
+import type { Status } from "./answers.ts";
 import { CANARY_PERCENT, SILENCE_MS, TOLERANCE_PERCENT, TRIAL_MS, TROUBLES_MAX, WAIT_MS_MAX } from "./limits.ts";
 
 export interface Admin {
@@ -32,18 +33,6 @@ export interface Wishes {
   silenceMs?: number;
   /** What the change of pack may lose. */
   forget?: string[];
-}
-
-export interface Status extends Omit<stored.RolloutTerms, "version" | "seals" | "startedMs"> {
-  id: number;
-  phase: stored.Phase;
-  isHalted: boolean;
-  reason: string;
-  pack: string;
-  started: string;
-  /** How many targets are at each stage. */
-  stages: Partial<stored.RolloutCounts["stages"]>;
-  troubles: Pick<stored.RolloutTarget, "name" | "stage" | "reason">[];
 }
 
 /** The pack that each sender runs. Senders of one pack share one object. */

@@ -1,70 +1,18 @@
 // One target's settings and commands, as people see them. What is desired comes from the edits, and what is reported
 // from the world, which for a sender is a replay of its log.
 
-import { type Argument, OVERRIDE, type Setting, type ValueType } from "../../axion/schema.ts";
+import { type Argument, OVERRIDE, type Setting } from "../../axion/schema.ts";
 import { latestCommands, readEntries, readEntry, type Target, tagsOf } from "../../store/controls.ts";
 import { Column } from "../../world/abi.ts";
 import { readArguments, wantedFor } from "../../world/arguments.ts";
 import { overridesOf } from "../../world/commands.ts";
 import { fullName, settingText, wanted } from "../../world/settings.ts";
-import type { Value } from "../../world/values.ts";
+import type { Author, CommandShown, EditShown, Offer, SettingShown, Sheet } from "./answers.ts";
 import { desireOf } from "./desired.ts";
 import { type Desk, eachTarget, type Found, onlyEntity } from "./desk.ts";
 import { editsAt, type Registers, registersOf } from "./edits.ts";
 import { type Command, depthOf, type Edit, type Outcome, outcomeId } from "./entries.ts";
 import { COMMANDS_SHOWN, EXCEPTIONS_SHOWN } from "./limits.ts";
-
-export interface Author {
-  who: string;
-  /** As seen from this site. */
-  place: "here" | "on the device" | "on site" | "at the hub";
-  timeMs: number;
-}
-
-export interface EditShown extends Author {
-  value: string | null;
-  /** It is of the whole world, and this sheet is of an entity. */
-  isInherited: boolean;
-}
-
-export interface SettingShown {
-  name: string;
-  type: ValueType;
-  /** What it takes, in words. */
-  takes: string;
-  /** Null if it has never been edited. */
-  desired: string | null;
-  reported: string;
-  edit: EditShown | null;
-  /** Edits that were concurrent with one that won. They stay until the next edit. */
-  losers: EditShown[];
-  /** For a whole world: the first of the entities that have a value of their own. */
-  exceptions: string[];
-}
-
-export interface CommandShown extends Author, Pick<Command, "id" | "entity" | "name" | "args" | "expiresMs"> {
-  state: Outcome["state"] | "pending";
-  reason: string;
-  endedMs: number | null;
-}
-
-/** A command that the entity takes. With `output`, it is the override of that output. */
-export interface Offer {
-  name: string;
-  output?: string;
-  args: { name: string; type: ValueType; takes: string; isNeeded: boolean; default: Value }[];
-}
-
-export interface Sheet {
-  world: string;
-  entity: string;
-  tags: string[];
-  settings: SettingShown[];
-  /** Newest first. */
-  commands: CommandShown[];
-  offers: Offer[];
-  overrides: { output: string; value: Value; force: boolean; untilMs: number | null }[];
-}
 
 function authorOf(log: string, { who, depth, timeMs }: Edit | Command): Author {
   const others = depth === 0 ? "on the device" : depth < depthOf(log) ? "on site" : "at the hub";

@@ -4,7 +4,7 @@ import { hash } from "node:crypto";
 import { type InputField, inputFields, type ValueType } from "../../axion/schema.ts";
 import { isoTime } from "../../log/timeline.ts";
 import { Input } from "../../world/abi.ts";
-import type { Event } from "../../world/state.ts";
+import type { Event } from "../../world/answers.ts";
 import type { Value } from "../../world/values.ts";
 import { inputUtcMs, type SeenFrame } from "../frames.ts";
 

@@ -3,24 +3,15 @@
 import { appendFileSync, createReadStream, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import type { Access, AccessEntry } from "./answers.ts";
 import { ACCESS_DAYS, ACCESS_REPEAT_MS, ACCESS_TAIL_BYTES, ACCESS_TEXT_MAX } from "./limits.ts";
-
-export interface Access {
-  /** The token's name; null if it had none that is valid. */
-  who: string | null;
-  address: string;
-  operation: string;
-  parameters: Record<string, unknown>;
-  /** "allowed", or the status of the refusal. */
-  outcome: "allowed" | number;
-}
 
 function shortened(value: unknown): unknown {
   const json = JSON.stringify(value) ?? "";
   return json.length > ACCESS_TEXT_MAX ? `${json.slice(0, ACCESS_TEXT_MAX)}…` : value;
 }
 
-function parsed(line: string): unknown {
+function parsed(line: string): AccessEntry {
   try {
     return JSON.parse(line);
   } catch {
@@ -66,7 +57,7 @@ export class Accesses {
   }
 
   /** Newest first. */
-  async latest(count: number): Promise<unknown[]> {
+  async latest(count: number): Promise<AccessEntry[]> {
     const lines: string[] = [];
     for (const path of this.paths()) {
       const start = Math.max(0, statSync(path).size - ACCESS_TAIL_BYTES);

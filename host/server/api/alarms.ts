@@ -7,8 +7,9 @@ import { readAlarmsAfter } from "../../store/alarms.ts";
 import type { Write } from "../../store/driver.ts";
 import { readFacts, saveFact } from "../../store/facts.ts";
 import { recordAction } from "../../store/leaves.ts";
-import { type Note, writeNote } from "../../world/notes.ts";
-import type { Acknowledgement, RaisedAlarm } from "./answers/present.ts";
+import type { Note } from "../../world/answers.ts";
+import { writeNote } from "../../world/notes.ts";
+import type { Acknowledgement, RaisedAlarm } from "./answers.ts";
 import { ROWS_A_TURN } from "./limits.ts";
 import type { Call } from "./route.ts";
 

@@ -1,5 +1,6 @@
 // The API and the Deck, put together.
 
+import * as z from "zod";
 import { type Handler, HttpError } from "../../base/http-server.ts";
 import type { Running } from "../running.ts";
 import { Accesses } from "./accesses.ts";
@@ -42,8 +43,8 @@ export const ROUTES: Route[] = [
     role: "anyone",
     takes: {},
     summary: "This description",
-    gives: "OpenAPI 3.1",
-    answer: (): object => describeApi(ROUTES),
+    gives: z.object({ openapi: z.string() }).describe("OpenAPI 3.1"),
+    answer: (): { openapi: string } => describeApi(ROUTES),
   }),
 ];
 

@@ -4,13 +4,14 @@
 import type { IncomingMessage } from "node:http";
 import * as z from "zod";
 import { type Handler, type HttpCall, HttpError, readJson, statusOf } from "../../base/http-server.ts";
-import type { Access } from "./accesses.ts";
+import type { Access, Grant } from "./answers.ts";
+import { ROLES } from "./answers.ts";
 import { COST_OF_REFUSAL } from "./limits.ts";
 import { checkOrigin } from "./origin.ts";
 import { rateLimiter } from "./rates.ts";
 import { revealer } from "./reveal.ts";
 import { type ApiServices, type Route, unknownWorld } from "./route.ts";
-import { type Grant, grantOf, mayRead, ROLES } from "./tokens.ts";
+import { grantOf, mayRead } from "./tokens.ts";
 
 async function parametersOf(route: Route, request: IncomingMessage, url: URL): Promise<Record<string, unknown>> {
   const given = route.method === "POST" ? await readJson(request) : Object.fromEntries(url.searchParams);

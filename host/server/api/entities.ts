@@ -8,7 +8,7 @@ import { fieldValue } from "../../world/state.ts";
 import type { Value } from "../../world/values.ts";
 import type { World } from "../../world/world.ts";
 import { raisedAlarms } from "./alarms.ts";
-import type { EntityDetail, ShownField } from "./answers/present.ts";
+import type { EntityDetail, ShownField } from "./answers.ts";
 import type { Reveal } from "./reveal.ts";
 import type { Call } from "./route.ts";
 import type { View } from "./worlds.ts";

@@ -3,7 +3,7 @@
 import { parseTime } from "../../readings/time/times.ts";
 import type { EventItem } from "../../runtime/outbox/items.ts";
 import { hasRecords, readRecordsOf } from "../../store/alarms.ts";
-import type { Event } from "../../world/state.ts";
+import type { Event } from "../../world/answers.ts";
 import { type Call, unknownWorld } from "./route.ts";
 
 interface EventsQuery {

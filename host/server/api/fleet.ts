@@ -4,7 +4,7 @@ import type { EntityType, Field, Schema } from "../../axion/schema.ts";
 import { Header } from "../../world/abi.ts";
 import { readValue } from "../../world/values.ts";
 import { raisedAlarms } from "./alarms.ts";
-import type { EntitySummary, Fleet, RaisedAlarm } from "./answers/present.ts";
+import type { EntitySummary, Fleet, RaisedAlarm } from "./answers.ts";
 import { eachEntity, freshnessOf, showFields, shownOf } from "./entities.ts";
 import { HEADLINE_FIELDS, ROWS_A_TURN, TOTALS_MAX } from "./limits.ts";
 import type { Call } from "./route.ts";

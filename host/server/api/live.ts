@@ -4,9 +4,10 @@ import type { ServerResponse } from "node:http";
 import { HttpError } from "../../base/http-server.ts";
 import type { Commit } from "../../runtime/commit.ts";
 import type { Site } from "../../runtime/site.ts";
+import type { Grant } from "./answers.ts";
 import { BEAT_MS, STREAM_BYTES_MAX, STREAMS_MAX } from "./limits.ts";
 import { type News, Tail } from "./tail.ts";
-import { type Grant, mayRead } from "./tokens.ts";
+import { mayRead } from "./tokens.ts";
 
 interface Stream {
   response: ServerResponse;

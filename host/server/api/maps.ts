@@ -3,7 +3,7 @@
 import { type EntityType, type Field, inputFields } from "../../axion/schema.ts";
 import { numberOf } from "../../history/samples.ts";
 import { raisedAlarms } from "./alarms.ts";
-import type { EntityMap } from "./answers/present.ts";
+import type { EntityMap } from "./answers.ts";
 import { eachEntity } from "./entities.ts";
 import { byEntity } from "./fleet.ts";
 import { PLAN_POINTS_MAX, ROWS_A_TURN } from "./limits.ts";

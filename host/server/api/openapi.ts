@@ -1,6 +1,7 @@
 // The API's description, made from the routes that serve it.
 
 import * as z from "zod";
+import { NAMED } from "../../base/answers.ts";
 import { BASE, type Route } from "./route.ts";
 
 const REFUSAL = {
@@ -15,24 +16,21 @@ const REFUSAL = {
 const SCHEMAS = "#/components/schemas/";
 
 /** The named schemas, and one for each operation's answer. */
-async function answerSchemas(): Promise<Record<string, object>> {
-  const { ANSWERS } = await import("./answers/answers.ts");
-  const { NAMED } = await import("./answers/basics.ts");
+function answerSchemas(routes: Route[]): Record<string, object> {
   const all = z.registry<{ id: string }>();
   for (const [id, schema] of Object.entries(NAMED)) all.add(schema, { id });
-  // One schema may be the answer of several.
-  for (const [operation, schema] of Object.entries(ANSWERS))
-    all.add(
-      z.lazy(() => schema),
-      { id: `${operation}Answer` },
-    );
+  for (const { operation, gives } of routes.filter(({ type }) => !type)) {
+    // A registry holds a schema under one name, and one schema may be the answer of several operations.
+    const answer = z.lazy(() => gives);
+    all.add(answer, { id: `${operation}Answer` });
+  }
   // As inputs, objects may have further properties, so one that is added later breaks no client.
   const { schemas } = z.toJSONSchema(all, { io: "input", uri: (id) => SCHEMAS + id });
   return Object.fromEntries(Object.entries(schemas).map(([id, { $schema: _, $id: __, ...schema }]) => [id, schema]));
 }
 
-function operationOf({ method, operation, summary, role, takes, gives, type }: Route, schemas: object): object {
-  const answer = `${operation}Answer` in schemas ? { schema: { $ref: `${SCHEMAS}${operation}Answer` } } : {};
+function operationOf({ method, operation, summary, role, takes, gives, type }: Route): object {
+  const answer = type ? {} : { schema: { $ref: `${SCHEMAS}${operation}Answer` } };
   const { $schema: _, ...schema } = z.toJSONSchema(z.strictObject(takes), { io: "input" });
   const parameters = Object.entries(schema.properties ?? {}).map(([name, own]) => {
     const { description } = own as { description?: string };
@@ -45,15 +43,18 @@ function operationOf({ method, operation, summary, role, takes, gives, type }: R
     ...(method === "POST"
       ? { requestBody: { required: true, content: { "application/json": { schema } } } }
       : { parameters }),
-    responses: { 200: { description: gives, content: { [type ?? "application/json"]: answer } }, "4XX": REFUSAL },
+    responses: {
+      200: { description: gives.description ?? summary, content: { [type ?? "application/json"]: answer } },
+      "4XX": REFUSAL,
+    },
   };
 }
 
-export async function describeApi(routes: Route[]): Promise<object> {
-  const schemas = await answerSchemas();
+export function describeApi(routes: Route[]): { openapi: string; [part: string]: unknown } {
+  const schemas = answerSchemas(routes);
   const paths: Record<string, Record<string, object>> = {};
   for (const route of routes)
-    paths[route.path] = { ...paths[route.path], [route.method.toLowerCase()]: operationOf(route, schemas) };
+    paths[route.path] = { ...paths[route.path], [route.method.toLowerCase()]: operationOf(route) };
   return {
     openapi: "3.1.0",
     info: { title: "orix", version: "1" },

@@ -5,11 +5,11 @@ import * as z from "zod";
 import { HttpError } from "../../base/http-server.ts";
 import type { Running } from "../running.ts";
 import type { Accesses } from "./accesses.ts";
+import type { Grant, Role } from "./answers.ts";
 import type { Histories } from "./histories.ts";
 import type { Jobs } from "./jobs.ts";
 import type { Live } from "./live.ts";
 import type { Reveal } from "./reveal.ts";
-import type { Grant, Role } from "./tokens.ts";
 import type { Worlds } from "./worlds.ts";
 
 export const BASE = "/api/v1";
@@ -34,7 +34,7 @@ export interface Call extends ApiServices {
   response: ServerResponse;
 }
 
-export interface Route<Shape extends z.ZodRawShape = z.ZodRawShape> {
+export interface Route<Shape extends z.ZodRawShape = z.ZodRawShape, Answer = unknown> {
   method: "GET" | "POST" | "DELETE";
   path: string;
   /** Its name in the description and in the access record. */
@@ -46,15 +46,16 @@ export interface Route<Shape extends z.ZodRawShape = z.ZodRawShape> {
   takes: Shape;
   /** Its `world` may be a gateway, which has no log under its own name. */
   takesSender?: boolean;
-  gives: string;
+  /** The answer's schema. With a `type`, only its description counts. */
+  gives: z.ZodType<Answer>;
   /** The media type, if it is not JSON. */
   type?: string;
   /** Against the rate limit; by default, 1. */
   cost?: number;
-  answer(given: z.output<z.ZodObject<Shape>>, call: Call): unknown;
+  answer(given: z.output<z.ZodObject<Shape>>, call: Call): NoInfer<Answer | Promise<Answer>>;
 }
 
-export function route<Shape extends z.ZodRawShape>(declared: Route<Shape>): Route {
+export function route<Shape extends z.ZodRawShape, Answer>(declared: Route<Shape, Answer>): Route {
   return declared as Route;
 }
 
@@ -63,9 +64,9 @@ export function unknownWorld(name: string): HttpError {
 }
 
 export const text = (description: string): z.ZodString => z.string().min(1).max(1000).describe(description);
-export const count = (most: number, description: string) =>
+export const count = (most: number, description: string): z.ZodCoercedNumber =>
   z.coerce.number().int().min(0).max(most).describe(description);
-export const time = (description: string) =>
+export const time = (description: string): z.ZodOptional<z.ZodType<string | number>> =>
   text(`${description}: ISO 8601, or milliseconds since 1970`)
     .transform((given) => (/^\d{9,}$/.test(given) ? Number(given) : given))
     .optional();

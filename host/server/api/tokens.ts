@@ -9,21 +9,8 @@ import { recordAction } from "../../store/leaves.ts";
 import type { Store } from "../../store/store.ts";
 import * as stored from "../../store/tokens.ts";
 import { NAME_PATTERN } from "../limits.ts";
+import type { Grant } from "./answers.ts";
 import { LINK_MS, SESSION_MS } from "./limits.ts";
-
-/** Each may do all that those before it may. */
-export const ROLES = ["viewer", "operator", "admin"] as const;
-export type Role = (typeof ROLES)[number];
-
-export interface Grant {
-  name: string;
-  role: Role;
-  /** Names, each of which may end in "*". */
-  worlds: string[];
-  /** The `@encrypted` groups that it may read. */
-  groups: string[];
-  expiresMs?: number;
-}
 
 /** Each change of tokens goes into the store's signed tree, under this name. */
 export interface Issuer {

@@ -1,6 +1,7 @@
 // `orix adviser`, with the server running or not.
 
-import { type AdviserStatus, readAccount, saveSwitch, statusOf } from "../../plugins/advisers/account.ts";
+import { readAccount, saveSwitch, statusOf } from "../../plugins/advisers/account.ts";
+import type { AdviserStatus } from "../../plugins/advisers/answers.ts";
 import { unknownAdviser } from "../../plugins/advisers/switch.ts";
 import { administer } from "../actions.ts";
 import { withNewPlace } from "../config/place.ts";

@@ -3,9 +3,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { suggest } from "../../axion/syntax/place.ts";
 import { OrixError, UsageError } from "../../base/errors.ts";
+import type { Sheet } from "../../plugins/settings/answers.ts";
 import type { Desk } from "../../plugins/settings/desk.ts";
 import { lookAt } from "../../plugins/settings/look.ts";
-import { readSheets, type Sheet } from "../../plugins/settings/sheet.ts";
+import { readSheets } from "../../plugins/settings/sheet.ts";
 import { Packs } from "../../runtime/packs.ts";
 import { readTags, type Target, tagged } from "../../store/controls.ts";
 import { withStore } from "../../store/open.ts";

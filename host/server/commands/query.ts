@@ -1,7 +1,8 @@
 // `orix query`, on a file or on a server's store, whether or not the server is running.
 
+import type { QueryAnswer } from "../../history/answers.ts";
 import { clearTables, tablesOf } from "../../history/projections/tables/location.ts";
-import type { QueryAnswer, QueryRequest } from "../../history/query/job.ts";
+import type { QueryRequest } from "../../history/query/job.ts";
 import { queryFile, runQuery } from "../../history/query/query.ts";
 import { administer } from "../actions.ts";
 import { placeOf } from "../config/place.ts";

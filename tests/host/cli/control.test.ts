@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { ANSWERS } from "../../../host/server/api/answers/answers.ts";
+import * as answers from "../../../host/plugins/settings/answers.ts";
 import { apiOf, signedIn } from "../../api.ts";
 import { commandIn } from "../../orix.ts";
 import { startServer, stopAll, until } from "../../servers.ts";
@@ -75,7 +75,7 @@ test("settings, tags and commands go from the command line and the API to a gate
     const each = await viewer.get("controls", milk);
     return each.settings[0].reported === "3" && each.settings[0].losers.length && each;
   });
-  expect(ANSWERS.getControls.parse(sheet).settings).toMatchObject([
+  expect(answers.sheet.parse(sheet).settings).toMatchObject([
     { edit: { place: "on site" }, losers: [{ who: "dairyman", value: "4" }] },
     { desired: null, reported: "15m" },
   ]);

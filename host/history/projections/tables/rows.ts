@@ -1,11 +1,11 @@
 // Turns what a replay meets into the rows of one log.
 
 import type { ValueType } from "../../../axion/schema.ts";
+import type { Note } from "../../../world/answers.ts";
 import { formatFixed } from "../../../world/decimal.ts";
 import type { FrameEvent } from "../../../world/frame.ts";
 import type { InputView } from "../../../world/inputs.ts";
 import { Names } from "../../../world/names.ts";
-import type { Note } from "../../../world/notes.ts";
 import { describeEvent, sourceOf } from "../../../world/state.ts";
 import type { Value } from "../../../world/values.ts";
 import type { World } from "../../../world/world.ts";

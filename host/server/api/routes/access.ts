@@ -1,11 +1,12 @@
 // Signing in, tokens, and the record of access.
 
 import * as z from "zod";
+import { done } from "../../../base/answers.ts";
 import { HttpError } from "../../../base/http-server.ts";
-import type { SignedIn } from "../answers/answers.ts";
+import { accessEntry, grant, ROLES, session } from "../answers.ts";
 import { PAGE_DEFAULT, PAGE_MAX } from "../limits.ts";
 import { count, type Route, route, text } from "../route.ts";
-import { addToken, endSession, listTokens, ROLES, revokeToken, startSession } from "../tokens.ts";
+import { addToken, endSession, listTokens, revokeToken, startSession } from "../tokens.ts";
 
 const name = text("The token's name");
 
@@ -17,7 +18,7 @@ export const ACCESS_ROUTES: Route[] = [
     role: "anyone",
     summary: "Trade a token, or the code of a sign-in link, for a session",
     takes: { secret: text("The token or code") },
-    gives: "{session, name}. The session is sent like a token",
+    gives: z.object({ session: z.string().describe("It is sent like a token"), name: z.string() }),
     async answer({ secret }, { store }) {
       const started = await startSession(store, secret);
       if (started) return { session: started.session, name: started.grant.name };
@@ -34,8 +35,8 @@ export const ACCESS_ROUTES: Route[] = [
     role: "viewer",
     takes: {},
     summary: "What this token may do",
-    gives: "{site, name, role, worlds, groups, expiresMs}",
-    answer: (_, { grant, config }): SignedIn => ({ site: config.name, ...grant }),
+    gives: session,
+    answer: (_, { grant, config }) => ({ site: config.name, ...grant }),
   }),
   route({
     method: "DELETE",
@@ -44,10 +45,10 @@ export const ACCESS_ROUTES: Route[] = [
     role: "viewer",
     takes: {},
     summary: "End this session",
-    gives: "{ok}",
+    gives: done,
     async answer(_, { store, secret }) {
       await endSession(store, secret);
-      return { ok: true };
+      return { ok: true } as const;
     },
   }),
   route({
@@ -57,7 +58,7 @@ export const ACCESS_ROUTES: Route[] = [
     role: "admin",
     takes: {},
     summary: "The tokens, without their secrets",
-    gives: "A list of {name, role, worlds, groups, expiresMs}",
+    gives: z.array(grant),
     answer: (_, { store }) => listTokens(store),
   }),
   route({
@@ -74,7 +75,7 @@ export const ACCESS_ROUTES: Route[] = [
       groups: z.array(text("An encrypted group that it may read")).default([]),
       expiresMs: z.number().int().describe("When it ends, in milliseconds since 1970").optional(),
     },
-    gives: "{token}, which cannot be had again",
+    gives: z.object({ token: z.string().describe("It cannot be had again") }),
     async answer(given, { store, grant }) {
       const lacked = given.groups.find((group) => !grant.groups.includes(group));
       if (lacked)
@@ -89,10 +90,10 @@ export const ACCESS_ROUTES: Route[] = [
     role: "admin",
     takes: { name },
     summary: "Revoke a token, with its sessions",
-    gives: "{ok}",
+    gives: done,
     async answer(given, { store, grant }) {
       await revokeToken({ store, who: grant.name }, given.name);
-      return { ok: true };
+      return { ok: true } as const;
     },
   }),
   route({
@@ -103,7 +104,7 @@ export const ACCESS_ROUTES: Route[] = [
     cost: 20,
     summary: "Who read and wrote what, newest first",
     takes: { limit: count(PAGE_MAX, "How many").default(PAGE_DEFAULT) },
-    gives: "A list of {time, who, address, operation, parameters, outcome}",
+    gives: z.array(accessEntry),
     answer: ({ limit }, { accesses }) => accesses.latest(limit),
   }),
 ];

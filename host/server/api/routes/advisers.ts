@@ -2,6 +2,7 @@
 
 import * as z from "zod";
 import { HttpError } from "../../../base/http-server.ts";
+import { adviserStatus } from "../../../plugins/advisers/answers.ts";
 import { listAdvisers, switchAdviser } from "../../../plugins/advisers/switch.ts";
 import { type Call, type Route, route, text } from "../route.ts";
 
@@ -18,7 +19,7 @@ export const ADVISER_ROUTES: Route[] = [
     role: "viewer",
     takes: {},
     summary: "The advisers, with their budgets",
-    gives: "A list of {name, isOff, budget, spent, renews}",
+    gives: z.array(adviserStatus),
     answer(_, call) {
       checkReach(call);
       return listAdvisers(call.advisers);
@@ -32,7 +33,7 @@ export const ADVISER_ROUTES: Route[] = [
     cost: 5,
     summary: "Switch an adviser off, or as an admin, on again",
     takes: { name: text("The adviser's name"), isOff: z.boolean() },
-    gives: "{name, isOff, budget, spent, renews}",
+    gives: adviserStatus,
     answer(given, call) {
       checkReach(call);
       if (!given.isOff && call.grant.role !== "admin")

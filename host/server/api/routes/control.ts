@@ -2,7 +2,9 @@
 
 import * as z from "zod";
 import { parseDuration } from "../../../axion/duration.ts";
+import { done } from "../../../base/answers.ts";
 import { HttpError } from "../../../base/http-server.ts";
+import { sheet, target } from "../../../plugins/settings/answers.ts";
 import { changeSettings, changeTag, type Desk, sendCommand } from "../../../plugins/settings/desk.ts";
 import { readSheets } from "../../../plugins/settings/sheet.ts";
 import { readTags, type Target, tagged } from "../../../store/controls.ts";
@@ -54,7 +56,7 @@ export const CONTROL_ROUTES: Route[] = [
     operation: "getControls",
     takes: one,
     summary: "Desired and reported settings, commands and their outcomes, and tags",
-    gives: "{world, entity, tags, settings, commands, offers, overrides}",
+    gives: sheet,
     answer: async (given, call) => (await readSheets(deskOf(call), await targetsOf(given, call)))[0],
   }),
   route({
@@ -63,7 +65,7 @@ export const CONTROL_ROUTES: Route[] = [
     operation: "changeSettings",
     summary: "Change settings of a world, an entity, a device or a tagged group, online or not",
     takes: { ...some, values: z.record(z.string(), scalar.nullable()).describe("By setting. Null takes a value away") },
-    gives: "A list of {world, entity}",
+    gives: z.array(target),
     answer: async (given, call) =>
       touched(await changeSettings(deskOf(call), await targetsOf(given, call), given.values), call),
   }),
@@ -81,7 +83,7 @@ export const CONTROL_ROUTES: Route[] = [
         .default({}),
       expires: text("How long it may wait, such as 1h; by default 15m").optional(),
     },
-    gives: "A list of {world, entity, id}",
+    gives: z.array(target.extend({ id: z.string() })),
     async answer(given, call) {
       const expiryMs = given.expires === undefined ? undefined : Number(parseDuration(given.expires)?.ms);
       return touched(await sendCommand(deskOf(call), await targetsOf(given, call), given, expiryMs), call);
@@ -93,7 +95,7 @@ export const CONTROL_ROUTES: Route[] = [
     operation: "listTags",
     takes: {},
     summary: "The tags of the worlds, entities and devices that this token may read",
-    gives: "A list of {tag, world, entity}",
+    gives: z.array(target.extend({ tag: z.string() })),
     answer: async (_, { store, mayRead }) =>
       (await readTags(store)).filter(({ log }) => mayRead(log)).map(({ log, ...rest }) => ({ ...rest, world: log })),
   }),
@@ -105,12 +107,12 @@ export const CONTROL_ROUTES: Route[] = [
       operation: isOn ? "addTag" : "removeTag",
       summary: isOn ? "Tag a world, an entity or a device" : "Take a tag off",
       takes: { ...one, tag },
-      gives: "{ok}",
+      gives: done,
       async answer({ tag: name, ...given }, call) {
         const targets = await targetsOf(given, call);
         await changeTag(deskOf(call), name, targets, isOn);
         touched(targets, call);
-        return { ok: true };
+        return { ok: true } as const;
       },
     }),
   ),

@@ -1,9 +1,11 @@
 // Questions to a world's history. They are replayed in a thread of their own.
 
 import * as z from "zod";
+import type { Moment } from "../../../history/answers.ts";
+import { difference, explanation, loggedNote, moment, outline, series } from "../../../history/answers.ts";
 import type { History } from "../../../history/history.ts";
 import { BUCKETS_MAX } from "../../../history/limits.ts";
-import type { Moment } from "../../../history/state/seek.ts";
+import { event } from "../../../world/answers.ts";
 import { listEvents } from "../events.ts";
 import { PLOT_SEAL_MS } from "../limits.ts";
 import { type Call, count, entity, period, type Route, route, text, time, world } from "../route.ts";
@@ -40,7 +42,7 @@ export const PAST_ROUTES: Route[] = [
     operation: "getOutline",
     takes: { world },
     summary: "The span of a world's log, and its pack's schema",
-    gives: "{log, from, to, fromMs, toMs, schema}",
+    gives: outline,
     answer: (given, call) => call.histories.ask(given.world, (history) => history.outline()),
   }),
   route({
@@ -55,7 +57,7 @@ export const PAST_ROUTES: Route[] = [
       tick: count(Number.MAX_SAFE_INTEGER, "In place of a time").optional(),
       step: z.coerce.number().int().min(-1000).max(1000).describe("Then go so many ticks on, or back").optional(),
     },
-    gives: "{time, timeMs, tick, state, globals, alarms}",
+    gives: moment,
     answer: async (given, call) => revealed(await ask(call, given.world, (h) => h.state(given)), given.world, call),
   }),
   route({
@@ -64,7 +66,7 @@ export const PAST_ROUTES: Route[] = [
     operation: "getDiff",
     takes: { world, entity: entity.optional(), ...period },
     summary: "What changed between two moments",
-    gives: "{added, removed, changes, events}",
+    gives: difference,
     answer: ({ world: name, from, to, entity: only }, call) =>
       ask(call, name, async (h) => h.diff({ at: from ?? (await h.outline()).fromMs }, { at: to }, only)),
   }),
@@ -74,7 +76,7 @@ export const PAST_ROUTES: Route[] = [
     operation: "why",
     summary: "Why each rule fired or did not",
     takes: { world, entity, rule: text("Only this rule").optional(), at },
-    gives: "A list of {rule, fired, summary, wouldChange, when, until}",
+    gives: z.array(explanation),
     answer: (given, call) => {
       const liveWorldMs = call.worlds.liveWorldMs(given.world);
       return ask(call, given.world, (history) => history.why({ ...given, liveWorldMs }));
@@ -92,7 +94,7 @@ export const PAST_ROUTES: Route[] = [
       ...period,
       buckets: count(BUCKETS_MAX, "The plot's width in pixels").optional(),
     },
-    gives: "{times, values, unit, gaps, limits, alarms}",
+    gives: series,
     answer: (given, call) => ask(call, given.world, (history) => history.series(given), PLOT_SEAL_MS),
   }),
   route({
@@ -102,7 +104,7 @@ export const PAST_ROUTES: Route[] = [
     takesSender: true,
     takes: { world, entity: entity.optional(), ...period },
     summary: "The events of a period, with the site's own. Those about a whole site or gateway are under its name",
-    gives: "A list of {time, entity, rule, kind, message, value}",
+    gives: z.array(event),
     answer: (given, call) =>
       listEvents(given, call, () => ask(call, given.world, (history) => history.events(given), PLOT_SEAL_MS)),
   }),
@@ -112,7 +114,7 @@ export const PAST_ROUTES: Route[] = [
     operation: "listNotes",
     takes: { world, entity: entity.optional(), ...period },
     summary: "The notes and acknowledgements in a log",
-    gives: "A list of {time, kind, who, text, entity, rule}",
+    gives: z.array(loggedNote),
     answer: (given, call) => call.histories.ask(given.world, (history) => history.notes(given)),
   }),
 ];

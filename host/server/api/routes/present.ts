@@ -1,8 +1,10 @@
 // The fleet as it is now, and what operators do about it.
 
 import * as z from "zod";
+import { done } from "../../../base/answers.ts";
 import { HttpError } from "../../../base/http-server.ts";
 import { acknowledge, commitNote, raisedAlarms } from "../alarms.ts";
+import { detail, entityMap, fleet, raised } from "../answers.ts";
 import { entityOf } from "../entities.ts";
 import { fleetOf } from "../fleet.ts";
 import { PAGE_DEFAULT, PAGE_MAX } from "../limits.ts";
@@ -20,7 +22,7 @@ export const PRESENT_ROUTES: Route[] = [
     operation: "listWorlds",
     takes: {},
     summary: "The worlds and devices that this token may read",
-    gives: "A list of names",
+    gives: z.array(z.string()),
     answer: (_, { visible }) => visible(),
   }),
   route({
@@ -35,7 +37,7 @@ export const PRESENT_ROUTES: Route[] = [
       limit: count(PAGE_MAX, "Entities in the page").default(PAGE_DEFAULT),
       offset: count(2 ** 31, "Entities before the page").default(0),
     },
-    gives: "{counts, matching, alarms, entities, totals}",
+    gives: fleet,
     answer: fleetOf,
   }),
   route({
@@ -44,7 +46,7 @@ export const PRESENT_ROUTES: Route[] = [
     operation: "getEntity",
     takes: { world, entity },
     summary: "An entity's fields, limits and alarms",
-    gives: "{world, entity, type, pack, readMs, isStale, alarms, fields: [{name, type, role, unit, value, low, high}]}",
+    gives: detail,
     answer: entityOf,
   }),
   route({
@@ -53,7 +55,7 @@ export const PRESENT_ROUTES: Route[] = [
     operation: "listAlarms",
     takes: { world: world.optional() },
     summary: "The alarms that are raised",
-    gives: "A list of {id, world, entity, rule, message, raisedMs, acknowledgement}",
+    gives: z.array(raised),
     answer: (given, call) => raisedAlarms(call, given.world),
   }),
   route({
@@ -63,7 +65,7 @@ export const PRESENT_ROUTES: Route[] = [
     takes: { world: world.optional() },
     cost: 3,
     summary: "The positions of entities, with their packs' zones",
-    gives: "A list of {pack, isGeographic, zones, points, leftOut}",
+    gives: z.array(entityMap),
     answer: (_, call) => plansOf(call),
   }),
   route({
@@ -73,7 +75,11 @@ export const PRESENT_ROUTES: Route[] = [
     takes: {},
     type: "text/event-stream",
     summary: "Live updates",
-    gives: 'An "event" or "output" once it is committed, and each second a "beat" with the worlds that have changed',
+    gives: z
+      .unknown()
+      .describe(
+        'An "event" or "output" once it is committed, and each second a "beat" with the worlds that have changed',
+      ),
     answer: (_, { live, response, grant, secret, store }) =>
       live.open({ response, grant, isValid: async () => (await grantOf(store, secret)) !== undefined }),
   }),
@@ -90,7 +96,7 @@ export const PRESENT_ROUTES: Route[] = [
       text: z.string().max(1000).describe("A note").default(""),
       id: text("The alarm's id, so that a later alarm of the rule is not taken for it").optional(),
     },
-    gives: "The alarm",
+    gives: raised,
     answer: acknowledge,
   }),
   route({
@@ -104,13 +110,13 @@ export const PRESENT_ROUTES: Route[] = [
       text: text("The note"),
       kind: z.enum(["remark", "calibration", "maintenance"]).default("remark"),
     },
-    gives: "{ok}",
+    gives: done,
     async answer({ world: name, ...note }, call) {
       if (!call.worlds.liveWorld(name))
         throw new HttpError(409, `Only ${name} itself can write its log. Add the note there.`);
       if (note.entity !== undefined) await entityOf({ world: name, entity: note.entity }, call);
       await commitNote(call, name, { ...note, who: call.grant.name });
-      return { ok: true };
+      return { ok: true } as const;
     },
   }),
 ];

@@ -7,14 +7,17 @@ import { pipeline } from "node:stream/promises";
 import * as z from "zod";
 import { startSubprocess } from "../../../base/subprocess.ts";
 import type { IsolatedWorker } from "../../../base/worker.ts";
+import type { QueryAnswer } from "../../../history/answers.ts";
+import { queryAnswer } from "../../../history/answers.ts";
 import type { History } from "../../../history/history.ts";
 import type { FrameRange } from "../../../history/period/frame-range.ts";
 import { tablesOf } from "../../../history/projections/tables/location.ts";
-import type { QueryAnswer, QueryRequest } from "../../../history/query/job.ts";
+import type { QueryRequest } from "../../../history/query/job.ts";
 import { QUERY_MS_DEFAULT, ROWS_DEFAULT } from "../../../history/query/limits.ts";
 import { runQuery, searchFor } from "../../../history/query/query.ts";
 import { readLogsWithRecords } from "../../../store/alarms.ts";
 import { locationOf } from "../../config/place.ts";
+import { verification } from "../answers.ts";
 import type { Order } from "../downloads.ts";
 import { PAGE_DEFAULT, PAGE_MAX, QUERY_MS_MAX, QUERY_ROWS_MAX } from "../limits.ts";
 import { type Call, count, entity, period, type Route, route, text, world } from "../route.ts";
@@ -43,13 +46,13 @@ async function ask(
   });
 }
 
-/** `use` gets the result while its files are still there. */
-async function order<Name extends keyof Downloads & string>(
+/** Runs a function of downloads.ts in a subprocess. `use` gets the result while its files are still there. */
+async function order<Name extends keyof Downloads & string, Answer>(
   name: Name,
   given: Omit<Parameters<Downloads[Name]>[0], "data" | "location" | "scratch">,
   { config, jobs, worlds }: Call,
-  use: (result: Awaited<ReturnType<Downloads[Name]>>) => unknown,
-): Promise<unknown> {
+  use: (result: Awaited<ReturnType<Downloads[Name]>>) => Answer | Promise<Answer>,
+): Promise<Answer> {
   await worlds.seal(given.world);
   const scratch = await mkdtemp(join(config.data, "scratch-"));
   try {
@@ -90,7 +93,7 @@ export const RECORD_ROUTES: Route[] = [
       timeMs: count(QUERY_MS_MAX, "How long it may run").default(QUERY_MS_DEFAULT),
       rowsMax: count(QUERY_ROWS_MAX, "The most rows").default(ROWS_DEFAULT),
     },
-    gives: "{columns, rows, isCut}",
+    gives: queryAnswer,
     answer: ask,
   }),
   route({
@@ -99,7 +102,7 @@ export const RECORD_ROUTES: Route[] = [
     operation: "search",
     summary: "Entities, events and notes that have these words",
     takes: { text: text("Words, or their beginnings"), limit: count(PAGE_MAX, "The most rows").default(PAGE_DEFAULT) },
-    gives: "{columns: [kind, world, entity, time, text], rows, isCut}",
+    gives: queryAnswer.describe("Its columns are kind, world, entity, time and text"),
     answer: (given, call) => ask({ ...searchFor(given.text), rowsMax: given.limit }, call),
   }),
   route({
@@ -109,11 +112,9 @@ export const RECORD_ROUTES: Route[] = [
     operation: "verify",
     takes: { world },
     summary: "Check a world's chain, replay it, and hold the query tables to it",
-    gives: "{ok: true, frames, readings, alarms, from, through, head, gaps}, or {ok: false, frame, reason}",
+    gives: verification,
     answer: (given, call) =>
-      order("verifyWorld", given, call, (verification) => verification).finally(() =>
-        call.histories.forget(given.world),
-      ),
+      order("verifyWorld", given, call, (result) => result).finally(() => call.histories.forget(given.world)),
   }),
   route({
     ...READ,
@@ -122,7 +123,7 @@ export const RECORD_ROUTES: Route[] = [
     takes: { world },
     type: TYPES[".orix"],
     summary: "A world's log, signed",
-    gives: "An .orix file",
+    gives: z.unknown().describe("An .orix file"),
     answer: (given, call) => order("writeArchive", given, call, sender(call)),
   }),
   route({
@@ -132,7 +133,7 @@ export const RECORD_ROUTES: Route[] = [
     type: TYPES[".csv"],
     summary: "A row for each reading",
     takes: { world, entity: entity.optional(), ...period },
-    gives: "CSV, as orix export writes it",
+    gives: z.unknown().describe("CSV, as orix export writes it"),
     async answer({ world: name, ...query }, call) {
       const given = { world: name, entity: query.entity, ...(await reachOf(call, name, query)) };
       return order("writeReadings", given, call, sender(call));
@@ -145,7 +146,7 @@ export const RECORD_ROUTES: Route[] = [
     type: TYPES[".html"],
     summary: "A printable report",
     takes: { world, entity: entity.optional(), ...period, zone: text("Such as Europe/Berlin").optional() },
-    gives: "A page, as orix report writes it",
+    gives: z.unknown().describe("A page, as orix report writes it"),
     async answer({ world: name, entity: only, ...query }, call) {
       const { fromMs: from, toMs: to, frames } = await reachOf(call, name, { ...query, entity: only, hasAlarms: true });
       const entities = only === undefined ? undefined : [only];

@@ -1,14 +1,15 @@
 // Roll-outs. They span worlds, and install code, so all of them take an admin.
 
 import * as z from "zod";
+import { packDifference } from "../../../authoring/answers.ts";
 import { HttpError } from "../../../base/http-server.ts";
 import { decodeBundle } from "../../../pack/bundle.ts";
 import { decodeRelease } from "../../../pack/release.ts";
 import { type Admin, CHANGES, changeRollout, listRollouts, startRollout } from "../../../plugins/rollouts/admin.ts";
+import { rolloutStatus } from "../../../plugins/rollouts/answers.ts";
 import { type Call, count, type Route, route, text } from "../route.ts";
 
-const STATUS = "{id, phase, isHalted, reason, namespace, number, pack, targets, canaries, stages, troubles, …}";
-const digest = (description: string) =>
+const digest = (description: string): z.ZodString =>
   z
     .string()
     .regex(/^[0-9a-f]{64}$/)
@@ -23,7 +24,7 @@ export const ROLLOUT_ROUTES: Route[] = [
     role: "admin",
     takes: {},
     summary: "Every roll-out, oldest first",
-    gives: `A list of ${STATUS}`,
+    gives: z.array(rolloutStatus),
     answer: (_, { store }) => listRollouts(store),
   }),
   route({
@@ -43,7 +44,7 @@ export const ROLLOUT_ROUTES: Route[] = [
       silenceMs: z.number().int().describe("How long one may leave the hub unanswered").optional(),
       forget: z.array(text("What the change of pack may lose")).optional(),
     },
-    gives: STATUS,
+    gives: rolloutStatus,
     answer: ({ release, ...wishes }, call) =>
       startRollout(adminOf(call), decodeRelease(Buffer.from(release, "base64")), wishes),
   }),
@@ -57,7 +58,7 @@ export const ROLLOUT_ROUTES: Route[] = [
         change
       ],
       takes: { id: count(2 ** 31, "The roll-out") },
-      gives: STATUS,
+      gives: rolloutStatus,
       answer: ({ id }, call) => changeRollout(adminOf(call), change, id),
     }),
   ),
@@ -69,7 +70,7 @@ export const ROLLOUT_ROUTES: Route[] = [
     cost: 20,
     summary: "What changes between two installed packs, and whether state carries over",
     takes: { from: digest("A pack's digest"), to: digest("Another's") },
-    gives: "{from, to, fields, settings, rules, sources, state}",
+    gives: packDifference,
     async answer({ from, to }, { store }) {
       const [before, after] = await Promise.all([from, to].map((hex) => store.bundle(Buffer.from(hex, "hex"))));
       if (!before || !after) throw new HttpError(404, `No pack ${before ? to : from} is installed. Check the digest.`);

@@ -1,22 +1,11 @@
-// Answers about the present.
+// The answers that the server itself produces. See base/answers.ts.
 
 import * as z from "zod";
-import type { ValueType } from "../../../axion/schema.ts";
-import { EVENT_KINDS } from "../../../world/abi.ts";
-import { counts, flag, ms, named, number, pair, text, time, value } from "./basics.ts";
+import { counts, done, flag, ms, named, number, pair, text, time } from "../../base/answers.ts";
+import { value, valueType } from "../../world/answers.ts";
 
-export const event = named(
-  "Event",
-  z.object({
-    time,
-    entity: text,
-    rule: text.nullable(),
-    kind: z.enum(EVENT_KINDS),
-    message: text.optional(),
-    foundAt: time.optional(),
-    value: value.optional(),
-  }),
-);
+/** Each may do all that those before it may. */
+export const ROLES = ["viewer", "operator", "admin"] as const;
 
 const acknowledgement = z.object({ who: text, text, timeMs: ms });
 
@@ -41,7 +30,7 @@ const shown = named(
   "Field",
   z.object({
     name: text,
-    type: z.looseObject({ kind: text }) as unknown as z.ZodType<ValueType>,
+    type: valueType,
     role: z.enum(["key", "input", "derived", "output", "state"]),
     unit: text.optional(),
     value,
@@ -51,7 +40,7 @@ const shown = named(
   }),
 );
 
-export const summary = z.object({
+const summary = z.object({
   world: text,
   entity: text,
   type: text,
@@ -72,7 +61,7 @@ export const fleet = z.object({
 });
 
 const shape = z.enum(["polygon", "circle", "geo_polygon", "geo_circle"]);
-export const plan = z.object({
+export const entityMap = z.object({
   pack: text,
   isGeographic: flag.describe("Points are then (latitude, longitude)"),
   leftOut: number,
@@ -81,11 +70,49 @@ export const plan = z.object({
 });
 
 /** The live stream's sign of life. */
-export const beat = z.object({
+const beat = z.object({
   nowMs: ms,
   changed: z.array(text),
   problem: text.describe("Why the site is not taking readings").optional(),
 });
+
+const gap = z.object({ frame: number, cause: text, from: time, to: time, lostReadings: number, lostEvents: number });
+export const verification = z.union([
+  done.extend({
+    log: text,
+    frames: number,
+    firstFrame: number,
+    readings: number,
+    alarms: number,
+    head: text,
+    key: text,
+    from: time,
+    through: time,
+    pack: z.object({ namespace: text, digest: text }),
+    gaps: z.array(gap),
+  }),
+  z.object({ ok: z.literal(false), frame: number.optional(), reason: text }),
+]);
+
+export const grant = z.object({
+  name: text,
+  role: z.enum(ROLES),
+  worlds: z.array(text).describe('Names, each of which may end in "*"'),
+  groups: z.array(text).describe("The encrypted groups that it may read"),
+  expiresMs: ms.optional(),
+});
+
+export const session = grant.extend({ site: text });
+
+const access = z.object({
+  who: text.nullable().describe("The token's name; null if it had none that is valid"),
+  address: text,
+  operation: text,
+  parameters: z.record(text, z.unknown()),
+  outcome: z.union([z.literal("allowed"), number.describe("The status of the refusal")]),
+});
+
+export const accessEntry = z.union([access.extend({ time }), z.object({ damaged: text })]);
 
 export type Acknowledgement = z.infer<typeof acknowledgement>;
 export type RaisedAlarm = z.infer<typeof raised>;
@@ -94,5 +121,10 @@ export type EntitySummary = z.infer<typeof summary>;
 export type EntityDetail = z.infer<typeof detail>;
 export type Fleet = z.infer<typeof fleet>;
 /** The entities of one pack that have positions. */
-export type EntityMap = z.infer<typeof plan>;
+export type EntityMap = z.infer<typeof entityMap>;
 export type Beat = z.infer<typeof beat>;
+export type Role = (typeof ROLES)[number];
+export type Grant = z.infer<typeof grant>;
+export type SignedIn = z.infer<typeof session>;
+export type Access = z.infer<typeof access>;
+export type AccessEntry = z.infer<typeof accessEntry>;

@@ -1,9 +1,9 @@
-// What the schemas of answers are made of.
+// Builders for the schemas of the API's answers. Each schema is in the answers.ts of the layer that produces the answer,
+// and gives both its TypeScript type and its OpenAPI description. Take the types with `import type`: zod is slow to load.
 
 import * as z from "zod";
-import type { Value } from "../../../world/values.ts";
 
-/** Those that have a name stand once in the description. */
+/** The schemas that the OpenAPI description defines once and refers to by name. */
 export const NAMED: Record<string, z.ZodType> = {};
 
 export function named<Schema extends z.ZodType>(id: string, schema: Schema): Schema {
@@ -18,6 +18,3 @@ export const pair = z.tuple([number, number]);
 export const done = z.object({ ok: z.literal(true) });
 export const counts = <Name extends string>(...names: Name[]): z.ZodType<Record<Name, number>> =>
   z.object(Object.fromEntries(names.map((name) => [name, number]))) as never;
-
-export const value = z.unknown().describe("Null if absent. A fixed or an int64 is a string") as z.ZodType<Value>;
-export const fields = z.record(text, value);

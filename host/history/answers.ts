@@ -1,0 +1,133 @@
+// The answers of a history. See base/answers.ts.
+
+import * as z from "zod";
+import { counts, flag, ms, named, number, text, time } from "../base/answers.ts";
+import { event, note, value } from "../world/answers.ts";
+
+const fields = z.record(text, value);
+const unreached = time.describe("The later time that was asked for, if the log has ended by then or has a break there");
+const period = z.object({ fromMs: ms, toMs: ms });
+
+export const outline = period.extend({ log: text, from: time, to: time, schema: z.object({ namespace: text }) });
+
+export const moment = z.object({
+  time,
+  timeMs: ms,
+  unreached: unreached.optional(),
+  tick: number,
+  state: z.record(text, fields),
+  globals: fields,
+  alarms: z.array(z.object({ entity: text, rule: text, message: text.optional() })).describe("Those that are raised"),
+});
+
+export const difference = z.object({
+  from: time,
+  to: time,
+  unreached: z.array(unreached).optional(),
+  added: z.array(text),
+  removed: z.array(text),
+  changes: z.array(
+    z.object({ entity: text.nullable().describe("Null for a global"), field: text, before: value, after: value }),
+  ),
+  events: z.array(event),
+});
+
+const wait = counts("heldMs", "neededMs");
+
+const part = named(
+  "Part",
+  z.object({
+    text: text.describe("As the pack's author wrote it"),
+    value: value.describe("Null if absent, and left out for a long text or collection").optional(),
+    shown: text.describe("The value with its unit, for people"),
+    remark: text.describe("Such as how long it has held, or why it is absent").optional(),
+    readAt: time.describe("For an input: the time of its latest value").optional(),
+    wait: wait.describe("For a wait that has begun").optional(),
+    isFirstFailure: z.literal(true).describe("The first part that kept the rule from firing or clearing").optional(),
+    get parts(): z.ZodArray<typeof part> {
+      return z.array(part).describe("Constants are left out");
+    },
+  }),
+);
+
+const clauses = z.object({ time, applies: part.optional(), when: part.optional(), until: part.optional() });
+
+export const explanation = clauses.extend({
+  entity: text,
+  rule: text,
+  message: text.optional(),
+  isAlarm: flag,
+  trigger: text.optional(),
+  unreached: unreached.optional(),
+  testedAt: time.nullable().describe("The latest tick at which it was tested, which the parts are from; null if none"),
+  fired: flag.describe("Whether it is on; for a rule with a trigger, whether it acted when last due"),
+  cameOn: clauses.describe("For a rule that is on: what it saw as it came on").optional(),
+  firstFailure: text.optional(),
+  summary: text.describe("A sentence on what happened"),
+  wouldChange: text.describe("A sentence on what it would take to change that").optional(),
+});
+
+const alarm = z.object({
+  entity: text,
+  rule: text,
+  message: text.optional(),
+  raisedMs: ms.describe("Milliseconds since 1970. If the event was not seen, as in a gap, the bound on its time"),
+  clearedMs: ms.nullable().describe("Null while it is raised"),
+});
+
+const gap = period.extend({ cause: z.enum(["no value", "outside the log", "restart", "restore", "storage full"]) });
+
+const limitLine = period.extend({
+  rule: text,
+  isAlarm: flag,
+  clause: z.enum(["when", "until"]).optional(),
+  text,
+  test: z.enum(["<", "<=", ">", ">="]),
+  value: number,
+});
+
+const points = z.object({
+  times: z.array(ms),
+  values: z.array(number.nullable()).describe("Each holds until the next. Null starts a gap"),
+});
+
+export const series = period.extend({
+  entity: text,
+  field: text,
+  unit: text.optional(),
+  ...points.shape,
+  alarms: z.array(alarm),
+  gaps: z.array(gap),
+  limits: z.array(limitLine),
+});
+
+export const loggedNote = note.extend({ time, atMs: ms });
+
+export const queryAnswer = named(
+  "Table",
+  z.object({
+    columns: z.array(text),
+    rows: z
+      .array(z.array(z.union([text, number, z.null()])))
+      .describe("An integer beyond ±2^53 is text, and so is a blob, in hex"),
+    isCut: flag.describe("There were more rows"),
+    lacks: z
+      .array(z.object({ world: text, fault: text }))
+      .describe("The damaged logs, whose later rows the tables lack")
+      .optional(),
+  }),
+);
+
+export type Moment = z.infer<typeof moment>;
+export type Difference = z.infer<typeof difference>;
+export type Wait = z.infer<typeof wait>;
+export type SeenPart = z.infer<typeof part>;
+export type SeenClauses = z.infer<typeof clauses>;
+export type Explanation = z.infer<typeof explanation>;
+export type Alarm = z.infer<typeof alarm>;
+export type DataGap = z.infer<typeof gap>;
+export type LimitLine = z.infer<typeof limitLine>;
+export type Points = z.infer<typeof points>;
+export type Series = z.infer<typeof series>;
+export type LoggedNote = z.infer<typeof loggedNote>;
+export type QueryAnswer = z.infer<typeof queryAnswer>;

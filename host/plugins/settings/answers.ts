@@ -1,0 +1,61 @@
+// The settings, commands and tags of a world, an entity or a device. See base/answers.ts.
+
+import * as z from "zod";
+import { flag, ms, text } from "../../base/answers.ts";
+import { value, valueType } from "../../world/answers.ts";
+
+export const target = z.object({ world: text, entity: text.describe("Empty for a whole world or device") });
+
+const author = z.object({
+  who: text,
+  place: z.enum(["here", "on the device", "on site", "at the hub"]).describe("As seen from this site"),
+  timeMs: ms,
+});
+
+const edit = author.extend({
+  value: text.nullable(),
+  isInherited: flag.describe("It is of the whole world, and this sheet is of an entity"),
+});
+
+const setting = z.object({
+  name: text,
+  type: valueType,
+  takes: text.describe("What it takes, in words"),
+  desired: text.nullable().describe("Null if it has never been edited"),
+  reported: text,
+  edit: edit.nullable(),
+  losers: z.array(edit).describe("Edits that were concurrent with one that won. They stay until the next edit"),
+  exceptions: z.array(text).describe("For a whole world: the first of the entities that have a value of their own"),
+});
+
+const command = author.extend({
+  id: text,
+  entity: text,
+  name: text,
+  args: z.record(text, z.unknown()),
+  expiresMs: ms,
+  state: z.enum(["pending", "applied", "expired", "refused", "unconfirmed"]),
+  reason: text,
+  endedMs: ms.nullable(),
+});
+
+const offer = z.object({
+  name: text,
+  output: text.describe("The command is the override of this output").optional(),
+  args: z.array(z.object({ name: text, type: valueType, takes: text, isNeeded: flag, default: value })),
+});
+
+export const sheet = target.extend({
+  tags: z.array(text),
+  settings: z.array(setting),
+  commands: z.array(command).describe("Newest first"),
+  offers: z.array(offer).describe("The commands that it takes"),
+  overrides: z.array(z.object({ output: text, value, force: flag, untilMs: ms.nullable() })),
+});
+
+export type Author = z.infer<typeof author>;
+export type EditShown = z.infer<typeof edit>;
+export type SettingShown = z.infer<typeof setting>;
+export type CommandShown = z.infer<typeof command>;
+export type Offer = z.infer<typeof offer>;
+export type Sheet = z.infer<typeof sheet>;
