@@ -5,7 +5,7 @@ import { remembering } from "../dictionary.ts";
 import { best, fold, leafOf, matchRank, timeRank, unitOf } from "../headings.ts";
 import type { KeyRule } from "./presets.ts";
 import type { Sample } from "./senml.ts";
-import type { Route, Target } from "./source.ts";
+import type { CompiledSource, FieldTarget } from "./source.ts";
 
 /** A mapped key outranks any that matches by name. */
 export const MAPPED_RANK = 4;
@@ -35,7 +35,7 @@ function matchOf(
   path: string,
   unindexed: string,
   rule: KeyRule | undefined,
-  { from, invert = false, reader }: Target,
+  { from, invert = false, reader }: FieldTarget,
 ): Omit<Match, "target"> | undefined {
   if (from !== undefined) {
     const rank = from && Math.max(pathRank(path, from), Math.min(1, pathRank(unindexed, from)));
@@ -48,7 +48,7 @@ function matchOf(
   return aliased ? { rank: 1, invert: invert !== Boolean(rule.invert) } : undefined;
 }
 
-export function keyReader({ preset, targets, timeKey }: Route): (path: string) => Key {
+export function keyReader({ preset, targets, timeKey }: CompiledSource): (path: string) => Key {
   return remembering((path) => {
     // Each item of "Power": [40, 0] is a candidate for power.
     const unindexed = path.replace(/\.\d+$/, "");
@@ -69,7 +69,7 @@ const symbolOf = remembering((text) => canonicalUnit(text) ?? text);
 
 /** The unit of a value: the user's word first, then the message's, then the preset's. */
 export function unitFor(
-  target: Target,
+  target: FieldTarget,
   path: string,
   { rule }: Key,
   match: Match,

@@ -11,7 +11,7 @@ import type { Message } from "./samples.ts";
 import { SensorTimes } from "./sensor-times.ts";
 import type { ClockReport } from "./sensors.ts";
 import { compileSource, type Source } from "./source.ts";
-import { type Mapped, type SourceFeed, SourceReader } from "./source-reader.ts";
+import { type ActiveSource, type Mapped, SourceReader } from "./source-reader.ts";
 
 export type { Message } from "./samples.ts";
 export type { FieldMap, Source } from "./source.ts";
@@ -50,7 +50,7 @@ export interface Mapper {
 export function createMapper(schema: Schema, sources: Source[], options: MapperOptions = {}): Mapper {
   const { saved = [], admit, canHold = false } = options;
   const repeats = new Repeats(schema, saved);
-  const feeds = sources.map((source): SourceFeed => {
+  const feeds = sources.map((source): ActiveSource => {
     const route = compileSource(schema, source);
     const checkName = admit?.bind(undefined, route.type) ?? remembering((name) => encodeName(route.type, name));
     const fields = route.targets.map(({ reader }) => reader.field);

@@ -8,7 +8,7 @@ import { quote } from "../report.ts";
 import { hasTime } from "../table/layout.ts";
 import { finishNumber, readValue, unitIndex, type ValueReader } from "../values.ts";
 import { type Key, MAPPED_RANK, type Match, unitFor } from "./keys.ts";
-import type { Way } from "./routing.ts";
+import type { TopicRoute } from "./routing.ts";
 import {
   atArrival,
   claimedTime,
@@ -21,11 +21,11 @@ import {
   timeOf,
 } from "./samples.ts";
 import type { Sample } from "./senml.ts";
-import { readShape, type Shape, shapeOf } from "./shapes.ts";
-import type { Route } from "./source.ts";
+import { type PayloadShape, readShape, shapeOf } from "./shapes.ts";
+import type { CompiledSource } from "./source.ts";
 
 /** A value as it was found. */
-export interface Found {
+export interface MatchedValue {
   /** The index of its field in the batch. */
   target: number;
   path: string;
@@ -33,18 +33,18 @@ export interface Found {
   value: Value;
 }
 
-export interface Feed extends Route {
+export interface SourceState extends CompiledSource {
   keyOf(path: string): Key;
   /** Throws for a name that the key cannot hold, which then costs only its own message. */
   checkName(name: string): unknown;
   /** By entity and field, the nested path that has fed it. */
   paths: Map<string, string>;
-  shapes: Map<string, Shape | undefined>;
+  shapes: Map<string, PayloadShape | undefined>;
 }
 
-export interface Row extends SampleTime {
+export interface MessageRow extends SampleTime {
   entity: string;
-  found: Found[];
+  found: MatchedValue[];
   /** See `ReadingBatch.jumps`. */
   isJump?: boolean;
 }
@@ -53,7 +53,7 @@ type Candidate = { path: string; key: Key; match: Match };
 
 /** The one key for a field. Two channels of a device may also come in separate messages. */
 function choose(
-  feed: Feed,
+  feed: SourceState,
   entity: string,
   target: number,
   candidates: Candidate[],
@@ -87,7 +87,7 @@ function readNumberFirst(reader: ValueReader, text: string, unit: number): Value
   return value;
 }
 
-function readFound(feed: Feed, sample: Sample, { path, key, match }: Candidate): Found {
+function readFound(feed: SourceState, sample: Sample, { path, key, match }: Candidate): MatchedValue {
   const target = feed.targets[match.target];
   const text = sample.values.get(path)!;
   const value = readNumberFirst(
@@ -99,11 +99,17 @@ function readFound(feed: Feed, sample: Sample, { path, key, match }: Candidate):
   return { target: match.target, path, text, value: inverted ? createValue(1 - value.mantissa, 0) : value };
 }
 
-function rowAt({ deviceMs, timeMs, retimed, isJudged }: SampleTime, entity: string, found: Found[]): Row {
+function rowAt({ deviceMs, timeMs, retimed, isJudged }: SampleTime, entity: string, found: MatchedValue[]): MessageRow {
   return { deviceMs, timeMs, retimed, isJudged, entity, found };
 }
 
-function rowOf(feed: Feed, sample: Sample, message: Message, levels: Levels, refusals: string[]): Row | undefined {
+function rowOf(
+  feed: SourceState,
+  sample: Sample,
+  message: Message,
+  levels: Levels,
+  refusals: string[],
+): MessageRow | undefined {
   const candidates: Candidate[][] = [];
   const timePaths: string[] = [];
   for (const [path, text] of sample.values) {
@@ -119,7 +125,7 @@ function rowOf(feed: Feed, sample: Sample, message: Message, levels: Levels, ref
   if (candidates.length === 0) return undefined;
   const entity = entityOf(feed, levels, sample);
   feed.checkName(entity);
-  const found: Found[] = [];
+  const found: MatchedValue[] = [];
   for (let target = 0; target < candidates.length; target++) {
     const chosen = candidates[target] && choose(feed, entity, target, candidates[target], refusals);
     if (chosen) found.push(readFound(feed, sample, chosen));
@@ -131,7 +137,7 @@ function rowOf(feed: Feed, sample: Sample, message: Message, levels: Levels, ref
 }
 
 /** In time order. What is left out is explained in `refusals`. */
-export function readRows(way: Way<Feed>, message: Message, refusals: string[]): Row[] {
+export function readRows(way: TopicRoute<SourceState>, message: Message, refusals: string[]): MessageRow[] {
   const { feed, levels, shape } = way;
   try {
     if (shape && readShape(feed, shape, message.payload)) {

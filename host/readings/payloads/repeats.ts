@@ -7,10 +7,10 @@ import { OrixError } from "../../base/errors.ts";
 import { decodeCbor, encodeCbor } from "../../pack/cbor.ts";
 import { MISSING } from "../../world/batch.ts";
 import { POWERS_OF_TEN } from "../../world/cells.ts";
-import type { Found, Row } from "./message-rows.ts";
+import type { MatchedValue, MessageRow } from "./message-rows.ts";
 import type { Message } from "./samples.ts";
 import type { Sensor } from "./sensors.ts";
-import type { Route } from "./source.ts";
+import type { CompiledSource } from "./source.ts";
 
 const VERSION = 2;
 
@@ -30,7 +30,7 @@ const HALF_BITS = 26;
 /** Fields go by name, so that the record outlives a change of pack. Each entry is a slot and its numbers. */
 type Saved = [version: number, fields: string[], firstName: number, names: string[], entries: Uint8Array, Sensor[]?];
 
-export function fingerprintOf({ targets }: Route, { target, value, text }: Found): number {
+export function fingerprintOf({ targets }: CompiledSource, { target, value, text }: MatchedValue): number {
   // Even a checksum of a secret would give it away.
   if (targets[target].reader.field.encrypted) return 0;
   return Number.isNaN(value.mantissa) ? crc32(text) : 16 * value.mantissa + value.places;
@@ -40,14 +40,14 @@ export function fingerprintOf({ targets }: Route, { target, value, text }: Found
  * Adds a number to a filter of two halves. One has a bit for its whole part, so that a sensor which stays in a narrow
  * band never fills it; the other a bit for its exact value.
  */
-function withSeen(seen: number, fingerprint: number, { value }: Found): number {
+function withSeen(seen: number, fingerprint: number, { value }: MatchedValue): number {
   const whole = Math.floor(value.mantissa / POWERS_OF_TEN[value.places]) | 0;
   const high = (seen / 2 ** HALF_BITS) | (1 << ((whole >>> 0) % HALF_BITS));
   const low = (seen & (2 ** HALF_BITS - 1)) | (1 << ((Math.imul(fingerprint, 0x9e3779b1) >>> 8) % HALF_BITS));
   return high * 2 ** HALF_BITS + low;
 }
 
-function isPlainNumber({ targets }: Route, { target }: Found): boolean {
+function isPlainNumber({ targets }: CompiledSource, { target }: MatchedValue): boolean {
   const { numeric, field } = targets[target].reader;
   return numeric && !field.encrypted;
 }
@@ -126,14 +126,14 @@ export class Repeats {
     return !Number.isNaN(this.latest[at + LOGGED_MS]);
   }
 
-  private placeOf({ targets }: Route, entity: number, { target }: Found): number {
+  private placeOf({ targets }: CompiledSource, entity: number, { target }: MatchedValue): number {
     return NUMBERS * (entity * this.fields.length + targets[target].reader.field.input);
   }
 
   /** The latest timed reading of any of a row's fields, and whether the row has the same values as they have. */
   latestOf(
-    route: Route,
-    row: Row,
+    route: CompiledSource,
+    row: MessageRow,
   ): { deviceMs: number; arrivalMs: number; loggedMs: number; offsetMs: number; isSame: boolean } | undefined {
     const { latest } = this;
     const entity = this.numberOf(row.entity);
@@ -152,12 +152,18 @@ export class Repeats {
     };
   }
 
-  isUnchanged(route: Route, entity: number, found: Found): boolean {
+  isUnchanged(route: CompiledSource, entity: number, found: MatchedValue): boolean {
     return this.latest[this.placeOf(route, entity, found) + FINGERPRINT] === fingerprintOf(route, found);
   }
 
   /** With `isTimeless`, the row counts as one that gives no time. */
-  isRepeat(route: Route, entity: number, row: Row, { arrivalMs, retained }: Message, isTimeless = false): boolean {
+  isRepeat(
+    route: CompiledSource,
+    entity: number,
+    row: MessageRow,
+    { arrivalMs, retained }: Message,
+    isTimeless = false,
+  ): boolean {
     const { latest } = this;
     const { found } = row;
     const deviceMs = isTimeless ? null : row.deviceMs;
@@ -184,9 +190,9 @@ export class Repeats {
    * the first, as the kernel would otherwise take it for backfill, and a door that closed at once would stay open.
    */
   remember(
-    route: Route,
+    route: CompiledSource,
     entity: number,
-    { found, deviceMs, timeMs }: Row,
+    { found, deviceMs, timeMs }: MessageRow,
     { arrivalMs, offsetMs = 0 }: Message,
   ): number {
     const { latest } = this;

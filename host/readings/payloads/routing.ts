@@ -2,29 +2,31 @@
 
 import { TOPICS_MAX } from "../limits.ts";
 import type { Levels } from "./samples.ts";
-import type { Shape } from "./shapes.ts";
-import type { Route } from "./source.ts";
+import type { PayloadShape } from "./shapes.ts";
+import type { CompiledSource } from "./source.ts";
 
-export interface Way<Feed> {
-  feed: Feed;
+export interface TopicRoute<SourceState> {
+  feed: SourceState;
   levels: Levels;
-  shape: Shape | undefined;
+  shape: PayloadShape | undefined;
   /** Payloads that did not have the shape. */
   misses: number;
 }
 
 /** A source that feeds one named entity keeps its topics from the sources that make an entity for each id. */
-export function router<Feed extends Route>(feeds: Feed[]): (topic: string) => Way<Feed>[] {
-  const open: Feed[] = [];
-  const exact = new Map<string, Feed[]>();
+export function router<SourceState extends CompiledSource>(
+  feeds: SourceState[],
+): (topic: string) => TopicRoute<SourceState>[] {
+  const open: SourceState[] = [];
+  const exact = new Map<string, SourceState[]>();
   for (const feed of feeds) {
     const [{ filter }] = feed.topics;
     if (feed.topics.length > 1 || /[+#]/.test(filter)) open.push(feed);
     else exact.set(filter, [...(exact.get(filter) ?? []), feed]);
   }
-  const known = new Map<string, Way<Feed>[]>();
+  const known = new Map<string, TopicRoute<SourceState>[]>();
 
-  function find(topic: string): Way<Feed>[] {
+  function find(topic: string): TopicRoute<SourceState>[] {
     const ways = [...(exact.get(topic) ?? []), ...open].flatMap((feed) => {
       const levels = feed.topics.map((each) => each.match(topic)).find(Boolean);
       return levels && !feed.ignored.some((each) => each.match(topic))

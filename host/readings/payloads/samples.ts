@@ -12,7 +12,7 @@ import { decodePayload } from "./decode.ts";
 import { type Key, pathRank } from "./keys.ts";
 import { type Sample, senmlEntries, senmlSamples } from "./senml.ts";
 import { isUnset } from "./sensor-clock.ts";
-import type { Route } from "./source.ts";
+import type { CompiledSource } from "./source.ts";
 
 export interface Message {
   topic: string;
@@ -34,7 +34,7 @@ export type Levels = Record<string, string>;
 const UTC = zoneOffsets("UTC");
 
 /** The name of a bare value: the topic's {field}, else the field of its kind, else the topic's last level. */
-function bareKey(route: Route, topic: string, levels: Levels, text: string): string {
+function bareKey(route: CompiledSource, topic: string, levels: Levels, text: string): string {
   if (levels.field) return levels.field.replaceAll("/", ".");
   if (route.targets.some(({ from }) => from === "value")) return "value";
   if (!route.bareByKind) return route.preset.time === undefined ? topic.slice(topic.lastIndexOf("/") + 1) : "";
@@ -56,7 +56,12 @@ function rebased(flat: Flat, root: string | undefined, field: string | undefined
   );
 }
 
-export function samplesOf(route: Route, keyOf: (path: string) => Key, message: Message, levels: Levels): Sample[] {
+export function samplesOf(
+  route: CompiledSource,
+  keyOf: (path: string) => Key,
+  message: Message,
+  levels: Levels,
+): Sample[] {
   const value = decodePayload(message.payload);
   const text = scalarText(value);
   if (text !== undefined) return [{ values: new Map([[bareKey(route, message.topic, levels, text), text]]) }];
@@ -74,7 +79,11 @@ function lookUp(values: Flat, key: string): string | undefined {
   return paths.length === 1 ? values.get(paths[0]) : undefined;
 }
 
-export function entityOf({ name, idKeys, preset, type }: Route, levels: Levels, { values, device }: Sample): string {
+export function entityOf(
+  { name, idKeys, preset, type }: CompiledSource,
+  levels: Levels,
+  { values, device }: Sample,
+): string {
   const join = (parts: (string | undefined)[]): string => parts.filter(Boolean).join("/");
   const key = keyName(type);
   const found =
@@ -104,14 +113,14 @@ function nearest([first, second = first]: number[], arrivalMs: number): number {
 }
 
 /** The instant that a plain time means on this route. */
-export function placed(route: Route, time: PlainTime, arrivalMs: number): PlainTime {
+export function placed(route: CompiledSource, time: PlainTime, arrivalMs: number): PlainTime {
   return time.zoneless && route.offsets
     ? { ms: nearest(instantsAt(route.offsets, time.ms), arrivalMs), zoneless: true }
     : time;
 }
 
 /** "date" and "time" may each hold a half. */
-function instantsIn(texts: string[], route: Route, arrivalMs: number): PlainTime | undefined {
+function instantsIn(texts: string[], route: CompiledSource, arrivalMs: number): PlainTime | undefined {
   for (const text of texts.length > 1 ? [texts.join(" "), ...texts] : texts) {
     const plain = plainTimeOfText(text);
     if (plain) return placed(route, plain, arrivalMs);
@@ -127,7 +136,7 @@ export function atArrival({ arrivalMs }: Message, retimed = false): SampleTime {
   return { deviceMs: null, timeMs: arrivalMs, retimed, isJudged: false };
 }
 
-export function timeOf(route: Route, sample: Sample, timeTexts: string[], message: Message): SampleTime {
+export function timeOf(route: CompiledSource, sample: Sample, timeTexts: string[], message: Message): SampleTime {
   const { arrivalMs } = message;
   const isIgnored = route.times === "arrival";
   if (sample.timeMs === undefined && timeTexts.length === 0) return atArrival(message);
@@ -144,7 +153,7 @@ export function timeOf(route: Route, sample: Sample, timeTexts: string[], messag
 }
 
 /** What can be said of a device's time from this message alone. */
-export function claimedTime(route: Route, { ms, zoneless }: PlainTime, message: Message): SampleTime {
+export function claimedTime(route: CompiledSource, { ms, zoneless }: PlainTime, message: Message): SampleTime {
   const { arrivalMs } = message;
   if (route.times === "arrival") return { deviceMs: ms, timeMs: arrivalMs, retimed: false, isJudged: true };
   if (message.clockless) return { deviceMs: ms, timeMs: ms, retimed: false, isJudged: false };

@@ -3,7 +3,7 @@
 // Only sensors with something unusual are saved. The clock of any other follows from the record of repeats.
 
 import { HELD_MESSAGES_MAX, HOLD_MS, LAG_MS_MAX, SKEW_MS_MAX } from "../limits.ts";
-import type { Feed, Row } from "./message-rows.ts";
+import type { MessageRow, SourceState } from "./message-rows.ts";
 import { fingerprintOf, type Repeats } from "./repeats.ts";
 import type { Message } from "./samples.ts";
 import {
@@ -18,7 +18,7 @@ import {
 import { ClockBlame, type ClockReport, newSensor, type Sensor } from "./sensors.ts";
 
 /** Held messages that can now be read, in this order. */
-export interface Release {
+export interface ReleasedMessages {
   sensor: Sensor;
   messages: Message[];
   evidence: Evidence;
@@ -84,7 +84,7 @@ export class SensorTimes {
     return sensors;
   }
 
-  sensorOf(feed: Feed, row: Row, message: Message): Sensor {
+  sensorOf(feed: SourceState, row: MessageRow, message: Message): Sensor {
     const known = this.sensors.get(feed.key)!;
     let sensor = known.get(row.entity);
     if (sensor) return sensor;
@@ -110,12 +110,12 @@ export class SensorTimes {
   }
 
   /** Whether the time that a row gives is of no use in telling a repeat. */
-  isTimeless({ clock }: Sensor, feed: Feed, row: Row, message: Message): boolean {
+  isTimeless({ clock }: Sensor, feed: SourceState, row: MessageRow, message: Message): boolean {
     if (message.retained && (clock.fault || row.retimed || feed.times === "arrival")) return true;
     return hasStopped(clock, row.deviceMs, steadyOf(message));
   }
 
-  private describe(feed: Feed, row: Row, message: Message): TimedReading {
+  private describe(feed: SourceState, row: MessageRow, message: Message): TimedReading {
     const { reading } = this;
     reading.claimedMs = row.deviceMs ?? Number.NaN;
     reading.arrivalMs = message.arrivalMs;
@@ -133,8 +133,8 @@ export class SensorTimes {
   /** Sets the row's time, or holds its message. A fault, or its end, goes into `reports`. */
   place(
     sensor: Sensor,
-    feed: Feed,
-    row: Row,
+    feed: SourceState,
+    row: MessageRow,
     message: Message,
     evidence: Evidence,
     reports: ClockReport[],
@@ -170,13 +170,13 @@ export class SensorTimes {
     return "own";
   }
 
-  private hold(sensor: Sensor, row: Row, message: Message): void {
+  private hold(sensor: Sensor, row: MessageRow, message: Message): void {
     sensor.held.push({ ...message, payload: Uint8Array.from(message.payload), claimedMs: row.deviceMs! });
     this.holding.add(sensor);
     this.changed.add(sensor);
   }
 
-  private release(sensor: Sensor, evidence: Evidence): Release {
+  private release(sensor: Sensor, evidence: Evidence): ReleasedMessages {
     this.holding.delete(sensor);
     this.changed.add(sensor);
     return { sensor, messages: sensor.held.splice(0), evidence };
@@ -188,10 +188,10 @@ export class SensorTimes {
    */
   follow(
     sensor: Sensor,
-    row: Row,
+    row: MessageRow,
     message: Message,
     canWait: boolean,
-  ): (Release & { isBackfill: boolean }) | undefined {
+  ): (ReleasedMessages & { isBackfill: boolean }) | undefined {
     const [first] = sensor.held;
     const stepMs = (row.deviceMs ?? Number.NaN) - first.claimedMs;
     const isBurst = runsFast(stepMs, steadyOf(message) - steadyOf(first), HOLD_MS);
@@ -214,7 +214,7 @@ export class SensorTimes {
   }
 
   /** Releases the sensor that is due first. */
-  releaseFirst(): Release {
+  releaseFirst(): ReleasedMessages {
     const [first] = this.holding;
     return this.release(first, "alone");
   }

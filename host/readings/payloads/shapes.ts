@@ -6,7 +6,7 @@ import { createValue, readPlainDecimal } from "../decimal.ts";
 import { PAYLOAD_SHAPES_MAX, SHAPE_BYTES_MAX } from "../limits.ts";
 import { type PlainTime, plainTime } from "../time/times.ts";
 import { finishNumber } from "../values.ts";
-import type { Feed, Found, Row } from "./message-rows.ts";
+import type { MatchedValue, MessageRow, SourceState } from "./message-rows.ts";
 import { type Levels, type Message, samplesOf } from "./samples.ts";
 
 /** A value in quotes that looks like a time, any other string, which is left alone, or a number. */
@@ -17,13 +17,13 @@ const FIRST_MARK = 7_000_001;
 const NUMBER_BYTES_MAX = 15;
 const QUOTE = 34;
 
-export interface Shape {
+export interface PayloadShape {
   /** The bytes before each slot, and after the last. A slot holds a number, or a time in quotes. */
   texts: Uint8Array[];
   /** For each slot, the value that it feeds and the unit that it is in. */
-  slots: ({ found: Found; unit: number } | undefined)[];
+  slots: ({ found: MatchedValue; unit: number } | undefined)[];
   /** Its values last until the next message of this shape. */
-  found: Found[];
+  found: MatchedValue[];
   /** The slot that gives the reading's time, or -1, and the time that was last read from it. */
   timeSlot: number;
   time: PlainTime | undefined;
@@ -49,7 +49,7 @@ function endOfString(bytes: Uint8Array, at: number): number {
 }
 
 /** If the payload has this shape, puts its numbers and its time in the shape. */
-export function readShape({ targets }: Feed, shape: Shape, bytes: Uint8Array): boolean {
+export function readShape({ targets }: SourceState, shape: PayloadShape, bytes: Uint8Array): boolean {
   const { texts, slots } = shape;
   for (let slot = 0, at = 0; ; slot++) {
     const text = texts[slot];
@@ -69,7 +69,13 @@ export function readShape({ targets }: Feed, shape: Shape, bytes: Uint8Array): b
   }
 }
 
-function describe(feed: Feed, texts: string[], message: Message, levels: Levels, row: Row): Shape | undefined {
+function describe(
+  feed: SourceState,
+  texts: string[],
+  message: Message,
+  levels: Levels,
+  row: MessageRow,
+): PayloadShape | undefined {
   const payload = Buffer.from(texts.map((text, i) => (i ? FIRST_MARK + i - 1 : "") + text).join(""), "latin1");
   const [{ values }] = samplesOf(feed, feed.keyOf, { ...message, payload }, levels);
   const slotOf = (path: string): number => Number(values.get(path)) - FIRST_MARK;
@@ -83,7 +89,7 @@ function describe(feed: Feed, texts: string[], message: Message, levels: Levels,
   )
     return undefined;
   if (paths.some((path) => /unit$/i.test(path) && isSlot(path))) return undefined;
-  const shape: Shape = {
+  const shape: PayloadShape = {
     texts: texts.map((text) => Buffer.from(text, "latin1")),
     slots: texts.slice(1).map(() => undefined),
     found: [],
@@ -103,7 +109,12 @@ function describe(feed: Feed, texts: string[], message: Message, levels: Levels,
 }
 
 /** The shape of a message that gave just this row. Its numbers must be values or one time: no name and no list. */
-export function shapeOf(feed: Feed, message: Message, levels: Levels, row: Row): Shape | undefined {
+export function shapeOf(
+  feed: SourceState,
+  message: Message,
+  levels: Levels,
+  row: MessageRow,
+): PayloadShape | undefined {
   const isPlain = row.found.every(({ value }) => value.places !== MISSING && value.places !== UNREADABLE);
   const isNamed = feed.name !== undefined || (!feed.idKeys && levels.id !== undefined);
   if (!isPlain || !isNamed || message.payload.length > SHAPE_BYTES_MAX) return undefined;

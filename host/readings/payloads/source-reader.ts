@@ -3,12 +3,12 @@
 import type { EntityType } from "../../axion/schema.ts";
 import { createBatch, MISSING, type ReadingBatch } from "../../world/batch.ts";
 import { storeValue } from "../values.ts";
-import { type Feed, type Found, type Row, readRows } from "./message-rows.ts";
+import { type MatchedValue, type MessageRow, readRows, type SourceState } from "./message-rows.ts";
 import type { Repeats } from "./repeats.ts";
-import type { Way } from "./routing.ts";
+import type { TopicRoute } from "./routing.ts";
 import type { Message } from "./samples.ts";
 import type { Evidence } from "./sensor-clock.ts";
-import type { Release, SensorTimes } from "./sensor-times.ts";
+import type { ReleasedMessages, SensorTimes } from "./sensor-times.ts";
 import type { ClockReport, Sensor } from "./sensors.ts";
 import type { Source } from "./source.ts";
 
@@ -33,12 +33,12 @@ export interface Mapped {
   /** Whether a reading had a time of its own. */
   isTimed: boolean;
   /** Every value that a field matched, the missing ones too. They last as long as the batch. */
-  found: Found[];
+  found: MatchedValue[];
   /** Why the message, or a value in it, was left out. */
   refusals: string[];
 }
 
-export interface SourceFeed extends Feed {
+export interface ActiveSource extends SourceState {
   source: Source;
   /** Most messages hold one reading, and making a batch costs more than reading it. */
   single: ReadingBatch;
@@ -46,12 +46,12 @@ export interface SourceFeed extends Feed {
   canHold: boolean;
 }
 
-function hasValue({ found }: Row): boolean {
+function hasValue({ found }: MessageRow): boolean {
   for (const { value } of found) if (value.places !== MISSING) return true;
   return false;
 }
 
-function emptyBatch({ single }: SourceFeed, rows: number, isShared: boolean): ReadingBatch {
+function emptyBatch({ single }: ActiveSource, rows: number, isShared: boolean): ReadingBatch {
   if (rows > 1 || !isShared) return createBatch(single.fields, single.names, rows);
   single.rows = 0;
   single.claimed = single.jumps = undefined;
@@ -60,7 +60,7 @@ function emptyBatch({ single }: SourceFeed, rows: number, isShared: boolean): Re
 }
 
 /** The entities that have readings of several times in a list. */
-function burstsIn(rows: Row[]): Set<string> {
+function burstsIn(rows: MessageRow[]): Set<string> {
   const firsts = new Map(rows.map(({ entity, deviceMs }) => [entity, deviceMs]));
   return new Set(rows.filter(({ entity, deviceMs }) => firsts.get(entity) !== deviceMs).map(({ entity }) => entity));
 }
@@ -68,7 +68,7 @@ function burstsIn(rows: Row[]): Set<string> {
 export class SourceReader {
   private readonly repeats: Repeats;
   private readonly times: SensorTimes;
-  private readonly waysOf: (topic: string) => Way<SourceFeed>[];
+  private readonly waysOf: (topic: string) => TopicRoute<ActiveSource>[];
 
   constructor(repeats: Repeats, times: SensorTimes, waysOf: SourceReader["waysOf"]) {
     this.repeats = repeats;
@@ -77,11 +77,11 @@ export class SourceReader {
   }
 
   /** Adds the message's result, and those of the held messages that it settles, in the order in which to log them. */
-  read(way: Way<SourceFeed>, message: Message, results: Mapped[]): void {
+  read(way: TopicRoute<ActiveSource>, message: Message, results: Mapped[]): void {
     const { feed } = way;
     const refusals: string[] = [];
     const rows = readRows(way, message, refusals);
-    const later: Release[] = [];
+    const later: ReleasedMessages[] = [];
     let evidence: Evidence | undefined;
     for (let at = 0; this.times.isHolding && at < rows.length; at++) {
       const sensor = rows[at].isJudged && hasValue(rows[at]) && this.times.sensorOf(feed, rows[at], message);
@@ -99,7 +99,7 @@ export class SourceReader {
     for (const release of later) results.push(...this.readHeld(release, message.offsetMs));
   }
 
-  readHeld({ sensor, messages, evidence }: Release, offsetMs = 0): Mapped[] {
+  readHeld({ sensor, messages, evidence }: ReleasedMessages, offsetMs = 0): Mapped[] {
     return messages.flatMap((held) => {
       // The gateway's clock may have been stepped since.
       const message = { ...held, arrivalMs: held.arrivalMs - (held.offsetMs ?? 0) + offsetMs, offsetMs };
@@ -114,12 +114,12 @@ export class SourceReader {
   }
 
   /** Leaves out of a battery's report the values that only came along from the bridge's cache. */
-  private dropCached(feed: SourceFeed, sensor: Sensor, row: Row, mapped: Mapped): void {
+  private dropCached(feed: ActiveSource, sensor: Sensor, row: MessageRow, mapped: Mapped): void {
     const { payload } = mapped.message;
     const text = Buffer.from(payload.buffer, payload.byteOffset, payload.length).toString("latin1");
     const battery = text.includes('"battery') ? text.match(feed.preset.batteryKeys!)?.join() : undefined;
     if (battery === undefined) return;
-    const isOther = ({ path }: Found): boolean => !battery.includes(`"${path}"`);
+    const isOther = ({ path }: MatchedValue): boolean => !battery.includes(`"${path}"`);
     const isReport = sensor.battery !== undefined && sensor.battery !== battery;
     sensor.battery = battery;
     mapped.isCached = row.found.some(isOther);
@@ -131,7 +131,7 @@ export class SourceReader {
   }
 
   /** `given` is the evidence for a message that has been held, or that settles held ones. */
-  private map(feed: SourceFeed, rows: Row[], message: Message, all: string[], given?: Evidence): Mapped {
+  private map(feed: ActiveSource, rows: MessageRow[], message: Message, all: string[], given?: Evidence): Mapped {
     const { repeats, times } = this;
     const batch = emptyBatch(feed, rows.length, given === undefined);
     const mapped: Mapped = {
@@ -178,7 +178,7 @@ export class SourceReader {
     return mapped;
   }
 
-  private add(feed: SourceFeed, entity: number, row: Row, { batch, retimed, found, message }: Mapped): void {
+  private add(feed: ActiveSource, entity: number, row: MessageRow, { batch, retimed, found, message }: Mapped): void {
     if (row.retimed) {
       retimed.push(batch.rows);
       batch.claimed ??= new Float64Array(batch.times.length).fill(Number.NaN);

@@ -34,11 +34,11 @@ export interface Source {
   times?: "trusted" | "arrival";
 }
 
-export interface Target extends FieldMap {
+export interface FieldTarget extends FieldMap {
   reader: ValueReader;
 }
 
-export interface Route {
+export interface CompiledSource {
   /** Identifies the source across restarts. It changes with any setting that bears on its sensors' times. */
   key: string;
   times: Source["times"];
@@ -46,7 +46,7 @@ export interface Route {
   preset: Preset;
   topics: Topic[];
   ignored: Topic[];
-  targets: Target[];
+  targets: FieldTarget[];
   name?: string;
   idKeys?: string[];
   timeKey?: string;
@@ -73,7 +73,7 @@ function mapOf({ map }: Source, field: string): FieldMap {
   return { from: from?.replace(/\[(\d+)\]/g, ".$1"), invert, unit: unit && (canonicalUnit(unit) ?? unit) };
 }
 
-function targetOf(source: Source, reader: ValueReader): Target {
+function targetOf(source: Source, reader: ValueReader): FieldTarget {
   const { name, type } = reader.field;
   const target = { ...mapOf(source, name), reader };
   if (target.invert && type.kind !== "bool") throw new UsageError(`${name} cannot be inverted, as it is not a bool.`);
@@ -81,7 +81,7 @@ function targetOf(source: Source, reader: ValueReader): Target {
   throw new UsageError(`${name} cannot be converted from ${target.unit}. It takes ${reader.units.join(", ")}.`);
 }
 
-export function compileSource(schema: Schema, source: Source): Route {
+export function compileSource(schema: Schema, source: Source): CompiledSource {
   const types = candidateTypes(schema, source);
   if (types.length > 1) {
     throw new UsageError(
