@@ -26,11 +26,11 @@ export const ACTIONS = {
     void control.wakeAll();
   },
   /** Brings the tree up to date, and gives the upstream hub a moment to cosign it. */
-  async cosign({ notary, upstream }: Running, _argument: object): Promise<{ isAnswered: boolean }> {
-    await notary.update();
+  async cosign({ checkpoints, upstream }: Running, _argument: object): Promise<{ isAnswered: boolean }> {
+    await checkpoints.update();
     // The hub can check only the frames that it has, and the last have only just been sealed.
     for (const endMs = Date.now() + COSIGN_MS_MAX; upstream && Date.now() < endMs; await sleep(COSIGN_POLL_MS)) {
-      if (await notary.cosign()) return { isAnswered: true };
+      if (await checkpoints.cosign()) return { isAnswered: true };
     }
     return { isAnswered: false };
   },

@@ -4,8 +4,8 @@ import { randomBytes } from "node:crypto";
 import type { Logger } from "pino";
 import { Projections } from "../history/projections/plugin.ts";
 import { backlogBytes } from "../plugins/bridges/backlog.ts";
-import { openBridges } from "../plugins/bridges/open.ts";
-import { Notary } from "../plugins/checkpoints/notary.ts";
+import { openBridges } from "../plugins/bridges/plugin.ts";
+import { CheckpointsPlugin } from "../plugins/checkpoints/plugin.ts";
 import { Rollouts } from "../plugins/rollouts/rollouts.ts";
 import { Control } from "../plugins/settings/control.ts";
 import type { SiteOptions } from "../runtime/options.ts";
@@ -121,7 +121,10 @@ export async function assemble(
 
   const control = new Control(context);
   const bridges = await openBridges(prepared.bridges, { ...context, data: config.data, brokerUrl });
-  const notary = new Notary(context, { signer: () => keyring.own.signer, enrolled: () => keyring.enrolled });
+  const checkpoints = new CheckpointsPlugin(context, {
+    signer: () => keyring.own.signer,
+    enrolled: () => keyring.enrolled,
+  });
   const advisers = await advisersOf(config, context);
   const { data, tables = config.packs.length && !config.upstream ? "live" : "asked" } = config;
   const projections = new Projections(context, { data, location: locationOf(config), isLive: tables === "live" });
@@ -130,7 +133,7 @@ export async function assemble(
     refusedPackAlarms(context, prepared.refusals),
     ...(await webhooksOf(config)),
     ...bridges.plugins,
-    notary,
+    checkpoints,
     new Rollouts(context, async (...packs) => (await import("../../firmware-sim/update/image.ts")).makeImage(...packs)),
     advisers,
     projections,
@@ -139,6 +142,6 @@ export async function assemble(
   );
 
   const upstream = links.upstream?.link;
-  const plugins = { notary, bridges, advisers, control, projections };
+  const plugins = { checkpoints, bridges, advisers, control, projections };
   return { running: { config, site, context, store, logger, notices, upstream, ...plugins }, keyring, bus, brokerUrl };
 }

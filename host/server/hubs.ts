@@ -1,6 +1,6 @@
 // What a server does so that it can be one of several hubs on a store.
 
-import type { Notary } from "../plugins/checkpoints/notary.ts";
+import type { CheckpointsPlugin } from "../plugins/checkpoints/plugin.ts";
 import type { Context } from "../runtime/context.ts";
 import { siteTopic } from "../runtime/outbox/publisher.ts";
 import type { Plugin } from "../runtime/plugin.ts";
@@ -34,11 +34,15 @@ export function statusRestorer({ name, bus }: Context): Plugin {
 }
 
 /** `refresh` takes up the other hubs' keys. A new leader does so before it records any, or it would record stale ones. */
-export function followHubs({ peers, store }: Context, notary: Notary, refresh: () => Promise<void>): void {
+export function followHubs(
+  { peers, store }: Context,
+  checkpoints: CheckpointsPlugin,
+  refresh: () => Promise<void>,
+): void {
   store.onSignal(KEYS_SIGNAL, () => void refresh());
   let { term, isLeader } = peers;
   peers.onChange(() => {
-    if (peers.term !== term || (peers.isLeader && !isLeader)) void refresh().then(() => notary.update());
+    if (peers.term !== term || (peers.isLeader && !isLeader)) void refresh().then(() => checkpoints.update());
     ({ term, isLeader } = peers);
   });
 }

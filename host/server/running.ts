@@ -1,8 +1,8 @@
 import type { Logger } from "pino";
 import type { Projections } from "../history/projections/plugin.ts";
 import type { Advisers } from "../plugins/advisers/open.ts";
-import type { Bridges } from "../plugins/bridges/open.ts";
-import type { Notary } from "../plugins/checkpoints/notary.ts";
+import type { Bridges } from "../plugins/bridges/plugin.ts";
+import type { CheckpointsPlugin } from "../plugins/checkpoints/plugin.ts";
 import type { Control } from "../plugins/settings/control.ts";
 import type { PluginContext } from "../runtime/plugin.ts";
 import type { Site } from "../runtime/site.ts";
@@ -16,7 +16,7 @@ export interface Running {
   config: Config;
   site: Site;
   context: PluginContext;
-  notary: Notary;
+  checkpoints: CheckpointsPlugin;
   control: Control;
   bridges: Bridges;
   projections: Projections;

@@ -28,14 +28,14 @@ export interface Server extends Started {
 
 /** Takes up each change to the vault, and to the keys that other hubs share. */
 function followKeys({ running, keyring, bus }: Assembly, { stamp }: Prepared, onStop: OnStop): void {
-  const { context, notary, notices } = running;
+  const { context, checkpoints, notices } = running;
   const onWithdrawn = (): void => {
     context.hub.forgetKeys();
     if ("signInAgain" in bus) bus.signInAgain();
   };
-  const keys = keyring.watch(stamp, onWithdrawn, () => void notary.update(), notices.take);
+  const keys = keyring.watch(stamp, onWithdrawn, () => void checkpoints.update(), notices.take);
   onStop(keys.stop);
-  if (context.peers.isShared) followHubs(context, notary, keys.refresh);
+  if (context.peers.isShared) followHubs(context, checkpoints, keys.refresh);
 }
 
 async function start(prepared: Prepared, clock: Clock, guard: DamageGuard, onStop: OnStop): Promise<Started> {

@@ -1,5 +1,6 @@
-// A site's Merkle tree. Beside each leaf are the roots of the whole subtrees that end with it, so any root or proof
-// takes a few rows. A command may add leaves while the server does: of two that take one position, one tries again.
+// A site's Merkle tree. Each leaf's row also has the roots of the complete subtrees that end with it, so any root or
+// proof takes a few rows. The command line and the server may both append, with optimistic concurrency: if two take the
+// same position, one fails on the primary key and retries.
 
 import { nodeCrypto } from "../base/node-crypto.ts";
 import type { AdminAction, Leaf, LogStatement } from "../log/checkpoint/leaves.ts";
@@ -47,7 +48,7 @@ export async function treeAt(sql: Sql, size: number): Promise<TreeHead> {
 }
 
 /** Leaves to append, and writes to commit with them. */
-export interface Growth {
+export interface TreeAppend {
   leaves: Leaf[];
   writes?: Write[];
 }
@@ -55,11 +56,11 @@ export interface Growth {
 const SAVE_SIGNED = `insert into signed values (?, ?, ?, ?, ?) on conflict (device, number)
   do update set frames = excluded.frames, head = excluded.head, position = excluded.position`;
 
-/** Appends what `look` gives, calling it again if another process appended first. Gives the tree's new size. */
-export async function growTree(store: Store, look: (size: number) => Promise<Growth>): Promise<number> {
+/** Appends what `prepare` gives, calling it again if another process appended first. Gives the tree's new size. */
+export async function growTree(store: Store, prepare: (size: number) => Promise<TreeAppend>): Promise<number> {
   for (;;) {
     const size = await treeSize(store);
-    const { leaves, writes = [] } = await look(size);
+    const { leaves, writes = [] } = await prepare(size);
     if (leaves.length + writes.length === 0) return size;
     const peaks = await peaksOf(store, [0, size]);
     const rows = leaves
@@ -102,7 +103,7 @@ const GONE = `select device as log, number as serial from signed where frames > 
   select 1 from logs join frames on frames.log = logs.id and frames.number = logs.settled - 1
   where logs.device = signed.device and logs.number = signed.number)`;
 
-/** A statement for each log, or each of one device, that is not as the tree last had it. Only what is committed can be seen, and so signed. */
+/** A leaf for each log (of `device`, if that is given) whose committed head differs from the last one in the tree. */
 export async function changedHeads(sql: Sql, signedAtMs: number, device?: string): Promise<LogStatement[]> {
   const only = device === undefined ? [] : [device];
   const of = (table: string): string => (only.length ? `and ${table}.device = ?` : "");

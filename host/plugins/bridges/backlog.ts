@@ -1,4 +1,4 @@
-// How much may wait for a bridge that is away.
+// How many bytes the outbox may hold for a bridge whose peer is unreachable.
 
 import { statfsSync } from "node:fs";
 import { BACKLOG_BYTES_DEFAULT, BACKLOG_SHARE } from "./limits.ts";

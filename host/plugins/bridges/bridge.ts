@@ -1,6 +1,6 @@
-// What a bridge is. It is a folder with two entries, and a line in each of list.ts and open.ts:
+// A bridge is an adapter for another protocol: a folder with two entries, listed in ./config.ts and ./plugin.ts.
 //   config.ts exports `shape` and `plan`. It runs in the process that prepares the configuration, and may use zod.
-//   bridge.ts exports `open`, which the server loads only if the bridge is configured, and gives the plan.
+//   bridge.ts exports `open`, which the server loads only if the bridge is configured, and calls with the plan.
 
 import type { Secret, Tls } from "../../readings/yaml/shapes.ts";
 import type { Notice } from "../../runtime/notice.ts";
@@ -11,8 +11,8 @@ import type { BridgeHealth } from "./health.ts";
 
 export type ConfigPath = PropertyKey[];
 
-/** What `plan` is given beside its own section. Each secret has its text by then. */
-export interface Planning {
+/** What `plan` is given beside its own section. Secrets have been resolved. */
+export interface PlanContext {
   config: {
     name: string;
     state: number;
@@ -25,7 +25,7 @@ export interface Planning {
   isBrokerLocal: boolean;
   /** Paths start within the bridge's section. */
   fail(path: ConfigPath, message: string): never;
-  /** Fills in the texts of the files. With no URL, they are a server's. */
+  /** Reads the TLS files into `tls`: a client's for `url`, or with no URL, a server's. */
   readTls(path: ConfigPath, tls: Tls | undefined, url: string | undefined): void;
 }
 
@@ -40,13 +40,13 @@ export interface BridgeContext extends PluginContext {
   data: string;
   /** Not to be called before `start` or a delivery. */
   brokerUrl(): string;
-  /** Its cause is the bridge's name. */
+  /** Logs a notice, with the bridge's name as its cause. */
   notify(kind: Notice["kind"], subject: string, reason: string): void;
   /** Adds one of the bridge's connections or devices to /status. `world` is the one that it gives readings to. */
   addHealth(part: string, world?: string): BridgeHealth;
 }
 
 export interface Bridge extends Omit<Plugin, "consumer"> {
-  /** It takes the bridge's name, so its position outlives a change of the bridge's settings. */
+  /** It is named after the bridge, so its position in the outbox outlives a change of the bridge's settings. */
   consumer?: Omit<Consumer, "name">;
 }

@@ -15,7 +15,7 @@ export interface TrackedEntity {
 }
 
 /** An encrypted field is left out whole. */
-export function shownFields({ fields }: EntityType): Field[] {
+export function exposedFields({ fields }: EntityType): Field[] {
   return fields.filter(({ role, encrypted }) => role !== "key" && encrypted === undefined);
 }
 

@@ -10,7 +10,7 @@ export const BRIDGE_RULE = "bridge_failing";
 export class BridgeHealth {
   readonly bridge: string;
   part: string;
-  /** Why it does not work, while it does not. Set it directly for what needs no alarm, or has one from the outbox. */
+  /** Null while it works. `report` also raises the alarm; assign it if none is needed, or the outbox raises one. */
   problem: string | null = null;
   sent = 0;
   taken = 0;

@@ -1,5 +1,5 @@
-// Posts batches to an HTTP endpoint. A batch is either taken, or tried again by the outbox, or kept in a file:
-// one that will never be taken must neither hold up the rest nor vanish.
+// Posts batches to an HTTP endpoint. The outbox retries a batch that fails. Entries that the endpoint will never accept
+// go to a dead-letter file, so that they neither block the rest nor vanish.
 
 import { appendFile, mkdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
@@ -10,10 +10,10 @@ import type { Item } from "../../runtime/outbox/items.ts";
 import { INCIDENT_MS } from "../../runtime/site-alarms.ts";
 import type { BridgeContext } from "./bridge.ts";
 import type { BridgeHealth } from "./health.ts";
-import { ANSWER_BYTES_MAX, GZIP_BYTES_MIN, REFUSED_BYTES_MAX, SEARCH_REQUESTS_MAX, SINK_MS_MAX } from "./limits.ts";
+import { BISECT_REQUESTS_MAX, GZIP_BYTES_MIN, REFUSED_BYTES_MAX, RESPONSE_BYTES_MAX, SINK_MS_MAX } from "./limits.ts";
 
-/** These blame what was sent. Any other, such as a wrong token or database, is for someone to put right. */
-const FINAL_STATUSES = [400, 413, 422];
+/** These mean that the data is at fault. Any other, as for a wrong token or database, is retried until it is fixed. */
+const BAD_DATA_STATUSES = [400, 413, 422];
 
 export interface SinkEndpoint {
   url: string;
@@ -32,11 +32,11 @@ export interface SinkFormat<Entry> {
   isPartial?(answer: string): boolean;
 }
 
-export function sinkWants({ derived }: { derived: boolean }): Item["type"][] {
+export function sinkItemTypes({ derived }: { derived: boolean }): Item["type"][] {
   return ["readings", "outputs", "event", ...(derived ? (["derived"] as const) : [])];
 }
 
-interface Refusal {
+interface RefusedBatch {
   body: Buffer;
   entries: number;
   reason: string;
@@ -48,8 +48,8 @@ export class HttpSink<Entry> {
   private readonly context: BridgeContext;
   private readonly health: BridgeHealth;
   private requestsLeft = 0;
-  /** Until a sink has taken something, a 400 may be about the URL and not the data, as with http:// to a TLS port. */
-  private hasTaken = false;
+  /** Until a sink has accepted something, a 400 may be about the URL and not the data, as with http:// to a TLS port. */
+  private hasAccepted = false;
 
   constructor(endpoint: SinkEndpoint, format: SinkFormat<Entry>, context: BridgeContext) {
     this.endpoint = endpoint;
@@ -60,11 +60,11 @@ export class HttpSink<Entry> {
 
   /** Rejects if the batch is to be tried again. */
   async send(entries: Entry[]): Promise<void> {
-    this.requestsLeft = SEARCH_REQUESTS_MAX;
+    this.requestsLeft = BISECT_REQUESTS_MAX;
     try {
       const refusals = await this.post(entries);
-      if (!this.hasTaken) throw new Error(refusals[0].reason);
-      for (const refusal of refusals) await this.setAside(refusal);
+      if (!this.hasAccepted) throw new Error(refusals[0].reason);
+      for (const refusal of refusals) await this.deadLetter(refusal);
       this.health.problem = null;
     } catch (error) {
       this.health.problem = (error as Error).message;
@@ -72,29 +72,29 @@ export class HttpSink<Entry> {
     }
   }
 
-  /** Halves a refused batch until the entries at fault stand alone. */
-  private async post(entries: Entry[]): Promise<Refusal[]> {
+  /** Bisects a refused batch to find the entries at fault. */
+  private async post(entries: Entry[]): Promise<RefusedBatch[]> {
     const { type, isGzipped, bodyOf, isPartial } = this.format;
     const { url, authorization, ca } = this.endpoint;
     const plain = Buffer.from(bodyOf(entries));
-    const isPacked = isGzipped && plain.length >= GZIP_BYTES_MIN;
+    const isCompressed = isGzipped && plain.length >= GZIP_BYTES_MIN;
     const headers = {
       "content-type": type,
-      ...(isPacked ? { "content-encoding": "gzip" } : {}),
+      ...(isCompressed ? { "content-encoding": "gzip" } : {}),
       ...(authorization ? { authorization } : {}),
     };
-    const body = isPacked ? await promisify(gzip)(plain, { level: 1, chunkSize: 65_536 }) : plain;
-    const limits = { signal: AbortSignal.timeout(SINK_MS_MAX), bodyBytesMax: ANSWER_BYTES_MAX };
+    const body = isCompressed ? await promisify(gzip)(plain, { level: 1, chunkSize: 65_536 }) : plain;
+    const limits = { signal: AbortSignal.timeout(SINK_MS_MAX), bodyBytesMax: RESPONSE_BYTES_MAX };
     const { ok, status, text } = await httpRequest(url, { headers, body, ca, ...limits });
     const reason = `it answered ${status} ${text.trim()}`.trim();
     if (ok) {
-      this.hasTaken = true;
+      this.hasAccepted = true;
       this.health.sent += entries.length;
       return [];
     }
-    if (!FINAL_STATUSES.includes(status)) throw new Error(reason);
+    if (!BAD_DATA_STATUSES.includes(status)) throw new Error(reason);
     const isPartlyKept = isPartial?.(text) === true;
-    this.hasTaken ||= isPartlyKept;
+    this.hasAccepted ||= isPartlyKept;
     // A batch that is only too long is worth any number of requests.
     if (entries.length === 1 || isPartlyKept || (status !== 413 && this.requestsLeft <= 0))
       return [{ body: plain, entries: entries.length, reason }];
@@ -103,7 +103,7 @@ export class HttpSink<Entry> {
     return [...(await this.post(entries.slice(0, middle))), ...(await this.post(entries.slice(middle)))];
   }
 
-  private async setAside({ body, entries, reason }: Refusal): Promise<void> {
+  private async deadLetter({ body, entries, reason }: RefusedBatch): Promise<void> {
     const path = join(this.context.data, "refused", this.format.file);
     await mkdir(dirname(path), { recursive: true });
     const hasRoom = ((await stat(path).catch(() => undefined))?.size ?? 0) < REFUSED_BYTES_MAX;

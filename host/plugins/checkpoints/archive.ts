@@ -12,16 +12,16 @@ import { earlierTrees, issueCheckpoint, type SiteSigner, sizeOf, updateTree } fr
 import { baseAt, endAfter } from "./period.ts";
 
 export interface ArchiveOptions {
-  /** Frames that follow the stored ones, and that the journal makes certain. */
+  /** Frames after the stored ones, rebuilt from the journal. */
   tail?: Pick<StoredFrame, "bytes" | "head">[];
   /** In UTC. The file covers at least this. */
   fromMs?: number;
   toMs?: number;
-  /** In place of those: at least these frames. A replay must have settled at `end`. */
+  /** Instead of times: the file covers at least these frames. A replay must have settled at `end`. */
   frames?: { first: number; end?: number };
   /** An auditor's checkpoint, which the file is to prove that it extends. */
   kept?: Baseline;
-  /** It is only to be checked here, so the tree need not take the heads of a whole fleet for it. */
+  /** The file is only for a local check, so only this log's head is added to the tree, not a whole fleet's. */
   isScratch?: boolean;
   /** Has the upstream hub cosign the tree as it stands, if it can. */
   witness?(): Promise<unknown>;
@@ -47,8 +47,8 @@ async function startFile(store: Store, log: LogRecord, path: string, first: numb
   return new LogWriter(path, log.device, bundles, state);
 }
 
-/** Where the file ends, if not where the stored log does. */
-async function partOf(store: Store, log: LogRecord, { tail = [], toMs, frames }: ArchiveOptions): Promise<Leaf[]> {
+/** A leaf that signs where the file ends. There is none if it ends where the stored log does. */
+async function endLeafOf(store: Store, log: LogRecord, { tail = [], toMs, frames }: ArchiveOptions): Promise<Leaf[]> {
   const cut = toMs === undefined ? frames?.end : await endAfter(store, log, toMs);
   const last = cut === undefined ? tail.at(-1) : (await store.frames(log, cut - 1, 1))[0];
   const position = last && { frames: cut ?? log.settled + tail.length, head: last.head };
@@ -66,15 +66,15 @@ export async function archive(
   if (log.settled <= log.first)
     throw new OrixError(`The store has nothing from ${log.device} yet. Wait for its first message.`);
   const first = await firstFrameOf(store, log, options);
-  const part = await partOf(store, log, options);
-  const grown = await updateTree(store, signer, Date.now(), part, options.isScratch ? log.device : undefined);
-  const index = part.length ? grown - 1 : await signedPosition(store, log.device, log.serial);
+  const endLeaf = await endLeafOf(store, log, options);
+  const grownSize = await updateTree(store, signer, Date.now(), endLeaf, options.isScratch ? log.device : undefined);
+  const index = endLeaf.length ? grownSize - 1 : await signedPosition(store, log.device, log.serial);
   const leaf = await leafAt(store, index);
   const end = readStatement(leaf).frames;
   await options.witness?.();
   const writer = await startFile(store, log, path, first, end);
   try {
-    const tail = part.length && end > log.settled ? options.tail! : [];
+    const tail = endLeaf.length && end > log.settled ? options.tail! : [];
     let next = first;
     for await (const page of framePages(store, log, first, end - tail.length)) {
       for (const { bytes } of page) writer.add(bytes);
@@ -82,7 +82,7 @@ export async function archive(
     }
     if (next !== end - tail.length) throw new OrixError("Retention removed frames as they were read. Try again.");
     for (const { bytes } of tail) writer.add(bytes);
-    const note = await issueCheckpoint(store, signer, Math.max(grown, index + 1));
+    const note = await issueCheckpoint(store, signer, Math.max(grownSize, index + 1));
     const size = sizeOf(note);
     const proof = await subtreeRoots(store, siblings(size, index));
     writer.finish({

@@ -1,4 +1,4 @@
-// Brings a site's tree up to what its store holds, and signs it.
+// Appends what a site's store holds to its Merkle tree, and signs checkpoints (signed tree heads) of that tree.
 
 import { randomBytes } from "node:crypto";
 import { type Signer, verifierKey } from "../../airlock/verifier.ts";
@@ -17,10 +17,10 @@ import { actionLeaf, changedHeads, growTree, leafAt, subtreeRoots, treeAt } from
 import type { Store } from "../../store/store.ts";
 
 const KEY_FACT = "audit/key";
-/** The keys that it has replaced. */
+/** The signing keys that the present one has replaced. */
 const FORMER_FACT = "audit/former-keys";
 const ENROLLED_FACT = "audit/enrolled";
-/** The sizes of the checkpoints that were last handed out in files. */
+/** The sizes of the checkpoints that were last written into files. */
 const ISSUED_FACT = "audit/issued";
 /** The latest note that the upstream hub has cosigned. */
 export const COSIGNED_FACT = "audit/cosigned";
@@ -30,7 +30,10 @@ export interface SiteSigner extends Signer {
   handovers?: string[];
 }
 
-/** Adds each head that has changed, or only those of `device`, and a new key. Gives the tree's size; `more` are then its last leaves. */
+/**
+ * Appends a leaf for a new signing key, one for each log head that has changed (only `device`'s, if that is given),
+ * and then `more`. Returns the tree's new size.
+ */
 export function updateTree(
   store: Store,
   signer: SiteSigner,
@@ -50,7 +53,7 @@ export function updateTree(
     const isHandedOver =
       isNewKey && recorded !== undefined && followHandovers(nodeCrypto, recorded, signer.handovers ?? []) === key;
     const actions = [
-      // This makes the tree's origin its own.
+      // The checkpoints' origin is derived from the first leaf, so a random one makes it unique.
       ...(size === 0 ? [{ action: "start", subject: "", detail: randomBytes(16).toString("hex") }] : []),
       ...(isNewKey ? [{ action: "key", subject: key, detail: signer.handovers?.at(-1) ?? "" }] : []),
     ].map((action) => actionLeaf({ ...action, who: "" }, utcMs));
@@ -64,7 +67,7 @@ export function updateTree(
   });
 }
 
-/** Records how the enrolments differ from those last recorded. Each name has the time at which its key was made. */
+/** Appends a leaf for each new or revoked enrolment. `enrolled` maps each name to when its key was made. */
 export function recordEnrolments(store: Store, enrolled: ReadonlyMap<string, string>, utcMs: number): Promise<number> {
   return growTree(store, async () => {
     const former = new Map(await readFact<[string, string][]>(store, ENROLLED_FACT));
@@ -100,7 +103,7 @@ export async function issueCheckpoint(store: Store, signer: Signer, size: number
   return note;
 }
 
-/** Proofs that the tree of `size` extends those last handed out, and that of `keptSize`. */
+/** Proofs that the tree of `size` extends the trees last written into files, and the tree of `keptSize`. */
 export async function earlierTrees(store: Store, size: number, keptSize = 0): Promise<EarlierTree[]> {
   const issued = (await readFact<number[]>(store, ISSUED_FACT)) ?? [];
   const sizes = [...new Set([keptSize, ...issued.reverse()])].filter((each) => each > 0 && each < size);

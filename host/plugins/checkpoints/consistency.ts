@@ -1,4 +1,5 @@
-// What a witness demands of a gateway's checkpoint: that it extends the last, in its tree and in every log.
+// A witness's checks of a gateway's checkpoint: a Merkle consistency proof against the last one, and then that each log
+// in it has only grown.
 
 import { sameBytes } from "../../base/bytes.ts";
 import { OrixError } from "../../base/errors.ts";
@@ -12,7 +13,7 @@ import type { LogRecord, Store } from "../../store/store.ts";
 import type { WitnessRequest } from "../../sync/witnessing.ts";
 
 /** The last tree that was cosigned, as JSON. Hashes are in base64. */
-export interface Witnessed {
+export interface WitnessedTree {
   origin: string;
   key: string;
   size: number;
@@ -23,13 +24,13 @@ export interface Witnessed {
 const decode = (text: string): Uint8Array => Buffer.from(text, "base64");
 const encode = (bytes: Uint8Array): string => Buffer.from(bytes).toString("base64");
 
-/** Undefined if the log has no such frame, or no longer has it. */
-async function passesThrough(store: Store, log: LogRecord, { frames, head }: Position): Promise<boolean | undefined> {
+/** Whether the stored log has this head at this length. Undefined if that frame is not in the store. */
+async function hasHead(store: Store, log: LogRecord, { frames, head }: Position): Promise<boolean | undefined> {
   const [frame] = await store.frames(log, frames - 1, 1);
   return frame && sameBytes(frame.head, head);
 }
 
-/** The witness's own copy of the frames shows whether one head leads to the other. False if they have yet to come. */
+/** Checks in the witness's own copy of the log that `earlier` leads to `later`. False if frames have yet to arrive. */
 async function checkHead(
   store: Store,
   sender: string,
@@ -39,8 +40,8 @@ async function checkHead(
   const logs = await store.logs(sender);
   let isContradicted = false;
   for (const log of logs) {
-    const hasLater = await passesThrough(store, log, later);
-    if (hasLater && !(earlier && (await passesThrough(store, log, earlier)) === false)) return true;
+    const hasLater = await hasHead(store, log, later);
+    if (hasLater && !(earlier && (await hasHead(store, log, earlier)) === false)) return true;
     isContradicted ||= hasLater !== undefined;
   }
   // Frames from before a join, or that retention has removed, cannot be compared.
@@ -49,10 +50,10 @@ async function checkHead(
   return false;
 }
 
-function checkTree(last: Witnessed | undefined, request: WitnessRequest): Omit<Witnessed, "heads"> {
+function checkTree(last: WitnessedTree | undefined, request: WitnessRequest): Omit<WitnessedTree, "heads"> {
   const { note, key, handovers, proof, leaves } = request;
   if (last && followHandovers(nodeCrypto, last.key, handovers) !== key)
-    throw new OrixError("its key changed, and the old one did not hand over");
+    throw new OrixError("it signs with a new key, which its former key has not endorsed");
   const checkpoint = openCheckpoint(nodeCrypto, note, [key]);
   const { origin, size } = checkpoint;
   const peaks = last?.peaks.map(decode) ?? [];
@@ -64,22 +65,22 @@ function checkTree(last: Witnessed | undefined, request: WitnessRequest): Omit<W
     throw new OrixError("its history was rewritten");
   for (const [i, leaf] of leaves.entries()) addLeaf(nodeCrypto, peaks, oldSize + i, leaf);
   if (oldSize + leaves.length !== size || !sameBytes(rootOfPeaks(nodeCrypto, peaks), checkpoint.root)) {
-    throw new OrixError("the leaves that it shows are not those that it signed");
+    throw new OrixError("the leaves that it sent are not those that it signed");
   }
   return { origin, key, size, peaks: peaks.map(encode) };
 }
 
 /**
  * Gives undefined if frames have yet to come, and throws OrixError with the reason for a refusal.
- * The heads in the first `excused` leaves are taken as they are.
+ * The log heads in the first `excused` leaves are not checked, as an operator has accepted them.
  */
-export async function checkGrowth(
+export async function checkConsistency(
   store: Store,
   gateway: string,
-  last: Witnessed | undefined,
+  last: WitnessedTree | undefined,
   request: WitnessRequest,
   excused: number,
-): Promise<Witnessed | undefined> {
+): Promise<WitnessedTree | undefined> {
   const tree = checkTree(last, request);
   const heads = new Map<string, Position>(
     last?.heads.map(([log, frames, head]) => [log, { frames, head: decode(head) }]),

@@ -23,7 +23,7 @@ export async function baseAt(store: Store, log: LogRecord, utcMs: number): Promi
   return found;
 }
 
-/** The end of the frames up to the first input after `utcMs`, which fires the timers before it; if there are more. */
+/** Where to cut the log: after the first input past `utcMs`, as that fires the earlier timers. Undefined for its end. */
 export async function endAfter(store: Store, log: LogRecord, utcMs: number): Promise<number | undefined> {
   const schemas = new Map<string, Schema>();
   const cursor = new LogCursor({ schemaOf: (digest) => schemas.get(hex(digest)) });

@@ -6,7 +6,7 @@ import { parseVerifierKey } from "../../airlock/verifier.ts";
 import type { Bundle } from "../../pack/bundle.ts";
 import { checkAdvisers } from "../../plugins/advisers/config.ts";
 import type { BridgePlan } from "../../plugins/bridges/bridge.ts";
-import { planBridges } from "../../plugins/bridges/list.ts";
+import { planBridges } from "../../plugins/bridges/config.ts";
 import type { WorldPlan } from "../../runtime/plan.ts";
 import { openStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";

@@ -2,7 +2,7 @@
 
 import * as z from "zod";
 import { advisersShape } from "../../plugins/advisers/config.ts";
-import { bridgesShape } from "../../plugins/bridges/list.ts";
+import { bridgesShape } from "../../plugins/bridges/config.ts";
 import { PERIOD_MS_MAX } from "../../readings/yaml/limits.ts";
 import {
   address,

@@ -15,9 +15,10 @@ import { checkpointOpening, handOver } from "../../../host/log/node/signing.ts";
 import { encodeCbor } from "../../../host/pack/cbor.ts";
 import { archive } from "../../../host/plugins/checkpoints/archive.ts";
 import { issueCheckpoint, updateTree } from "../../../host/plugins/checkpoints/checkpoints.ts";
-import { Cosigning } from "../../../host/plugins/checkpoints/cosigning.ts";
 import { Witness } from "../../../host/plugins/checkpoints/witness.ts";
+import { WitnessClient } from "../../../host/plugins/checkpoints/witness-client.ts";
 import { Peers } from "../../../host/runtime/peers.ts";
+import { SiteAlarms } from "../../../host/runtime/site-alarms.ts";
 import { readLeaves, treeSize } from "../../../host/store/leaves.ts";
 import { acknowledgement, newRig } from "../../assembly/device/rig.ts";
 import { fakeClock, fakeLink } from "../../network.ts";
@@ -40,9 +41,11 @@ async function witnessedGateway() {
   };
   const upstream = { link, credentials: { name: "g", key: KEY } };
   const options = { name: "hub", bus: link, clock: fakeClock(), keys: new Map([["g", KEY]]), onNotice() {} };
-  const keep = async ({ items }) => alarms.push(...items.map(({ message }) => message));
+  const add = ({ items }) => alarms.push(...items.map(({ message }) => message));
   const peers = new Peers({ ...options, store: hub.store });
-  new Witness({ ...options, store: hub.store, peers, committer: { add: keep, commit: keep } }, () => hubSigner);
+  const siteAlarms = new SiteAlarms({ ...options, store: hub.store }, { add });
+  await siteAlarms.open();
+  new Witness({ ...options, store: hub.store, peers, alarms: siteAlarms }, () => hubSigner);
   const rig = {
     ...{ hub, link, sent, alarms, signer, gateway: await startHub(), kept: join(folder, "kept") },
     async hold(name, frames) {
@@ -52,11 +55,11 @@ async function witnessedGateway() {
     async cosign() {
       const { store } = rig.gateway;
       await updateTree(store, rig.signer, 0);
-      return new Cosigning(
+      return new WitnessClient(
         { ...options, store, upstream },
         () => rig.signer,
         () => {},
-      ).ask();
+      ).requestCosignature();
     },
     async write(path) {
       const { store } = rig.gateway;
@@ -150,7 +153,7 @@ test("a re-signed history, in a new tree or under a new key", async () => {
   const next = { name: signer.name, seed: new Uint8Array(32).fill(8) };
   rig.signer = { ...next, handovers: [handOver(next, verifierKey(next))] };
   await rig.cosign();
-  expect(rig.alarms).toEqual(["its key changed, and the old one did not hand over"]);
+  expect(rig.alarms).toEqual(["it signs with a new key, which its former key has not endorsed"]);
 
   const other = await witnessedGateway();
   other.gateway = await startHub();

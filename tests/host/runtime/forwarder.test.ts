@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Notary } from "../../../host/plugins/checkpoints/notary.ts";
+import { CheckpointsPlugin } from "../../../host/plugins/checkpoints/plugin.ts";
 import { BACKUP_FACT } from "../../../host/runtime/facts.ts";
 import { readAlarms } from "../../../host/store/alarms.ts";
 import { saveFact } from "../../../host/store/facts.ts";
@@ -137,10 +137,10 @@ test.each([
 
 test("a gateway that sends frames but stops asking to be witnessed raises an alarm, until it asks again", async () => {
   const { clock, hub: startHub, gateway: startGateway } = setUp();
-  const notarise = async ({ site }) => {
-    const notary = new Notary(site.context, { signer: () => signer, enrolled: () => new Map() });
-    await clock.run(notary.start());
-    return notary;
+  const startCheckpoints = async ({ site }) => {
+    const checkpoints = new CheckpointsPlugin(site.context, { signer: () => signer, enrolled: () => new Map() });
+    await clock.run(checkpoints.start());
+    return checkpoints;
   };
   const [hub, gateway] = [
     await startHub(),
@@ -152,13 +152,13 @@ test("a gateway that sends frames but stops asking to be witnessed raises an ala
       await clock.pass(29 * MINUTE);
     }
   }
-  await notarise(hub);
+  await startCheckpoints(hub);
   await clock.pass(10 * MINUTE);
-  const honest = await notarise(gateway);
+  const honest = await startCheckpoints(gateway);
   await readFor(5);
   await clock.run(honest.stop());
   await readFor(5);
-  const last = await notarise(gateway);
+  const last = await startCheckpoints(gateway);
   await clock.pass(MINUTE);
   // The hub notes the frames at hour 6, and has waited three more at hour 9.
   expect(hub.events()).toEqual(["540 g unwitnessed raised", "610 g unwitnessed cleared"]);

@@ -1,7 +1,7 @@
-// Announces entities to Home Assistant on the site's broker. Its sensors read the state that the site publishes anyway.
-// What has been announced is kept in the store, so that an entity or field that goes while the server is down is
-// removed too.
+// Home Assistant's MQTT discovery, on the site's broker. Its sensors read the state that the site publishes anyway. The
+// announced topics are kept in the store, so that an entity or field that goes while the server is down is removed too.
 
+import { Retry } from "../../../base/retry.ts";
 import { PUBLISH_ITEMS } from "../../../runtime/limits.ts";
 import type { EventItem, Item } from "../../../runtime/outbox/items.ts";
 import { readAlarms } from "../../../store/alarms.ts";
@@ -9,19 +9,21 @@ import { readFacts, saveFact } from "../../../store/facts.ts";
 import type { Bridge, BridgeContext } from "../bridge.ts";
 import { EntityTracker, type TrackedEntity } from "../entity-tracker.ts";
 import type { BridgeHealth } from "../health.ts";
-import { ANNOUNCED_A_TURN, DISCOVERY_MS } from "../limits.ts";
+import { DISCOVERY_BATCH, DISCOVERY_MS } from "../limits.ts";
 import type { HomeAssistantPlan } from "./config.ts";
 import { deviceId, discoveryOf, problemTopic } from "./discovery.ts";
 
-/** Followed by a device's id: its retained topics. */
+/** The prefix of the facts that list each device's retained topics, by its id. */
 const FACT = "home-assistant/";
 
 /** With no entity, the device is to be removed. */
 type Change = [id: string, tracked: TrackedEntity | undefined];
 
-class Announcer {
+class HomeAssistantBridge implements Bridge {
+  readonly consumer: Bridge["consumer"] = { wants: ["event"], batch: PUBLISH_ITEMS, deliver: this.deliver.bind(this) };
+  readonly subscriptions: Bridge["subscriptions"];
   /** The broker or Home Assistant may have forgotten everything. */
-  mustAnnounceAll = true;
+  private mustAnnounceAll = true;
   private readonly plan: HomeAssistantPlan;
   private readonly context: BridgeContext;
   private readonly health: BridgeHealth;
@@ -32,13 +34,21 @@ class Announcer {
   /** The topics of the problem sensors that are on, as far as the outbox has delivered. */
   private on = new Set<string>();
   private loading: Promise<void> | undefined;
-  private cancel: (() => void) | undefined;
+  private readonly timer: Retry;
   private isStopped = false;
 
   constructor(plan: HomeAssistantPlan, context: BridgeContext) {
     this.plan = plan;
     this.context = context;
     this.health = context.addHealth(plan.prefix);
+    this.timer = new Retry(context.clock, DISCOVERY_MS);
+    this.subscriptions = {
+      [plan.birth]: ({ payload }) => Buffer.from(payload).toString() === "online" && this.onConnect(),
+    };
+  }
+
+  onConnect(): void {
+    this.mustAnnounceAll = true;
   }
 
   private topicOf({ log, entity, rule }: EventItem): string {
@@ -64,7 +74,7 @@ class Announcer {
 
   stop(): void {
     this.isStopped = true;
-    this.cancel?.();
+    this.timer.stop();
   }
 
   private async send(topic: string, payload: string): Promise<void> {
@@ -73,7 +83,7 @@ class Announcer {
     this.health.sent++;
   }
 
-  async deliver(items: Item[]): Promise<void> {
+  private async deliver(items: Item[]): Promise<void> {
     await this.load();
     const sent = items.map((item) => {
       if (item.type !== "event" || (item.kind !== "raised" && item.kind !== "cleared")) return undefined;
@@ -85,7 +95,7 @@ class Announcer {
     await Promise.all(sent);
   }
 
-  /** Under the limit, those that Home Assistant has already keep their places. */
+  /** If there are more entities than the limit, those that are announced already come first. */
   private changes(): Change[] {
     const isChanged = this.trackers.map((tracker) => tracker.update()).some(Boolean);
     if (!isChanged && !this.mustAnnounceAll) return [];
@@ -143,8 +153,8 @@ class Announcer {
     try {
       const isUp = context.bus.isUp;
       const changes = isUp ? this.changes() : [];
-      for (let first = 0; first < changes.length && !this.isStopped; first += ANNOUNCED_A_TURN) {
-        await Promise.all(changes.slice(first, first + ANNOUNCED_A_TURN).map((change) => this.announce(change)));
+      for (let first = 0; first < changes.length && !this.isStopped; first += DISCOVERY_BATCH) {
+        await Promise.all(changes.slice(first, first + DISCOVERY_BATCH).map((change) => this.announce(change)));
         await new Promise<void>((resolve) => context.clock.soon(resolve));
       }
       health.report(isUp ? null : "the broker is not connected");
@@ -153,20 +163,10 @@ class Announcer {
       health.report((error as Error).message);
       if (!this.isStopped) context.notify("failure", health.part, health.problem!);
     }
-    if (!this.isStopped) this.cancel = context.clock.after(DISCOVERY_MS, () => void this.announceChanges());
+    this.timer.schedule(() => this.announceChanges());
   }
 }
 
 export function open(plan: HomeAssistantPlan, context: BridgeContext): Bridge {
-  const announcer = new Announcer(plan, context);
-  const again = (): void => {
-    announcer.mustAnnounceAll = true;
-  };
-  return {
-    consumer: { wants: ["event"], batch: PUBLISH_ITEMS, deliver: (items) => announcer.deliver(items) },
-    subscriptions: { [plan.birth]: ({ payload }) => void (Buffer.from(payload).toString() === "online" && again()) },
-    onConnect: again,
-    start: () => announcer.start(),
-    stop: async () => announcer.stop(),
-  };
+  return new HomeAssistantBridge(plan, context);
 }

@@ -44,7 +44,7 @@ const BINARY_CLASSES: [deviceClass: string, name: RegExp][] = [
   ["tamper", /(?:^|\.)tamper(?:ed)?$/],
 ];
 
-/** These take only totals. */
+/** Home Assistant accepts only a total as the state class of these. */
 const METERED = ["energy", "water", "gas"];
 
 /** Only an input is known to be a meter's own count, and only one that cannot be negative starts again at zero. */

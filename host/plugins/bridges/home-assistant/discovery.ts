@@ -2,8 +2,8 @@
 
 import type { Field } from "../../../axion/schema.ts";
 import { siteTopic } from "../../../runtime/outbox/publisher.ts";
-import { alarmsOf, shownFields, type TrackedEntity } from "../entity-tracker.ts";
-import { escapeBytes } from "../names.ts";
+import { escapeBytes } from "../encoding.ts";
+import { alarmsOf, exposedFields, type TrackedEntity } from "../entity-tracker.ts";
 import { binaryClass, numberKeys } from "./classes.ts";
 
 /** The longest state that Home Assistant keeps. */
@@ -85,7 +85,7 @@ export function discoveryOf(
     discovery.configs.set(`${prefix}/${component}/${id}/${object}/config`, JSON.stringify(config));
   }
   const topic = siteTopic(site, world, name, "state");
-  for (const field of shownFields(type)) {
+  for (const field of exposedFields(type)) {
     const value = `value_json['state'].get(${JSON.stringify(field.name)})`;
     const [component, keys] = sensorOf(field, value) ?? [];
     if (!component) continue;

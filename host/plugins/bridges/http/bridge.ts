@@ -14,18 +14,18 @@ import { waitBriefly } from "../shutdown.ts";
 import type { HttpPlan, HttpSender } from "./config.ts";
 import { payloadOf, tokenOf, topicOf } from "./request.ts";
 
-interface Receipt {
+interface PostResult {
   ok: boolean;
   readings: number;
   refused: string[];
 }
 
 /** After these the log has the reading, now or from before, so the sender need do nothing. */
-const KEPT_CAUSES = ["repeat", "backfill", "bad-time"];
-const LATER = { "retry-after": "1" };
+const HARMLESS_CAUSES = ["repeat", "backfill", "bad-time"];
+const RETRY_AFTER = { "retry-after": "1" };
 
 /** Answers once the message is on disk. */
-function take(context: BridgeContext, topic: string, payload: Buffer, response: ServerResponse): Promise<Receipt> {
+function ingest(context: BridgeContext, topic: string, payload: Buffer, response: ServerResponse): Promise<PostResult> {
   const { gateway } = context;
   const count = (): number => gateway.liveWorlds.reduce((sum, { recorder }) => sum + recorder.readings, 0);
   const causes: string[] = [];
@@ -34,16 +34,17 @@ function take(context: BridgeContext, topic: string, payload: Buffer, response: 
     if (causes.push(cause) <= REASONS_MAX) refused.push(`${cause}: ${reason}`);
   }
   return new Promise((resolve, reject) => {
-    const late = (): void => reject(new HttpError(503, "The store is slow, so the reading is not safe yet.", LATER));
+    const late = (): void =>
+      reject(new HttpError(503, "The store is slow, so the reading is not safe yet.", RETRY_AFTER));
     const cancel = context.clock.after(POST_MS_MAX, late);
     const before = count();
     const flags = { qos: 1, retained: false, isDuplicate: false, packetId: 0, isBlocking: true };
     gateway.take({ topic, payload, ...flags, onRefusal }, () => {
       cancel();
-      const ok = readings > 0 || causes.every((cause) => KEPT_CAUSES.includes(cause));
+      const ok = readings > 0 || causes.every((cause) => HARMLESS_CAUSES.includes(cause));
       if (response.headersSent) return;
       if (!ok) response.statusCode = causes.includes("too-fast") ? 429 : 422;
-      if (response.statusCode === 429) response.setHeaders(new Map(Object.entries(LATER)));
+      if (response.statusCode === 429) response.setHeaders(new Map(Object.entries(RETRY_AFTER)));
       resolve({ ok, readings, refused });
     });
     const readings = count() - before;
@@ -51,7 +52,7 @@ function take(context: BridgeContext, topic: string, payload: Buffer, response: 
 }
 
 /** Tokens are looked up by digest, so the time taken tells nothing of them. */
-function postHandler({ senders, rate }: HttpPlan, context: BridgeContext): (call: HttpCall) => Promise<Receipt> {
+function postHandler({ senders, rate }: HttpPlan, context: BridgeContext): (call: HttpCall) => Promise<PostResult> {
   const known = new Map<string, HttpSender & { allowedMs: number }>(
     senders.map((sender) => [hash("sha256", sender.token), { ...sender, allowedMs: Number.NEGATIVE_INFINITY }]),
   );
@@ -63,10 +64,11 @@ function postHandler({ senders, rate }: HttpPlan, context: BridgeContext): (call
       throw new HttpError(401, 'Send a token, as "Authorization: Bearer TOKEN".', {
         "www-authenticate": 'Basic realm="orix"',
       });
+    // A leaky bucket (GCRA): each post moves `allowedMs` on, and it may run ahead of now by the burst.
     const nowMs = context.clock.steadyMs();
     const allowedMs = Math.max(sender.allowedMs, nowMs) + 1000 / rate;
     if (allowedMs > nowMs + POST_BURST_MS)
-      throw new HttpError(429, `${sender.name} posts over ${rate} a second.`, LATER);
+      throw new HttpError(429, `${sender.name} posts over ${rate} a second.`, RETRY_AFTER);
     sender.allowedMs = allowedMs;
     const topic = topicOf(request);
     if (topic && !sender.topics.some((filter) => matches(filter, topic)))
@@ -80,8 +82,8 @@ function postHandler({ senders, rate }: HttpPlan, context: BridgeContext): (call
     if (!payload)
       throw new HttpError(413, `The payload has over ${PAYLOAD_BYTES_MAX >> 10} KiB. Send it in several posts.`);
     if (payload.length === 0) throw new HttpError(400, "The reading goes in the body, which is empty.");
-    if (!context.committer.isWorking) throw new HttpError(503, "The store fails. Nothing was taken.", LATER);
-    return take(context, topic, payload, response);
+    if (!context.committer.isWorking) throw new HttpError(503, "The store fails. Nothing was taken.", RETRY_AFTER);
+    return ingest(context, topic, payload, response);
   };
 }
 
@@ -91,12 +93,12 @@ export function open(plan: HttpPlan, context: BridgeContext): Bridge {
   const post = postHandler(plan, context);
   let server: Server | undefined;
 
-  async function answer(call: HttpCall): Promise<Receipt> {
+  async function answer(call: HttpCall): Promise<PostResult> {
     const { request, response } = call;
     try {
-      const receipt = await post(call);
-      health[receipt.ok ? "taken" : "refused"]++;
-      return receipt;
+      const result = await post(call);
+      health[result.ok ? "taken" : "refused"]++;
+      return result;
     } catch (error) {
       health.refused++;
       // The URL is not logged, as it may hold a token.

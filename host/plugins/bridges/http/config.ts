@@ -1,15 +1,15 @@
 import type * as z from "zod";
 import { pemsOf } from "../../../readings/yaml/pems.ts";
 import { address, byName, list, secret, section, text, whole } from "../../../readings/yaml/shapes.ts";
-import type { ConfigPath, Planning } from "../bridge.ts";
-import { POSTS_A_SECOND, TOKEN_CHARACTERS_MIN } from "../limits.ts";
-import { tokenText } from "../planning.ts";
+import type { ConfigPath, PlanContext } from "../bridge.ts";
+import { tokenText } from "../config-checks.ts";
+import { POSTS_PER_SECOND, TOKEN_CHARACTERS_MIN } from "../limits.ts";
 
 export const shape = section({
   listen: address,
   token: secret.optional(),
   senders: byName(section({ token: secret, topics: list(text) })).default({}),
-  rate: whole(1_000_000).default(POSTS_A_SECOND),
+  rate: whole(1_000_000).default(POSTS_PER_SECOND),
   tls: section({ cert: secret, key: secret }).optional(),
 });
 
@@ -29,13 +29,13 @@ export interface HttpPlan {
 
 const FILTER = /^(?:(?:\+|[^+#{}/]*)\/)*(?:[+#]|[^+#{}/]*)$/;
 
-export function plan({ listen, token, senders, rate, tls }: z.output<typeof shape>, planning: Planning): HttpPlan {
-  const { config, worlds, fail } = planning;
+export function plan({ listen, token, senders, rate, tls }: z.output<typeof shape>, context: PlanContext): HttpPlan {
+  const { config, worlds, fail } = context;
   if (!worlds.some(({ sources }) => sources.length))
     fail([], 'Posts go through the "sources" of worlds, and there are none. Add one, such as "topic: sensors/{id}".');
   const taken = [config.http.token?.text, config.broker.password?.text];
   function senderOf(name: string, given: z.output<typeof secret>, topics: string[], path: ConfigPath): HttpSender {
-    const own = tokenText(given, [...path, "token"], planning);
+    const own = tokenText(given, [...path, "token"], context);
     if (own.length < TOKEN_CHARACTERS_MIN)
       fail([...path, "token"], `Give at least ${TOKEN_CHARACTERS_MIN} characters, such as from: openssl rand -hex 16`);
     if (taken.includes(own)) fail([...path, "token"], "This token has another use too. Give each its own.");
@@ -47,6 +47,6 @@ export function plan({ listen, token, senders, rate, tls }: z.output<typeof shap
   const all = Object.entries(senders).map(([name, each]) => senderOf(name, each.token, each.topics, ["senders", name]));
   if (token) all.push(senderOf("token", token, ["#"], []));
   if (all.length === 0) fail([], 'Posting needs a token. Write: token: { secret: http-in }, or list "senders".');
-  planning.readTls(["tls"], tls, undefined);
+  context.readTls(["tls"], tls, undefined);
   return { listen, senders: all, rate, tls: pemsOf(tls) };
 }

@@ -2,8 +2,8 @@
 
 import type { Item } from "../../../runtime/outbox/items.ts";
 import type { Bridge, BridgeContext } from "../bridge.ts";
-import { DELIVERY_ITEMS, LINES_A_REQUEST } from "../limits.ts";
-import { HttpSink, type SinkFormat, sinkWants } from "../sink.ts";
+import { DELIVERY_ITEMS, LINES_PER_REQUEST } from "../limits.ts";
+import { HttpSink, type SinkFormat, sinkItemTypes } from "../sink.ts";
 import type { InfluxPlan } from "./config.ts";
 import { type LastTimes, LineWriter } from "./lines.ts";
 
@@ -25,10 +25,10 @@ export function open(plan: InfluxPlan, context: BridgeContext): Bridge {
     for (const item of items) {
       if ("readings" in item) writer.addReadings(item, lines);
       if (item.type === "event") writer.addEvent(item, lines);
-      while (lines.length >= LINES_A_REQUEST) await sink.send(lines.splice(0, LINES_A_REQUEST));
+      while (lines.length >= LINES_PER_REQUEST) await sink.send(lines.splice(0, LINES_PER_REQUEST));
     }
     if (lines.length) await sink.send(lines);
-    writer.remember();
+    writer.commit();
   }
-  return { consumer: { wants: sinkWants(plan), batch: DELIVERY_ITEMS, deliver } };
+  return { consumer: { wants: sinkItemTypes(plan), batch: DELIVERY_ITEMS, deliver } };
 }

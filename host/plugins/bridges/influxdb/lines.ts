@@ -3,8 +3,8 @@
 import { remembering } from "../../../readings/dictionary.ts";
 import type { EventItem, ReadingsItem } from "../../../runtime/outbox/items.ts";
 import type { Value } from "../../../world/values.ts";
+import { escapeBytes, memoizeByField } from "../encoding.ts";
 import { SERIES_MAX } from "../limits.ts";
-import { byField, escapeBytes } from "../names.ts";
 
 const EVENTS = "orix_events";
 
@@ -23,7 +23,7 @@ function quoted(value: Value): string {
 }
 
 /** A decimal goes digit for digit. */
-const writerOf = byField(({ name, kind }): ((value: Value) => string) => {
+const writerOf = memoizeByField(({ name, kind }): ((value: Value) => string) => {
   const key = `${tag(RESERVED.test(name) ? `${name}_` : name)}=`;
   if (kind === "fixed" || kind === "bool") return (value) => key + value;
   if (kind === "int32" || kind === "int64" || kind === "duration") return (value) => `${key + value}i`;
@@ -41,24 +41,24 @@ export type LastTimes = Map<string, Map<string, Series>>;
 
 /**
  * Makes the lines of one delivery. InfluxDB keeps one point for a series and time, so those that share a millisecond
- * go a nanosecond apart. `before` is left as it is until the lines are taken, so a repeat makes the same lines.
+ * go a nanosecond apart. `committed` changes only on `commit`, so a retry makes the same lines.
  */
 export class LineWriter {
   private readonly lastTimes: LastTimes = new Map();
   private readonly site: string;
-  private readonly before: LastTimes;
+  private readonly committed: LastTimes;
 
-  constructor(site: string, before: LastTimes) {
+  constructor(site: string, committed: LastTimes) {
     this.site = tag(site);
-    this.before = before;
+    this.committed = committed;
   }
 
-  remember(): void {
-    const { before, lastTimes } = this;
-    if (before.size > SERIES_MAX) before.clear();
+  commit(): void {
+    const { committed, lastTimes } = this;
+    if (committed.size > SERIES_MAX) committed.clear();
     for (const [scope, series] of lastTimes) {
-      const known = before.get(scope);
-      if (!known || known.size > SERIES_MAX) before.set(scope, series);
+      const known = committed.get(scope);
+      if (!known || known.size > SERIES_MAX) committed.set(scope, series);
       else for (const [key, each] of series) known.set(key, each);
     }
   }
@@ -68,7 +68,7 @@ export class LineWriter {
   }
 
   private begin(scope: string, key: string, makeHead: () => string): Series {
-    const series = { ...(this.before.get(scope)?.get(key) ?? { head: makeHead(), utcMs: Number.NaN, nanos: 0 }) };
+    const series = { ...(this.committed.get(scope)?.get(key) ?? { head: makeHead(), utcMs: Number.NaN, nanos: 0 }) };
     this.seriesOf(scope).set(key, series);
     return series;
   }

@@ -1,6 +1,6 @@
 // Which points are read with one request.
 
-import { BITS_A_READ, REGISTERS_A_READ } from "../limits.ts";
+import { BITS_PER_READ, REGISTERS_PER_READ } from "../limits.ts";
 import { isBit, type ModbusPoint, type ModbusTable } from "./points.ts";
 
 export interface ReadBlock {
@@ -18,7 +18,7 @@ export function blocksOf(points: ModbusPoint[], gap: number): ReadBlock[] {
     const { table, address } = point;
     const last = blocks.at(-1);
     const size = last ? Math.max(last.size, address + point.size - last.address) : 0;
-    const fits = size <= (isBit(table) ? BITS_A_READ : REGISTERS_A_READ);
+    const fits = size <= (isBit(table) ? BITS_PER_READ : REGISTERS_PER_READ);
     if (last?.table === table && fits && address <= last.address + last.size + gap) {
       last.size = size;
       last.points.push(point);
@@ -28,7 +28,7 @@ export function blocksOf(points: ModbusPoint[], gap: number): ReadBlock[] {
 }
 
 /** For a block that the device refuses: it may lack one address, or take fewer at a time. */
-export function halves({ points }: ReadBlock, gap: number): ReadBlock[] {
+export function splitBlock({ points }: ReadBlock, gap: number): ReadBlock[] {
   const middle = points.length >> 1;
   return [...blocksOf(points.slice(0, middle), gap), ...blocksOf(points.slice(middle), gap)];
 }

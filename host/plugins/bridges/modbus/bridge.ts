@@ -20,7 +20,7 @@ export function open(plans: ModbusDevicePlan[], context: BridgeContext): Bridge 
     return device;
   });
 
-  /** It does not wait for the device. The site restates every output at each start, so none need stay in the outbox. */
+  /** It does not wait for the device. The site sends every output again at each start, so none need stay in the outbox. */
   function setOutputs(items: Item[]): void {
     for (const item of items) {
       if (item.type !== "output") continue;
@@ -33,7 +33,7 @@ export function open(plans: ModbusDevicePlan[], context: BridgeContext): Bridge 
       ? { wants: ["output"], batch: PUBLISH_ITEMS, deliver: async (items) => setOutputs(items) }
       : undefined,
     onFailSafe: setOutputs,
-    async start(): Promise<void> {
+    start(): void {
       for (const device of devices) device.start();
     },
     async stop(): Promise<void> {

@@ -7,14 +7,14 @@ import { compileSource, type Source } from "../../../readings/payloads/source.ts
 import type { WorldPlan } from "../../../runtime/plan.ts";
 import { INNER_PREFIX } from "../../../runtime/plan.ts";
 import { encodeName } from "../../../world/names.ts";
-import type { ConfigPath, Planning } from "../bridge.ts";
-import { worldNamed } from "../planning.ts";
+import type { ConfigPath, PlanContext } from "../bridge.ts";
+import { worldNamed } from "../config-checks.ts";
 import { isBit, type ModbusPoint, TABLES, TYPES } from "./points.ts";
 import type { ModbusDeviceConfig, PointConfig } from "./shape.ts";
 
 export { shape } from "./shape.ts";
 
-type Fail = Planning["fail"];
+type Fail = PlanContext["fail"];
 
 export interface ModbusDevicePlan extends Omit<ModbusDeviceConfig, "world" | "read" | "write"> {
   world: string;
@@ -26,7 +26,7 @@ export interface ModbusDevicePlan extends Omit<ModbusDeviceConfig, "world" | "re
 
 const NUMBERS = ["bool", "int32", "int64", "fixed", "duration", "enum"];
 
-function placed<Result>(path: ConfigPath, fail: Fail, job: () => Result): Result {
+function withErrorPath<Result>(path: ConfigPath, fail: Fail, job: () => Result): Result {
   try {
     return job();
   } catch (error) {
@@ -95,60 +95,60 @@ function pointsOf(type: EntityType, given: ModbusDeviceConfig, key: "read" | "wr
 }
 
 /** The entity is listed, so that it exists and alarms even if the device never answers. */
-function enlist(world: WorldPlan, { entity: name, read, write }: ModbusDeviceConfig, fail: Fail): EntityType {
+function addEntity(world: WorldPlan, { entity: name, read, write }: ModbusDeviceConfig, fail: Fail): EntityType {
   const types = world.bundle.schema.entities;
   const listed = world.entities.find((each) => each.name === name);
   if (listed?.isRetired) fail(["entity"], "This entity is retired. Remove the device.");
   if (listed) return types[listed.type];
   const names = Object.keys({ ...read, ...write });
-  const shares = types.map(({ fields }) => fields.filter((field) => names.includes(field.name)).length);
-  const best = types.filter((_, index) => shares[index] === Math.max(...shares));
+  const matchCounts = types.map(({ fields }) => fields.filter((field) => names.includes(field.name)).length);
+  const best = types.filter((_, index) => matchCounts[index] === Math.max(...matchCounts));
   if (best.length > 1)
     fail(
       ["entity"],
       `It could be a ${best.map((type) => type.name).join(" or a ")}. List it under the world's "entities".`,
     );
-  if (!placed(["entity"], fail, () => encodeName(best[0], name)) || /\p{Cc}/u.test(name))
+  if (!withErrorPath(["entity"], fail, () => encodeName(best[0], name)) || /\p{Cc}/u.test(name))
     fail(["entity"], `It needs a printable name, and a @key in ${best[0].name} to hold it.`);
   world.entities.push({ name, type: types.indexOf(best[0]), set: {}, outputs: {}, isRetired: false });
   return best[0];
 }
 
 function sourceOf(type: EntityType, { entity: name, read }: ModbusDeviceConfig, topic: string): Source {
-  const unfed = inputFields(type).map((field) => [field.name, ""]);
-  const fed = Object.entries(read).map(([field, { invert, unit }], index) => [
+  const unmapped = inputFields(type).map((field) => [field.name, ""]);
+  const mapped = Object.entries(read).map(([field, { invert, unit }], index) => [
     field,
     { from: `r${index}`, invert, unit },
   ]);
-  return { topic, name, entity: type.name, map: Object.fromEntries([["time", ""], ...unfed, ...fed]) };
+  return { topic, name, entity: type.name, map: Object.fromEntries([["time", ""], ...unmapped, ...mapped]) };
 }
 
-function planDevice(given: ModbusDeviceConfig, index: number, planning: Planning): ModbusDevicePlan {
-  const { worlds } = planning;
-  const fail = (path: ConfigPath, message: string): never => planning.fail([index, ...path], message);
+function planDevice(given: ModbusDeviceConfig, index: number, context: PlanContext): ModbusDevicePlan {
+  const { worlds } = context;
+  const fail = (path: ConfigPath, message: string): never => context.fail([index, ...path], message);
   if (!given.world && worlds.length !== 1) fail([], 'Give the "world" that its entity is in.');
   if (Object.keys({ ...given.read, ...given.write }).length === 0) fail([], 'Give fields to "read" or to "write".');
-  const world = given.world ? worldNamed(given.world, [index, "world"], planning) : worlds[0];
+  const world = given.world ? worldNamed(given.world, [index, "world"], context) : worlds[0];
   const topic = `${INNER_PREFIX}modbus/${index}`;
-  const type = enlist(world, given, fail);
+  const type = addEntity(world, given, fail);
   const [reads, writes] = [pointsOf(type, given, "read", fail), pointsOf(type, given, "write", fail)];
   if (reads.length) {
     const source = sourceOf(type, given, topic);
-    placed(["read"], fail, () => compileSource(world.bundle.schema, source));
+    withErrorPath(["read"], fail, () => compileSource(world.bundle.schema, source));
     world.sources.push(source);
   }
   const { read: _, write: __, ...rest } = given;
   return { ...rest, world: world.name, topic, reads, writes };
 }
 
-export function plan(devices: ModbusDeviceConfig[], planning: Planning): ModbusDevicePlan[] {
-  const plans = devices.map((given, index) => planDevice(given, index, planning));
+export function plan(devices: ModbusDeviceConfig[], context: PlanContext): ModbusDevicePlan[] {
+  const plans = devices.map((given, index) => planDevice(given, index, context));
   const written = new Set<string>();
   for (const [index, { address, unit, writes }] of plans.entries()) {
     for (const point of writes) {
       for (let at = point.address; at < point.address + point.size; at++) {
         const key = `${address.host} ${address.port} ${unit} ${point.table} ${at}`;
-        if (written.has(key)) planning.fail([index, "write", point.field], "Another output writes here. Move one.");
+        if (written.has(key)) context.fail([index, "write", point.field], "Another output writes here. Move one.");
         written.add(key);
       }
     }

@@ -45,12 +45,12 @@ function requestOf(code: number, address: number, word: number, ...rest: number[
 
 export class ModbusConnection {
   /** Counts the connections that have ended. A device may have restarted with each. */
-  losses = 0;
+  disconnects = 0;
   private readonly address: { host: string; port: number };
   private socket: Socket | undefined;
   private readonly requests = new SerialQueue();
   private transaction = 0;
-  private settle: ((answer: Buffer | Error) => void) | undefined;
+  private settle: ((response: Buffer | Error) => void) | undefined;
   private unanswered = 0;
   private isClosed = false;
 
@@ -58,7 +58,7 @@ export class ModbusConnection {
     this.address = address;
   }
 
-  private dial(): Socket {
+  private connect(): Socket {
     const socket = connect({
       ...this.address,
       noDelay: true,
@@ -87,29 +87,29 @@ export class ModbusConnection {
     if (socket !== this.socket) return;
     this.socket = undefined;
     this.unanswered = 0;
-    this.losses++;
+    this.disconnects++;
     this.settle?.(new Error(reason));
   }
 
-  private exchange({ id, timeoutMs }: ModbusUnit, request: Buffer): Promise<Buffer> {
+  private transact({ id, timeoutMs }: ModbusUnit, request: Buffer): Promise<Buffer> {
     return new Promise((resolve, reject) => {
       if (this.isClosed) return reject(new Error("the server is stopping"));
-      this.socket ??= this.dial();
+      this.socket ??= this.connect();
       const { socket } = this;
       const timer = setTimeout(() => {
-        const reason = `no answer within ${timeoutMs} ms`;
+        const reason = `no response within ${timeoutMs} ms`;
         if (socket.connecting || ++this.unanswered >= UNANSWERED_MAX) this.drop(socket, reason);
         else this.settle!(new Error(reason));
       }, timeoutMs);
-      this.settle = (answer): void => {
+      this.settle = (response): void => {
         clearTimeout(timer);
         this.settle = undefined;
-        if (answer instanceof Error) reject(answer);
+        if (response instanceof Error) reject(response);
         else {
           this.unanswered = 0;
-          if (answer[0] === request[0]) resolve(answer);
-          else if (answer[0] === request[0] + EXCEPTION_BIT) reject(new ModbusException(answer[1]));
-          else reject(new Error("it answered another question"));
+          if (response[0] === request[0]) resolve(response);
+          else if (response[0] === request[0] + EXCEPTION_BIT) reject(new ModbusException(response[1]));
+          else reject(new Error("its answer has another function code"));
         }
       };
       this.transaction = (this.transaction + 1) & 0xffff;
@@ -118,15 +118,15 @@ export class ModbusConnection {
     });
   }
 
-  private ask(unit: ModbusUnit, request: Buffer): Promise<Buffer> {
-    return this.requests.run(() => this.exchange(unit, request));
+  private request(unit: ModbusUnit, request: Buffer): Promise<Buffer> {
+    return this.requests.run(() => this.transact(unit, request));
   }
 
   async read(unit: ModbusUnit, table: ModbusTable, address: number, size: number): Promise<Buffer> {
-    const answer = await this.ask(unit, requestOf(READS[table], address, size));
+    const response = await this.request(unit, requestOf(READS[table], address, size));
     const bytes = isBit(table) ? Math.ceil(size / 8) : 2 * size;
-    if (answer[1] !== bytes || answer.length !== 2 + bytes) throw new Error("its answer has the wrong length");
-    return answer.subarray(2);
+    if (response[1] !== bytes || response.length !== 2 + bytes) throw new Error("its answer has the wrong length");
+    return response.subarray(2);
   }
 
   /** With functions 5 and 6 where they will do, unless the device takes only 15 and 16. */
@@ -141,8 +141,8 @@ export class ModbusConnection {
       isMultiple || size > 1
         ? requestOf(isCoil ? 15 : 16, address, size, bytes.length, ...bytes)
         : requestOf(isCoil ? 5 : 6, address, isCoil ? bytes[0] * 0xff00 : bytes.readUInt16BE());
-    const answer = await this.ask(unit, request);
-    if (!answer.subarray(0, 3).equals(request.subarray(0, 3))) throw new Error("it confirmed another address");
+    const response = await this.request(unit, request);
+    if (!response.subarray(0, 3).equals(request.subarray(0, 3))) throw new Error("it confirmed another address");
   }
 
   close(): void {

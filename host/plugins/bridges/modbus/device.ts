@@ -1,19 +1,22 @@
-// One Modbus unit: its polls, and its outputs. An output is held as its latest value, so a device that was away is
-// brought to the present and not driven through what it missed.
+// One Modbus unit: polls its inputs and writes its outputs. Only an output's latest desired value is kept, so a device
+// that was unreachable gets the present value, not each one that it missed.
 
+import { Retry } from "../../../base/retry.ts";
+import { SerialQueue } from "../../../base/serial-queue.ts";
+import { Deadline } from "../../../runtime/deadline.ts";
 import { restingOutputs } from "../../../runtime/gateway/fail-safe.ts";
 import type { Value } from "../../../world/values.ts";
 import type { BridgeContext } from "../bridge.ts";
 import type { BridgeHealth } from "../health.ts";
 import { UNREACHABLE_MS_MAX } from "../limits.ts";
-import { blocksOf, halves, type ReadBlock } from "./blocks.ts";
+import { blocksOf, type ReadBlock, splitBlock } from "./blocks.ts";
 import type { ModbusDevicePlan } from "./config.ts";
 import { type ModbusConnection, ModbusException, type ModbusUnit } from "./connection.ts";
 import { type ModbusPoint, readPoint, writePoint } from "./points.ts";
 
-/** Exceptions that a smaller request may avoid, and those that come from a gateway for a unit that is away. */
-const TOO_WIDE = [2, 3];
-const AWAY = [10, 11];
+/** Exceptions that a smaller request may avoid, and those that come from a gateway for a unit that it cannot reach. */
+const BLOCK_TOO_WIDE = [2, 3];
+const UNREACHABLE_UNIT = [10, 11];
 
 export class ModbusDevice {
   readonly plan: ModbusDevicePlan;
@@ -23,17 +26,20 @@ export class ModbusDevice {
   private readonly unit: ModbusUnit;
   private readonly blocks: ReadBlock[];
   private readonly keys: Map<ModbusPoint, string>;
-  private readonly outputs = new Map<ModbusPoint, Buffer>();
+  private readonly desired = new Map<ModbusPoint, Buffer>();
   /** What the device is known to have. */
   private readonly written = new Map<ModbusPoint, Buffer>();
   private writtenMs = 0;
-  private losses = 0;
+  private disconnects = 0;
   /** The errors since the last poll that concern only one point. */
   private faults = new Set<string>();
+  private readonly cycles = new SerialQueue();
+  private readonly nextCycle: Deadline;
+  private readonly retry: Retry;
+  /** When the next poll is due. Undefined before `start`. */
+  private pollMs: number | undefined;
+  private isCycleQueued = false;
   private isRunning = true;
-  private hasNewOutputs = false;
-  private running: Promise<void> | undefined;
-  private wake: (() => void) | undefined;
 
   constructor(plan: ModbusDevicePlan, connection: ModbusConnection, context: BridgeContext) {
     const { address, unit, entity, reads } = plan;
@@ -45,6 +51,8 @@ export class ModbusDevice {
     this.unit = { id: unit, timeoutMs: plan.timeout };
     this.blocks = blocksOf(reads, plan.gap);
     this.keys = new Map(reads.map((point, index) => [point, `"r${index}":`]));
+    this.nextCycle = new Deadline(context.clock, () => this.queueCycle());
+    this.retry = new Retry(context.clock, plan.every, UNREACHABLE_MS_MAX);
   }
 
   /** The output's value while every input is absent. */
@@ -58,37 +66,37 @@ export class ModbusDevice {
   setOutput(field: string, value: Value): void {
     const point = this.plan.writes.find((each) => each.field === field);
     if (!point || !this.isRunning) return;
-    if (!this.want(point, value)) {
+    if (!this.setDesired(point, value)) {
       if (value !== null) {
         this.health.refused++;
         this.context.notify("refusal", this.health.part, `${field} is ${value}, which does not fit ${point.type}`);
       }
-      this.want(point, this.defaultOf(point));
+      this.setDesired(point, this.defaultOf(point));
     }
-    this.hasNewOutputs = true;
-    this.wake?.();
+    this.queueCycle();
   }
 
-  private want(point: ModbusPoint, value: Value): boolean {
+  private setDesired(point: ModbusPoint, value: Value): boolean {
     const bytes = value === null ? undefined : writePoint(point, value);
-    if (bytes) this.outputs.set(point, bytes);
-    else this.outputs.delete(point);
+    if (bytes) this.desired.set(point, bytes);
+    else this.desired.delete(point);
     return bytes !== undefined;
   }
 
   /** Records an error of one point, and rethrows one of the whole device. */
   private recordFault(error: unknown, { field, table, address }: ModbusPoint): void {
-    if (!(error instanceof ModbusException) || AWAY.includes(error.code)) throw error;
+    if (!(error instanceof ModbusException) || UNREACHABLE_UNIT.includes(error.code)) throw error;
     this.faults.add(`${field}, at ${table} ${address}, gets ${error.message}`);
   }
 
   private async write(): Promise<void> {
     const { connection, written, plan } = this;
     const nowMs = this.context.clock.steadyMs();
-    if (this.losses !== connection.losses || (plan.refresh && nowMs >= this.writtenMs + plan.refresh)) written.clear();
+    if (this.disconnects !== connection.disconnects || (plan.refresh && nowMs >= this.writtenMs + plan.refresh))
+      written.clear();
     if (written.size === 0) this.writtenMs = nowMs;
-    this.losses = connection.losses;
-    for (const [point, bytes] of this.outputs) {
+    this.disconnects = connection.disconnects;
+    for (const [point, bytes] of this.desired) {
       if (written.get(point)?.equals(bytes)) continue;
       written.delete(point);
       try {
@@ -110,8 +118,9 @@ export class ModbusDevice {
         for (const point of block.points)
           values.push(this.keys.get(point) + readPoint(point, data, point.address - block.address));
       } catch (error) {
-        const isTooWide = error instanceof ModbusException && TOO_WIDE.includes(error.code) && block.points.length > 1;
-        if (isTooWide) blocks.splice(index--, 1, ...halves(block, this.plan.gap));
+        const isTooWide =
+          error instanceof ModbusException && BLOCK_TOO_WIDE.includes(error.code) && block.points.length > 1;
+        if (isTooWide) blocks.splice(index--, 1, ...splitBlock(block, this.plan.gap));
         else this.recordFault(error, block.points[0]);
       }
     }
@@ -138,58 +147,55 @@ export class ModbusDevice {
     this.health.report(problem);
   }
 
-  private sleep(delayMs: number): Promise<void> {
-    return new Promise((resolve) => {
-      const cancel = this.context.clock.after(delayMs, resolve);
-      this.wake = (): void => {
-        cancel();
-        resolve();
-      };
-    });
+  private queueCycle(): void {
+    if (this.isCycleQueued || this.pollMs === undefined) return;
+    this.isCycleQueued = true;
+    void this.cycles.run(() => this.cycle(this.pollMs!));
   }
 
-  private async run(): Promise<void> {
+  /** Writes the outputs that have changed, polls if that is due, and schedules the next cycle. */
+  private async cycle(pollMs: number): Promise<void> {
+    if (!this.isRunning) return;
     const { clock } = this.context;
     const { every, refresh = every } = this.plan;
-    let pollMs = clock.steadyMs();
-    for (let failures = 0; this.isRunning; ) {
-      let waitMs: number;
-      this.hasNewOutputs = false;
-      try {
-        const isDue = failures > 0 || Math.ceil(clock.steadyMs()) >= pollMs;
-        if (isDue) this.faults.clear();
-        // A device that ignores a write may still be read, and its alarms depend on that.
-        await this.write().finally(() => (isDue ? this.poll() : undefined));
-        if (isDue) {
-          // Polls stay on their schedule, and missed ones are skipped.
-          pollMs += every * Math.max(failures ? 0 : 1, Math.ceil((clock.steadyMs() - pollMs) / every));
-        }
-        if (this.blocks.length + this.outputs.size > 0) this.report([...this.faults][0] ?? null);
-        failures = 0;
-        // A lost connection or a refresh is noticed between slow polls too.
-        waitMs = Math.min(pollMs - clock.steadyMs(), refresh, UNREACHABLE_MS_MAX);
-      } catch (error) {
-        this.written.clear();
-        this.report((error as Error).message);
-        waitMs = Math.min(every * 2 ** failures++, UNREACHABLE_MS_MAX);
-      }
-      if (this.isRunning && !this.hasNewOutputs) await this.sleep(Math.ceil(waitMs));
+    const isRetry = this.retry.count > 0;
+    const isDue = isRetry || Math.ceil(clock.steadyMs()) >= pollMs;
+    this.isCycleQueued = false;
+    this.nextCycle.cancel();
+    if (isDue) this.faults.clear();
+    try {
+      // A device that ignores a write may still be read, and its alarms depend on that.
+      await this.write().finally(() => (isDue ? this.poll() : undefined));
+      // Polls stay on their schedule, and missed ones are skipped.
+      if (isDue)
+        this.pollMs = pollMs + every * Math.max(isRetry ? 0 : 1, Math.ceil((clock.steadyMs() - pollMs) / every));
+      if (this.blocks.length + this.desired.size > 0) this.report([...this.faults][0] ?? null);
+      this.retry.reset();
+      // A lost connection or a refresh is noticed between slow polls too.
+      const checkMs = clock.steadyMs() + Math.min(refresh, UNREACHABLE_MS_MAX);
+      if (this.isRunning) this.nextCycle.setBy(Math.min(this.pollMs!, checkMs));
+    } catch (error) {
+      this.written.clear();
+      this.report((error as Error).message);
+      this.retry.schedule(() => this.queueCycle());
     }
   }
 
   start(): void {
-    this.running = this.run();
+    this.pollMs = this.context.clock.steadyMs();
+    this.queueCycle();
   }
 
-  /** With nobody left to turn it off, a heater must not stay on. */
+  /** Sets the outputs to their defaults: with nobody left to turn it off, a heater must not stay on. */
   async stop(): Promise<void> {
     this.isRunning = false;
-    this.wake?.();
-    await this.running;
-    if (!this.running || this.plan.hold) return;
-    for (const point of this.plan.writes) this.want(point, this.defaultOf(point));
+    this.nextCycle.cancel();
+    this.retry.stop();
+    await this.cycles.idle();
+    if (this.pollMs === undefined || this.plan.hold) return;
+    for (const point of this.plan.writes) this.setDesired(point, this.defaultOf(point));
     await this.write().catch(({ message }) =>
-      this.context.notify("failure", this.health.part, `its outputs were not set to their defaults: ${message}`),
+      this.context.notify("failure", this.health.part, `its desired were not set to their defaults: ${message}`),
     );
   }
 }

@@ -11,7 +11,7 @@ const integer = parsed("a whole number, such as -32768 or 0x8000", (t) =>
   /^(?:-?\d+|0x[\da-f]+)$/i.test(t) ? BigInt(t) : undefined,
 );
 const order = choice("ABCD", "CDAB", "BADC", "DCBA");
-const place = upTo(65_535).optional();
+const pointAddress = upTo(65_535).optional();
 const number = {
   type: choice(...(Object.keys(TYPES) as ModbusPoint["type"][])).optional(),
   order: order.optional(),
@@ -20,10 +20,10 @@ const number = {
   invert: flag.default(false),
 };
 const input = section({
-  coil: place,
-  discrete: place,
-  holding: place,
-  input: place,
+  coil: pointAddress,
+  discrete: pointAddress,
+  holding: pointAddress,
+  input: pointAddress,
   ...number,
   bit: upTo(63).optional(),
   unit: text.optional(),
@@ -42,7 +42,7 @@ const device = section({
   order: order.default("ABCD"),
   gap: upTo(2000).default(0),
   read: byName(input).default({}),
-  write: byName(section({ coil: place, holding: place, ...number })).default({}),
+  write: byName(section({ coil: pointAddress, holding: pointAddress, ...number })).default({}),
   multiple: flag.default(false),
   refresh: period.optional(),
   hold: flag.default(false),

@@ -2,8 +2,8 @@
 
 import type { Item } from "../../../runtime/outbox/items.ts";
 import type { Bridge, BridgeContext } from "../bridge.ts";
-import { DELIVERY_ITEMS, READINGS_A_PACK } from "../limits.ts";
-import { HttpSink, type SinkFormat, sinkWants } from "../sink.ts";
+import { DELIVERY_ITEMS, READINGS_PER_PACK } from "../limits.ts";
+import { HttpSink, type SinkFormat, sinkItemTypes } from "../sink.ts";
 import type { SenmlPlan } from "./config.ts";
 import { eventRecords, packOf, readingRecords, type SenmlRecords } from "./records.ts";
 
@@ -25,7 +25,7 @@ function topicSink(topic: string, context: BridgeContext): Pick<HttpSink<SenmlRe
         return this.send(records.slice(records.length >> 1));
       }
       if (!bus.isUp) health.problem = "the broker is not connected";
-      // A broker refuses for its own reasons, such as its list of access, so the pack waits for that to be put right.
+      // A broker refuses for its own reasons, such as its access list, so the pack is retried until that is fixed.
       health.problem = (await bus.send(topic, pack, false)) ?? null;
       if (health.problem) throw new Error(health.problem);
       health.sent += records.length;
@@ -41,9 +41,9 @@ export function open(plan: SenmlPlan, context: BridgeContext): Bridge {
     for (const item of items) {
       if ("readings" in item) records = records.concat(readingRecords(context.name, item));
       if (item.type === "event") records.push(eventRecords(context.name, item));
-      while (records.length >= READINGS_A_PACK) await sink.send(records.splice(0, READINGS_A_PACK));
+      while (records.length >= READINGS_PER_PACK) await sink.send(records.splice(0, READINGS_PER_PACK));
     }
     if (records.length) await sink.send(records);
   }
-  return { consumer: { wants: sinkWants(plan), batch: DELIVERY_ITEMS, deliver } };
+  return { consumer: { wants: sinkItemTypes(plan), batch: DELIVERY_ITEMS, deliver } };
 }

@@ -4,7 +4,7 @@ import { canonicalUnit } from "../../../axion/units.ts";
 import { remembering } from "../../../readings/dictionary.ts";
 import type { EventItem, ReadingsItem } from "../../../runtime/outbox/items.ts";
 import type { Value } from "../../../world/values.ts";
-import { byField, escapeBytes } from "../names.ts";
+import { escapeBytes, memoizeByField } from "../encoding.ts";
 
 /** The registry's symbols, by ours. */
 const UNITS = new Map([
@@ -32,7 +32,7 @@ export interface SenmlRecords {
 
 const level = remembering((name) => escapeBytes(name, /[^\w.-]+/g, ":"));
 
-const unitOf = byField(({ name, kind, unit }): { label: string; isSecondary: boolean } => {
+const unitOf = memoizeByField(({ name, kind, unit }): { label: string; isSecondary: boolean } => {
   const symbol = kind === "duration" ? "ms" : unit && (canonicalUnit(unit) ?? unit.normalize("NFKC"));
   if (!symbol) return { label: "", isSecondary: false };
   const primary = symbol === "%" && /humidity|%RH|RH%/i.test(`${name} ${unit}`) ? "%RH" : UNITS.get(symbol);
@@ -42,7 +42,7 @@ const unitOf = byField(({ name, kind, unit }): { label: string; isSecondary: boo
   return { label, isSecondary: registered !== primary };
 });
 
-const writerOf = byField((field): ((value: Value) => string) => {
+const writerOf = memoizeByField((field): ((value: Value) => string) => {
   const head = `"n":"${level(field.name)}"${unitOf(field).label}${field.isBackfill ? ',"backfill":true' : ""}`;
   if (["fixed", "int32", "int64", "duration"].includes(field.kind)) return (value) => `${head},"v":${value}}`;
   if (field.kind === "bool") return (value) => `${head},"vb":${value}}`;

@@ -36,7 +36,7 @@ export function open(plan: SparkplugPlan, context: BridgeContext): Bridge {
   async function deliver(items: Item[]): Promise<void> {
     while (!isStopped) {
       const onlineNode = session?.onlineNode;
-      if (!onlineNode || onlineNode.isOver) {
+      if (!onlineNode || onlineNode.hasEnded) {
         await new Promise<void>((resolve) => {
           wake = resolve;
         });
@@ -45,7 +45,7 @@ export function open(plan: SparkplugPlan, context: BridgeContext): Bridge {
       try {
         return await onlineNode.deliver(items);
       } catch (error) {
-        if (!onlineNode.isOver) throw error;
+        if (!onlineNode.hasEnded) throw error;
       }
     }
     throw new Error("the server is stopping");
@@ -54,7 +54,7 @@ export function open(plan: SparkplugPlan, context: BridgeContext): Bridge {
   return {
     consumer: { wants: ["readings", "event"], batch: DELIVERY_ITEMS, deliver },
     // A host must not take values that have stopped for good ones.
-    onFailSafe: () => void session?.leave("the store fails"),
+    onFailSafe: () => void session?.disconnect("the store fails"),
     async start(): Promise<void> {
       bdSeq = (await readFact<number>(context.store, BD_SEQ_FACT)) ?? -1;
       void connect();
@@ -62,7 +62,7 @@ export function open(plan: SparkplugPlan, context: BridgeContext): Bridge {
     async stop(): Promise<void> {
       isStopped = true;
       retry.stop();
-      await session?.leave("the server is stopping");
+      await session?.disconnect("the server is stopping");
     },
   };
 }

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { pemsOf } from "../../../readings/yaml/pems.ts";
 import { login, parsed, period, section, text, url } from "../../../readings/yaml/shapes.ts";
 import type { MqttOptions } from "../../../sync/mqtt.ts";
-import type { Planning } from "../bridge.ts";
-import { shownWorlds } from "../planning.ts";
+import type { PlanContext } from "../bridge.ts";
+import { exposedWorlds } from "../config-checks.ts";
 
 const id = parsed('an id with no "/", "+" or "#"', (given) => (/^[^/+#\p{Cc}]+$/u.test(given) ? given : undefined));
 
@@ -29,8 +29,8 @@ export interface SparkplugPlan {
   every: number;
 }
 
-export function plan(given: z.output<typeof shape>, planning: Planning): SparkplugPlan {
-  const { config, isBrokerLocal, fail } = planning;
+export function plan(given: z.output<typeof shape>, context: PlanContext): SparkplugPlan {
+  const { config, isBrokerLocal, fail } = context;
   const { broker } = config;
   const { group, node = config.name, primary, url, every } = given;
   if (group === "STATE") fail(["group"], "Host applications have the topics under STATE. Choose another group.");
@@ -41,8 +41,8 @@ export function plan(given: z.output<typeof shape>, planning: Planning): Sparkpl
       [],
       'The node needs its own connection. Give the embedded broker a "username", and with TLS, give "url" here.',
     );
-  planning.readTls(["tls"], given.tls, url);
+  context.readTls(["tls"], given.tls, url);
   const { username, password, tls } = url ? given : broker;
   const own = { username, password: password?.text, tls: pemsOf(tls) };
-  return { group, node, primary, url, login: own, worlds: shownWorlds(given.worlds, planning), every };
+  return { group, node, primary, url, login: own, worlds: exposedWorlds(given.worlds, context), every };
 }

@@ -7,7 +7,7 @@ import { levelOf } from "../../../sync/topics.ts";
 import { Header } from "../../../world/abi.ts";
 import type { BridgeContext } from "../bridge.ts";
 import { alarmsOf, EntityTracker, type TrackedEntity } from "../entity-tracker.ts";
-import { MESSAGES_A_TURN, METRICS_A_MESSAGE } from "../limits.ts";
+import { METRICS_PER_MESSAGE, SPARKPLUG_BATCH } from "../limits.ts";
 import { MetricTimeline } from "./metric-timeline.ts";
 import { ALARMS, EVENT, type MetricLayout, metricName, metricsOf, scalarOf } from "./metrics.ts";
 import { DataType, dataTypeOf, type MetricValue, type Scalar } from "./payload.ts";
@@ -37,7 +37,7 @@ export interface DevicesOptions {
 }
 
 export class SparkplugDevices {
-  private readonly parts: DevicesOptions;
+  private readonly options: DevicesOptions;
   private readonly tracker: EntityTracker;
   private readonly layouts = new Map<EntityType, MetricLayout[]>();
   private readonly byName = new Map<string, Device>();
@@ -46,24 +46,18 @@ export class SparkplugDevices {
   private ticks: bigint | undefined;
   private scannedMs = 0;
 
-  constructor(world: string, parts: DevicesOptions) {
-    this.parts = parts;
-    this.tracker = new EntityTracker(parts.context, world);
+  constructor(world: string, options: DevicesOptions) {
+    this.options = options;
+    this.tracker = new EntityTracker(options.context, world);
   }
 
   private birthOf(tracked: TrackedEntity, slot: number, checksum: number, utcMs: number): DeviceMessage {
-    const { layouts, parts } = this;
+    const { layouts, options } = this;
     const metrics = layouts.get(tracked.type) ?? layouts.set(tracked.type, metricsOf(tracked)).get(tracked.type)!;
-    const alias = parts.takeAliases(metrics.length);
+    const alias = options.takeAliases(metrics.length);
     const data = metrics.map(({ name, datatype, unit, read }, index) => {
-      return {
-        name,
-        alias: alias + index,
-        datatype,
-        unit,
-        value: read?.(this.tracker.liveWorld.world, slot) ?? null,
-        utcMs,
-      };
+      const value = read?.(this.tracker.liveWorld.world, slot) ?? null;
+      return { name, alias: alias + index, datatype, unit, value, utcMs };
     });
     const timelines = data.map(({ value }) => new MetricTimeline(value, utcMs));
     // No world's name has a colon.
@@ -87,16 +81,16 @@ export class SparkplugDevices {
     device.scannedMs = utcMs;
     for (const [index, { datatype, isInOutbox, read }] of device.metrics.entries()) {
       const value = read?.(this.tracker.liveWorld.world, slot);
-      if (value !== undefined && device.timelines[index].show(value, utcMs, isInOutbox))
+      if (value !== undefined && device.timelines[index].addScanned(value, utcMs, isInOutbox))
         data.push({ alias: device.alias + index, datatype, value, utcMs });
     }
     return data;
   }
 
-  /** What has changed, a turn's worth at a time. The world may go on between turns. */
+  /** Yields what has changed, in batches. The world may change between batches. */
   *scan(): Generator<DeviceMessage[]> {
-    const { tracker, parts } = this;
-    const { clock } = parts.context;
+    const { tracker, options } = this;
+    const { clock } = options.context;
     for (let slot = 0; slot === 0 || slot < tracker.entities.length; ) {
       const utcMs = tracker.liveWorld.now(clock.steadyMs(), clock.utcMs());
       const { world } = tracker.liveWorld;
@@ -110,7 +104,7 @@ export class SparkplugDevices {
       const messages = gone?.flatMap((tracked) => this.deathOf(tracked)) ?? [];
       const checksumOf = checksummer(world, (type) => alarmsOf(world.schema, type).map(({ column }) => column));
       for (
-        const most = messages.length + MESSAGES_A_TURN;
+        const most = messages.length + SPARKPLUG_BATCH;
         slot < tracker.entities.length && messages.length < most;
         slot++
       ) {
@@ -149,17 +143,12 @@ export class SparkplugDevices {
     const index = device?.metrics.findIndex((metric) => metric.name === name && metric.datatype === datatype) ?? -1;
     if (!device || index < 0) return false;
     const scannedMs = name === EVENT ? 0 : Math.max(this.scannedMs, device.scannedMs);
-    for (const sample of device.timelines[index].addReading(value, utcMs, scannedMs, 2 * this.parts.everyMs)) {
-      const datum = {
-        alias: device.alias + index,
-        datatype,
-        value: sample.value,
-        utcMs: sample.utcMs,
-        isHistorical: sample.isHistorical,
-      };
+    const samples = device.timelines[index].addReading(value, utcMs, scannedMs, 2 * this.options.everyMs);
+    for (const { value, utcMs, isHistorical } of samples) {
+      const datum = { alias: device.alias + index, datatype, value, utcMs, isHistorical };
       if (!out.get(device)?.push(datum)) out.set(device, [datum]);
-      // The world may be back at what the last scan saw.
-      if (!sample.isHistorical) this.ticks = device.checksum = undefined;
+      // The host now has another value than the last scan saw, so the next scan must not skip this device.
+      if (!isHistorical) this.ticks = device.checksum = undefined;
     }
     return true;
   }
@@ -178,22 +167,16 @@ export class SparkplugDevices {
       }
     } else {
       const { id, entity, rule, kind, message, value, time } = item;
+      const utcMs = Date.parse(time);
       if (kind === "raised" || kind === "cleared")
-        this.addReading(out, entity, ALARMS + rule, DataType.boolean, kind === "raised", Date.parse(time));
+        this.addReading(out, entity, ALARMS + rule, DataType.boolean, kind === "raised", utcMs);
       else
-        this.addReading(
-          out,
-          entity,
-          EVENT,
-          DataType.string,
-          JSON.stringify({ id, rule, kind, message, value }),
-          Date.parse(time),
-        );
+        this.addReading(out, entity, EVENT, DataType.string, JSON.stringify({ id, rule, kind, message, value }), utcMs);
     }
     const messages: DeviceMessage[] = [];
     for (const [{ id }, data] of out) {
       data.sort((a, b) => a.utcMs - b.utcMs);
-      while (data.length) messages.push({ verb: "DDATA", device: id, metrics: data.splice(0, METRICS_A_MESSAGE) });
+      while (data.length) messages.push({ verb: "DDATA", device: id, metrics: data.splice(0, METRICS_PER_MESSAGE) });
     }
     return { messages, lost };
   }

@@ -3,10 +3,10 @@
 import { fieldValue } from "../../../world/state.ts";
 import type { Value } from "../../../world/values.ts";
 import type { World } from "../../../world/world.ts";
-import { alarmsOf, shownFields, type TrackedEntity } from "../entity-tracker.ts";
+import { alarmsOf, exposedFields, type TrackedEntity } from "../entity-tracker.ts";
 import { DataType, dataTypeOf, type Scalar } from "./payload.ts";
 
-/** Each has a space, which no field's name can. */
+/** These names have a space, so they cannot collide with a field's. */
 export const ALARMS = "Active Alarms/";
 export const EVENT = "Last Event";
 
@@ -28,7 +28,7 @@ export const metricName = (field: string): string => field.replaceAll(".", "/");
 
 export function metricsOf({ schema, type }: TrackedEntity): MetricLayout[] {
   return [
-    ...shownFields(type).map((field) => ({
+    ...exposedFields(type).map((field) => ({
       name: metricName(field.name),
       datatype: dataTypeOf(field.type.kind),
       isInOutbox: field.role === "input",

@@ -1,10 +1,11 @@
 // An edge node from one NBIRTH to its NDEATH or its next NBIRTH. Aliases and sequence numbers last as long.
 
+import { Retry } from "../../../base/retry.ts";
 import { SerialQueue } from "../../../base/serial-queue.ts";
 import type { Item } from "../../../runtime/outbox/items.ts";
 import type { BridgeContext } from "../bridge.ts";
 import type { BridgeHealth } from "../health.ts";
-import { MESSAGES_A_TURN } from "../limits.ts";
+import { SPARKPLUG_BATCH } from "../limits.ts";
 import type { SparkplugPlan } from "./config.ts";
 import { type DeviceMessage, SparkplugDevices } from "./devices.ts";
 import { DataType, REBIRTH, writePayload } from "./payload.ts";
@@ -26,8 +27,8 @@ export class OnlineNode {
   private readonly queue = new SerialQueue();
   private seq = 0;
   private aliases = 1;
-  private cancel: (() => void) | undefined;
-  isOver = false;
+  private readonly nextScan: Retry;
+  hasEnded = false;
 
   constructor(
     { worlds, every }: SparkplugPlan,
@@ -38,6 +39,7 @@ export class OnlineNode {
     this.transport = transport;
     this.context = context;
     this.health = health;
+    this.nextScan = new Retry(context.clock, every);
     const takeAliases = (count: number): number => {
       this.aliases += count;
       return this.aliases - count;
@@ -52,25 +54,25 @@ export class OnlineNode {
     ];
     transport.publish("NBIRTH", undefined, writePayload(utcMs, metrics, this.seq++));
     health.sent++;
-    void this.scanEvery(every);
+    void this.scanAll();
   }
 
   end(): void {
-    this.isOver = true;
-    this.cancel?.();
+    this.hasEnded = true;
+    this.nextScan.stop();
   }
 
   private async send(messages: DeviceMessage[]): Promise<void> {
-    for (let first = 0; first < messages.length; first += MESSAGES_A_TURN) {
-      if (this.isOver) break;
+    for (let first = 0; first < messages.length; first += SPARKPLUG_BATCH) {
+      if (this.hasEnded) break;
       const utcMs = this.context.clock.utcMs();
-      for (const { verb, device, metrics } of messages.slice(first, first + MESSAGES_A_TURN)) {
+      for (const { verb, device, metrics } of messages.slice(first, first + SPARKPLUG_BATCH)) {
         this.transport.publish(verb, device, writePayload(utcMs, metrics, this.seq++ & 255));
         this.health.sent++;
       }
       await this.transport.confirm();
     }
-    if (this.isOver) throw new Error("the node has died or been born again");
+    if (this.hasEnded) throw new Error("the node has disconnected or sent a new NBIRTH");
   }
 
   private async scan(devices: SparkplugDevices): Promise<void> {
@@ -81,14 +83,14 @@ export class OnlineNode {
     }
   }
 
-  private async scanEvery(periodMs: number): Promise<void> {
+  private async scanAll(): Promise<void> {
     const { context } = this;
     await this.queue
       .run(async () => {
         for (const devices of this.worlds.values()) await this.scan(devices);
       })
-      .catch((error) => this.isOver || context.notify("failure", this.health.part, error.message));
-    if (!this.isOver) this.cancel = context.clock.after(periodMs, () => void this.scanEvery(periodMs));
+      .catch((error) => this.hasEnded || context.notify("failure", this.health.part, error.message));
+    this.nextScan.schedule(() => this.scanAll());
   }
 
   /** Resolves once the broker has them, and with them all that the earlier scans have sent. */

@@ -5,7 +5,7 @@ import type { ValueType } from "../../../axion/schema.ts";
 export const DataType = { int32: 3, int64: 4, double: 10, boolean: 11, string: 12, uuid: 15, bytes: 17 } as const;
 export const REBIRTH = "Node Control/Rebirth";
 
-const NodeTransport = { varint: 0, fixed64: 1, counted: 2, fixed32: 5 } as const;
+const WireType = { varint: 0, fixed64: 1, lengthDelimited: 2, fixed32: 5 } as const;
 const PayloadField = { timestamp: 1, metric: 2, seq: 3 } as const;
 // biome-ignore format: it reads as a table
 const MetricField = {
@@ -47,12 +47,12 @@ function varint(number: number): void {
   bytes[at++] = number;
 }
 
-function whole(field: number, number: number): void {
+function writeUint(field: number, number: number): void {
   bytes[at++] = field << 3;
   varint(number);
 }
 
-function long(field: number, value: Scalar): void {
+function writeLong(field: number, value: Scalar): void {
   let word = BigInt.asUintN(64, BigInt(value!));
   bytes[at++] = field << 3;
   for (; word > 127n; word >>= 7n) bytes[at++] = Number(word & 127n) | 128;
@@ -62,22 +62,22 @@ function long(field: number, value: Scalar): void {
 /** Room for all of a metric's numbers, tags and lengths. */
 const METRIC_BYTES = 96;
 
-function text(field: number, value: string, encoding: "utf8" | "hex" = "utf8"): void {
+function writeText(field: number, value: string, encoding: "utf8" | "hex" = "utf8"): void {
   const length = Buffer.byteLength(value, encoding);
   reserve(length + METRIC_BYTES);
-  varint((field << 3) | NodeTransport.counted);
+  varint((field << 3) | WireType.lengthDelimited);
   varint(length);
   at += bytes.write(value, at, encoding);
 }
 
 /** Leaves one byte for the length, which is enough for nearly all. */
-function begin(field: number): number {
-  bytes[at] = (field << 3) | NodeTransport.counted;
+function beginMessage(field: number): number {
+  bytes[at] = (field << 3) | WireType.lengthDelimited;
   at += 2;
   return at;
 }
 
-function end(start: number): void {
+function endMessage(start: number): void {
   const length = at - start;
   const more = length < 128 ? 0 : Math.floor((31 - Math.clz32(length)) / 7);
   if (more) bytes.copyWithin(start + more, start, at);
@@ -87,51 +87,51 @@ function end(start: number): void {
 }
 
 function writeValue(datatype: number, value: Scalar): void {
-  if (value === null) whole(MetricField.isNull, 1);
+  if (value === null) writeUint(MetricField.isNull, 1);
   else if (datatype === DataType.double) {
-    bytes[at] = (MetricField.double << 3) | NodeTransport.fixed64;
+    bytes[at] = (MetricField.double << 3) | WireType.fixed64;
     at = bytes.writeDoubleLE(Number(value), at + 1);
-  } else if (datatype === DataType.boolean) whole(MetricField.boolean, Number(value));
-  else if (datatype === DataType.int32) whole(MetricField.int, Number(value) >>> 0);
-  else if (datatype === DataType.int64) long(MetricField.long, value);
-  else if (datatype === DataType.bytes) text(MetricField.bytes, String(value), "hex");
-  else text(MetricField.string, String(value));
+  } else if (datatype === DataType.boolean) writeUint(MetricField.boolean, Number(value));
+  else if (datatype === DataType.int32) writeUint(MetricField.int, Number(value) >>> 0);
+  else if (datatype === DataType.int64) writeLong(MetricField.long, value);
+  else if (datatype === DataType.bytes) writeText(MetricField.bytes, String(value), "hex");
+  else writeText(MetricField.string, String(value));
 }
 
 /** The datatype goes in data too, though the specification advises against it: Eclipse's own decoder needs it. */
 function writeMetric({ name, alias, datatype, value, utcMs, isHistorical, unit }: MetricValue): void {
   reserve(METRIC_BYTES);
-  const start = begin(PayloadField.metric);
-  if (name !== undefined) text(MetricField.name, name);
-  if (alias !== undefined) whole(MetricField.alias, alias);
-  whole(MetricField.timestamp, Math.max(0, utcMs));
-  whole(MetricField.datatype, datatype);
-  if (isHistorical) whole(MetricField.isHistorical, 1);
+  const start = beginMessage(PayloadField.metric);
+  if (name !== undefined) writeText(MetricField.name, name);
+  if (alias !== undefined) writeUint(MetricField.alias, alias);
+  writeUint(MetricField.timestamp, Math.max(0, utcMs));
+  writeUint(MetricField.datatype, datatype);
+  if (isHistorical) writeUint(MetricField.isHistorical, 1);
   if (unit !== undefined) {
-    const properties = begin(MetricField.properties);
-    text(PropertyField.key, "engUnit");
-    const property = begin(PropertyField.value);
-    whole(PropertyField.type, DataType.string);
-    text(PropertyField.string, unit);
-    end(property);
-    end(properties);
+    const properties = beginMessage(MetricField.properties);
+    writeText(PropertyField.key, "engUnit");
+    const property = beginMessage(PropertyField.value);
+    writeUint(PropertyField.type, DataType.string);
+    writeText(PropertyField.string, unit);
+    endMessage(property);
+    endMessage(properties);
   }
   writeValue(datatype, value);
-  end(start);
+  endMessage(start);
 }
 
 /** A death has no `seq`. */
 export function writePayload(utcMs: number, metrics: MetricValue[], seq?: number): Buffer {
   at = 0;
-  whole(PayloadField.timestamp, utcMs);
+  writeUint(PayloadField.timestamp, utcMs);
   for (const metric of metrics) writeMetric(metric);
-  if (seq !== undefined) whole(PayloadField.seq, seq);
+  if (seq !== undefined) writeUint(PayloadField.seq, seq);
   const payload = Buffer.allocUnsafe(at);
   bytes.copy(payload, 0, 0, at);
   return payload;
 }
 
-/** A message's varints and counted fields, as far as it is well formed. */
+/** A message's varint and length-delimited fields, as far as it is well formed. */
 function* fieldsOf(message: Buffer): Generator<[field: number, value: number | Buffer]> {
   let next = 0;
   function number(): number {
@@ -144,23 +144,23 @@ function* fieldsOf(message: Buffer): Generator<[field: number, value: number | B
   }
   while (next < message.length) {
     const tag = number();
-    const transport = tag & 7;
-    if (transport === NodeTransport.varint) yield [tag >>> 3, number()];
-    else if (transport === NodeTransport.counted) {
+    const wireType = tag & 7;
+    if (wireType === WireType.varint) yield [tag >>> 3, number()];
+    else if (wireType === WireType.lengthDelimited) {
       const length = number();
       yield [tag >>> 3, message.subarray(next, next + length)];
       next += length;
-    } else if (transport === NodeTransport.fixed64 || transport === NodeTransport.fixed32)
-      next += transport === NodeTransport.fixed64 ? 8 : 4;
+    } else if (wireType === WireType.fixed64 || wireType === WireType.fixed32)
+      next += wireType === WireType.fixed64 ? 8 : 4;
     else return;
   }
 }
 
-export function asksRebirth(payload: Uint8Array): boolean {
+export function isRebirthRequest(payload: Uint8Array): boolean {
   for (const [field, metric] of fieldsOf(Buffer.from(payload))) {
     if (field !== PayloadField.metric || typeof metric === "number") continue;
-    const parts = new Map(fieldsOf(metric));
-    if (`${parts.get(MetricField.name)}` === REBIRTH && parts.get(MetricField.boolean) === 1) return true;
+    const metricFields = new Map(fieldsOf(metric));
+    if (`${metricFields.get(MetricField.name)}` === REBIRTH && metricFields.get(MetricField.boolean) === 1) return true;
   }
   return false;
 }

@@ -9,7 +9,7 @@ import { KEEP_ALIVE_SECONDS } from "../limits.ts";
 import { waitBriefly } from "../shutdown.ts";
 import type { SparkplugPlan } from "./config.ts";
 import { type NodeTransport, OnlineNode } from "./online-node.ts";
-import { asksRebirth, DataType, writePayload } from "./payload.ts";
+import { DataType, isRebirthRequest, writePayload } from "./payload.ts";
 
 const NAMESPACE = "spBv1.0";
 
@@ -44,13 +44,13 @@ export class SparkplugSession extends MqttLink {
   hasSentConnect = false;
   /** Resolves when the connection has ended, for whatever cause. */
   readonly closed: Promise<void>;
-  private readonly parts: SparkplugSessionOptions;
-  private isListening = false;
-  private isLeaving = false;
+  private readonly node: SparkplugSessionOptions;
+  private isSubscribed = false;
+  private isDisconnecting = false;
   private primary = { online: false, timestamp: Number.NEGATIVE_INFINITY };
 
-  constructor(parts: SparkplugSessionOptions) {
-    const { plan, context, health, bdSeq } = parts;
+  constructor(options: SparkplugSessionOptions) {
+    const { plan, context, health, bdSeq } = options;
     const will = { topic: nodeTopic(plan, "NDEATH"), payload: deathOf(bdSeq, context.clock.utcMs()), qos: 1 as const };
     const onError = ({ message, name }: Error): void => {
       health.report(message || `${name}: no connection`);
@@ -61,14 +61,14 @@ export class SparkplugSession extends MqttLink {
       { ...plan.login, clientId: `orix:${plan.group}:${plan.node}`, reconnectPeriod: 0, onError },
       { protocolVersion: 4, clean: true, keepalive: KEEP_ALIVE_SECONDS, will: { ...will, retain: false } },
     );
-    this.parts = parts;
+    this.node = options;
     this.closed = new Promise((resolve) => this.client.once("close", resolve));
     this.client.once("close", () => {
       this.onlineNode?.end();
       health.report(health.problem ?? "the connection was lost");
       this.client.end(true);
     });
-    this.client.once("connect", () => void this.listenFirst());
+    this.client.once("connect", () => void this.subscribeThenBirth());
     this.client.connect();
   }
 
@@ -80,8 +80,8 @@ export class SparkplugSession extends MqttLink {
     return stream;
   }
 
-  private async listenFirst(): Promise<void> {
-    const { plan, health } = this.parts;
+  private async subscribeThenBirth(): Promise<void> {
+    const { plan, health } = this.node;
     const topics = [nodeTopic(plan, "NCMD"), ...(plan.primary ? [`${NAMESPACE}/STATE/${plan.primary}`] : [])];
     try {
       await this.client.subscribeAsync(topics, { qos: 1 });
@@ -90,19 +90,19 @@ export class SparkplugSession extends MqttLink {
       this.socket!.destroy();
       return;
     }
-    this.isListening = true;
+    this.isSubscribed = true;
     if (!plan.primary || this.primary.online) this.publishBirth();
     else health.report(`it waits for the primary host, ${plan.primary}`);
   }
 
   private publishBirth(): void {
-    const { plan, context, health, bdSeq, onBirth } = this.parts;
-    if (this.isLeaving || !this.client.connected) return;
+    const { plan, context, health, bdSeq, onBirth } = this.node;
+    if (this.isDisconnecting || !this.client.connected) return;
     const transport: NodeTransport = {
       bdSeq,
       publish: (verb, device, payload) =>
         void this.client.publish(nodeTopic(plan, verb) + (device ? `/${device}` : ""), payload),
-      // QoS 0 has no acknowledgement, but a broker reads in order, and answers this though it changes nothing.
+      // QoS 0 has no acknowledgement, but a broker reads in order, so its answer to a no-op UNSUBSCRIBE serves as one.
       confirm: () =>
         new Promise((resolve, reject) => {
           const lost = (): void => reject(new Error("the connection was lost"));
@@ -122,11 +122,12 @@ export class SparkplugSession extends MqttLink {
   }
 
   protected override receive({ topic, payload, retained }: Delivery, acknowledge: () => void): void {
-    const { plan, context, health } = this.parts;
+    const { plan, context, health } = this.node;
     acknowledge();
     health.taken++;
     if (topic === nodeTopic(plan, "NCMD")) {
-      if (!asksRebirth(payload)) context.notify("refusal", topic, "the only command that the node takes is a rebirth");
+      if (!isRebirthRequest(payload))
+        context.notify("refusal", topic, "the only command that the node takes is a rebirth");
       else if (this.onlineNode && !retained) this.publishBirth();
       return;
     }
@@ -136,15 +137,15 @@ export class SparkplugSession extends MqttLink {
     // An older one is the will of a connection that the host has replaced since.
     if (!state || state.timestamp < this.primary.timestamp) return;
     this.primary = state;
-    if (state.online && this.isListening && !this.onlineNode) this.publishBirth();
-    if (!state.online && this.onlineNode) void this.leave(`the primary host, ${plan.primary}, is offline`);
+    if (state.online && this.isSubscribed && !this.onlineNode) this.publishBirth();
+    if (!state.online && this.onlineNode) void this.disconnect(`the primary host, ${plan.primary}, is offline`);
   }
 
   /** Publishes the death and disconnects. If the broker does not answer, the will says the same. */
-  async leave(reason: string): Promise<void> {
-    const { plan, context, health, bdSeq } = this.parts;
-    if (this.isLeaving) return this.closed;
-    this.isLeaving = true;
+  async disconnect(reason: string): Promise<void> {
+    const { plan, context, health, bdSeq } = this.node;
+    if (this.isDisconnecting) return this.closed;
+    this.isDisconnecting = true;
     this.onlineNode?.end();
     health.report(reason);
     if (this.client.connected) {

@@ -6,7 +6,7 @@ import fc from "fast-check";
 import sparkplug from "sparkplug-payload";
 import { expect, test } from "vitest";
 import { MetricTimeline } from "../../../../host/plugins/bridges/sparkplug/metric-timeline.ts";
-import { asksRebirth, DataType, writePayload } from "../../../../host/plugins/bridges/sparkplug/payload.ts";
+import { DataType, isRebirthRequest, writePayload } from "../../../../host/plugins/bridges/sparkplug/payload.ts";
 import { Input } from "../../../../host/world/abi.ts";
 import { freePort } from "../../../servers.ts";
 import { EPOCH, MINUTE } from "../../../worlds.ts";
@@ -213,7 +213,7 @@ test("however readings, sweeps and deliveries fall, the host gets each change an
       if (typeof each === "number") readings.push(each) && waiting.push([each, utcMs]);
       else if (each === "sweep") {
         sweptMs = utcMs;
-        if (track.show(readings.at(-1), utcMs, true)) sent.push({ value: readings.at(-1), utcMs });
+        if (track.addScanned(readings.at(-1), utcMs, true)) sent.push({ value: readings.at(-1), utcMs });
       } else {
         for (const [value, atMs] of waiting.splice(0, each === "deliver" ? waiting.length : 1))
           sent.push(...track.addReading(value, atMs, sweptMs, 4));
@@ -240,7 +240,7 @@ test("long values and bytes survive, and no cut of a command is taken for a rebi
   expect(read.metrics.map(({ value }) => value)).toEqual([...values, Buffer.of(0, 255)]);
   expect([Number(read.metrics[2].alias), read.metrics[2].properties.engUnit.value]).toEqual([2 ** 33, values[2]]);
   const command = rebirth(true);
-  expect([...command.keys(), command.length].filter((end) => asksRebirth(command.subarray(0, end)))).toEqual([
+  expect([...command.keys(), command.length].filter((end) => isRebirthRequest(command.subarray(0, end)))).toEqual([
     command.length,
   ]);
 });

@@ -1,10 +1,10 @@
-// Loads the bridges that are configured, and no others.
+// Makes a plugin of each configured bridge. The others are not loaded.
 
 import type { Plugin } from "../../runtime/plugin.ts";
 import type { Bridge, BridgeContext, BridgePlan } from "./bridge.ts";
 import { BRIDGE_RULE, BridgeHealth } from "./health.ts";
 
-/** Each path is spelt out, since the command is one script, made of what its imports name. */
+/** Each path is spelt out, since the bundler finds modules only by literal import paths. */
 const LOADERS: Record<string, () => Promise<{ open(plan: never, context: BridgeContext): Bridge }>> = {
   "home-assistant": () => import("./home-assistant/bridge.ts"),
   http: () => import("./http/bridge.ts"),

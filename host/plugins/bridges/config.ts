@@ -2,9 +2,9 @@
 
 import type * as z from "zod";
 import { section } from "../../readings/yaml/shapes.ts";
-import type { BridgePlan, Planning } from "./bridge.ts";
+import type { BridgePlan, PlanContext } from "./bridge.ts";
 
-const BRIDGES: Record<string, { shape: z.ZodType; plan(given: never, planning: Planning): unknown }> = {
+const BRIDGES: Record<string, { shape: z.ZodType; plan(given: never, context: PlanContext): unknown }> = {
   "home-assistant": await import("./home-assistant/config.ts"),
   http: await import("./http/config.ts"),
   influxdb: await import("./influxdb/config.ts"),
@@ -17,14 +17,14 @@ export const bridgesShape = section(
   Object.fromEntries(Object.entries(BRIDGES).map(([name, { shape }]) => [name, shape.optional()])),
 );
 
-/** Here the paths of `planning` start at the top of the file. */
-export function planBridges(sections: Record<string, unknown>, planning: Planning): BridgePlan[] {
+/** Here the paths of `context` start at the top of the file. */
+export function planBridges(sections: Record<string, unknown>, context: PlanContext): BridgePlan[] {
   return Object.entries(sections).map(([name, given]) => ({
     name,
     plan: BRIDGES[name].plan(given as never, {
-      ...planning,
-      fail: (path, message) => planning.fail(["bridges", name, ...path], message),
-      readTls: (path, tls, url) => planning.readTls(["bridges", name, ...path], tls, url),
+      ...context,
+      fail: (path, message) => context.fail(["bridges", name, ...path], message),
+      readTls: (path, tls, url) => context.readTls(["bridges", name, ...path], tls, url),
     }),
   }));
 }

@@ -1,4 +1,5 @@
-// A gateway's side of witnessing: it shows its hub each new checkpoint, and keeps the latest that was cosigned.
+// The client of the witness protocol: a gateway submits each new checkpoint to its hub, with a consistency proof, and
+// stores the latest that the hub has cosigned.
 
 import { verifierKey } from "../../airlock/verifier.ts";
 import { readLeaf } from "../../log/checkpoint/leaves.ts";
@@ -14,12 +15,12 @@ import { topicOf } from "../../sync/topics.ts";
 import { readReply, type WitnessReply, type WitnessRequest, writeRequest } from "../../sync/witnessing.ts";
 import { COSIGNED_FACT, type SiteSigner, signTree, sizeOf } from "./checkpoints.ts";
 
-export class Cosigning {
+export class WitnessClient {
   private readonly context: Context;
   private readonly upstream: Upstream;
   private readonly signer: () => SiteSigner;
-  /** The size that the hub has cosigned, once it has said. */
-  private hubSize: number | undefined;
+  /** The tree size that the hub last cosigned. Undefined until the hub has replied. */
+  private witnessSize: number | undefined;
   private isStopped = false;
   private onReply = (_payload: Uint8Array | undefined): void => {};
 
@@ -39,8 +40,8 @@ export class Cosigning {
     this.onReply(undefined);
   }
 
-  /** The leaves whose frames the hub has acknowledged, as it can check no others. */
-  private async checkable(first: number, end: number): Promise<Uint8Array[]> {
+  /** The hub can check a leaf only if it has the frames, so this stops at the first whose frames are unacknowledged. */
+  private async acknowledgedLeaves(first: number, end: number): Promise<Uint8Array[]> {
     const { store } = this.context;
     // The forwarder defers its record of acknowledgements until the next transaction.
     if (first < end) await store.commit([], []);
@@ -56,7 +57,7 @@ export class Cosigning {
     return leaves;
   }
 
-  private exchange(request: WitnessRequest): Promise<WitnessReply | undefined> {
+  private send(request: WitnessRequest): Promise<WitnessReply | undefined> {
     const { clock } = this.context;
     const { link, credentials } = this.upstream;
     const sent = writeRequest(request, credentials.key);
@@ -72,33 +73,33 @@ export class Cosigning {
     });
   }
 
-  private async requestFrom(oldSize: number, wholeSize: number): Promise<WitnessRequest | undefined> {
+  private async buildRequest(oldSize: number, fullSize: number): Promise<WitnessRequest | undefined> {
     const { store } = this.context;
     const signer = this.signer();
-    const leaves = await this.checkable(oldSize, wholeSize);
-    if (leaves.length === 0 && oldSize < wholeSize) return undefined;
-    const size = Math.min(oldSize + leaves.length, wholeSize);
+    const leaves = await this.acknowledgedLeaves(oldSize, fullSize);
+    if (leaves.length === 0 && oldSize < fullSize) return undefined;
+    const size = Math.min(oldSize + leaves.length, fullSize);
     const proof = oldSize > 0 && oldSize < size ? await subtreeRoots(store, consistencyRanges(oldSize, size)) : [];
     const note = await signTree(store, signer, size);
     return { oldSize, note, key: verifierKey(signer), handovers: signer.handovers ?? [], proof, leaves };
   }
 
-  /** True once the hub has cosigned or refused the whole tree; false if it must be asked again later. Calls take turns. */
-  async ask(): Promise<boolean> {
+  /** True once the hub has cosigned or refused the whole tree; false if this must be retried. Calls must not overlap. */
+  async requestCosignature(): Promise<boolean> {
     const { store, onNotice } = this.context;
     const { credentials } = this.upstream;
-    const wholeSize = await treeSize(store);
+    const fullSize = await treeSize(store);
     for (;;) {
       const cosigned = await readFact<string>(store, COSIGNED_FACT);
       const cosignedSize = cosigned ? sizeOf(cosigned) : 0;
-      if (this.hubSize === wholeSize && cosignedSize === wholeSize) return true;
-      const request = await this.requestFrom(this.hubSize ?? cosignedSize, wholeSize);
-      const reply = request && (await this.exchange(request));
+      if (this.witnessSize === fullSize && cosignedSize === fullSize) return true;
+      const request = await this.buildRequest(this.witnessSize ?? cosignedSize, fullSize);
+      const reply = request && (await this.send(request));
       if (!reply || reply.verdict === "later") return false;
-      this.hubSize = reply.size;
+      this.witnessSize = reply.size;
       if (reply.verdict === "cosigned") await store.commit([], [saveFact(COSIGNED_FACT, request.note + reply.text)]);
       if (reply.verdict !== "refused") continue;
-      this.hubSize = undefined;
+      this.witnessSize = undefined;
       const remedy = `If it was restored, run on the hub: orix accept-history orix.yaml ${credentials.name}`;
       onNotice({
         kind: "fork",

@@ -1,4 +1,4 @@
-// Names, as each protocol can hold them.
+// Helpers for bridges that encode names and fields in another protocol's text.
 
 import { remembering } from "../../readings/dictionary.ts";
 import type { ItemField } from "../../runtime/outbox/items.ts";
@@ -12,7 +12,7 @@ export function escapeBytes(name: string, unsafe: RegExp, mark: string): string 
 }
 
 /** Frame after frame has the same fields, so what is made for each is remembered. */
-export function byField<Made>(make: (field: ItemField) => Made): (field: ItemField) => Made {
+export function memoizeByField<Made>(make: (field: ItemField) => Made): (field: ItemField) => Made {
   const known = remembering((): { field: ItemField; made: Made }[] => []);
   return (field) => {
     const alike = known(field.name);
