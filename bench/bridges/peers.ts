@@ -6,9 +6,9 @@ import { Point } from "@influxdata/influxdb-client";
 import modbus from "jsmodbus";
 import sparkplug from "sparkplug-payload";
 import { Bench } from "tinybench";
-import { Lines } from "../../host/plugins/bridges/influxdb/lines.ts";
-import { Connection } from "../../host/plugins/bridges/modbus/connection.ts";
-import { type Point as Register, readPoint } from "../../host/plugins/bridges/modbus/points.ts";
+import { LineWriter } from "../../host/plugins/bridges/influxdb/lines.ts";
+import { ModbusConnection } from "../../host/plugins/bridges/modbus/connection.ts";
+import { type ModbusPoint, readPoint } from "../../host/plugins/bridges/modbus/points.ts";
 import { packOf, readingRecords } from "../../host/plugins/bridges/senml/records.ts";
 import { DataType, writePayload } from "../../host/plugins/bridges/sparkplug/payload.ts";
 import type { Reading, ReadingsItem } from "../../host/runtime/outbox/items.ts";
@@ -41,9 +41,9 @@ function frameOf(count: number): ReadingsItem {
 function timeInflux(item: ReadingsItem): Promise<Row> {
   const memory = new Map();
   function ours(): Buffer {
-    const [writer, lines] = [new Lines("store", memory), [] as string[]];
+    const [writer, lines] = [new LineWriter("store", memory), [] as string[]];
     writer.addReadings(item, lines);
-    writer.remember();
+    writer.commit();
     return Buffer.from(lines.join("\n"));
   }
   const lineOf = ([entity, utcMs, , temperature, , open]: Reading): string | undefined =>
@@ -118,7 +118,7 @@ export async function timeModbus(): Promise<void> {
   new modbus.server.TCP(server, { holding: Buffer.alloc(250, 1) });
   await once(server, "listening");
   const address = { host: "127.0.0.1", port: (server.address() as AddressInfo).port };
-  const connection = new Connection(address);
+  const connection = new ModbusConnection(address);
   const socket = connect({ ...address, noDelay: true });
   const client = new modbus.client.TCP(socket);
   await once(socket, "connect");
@@ -130,7 +130,7 @@ export async function timeModbus(): Promise<void> {
     missing: [] as bigint[],
     scale: { digits: 1n, places: 1 },
     offset: { digits: 0n, places: 0 },
-  } as Register;
+  } as ModbusPoint;
   const rows: Row[] = [];
   for (const count of [1, 125]) {
     async function ours(): Promise<string> {

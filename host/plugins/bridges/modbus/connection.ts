@@ -97,7 +97,7 @@ export class ModbusConnection {
       this.socket ??= this.connect();
       const { socket } = this;
       const timer = setTimeout(() => {
-        const reason = `no response within ${timeoutMs} ms`;
+        const reason = `no answer within ${timeoutMs} ms`;
         if (socket.connecting || ++this.unanswered >= UNANSWERED_MAX) this.drop(socket, reason);
         else this.settle!(new Error(reason));
       }, timeoutMs);
