@@ -7,7 +7,7 @@ import { type Verification, verify } from "../host/log/node/verify.ts";
 import { countVerdicts, noCounts } from "../host/log/verify/counts.ts";
 import type { Bundle } from "../host/pack/bundle.ts";
 import { archive } from "../host/plugins/checkpoints/archive.ts";
-import { startLocalHub } from "../host/runtime/local.ts";
+import { startLocalHub } from "../host/runtime/hub/local.ts";
 import { systemClock } from "../host/sync/link.ts";
 import { connectMqtt } from "../host/sync/mqtt.ts";
 import { Column, Input } from "../host/world/abi.ts";

@@ -129,7 +129,7 @@ export class FleetDevice implements Wiring {
     try {
       this.world.apply(this.names ? renamed(this.names, inputs) : inputs);
     } catch (error) {
-      if (!(error instanceof WebAssembly.RuntimeError && this.world.isRehearsed)) throw error;
+      if (!(error instanceof WebAssembly.RuntimeError && this.world.usesDryRun)) throw error;
       this.onTrap();
       this.apply(inputs);
     }

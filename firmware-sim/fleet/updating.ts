@@ -6,7 +6,7 @@ import { sha256 } from "../../host/base/node-crypto.ts";
 import { decodeBundle } from "../../host/pack/bundle.ts";
 import { BUNDLE_BYTES_MAX } from "../../host/pack/limits.ts";
 import { statementOf } from "../../host/pack/release.ts";
-import { CHUNK_BYTES } from "../../host/runtime/limits.ts";
+import { CHUNK_BYTES } from "../../host/runtime/gateway/limits.ts";
 import type { Clock } from "../../host/sync/link.ts";
 import { readOrder, writeReport } from "../../host/sync/orders.ts";
 import { fallBack, obey, type Slots, type UpdateProgress } from "../../host/sync/receiver.ts";
@@ -57,7 +57,7 @@ export class SimulatedSlots implements Slots {
 
   save(progress: UpdateProgress): void {
     this.progress = progress;
-    this.device.world.isRehearsed = progress.stage === "trial" || progress.stage === "kept";
+    this.device.world.usesDryRun = progress.stage === "trial" || progress.stage === "kept";
     if (progress.stage !== "loading") this.chunks = [];
     this.stop();
     if (progress.stage !== "trial") return;

@@ -12,7 +12,7 @@ export interface Commit {
   items: Item[];
   /** Called once all is on disk. */
   after: (() => void)[];
-  /** A fencing token: see `Peers.term`. */
+  /** A fencing token: see `Cluster.term`. */
   term?: string;
 }
 

@@ -18,7 +18,7 @@ export interface Producer {
   /** Does the work that is due. Gives the time by which it wants a commit, and the time to be polled again. */
   poll(nowMs: number): { commitMs: number; pollMs: number };
   /** Adds all that it holds to the pending group. The result is called once that is on disk, or has been given up. */
-  cut(): (failures: number) => void;
+  drain(): (failures: number) => void;
   /** A try of the group has failed. */
   onFailure(error: Error, failures: number): void;
 }
@@ -139,7 +139,7 @@ export class Committer {
   };
 
   private async commitGroup(): Promise<void> {
-    const done = this.producer.cut();
+    const done = this.producer.drain();
     const group = this.pending;
     this.pending = emptyCommit();
     const isNeeded = this.isUrgent || group.writes.length + group.changes.length + group.items.length > 0;

@@ -3,12 +3,12 @@
 import { OrixError } from "../base/errors.ts";
 import { type ControlChannel, hubChannel, relayChannels, senderChannel } from "../sync/control-channel.ts";
 import { enrolmentOf, senderKey } from "../sync/credentials.ts";
+import { SiteAlarms } from "./alarms/site-alarms.ts";
 import { Committer } from "./committer.ts";
+import { Cluster } from "./hub/cluster.ts";
 import type { SiteOptions } from "./options.ts";
-import type { OnFrame } from "./outbox/watch.ts";
+import type { OnFrame } from "./outbox/log-appender.ts";
 import { Packs } from "./packs.ts";
-import { Peers } from "./peers.ts";
-import { SiteAlarms } from "./site-alarms.ts";
 
 /** Its `store` commits through its `committer`, so no write can go round that. */
 export interface Context extends Readonly<SiteOptions> {
@@ -16,7 +16,7 @@ export interface Context extends Readonly<SiteOptions> {
   readonly committer: Committer;
   readonly alarms: SiteAlarms;
   readonly packs: Packs;
-  readonly peers: Peers;
+  readonly cluster: Cluster;
   /** The control channels to its devices and gateways, and to its upstream hub. */
   readonly below: ControlChannel;
   readonly above: ControlChannel | undefined;
@@ -40,7 +40,7 @@ export function createContext(options: SiteOptions, onFrame: OnFrame): Context {
     ...options.store,
     commit: (changes, writes = []) => committer.commit({ changes, writes }),
   };
-  const peers = new Peers(options);
+  const cluster = new Cluster(options);
   const worldNames = new Set<string>();
   const keyOf: Context["keyOf"] = (sender) =>
     worldNames.has(sender) || isEcho(options, sender) ? undefined : senderKey(sender, keys);
@@ -48,9 +48,9 @@ export function createContext(options: SiteOptions, onFrame: OnFrame): Context {
     const kind = error instanceof OrixError ? "refusal" : "failure";
     onNotice({ kind, cause: "control", subject, reason: (error as Error).message });
   };
-  const below = hubChannel(peers.narrow(bus), keyOf, onError);
+  const below = hubChannel(cluster.narrow(bus), keyOf, onError);
   const above = upstream && senderChannel(upstream.link, upstream.credentials, onError);
   if (above) relayChannels(above, below);
-  const services = { committer, peers, packs: new Packs(store), alarms: new SiteAlarms(options, committer) };
+  const services = { committer, cluster, packs: new Packs(store), alarms: new SiteAlarms(options, committer) };
   return { ...options, ...services, store, hasUpstream, below, above, worldNames, keyOf, onFrame };
 }

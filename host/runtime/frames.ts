@@ -23,7 +23,7 @@ export interface CheckedFrame {
   state: Uint8Array | undefined;
 }
 
-export interface SeenFrame extends CheckedFrame {
+export interface AppendedFrame extends CheckedFrame {
   log: LogId;
   names: Names;
   events: Event[];
@@ -32,6 +32,6 @@ export interface SeenFrame extends CheckedFrame {
 }
 
 /** When a reading was made, or another input was taken: the time that history gives it, if the clock is known. */
-export function inputUtcMs({ spans, arrivalOffsetMs }: SeenFrame, input: InputView): number {
+export function inputUtcMs({ spans, arrivalOffsetMs }: AppendedFrame, input: InputView): number {
   return input.worldMs - input.lagMs + (spanOf(spans, input).offsetMs ?? arrivalOffsetMs);
 }

@@ -9,7 +9,7 @@ import type { SettingValues } from "../world/settings.ts";
 export const INNER_PREFIX = "$orix/";
 
 /** How an output reaches a device that has a command topic of its own. */
-export interface Command {
+export interface OutputCommand {
   /** `{id}` stands for the entity's name. */
   topic: string;
   /** Sends a JSON object with the value under this key, in place of the bare value. */
@@ -24,7 +24,7 @@ export interface ListedEntity {
   type: number;
   set: SettingValues;
   /** By output field. */
-  outputs: Record<string, Command>;
+  outputs: Record<string, OutputCommand>;
   isRetired: boolean;
 }
 
@@ -37,7 +37,7 @@ export interface WorldPlan {
   /** A listed entity's sources have its name. */
   sources: Source[];
   entities: ListedEntity[];
-  outputs: Record<string, Command>;
+  outputs: Record<string, OutputCommand>;
   /** Its `limit`. Without one, a flood of new ids is held back: see gateway/limits.ts. */
   entitiesMax?: number;
   /** Messages a second for one entity, past which they are refused. */

@@ -7,7 +7,7 @@ import type { Gateway } from "./gateway/gateway.ts";
 import type { Hub } from "./hub/hub.ts";
 import type { Consumer } from "./outbox/consumer.ts";
 import type { OutputItem } from "./outbox/items.ts";
-import type { OnFrame } from "./outbox/watch.ts";
+import type { OnFrame } from "./outbox/log-appender.ts";
 
 export interface PluginContext extends Context {
   /** Runs the site's own worlds. `gateway.take` gives them readings. */

@@ -1,29 +1,29 @@
 // A gateway or hub, put together. It has no socket, file or timer of its own: its clock, store and links are given.
 
 import { readAlarms } from "../store/alarms.ts";
-import { receiveAlarmRecords } from "./alarm-records/receiver.ts";
-import { AlarmRecordSender } from "./alarm-records/sender.ts";
+import { receiveAlarmRecords } from "./alarms/records/receiver.ts";
+import { AlarmRecordSender } from "./alarms/records/sender.ts";
+import { StoreFailureAlarm } from "./alarms/store-failure-alarm.ts";
 import { createContext, isEcho } from "./context.ts";
-import { DiskGuard } from "./disk-guard.ts";
-import { isBackup, nameWorlds, saveStart } from "./facts.ts";
-import { Forwarder } from "./forwarder.ts";
-import { orphanCleaner } from "./gateway/alarms.ts";
 import { Gateway } from "./gateway/gateway.ts";
 import { receiveReleases } from "./gateway/releases.ts";
-import { States } from "./gateway/states.ts";
-import { StoreFailureAlarm } from "./gateway/store-failure-alarm.ts";
+import { orphanCleaner } from "./gateway/restore.ts";
+import { StatePublisher } from "./gateway/states.ts";
 import { forkAlarm } from "./hub/fork-alarm.ts";
 import { Hub } from "./hub/hub.ts";
-import { Overdue } from "./hub/overdue.ts";
-import { startIntake } from "./intake.ts";
-import { LinkAlarms } from "./link-alarms.ts";
+import { OverdueAlarms } from "./hub/overdue.ts";
+import { Forwarder } from "./links/forwarder.ts";
+import { startIntake } from "./links/intake.ts";
+import { LinkAlarms } from "./links/link-alarms.ts";
 import type { SiteOptions } from "./options.ts";
 import type { Consumer } from "./outbox/consumer.ts";
 import type { EventItem } from "./outbox/items.ts";
 import { Outbox } from "./outbox/outbox.ts";
 import { Publisher } from "./outbox/publisher.ts";
 import type { Plugin, PluginContext } from "./plugin.ts";
-import { retention } from "./retention.ts";
+import { DiskGuard } from "./storage/disk-guard.ts";
+import { isBackup, nameWorlds, saveStart } from "./storage/metadata.ts";
+import { retention } from "./storage/retention.ts";
 
 export class Site {
   readonly context: PluginContext;
@@ -33,14 +33,14 @@ export class Site {
   private readonly plugins: Plugin[] = [];
   private readonly started: Plugin[] = [];
   private readonly publisher: Publisher;
-  private readonly overdue: Overdue;
-  private readonly states: States;
+  private readonly overdue: OverdueAlarms;
+  private readonly states: StatePublisher;
   private readonly linkAlarms: LinkAlarms;
 
   constructor(options: SiteOptions) {
     const { plugins } = this;
-    const context = createContext(options, (seen, commit) => {
-      for (const plugin of plugins) plugin.onFrame?.(seen, commit);
+    const context = createContext(options, (appended, commit) => {
+      for (const plugin of plugins) plugin.onFrame?.(appended, commit);
     });
     context.committer.onCommit = (commit): void => {
       for (const plugin of plugins) plugin.onCommit?.(commit);
@@ -56,12 +56,12 @@ export class Site {
       onRenew: () => this.overdue.load(),
     });
     this.context = { ...context, gateway, hub };
-    this.overdue = new Overdue(context, (commit) => hub.add(commit));
+    this.overdue = new OverdueAlarms(context, (commit) => hub.add(commit));
     this.outbox = new Outbox(context);
     this.publisher = new Publisher(context);
     this.linkAlarms = new LinkAlarms(context);
     this.forwarder = context.upstream && new Forwarder(context, context.upstream, this.linkAlarms);
-    this.states = new States(this.context);
+    this.states = new StatePublisher(this.context);
     const { outbox, publisher, forwarder } = this;
     this.use(
       { onFrame: outbox.onFrame, onCommit: outbox.onCommit },
@@ -90,8 +90,8 @@ export class Site {
   /** Resolves once the worlds are recovered and committed, whether or not any link is up. */
   async start(): Promise<void> {
     const { context, plugins, outbox, publisher, states, linkAlarms } = this;
-    const { store, committer, peers, gateway, hub, above } = context;
-    await peers.join(this.consumers.filter((consumer) => consumer !== publisher).map(({ name }) => name));
+    const { store, committer, cluster, gateway, hub, above } = context;
+    await cluster.join(this.consumers.filter((consumer) => consumer !== publisher).map(({ name }) => name));
     await context.alarms.open();
     for (const plugin of plugins) await plugin.beforeStart?.();
     const restoredAlarms = (await isBackup(store)) ? await readAlarms<EventItem>(store) : undefined;
@@ -101,8 +101,8 @@ export class Site {
     committer.add({ writes: saveStart([...context.worldNames]) });
     await this.forwarder?.start();
     await hub.start();
-    peers.onChange(() => void committer.probe());
-    await peers.start();
+    cluster.onChange(() => void committer.probe());
+    await cluster.start();
     receiveAlarmRecords(context);
     gateway.start();
     await committer.flush();
@@ -118,18 +118,18 @@ export class Site {
 
   /** Why it is not taking readings, if it is not. */
   get problem(): string | undefined {
-    const { peers, committer, bus } = this.context;
-    const failure = peers.failure ?? committer.failure;
+    const { cluster, committer, bus } = this.context;
+    const failure = cluster.failure ?? committer.failure;
     if (failure) return `the store fails: ${failure}`;
     return bus.isUp ? this.linkAlarms.refusal : "the broker is not connected";
   }
 
   /** Seals and commits all that it has taken. It leaves the links and the store open. */
   async stop(): Promise<void> {
-    const { peers, hub, gateway, committer } = this.context;
+    const { cluster, hub, gateway, committer } = this.context;
     await Promise.all(this.started.splice(0).map((plugin) => plugin.stop?.()));
     this.context.alarms.stop();
-    await peers.stop();
+    await cluster.stop();
     await hub.stop();
     this.overdue.stop();
     await gateway.stop();

@@ -35,14 +35,14 @@ export function statusRestorer({ name, bus }: Context): Plugin {
 
 /** `refresh` takes up the other hubs' keys. A new leader does so before it records any, or it would record stale ones. */
 export function followHubs(
-  { peers, store }: Context,
+  { cluster, store }: Context,
   checkpoints: CheckpointsPlugin,
   refresh: () => Promise<void>,
 ): void {
   store.onSignal(KEYS_SIGNAL, () => void refresh());
-  let { term, isLeader } = peers;
-  peers.onChange(() => {
-    if (peers.term !== term || (peers.isLeader && !isLeader)) void refresh().then(() => checkpoints.update());
-    ({ term, isLeader } = peers);
+  let { term, isLeader } = cluster;
+  cluster.onChange(() => {
+    if (cluster.term !== term || (cluster.isLeader && !isLeader)) void refresh().then(() => checkpoints.update());
+    ({ term, isLeader } = cluster);
   });
 }

@@ -42,13 +42,13 @@ function defineHealth(define: Define, { site, upstream, projections }: Running):
   define("undelivered_items", "Items that a consumer has yet to pass.", ["consumer"], () =>
     outbox.lags.map(({ name, items }) => [{ consumer: name }, items]),
   );
-  define("shards", "Shards that this hub owns, of 256.", [], () => [[{}, site.context.peers.shards.size]]);
+  define("shards", "Shards that this hub owns, of 256.", [], () => [[{}, site.context.cluster.shards.size]]);
   define("query_lag_seconds", "How far the query tables are behind the commits.", [], () =>
     projections.lagMs === undefined ? [] : [[{}, projections.lagMs / 1000]],
   );
   define("up", "Whether each part works.", ["part"], () => [
     [{ part: "broker" }, Number(site.context.bus.isUp)],
-    [{ part: "store" }, Number(!committer.failure && !site.context.peers.failure)],
+    [{ part: "store" }, Number(!committer.failure && !site.context.cluster.failure)],
     ...(site.context.hasUpstream
       ? [[{ part: "upstream" }, Number(upstream?.client.connected ?? false)] as Sample]
       : []),

@@ -11,10 +11,12 @@ import { shareRoute } from "./keys/sharing.ts";
 import type { Running } from "./running.ts";
 
 async function statusOf({ site, context, bridges, notices }: Running): Promise<object> {
-  const { name, peers, gateway, committer, store, alarms } = context;
+  const { name, cluster, gateway, committer, store, alarms } = context;
   return {
     name,
-    hubs: peers.isShared ? { count: peers.count, shards: peers.shards.size, isLeader: peers.isLeader } : undefined,
+    hubs: cluster.isShared
+      ? { count: cluster.count, shards: cluster.shards.size, isLeader: cluster.isLeader }
+      : undefined,
     messages: gateway.messages,
     commits: committer.commits,
     worlds: gateway.liveWorlds.map(({ plan, recorder, world }) => {

@@ -35,7 +35,7 @@ function followKeys({ running, keyring, bus }: Assembly, { stamp }: Prepared, on
   };
   const keys = keyring.watch(stamp, onWithdrawn, () => void checkpoints.update(), notices.take);
   onStop(keys.stop);
-  if (context.peers.isShared) followHubs(context, checkpoints, keys.refresh);
+  if (context.cluster.isShared) followHubs(context, checkpoints, keys.refresh);
 }
 
 async function start(prepared: Prepared, clock: Clock, guard: DamageGuard, onStop: OnStop): Promise<Started> {

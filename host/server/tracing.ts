@@ -3,9 +3,9 @@
 
 import { hash } from "node:crypto";
 import { postJson } from "../base/http-client.ts";
-import { inputUtcMs, type SeenFrame } from "../runtime/frames.ts";
+import { type AppendedFrame, inputUtcMs } from "../runtime/frames.ts";
 import type { OnNotice } from "../runtime/notice.ts";
-import type { OnFrame } from "../runtime/outbox/watch.ts";
+import type { OnFrame } from "../runtime/outbox/log-appender.ts";
 import { enrolmentOf } from "../sync/credentials.ts";
 import { ANSWER_MS_MAX, SPANS_MAX } from "./limits.ts";
 
@@ -38,7 +38,7 @@ export function tracer(site: string, url: string, isOwn: (log: string) => boolea
     isSending = false;
   }
 
-  function spanOf(seen: SeenFrame): object {
+  function spanOf(seen: AppendedFrame): object {
     const { log, frame, head, inputs } = seen;
     const traceId = Buffer.from(head).toString("hex", 0, 16);
     // A sender's name has a part for each site that it has passed.

@@ -48,7 +48,7 @@ export class World {
   sink: FrameSink;
   tap: InputTap | undefined;
   /** Has inputs tried on a copy first, so that a trap is thrown with this world as it was. */
-  isRehearsed = false;
+  usesDryRun = false;
   /** A trap leaves its memory half changed, so from then on it takes nothing, and throws this again. */
   trap: Error | undefined;
   private copy = 0;
@@ -131,7 +131,7 @@ export class World {
     this.copy = 0;
   }
 
-  private rehearse(cells: Int32Array, inbox: number): void {
+  private dryRun(cells: Int32Array, inbox: number): void {
     const { kernel, address, size } = this;
     if (!this.copy) {
       this.copy = kernel.allocate(size);
@@ -152,7 +152,7 @@ export class World {
     const { kernel } = this;
     if (this.trap) throw this.trap;
     const inbox = kernel.fitInbox(cells.byteLength);
-    if (this.isRehearsed) this.rehearse(cells, inbox);
+    if (this.usesDryRun) this.dryRun(cells, inbox);
     else this.dropCopy();
     const end = inbox + cells.byteLength;
     kernel.ints.set(cells, inbox / 4);

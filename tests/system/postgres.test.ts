@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { emptyCommit } from "../../host/runtime/commit.ts";
 import { Committer } from "../../host/runtime/committer.ts";
-import { Peers } from "../../host/runtime/peers.ts";
+import { Cluster } from "../../host/runtime/hub/cluster.ts";
 import { Site } from "../../host/runtime/site.ts";
 import { copyToPostgres, copyToSqlite } from "../../host/store/copy.ts";
 import { StoreDamaged, UnknownOutcome, write } from "../../host/store/driver.ts";
@@ -153,11 +153,11 @@ describe("servers on one store", () => {
 
   async function joined(location, { consumers = [], ...membership } = {}) {
     const store = await opened(location);
-    const peers = new Peers({ store, clock, name: "hub", ...membership, onNotice() {} });
-    await peers.join(consumers);
-    onTestFinished(() => peers.stop());
-    await peers.start();
-    return Object.assign(peers, { store });
+    const cluster = new Cluster({ store, clock, name: "hub", ...membership, onNotice() {} });
+    await cluster.join(consumers);
+    onTestFinished(() => cluster.stop());
+    await cluster.start();
+    return Object.assign(cluster, { store });
   }
 
   const cutOff = ({ term }) =>
@@ -168,9 +168,9 @@ describe("servers on one store", () => {
     const location = await postgres.database();
     const [all, overlaps] = [[], []];
     for (const expected of ["256", "128,128", "85,85,86"]) {
-      const peers = await joined(location);
-      all.push(peers);
-      peers.onChange(() => {
+      const cluster = await joined(location);
+      all.push(cluster);
+      cluster.onChange(() => {
         const held = all.flatMap(({ shards, isLeader }) => [...shards, ...(isLeader ? ["lead"] : [])]);
         overlaps.push(held.length - new Set(held).size);
       });
@@ -185,14 +185,14 @@ describe("servers on one store", () => {
   });
 
   test("what a hub made before it lost its locks cannot be committed, even once it has them again", async () => {
-    const peers = await joined(await postgres.database());
-    const { term, store } = peers;
-    await cutOff(peers);
-    await until(() => peers.term !== term && peers.shards.size === 256);
+    const cluster = await joined(await postgres.database());
+    const { term, store } = cluster;
+    await cutOff(cluster);
+    await until(() => cluster.term !== term && cluster.shards.size === 256);
     await expect(store.commit([logOf("a")], [], { term })).rejects.toThrow(/lost its shards/);
     const answer = { ...emptyCommit(), after: [() => expect.unreachable()], term };
     await expect(new Committer(store, clock).commit(answer)).rejects.toThrow(/lost its shards/);
-    await store.commit([logOf("b")], [], { term: peers.term });
+    await store.commit([logOf("b")], [], { term: cluster.term });
     expect(await store.logs()).toMatchObject([{ device: "b" }]);
   });
 
@@ -225,13 +225,13 @@ describe("servers on one store", () => {
       return names.map((name) => once.flatMap(({ log, kind }) => (log === name ? kind : [])).join());
     };
     const hubs = [await startHub(), await startHub()];
-    await until(() => shares(hubs.map(({ site }) => site.context.peers)) === "128,128");
-    expect(hubs.map(({ site }) => names.some((name) => site.context.peers.owns(name)))).toEqual([true, true]);
+    await until(() => shares(hubs.map(({ site }) => site.context.cluster)) === "128,128");
+    expect(hubs.map(({ site }) => names.some((name) => site.context.cluster.owns(name)))).toEqual([true, true]);
     for (const { send } of hubs) send(frames.slice(0, 2));
     await until(() => kinds().every(Boolean));
     await hubs[0].site.stop();
     await hubs[0].store.close();
-    await until(() => hubs[1].site.context.peers.shards.size === 256);
+    await until(() => hubs[1].site.context.cluster.shards.size === 256);
     expect(kinds()).toEqual(Array(6).fill("raised"));
     hubs[1].send(frames.slice(2, 4));
     await until(() => kinds().every((each) => each.endsWith("cleared,raised")));

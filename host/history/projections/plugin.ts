@@ -7,7 +7,7 @@ import type { IsolatedWorker } from "../../base/worker.ts";
 import type { Commit } from "../../runtime/commit.ts";
 import type { Context } from "../../runtime/context.ts";
 import { Deadline } from "../../runtime/deadline.ts";
-import type { SeenFrame } from "../../runtime/frames.ts";
+import type { AppendedFrame } from "../../runtime/frames.ts";
 import type { Plugin } from "../../runtime/plugin.ts";
 import type { LogId } from "../../store/store.ts";
 import { FRAME_WORK } from "../limits.ts";
@@ -55,7 +55,7 @@ export class Projections implements Plugin {
     this.runBy(this.sweepMs);
   }
 
-  onFrame({ log, frame }: SeenFrame, commit: Commit): void {
+  onFrame({ log, frame }: AppendedFrame, commit: Commit): void {
     // Many short segments are slow to replay too.
     const added = frame.kind === "run" ? FRAME_WORK + frame.cells : frame.number && limits.SUMMARY_DUE_WORK / 4;
     const work = (this.work.get(log.device) ?? 0) + added;

@@ -1,8 +1,8 @@
 // How one connection or device of a bridge is doing. It is shown in /status and /metrics, and a problem that lasts
 // raises the site alarm `bridge_failing`.
 
+import { DelayedAlarm } from "../../runtime/alarms/delayed-alarm.ts";
 import type { Context } from "../../runtime/context.ts";
-import { DelayedAlarm } from "../../runtime/delayed-alarm.ts";
 import { FAILURE_DELAYS } from "../../runtime/outbox/limits.ts";
 
 export const BRIDGE_RULE = "bridge_failing";

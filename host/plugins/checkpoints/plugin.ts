@@ -3,10 +3,11 @@
 
 import { Retry } from "../../base/retry.ts";
 import type { Context } from "../../runtime/context.ts";
-import { CHECKPOINT_MS, RETRY_MS_FIRST } from "../../runtime/limits.ts";
+import { RETRY_MS_FIRST } from "../../runtime/limits.ts";
 import type { Plugin } from "../../runtime/plugin.ts";
 import { JobQueue } from "../job-queue.ts";
 import { recordEnrolments, type SiteSigner, updateTree } from "./checkpoints.ts";
+import { CHECKPOINT_MS } from "./limits.ts";
 import { Witness } from "./witness.ts";
 import { WitnessClient } from "./witness-client.ts";
 
@@ -42,10 +43,10 @@ export class CheckpointsPlugin implements Plugin {
 
   /** Adds new log heads and enrolments to the tree, if this hub is the leader, and schedules the next update. */
   async update(): Promise<void> {
-    const { store, clock, peers } = this.context;
+    const { store, clock, cluster } = this.context;
     await this.jobs.add("tree", async () => {
       this.nextUpdate.schedule(() => this.update());
-      if (!peers.isLeader) return;
+      if (!cluster.isLeader) return;
       await updateTree(store, this.keys.signer(), clock.utcMs());
       await recordEnrolments(store, this.keys.enrolled(), clock.utcMs());
     });

@@ -3,7 +3,6 @@
 
 import type { Context } from "../../runtime/context.ts";
 import { OVERDUE_RULE } from "../../runtime/hub/overdue.ts";
-import { CHECKPOINT_MS, UNWITNESSED_PERIODS } from "../../runtime/limits.ts";
 import type { EventItem } from "../../runtime/outbox/items.ts";
 import { readAlarms } from "../../store/alarms.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
@@ -11,6 +10,7 @@ import type { LogRecord, Store } from "../../store/store.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
 import { formatDuration } from "../../world/values.ts";
 import type { WitnessedTree } from "./consistency.ts";
+import { CHECKPOINT_MS, UNWITNESSED_PERIODS } from "./limits.ts";
 
 const PREFIX = "audit/unwitnessed/";
 const RULE = "unwitnessed";

@@ -5,7 +5,6 @@ import { verifierKey } from "../../airlock/verifier.ts";
 import { readLeaf } from "../../log/checkpoint/leaves.ts";
 import { consistencyRanges } from "../../log/checkpoint/merkle.ts";
 import type { Context } from "../../runtime/context.ts";
-import { WITNESS_WAIT_MS } from "../../runtime/limits.ts";
 import type { Upstream } from "../../runtime/options.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { readAcknowledged } from "../../store/forwarding.ts";
@@ -14,6 +13,7 @@ import { WITNESS_LEAVES_MAX } from "../../sync/limits.ts";
 import { topicOf } from "../../sync/topics.ts";
 import { readReply, type WitnessReply, type WitnessRequest, writeRequest } from "../../sync/witnessing.ts";
 import { COSIGNED_FACT, type SiteSigner, signTree, sizeOf } from "./checkpoints.ts";
+import { WITNESS_WAIT_MS } from "./limits.ts";
 
 export class WitnessClient {
   private readonly context: Context;

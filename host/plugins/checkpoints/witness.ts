@@ -7,7 +7,6 @@ import { repeat } from "../../base/retry.ts";
 import type { AdminAction } from "../../log/checkpoint/leaves.ts";
 import { cosign } from "../../log/node/signing.ts";
 import type { Context } from "../../runtime/context.ts";
-import { CHECKPOINT_MS } from "../../runtime/limits.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { actionLeaf, growTree, recordAction } from "../../store/leaves.ts";
 import type { Store } from "../../store/store.ts";
@@ -16,6 +15,7 @@ import { readRequest, type WitnessReply, type WitnessRequest, writeReply } from 
 import { JobQueue } from "../job-queue.ts";
 import { sizeOf } from "./checkpoints.ts";
 import { checkConsistency, type WitnessedTree } from "./consistency.ts";
+import { CHECKPOINT_MS } from "./limits.ts";
 import { clearIfWitnessed, countUnwitnessedPeriod, logsByGateway } from "./unwitnessed.ts";
 
 const PREFIX = "audit/witness/";
@@ -52,14 +52,14 @@ export class Witness {
   private readonly stopPeriods: () => void;
 
   constructor(context: Context, signer: () => Signer) {
-    const { bus, peers, clock, onNotice } = context;
+    const { bus, cluster, clock, onNotice } = context;
     this.context = context;
     this.signer = signer;
     this.jobs = new JobQueue(onNotice, "witness");
-    peers
+    cluster
       .narrow(bus)
       .subscribe(ALL_WITNESS, (topic, payload) => this.receive(deviceOf(topic, "witness") ?? "", payload));
-    peers.onChange(() => this.jobs.idle());
+    cluster.onChange(() => this.jobs.idle());
     this.stopPeriods = repeat(clock, CHECKPOINT_MS, () => void this.jobs.add("hub", () => this.endPeriod()));
   }
 
@@ -69,10 +69,10 @@ export class Witness {
   }
 
   private async endPeriod(): Promise<void> {
-    const { store, peers, keys } = this.context;
+    const { store, cluster, keys } = this.context;
     for (const [gateway, logs] of await logsByGateway(store)) {
       void this.jobs.add(gateway, async () => {
-        if (!peers.owns(gateway)) return;
+        if (!cluster.owns(gateway)) return;
         const { last, refused } = await readState(store, gateway);
         // A revoked gateway cannot submit checkpoints, and a refused one has an alarm already.
         const expected = keys.has(gateway) && !refused?.reason ? logs : [];

@@ -5,7 +5,7 @@ import { OrixError, UsageError } from "../../base/errors.ts";
 import { sha256 } from "../../base/node-crypto.ts";
 import { type Bundle, decodeBundle, keylessTypes } from "../../pack/bundle.ts";
 import { type Release, statementOf } from "../../pack/release.ts";
-import { readWorldNames } from "../../runtime/facts.ts";
+import { readWorldNames } from "../../runtime/storage/metadata.ts";
 import { tagged } from "../../store/controls.ts";
 import type { Write } from "../../store/driver.ts";
 import { recordAction } from "../../store/leaves.ts";

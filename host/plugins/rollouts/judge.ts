@@ -1,6 +1,6 @@
 // What a roll-out makes of a report, of a silence, and of its targets as a whole. Nothing here reads or sends.
 
-import { CHUNK_BYTES } from "../../runtime/limits.ts";
+import { CHUNK_BYTES } from "../../runtime/gateway/limits.ts";
 import type { Phase, Rollout, RolloutCounts, RolloutTarget } from "../../store/rollouts.ts";
 import type { UpdateOrder, UpdateReport } from "../../sync/orders.ts";
 import { ASK_MS_MAX, ASKS_IN_SILENCE } from "./limits.ts";

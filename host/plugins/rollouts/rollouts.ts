@@ -54,7 +54,7 @@ export class Rollouts implements Plugin {
       this.enqueue(async () => {
         let rollouts: stored.Rollout[] = [];
         try {
-          if (this.context.peers.isLeader) rollouts = await stored.openRollouts(this.context.store);
+          if (this.context.cluster.isLeader) rollouts = await stored.openRollouts(this.context.store);
           for (const rollout of rollouts) await this.attend(rollout);
         } finally {
           this.tickAfter(rollouts.some(({ phase }) => phase !== "done") ? TICK_MS : IDLE_TICK_MS);

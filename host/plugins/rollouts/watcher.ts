@@ -1,6 +1,6 @@
 // What a roll-out learns from its targets' logs, and not from their reports.
 
-import type { OnFrame } from "../../runtime/outbox/watch.ts";
+import type { OnFrame } from "../../runtime/outbox/log-appender.ts";
 import { askAgain, markTrapped } from "../../store/rollouts.ts";
 
 /** The kernel stops a system that runs out of gas and goes on; and a target may leave a release long after its trial. */

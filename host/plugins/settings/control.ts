@@ -3,9 +3,9 @@
 
 import { OrixError } from "../../base/errors.ts";
 import { SerialQueue } from "../../base/serial-queue.ts";
-import { isBackup } from "../../runtime/facts.ts";
-import type { OnFrame } from "../../runtime/outbox/watch.ts";
+import type { OnFrame } from "../../runtime/outbox/log-appender.ts";
 import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
+import { isBackup } from "../../runtime/storage/metadata.ts";
 import { readTaskQueues, type TaskQueue } from "../../store/controls.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import type { ControlMessage } from "../../sync/control-channel.ts";
@@ -56,11 +56,11 @@ export class Control implements Plugin {
   }
 
   start(): Promise<void> {
-    const { above, below, peers, store } = this.context;
+    const { above, below, cluster, store } = this.context;
     this.isRunning = true;
     store.onSignal(SIGNAL, (subject) => (subject ? this.wake(JSON.parse(subject)) : void this.wakeAll()));
-    peers.onChange(() => {
-      const forgotten = this.enqueue("peers", async () => this.devices.forget());
+    cluster.onChange(() => {
+      const forgotten = this.enqueue("cluster", async () => this.devices.forget());
       void this.wakeAll();
       return forgotten;
     });
@@ -146,7 +146,7 @@ export class Control implements Plugin {
   private async attend(taskQueue: TaskQueue, hasNews: boolean): Promise<boolean> {
     const { context, devices, parts, sinceMs } = this;
     const { way, party } = taskQueue;
-    if (way !== "up" && !context.peers.owns(party)) return false;
+    if (way !== "up" && !context.cluster.owns(party)) return false;
     if (way !== "apply") {
       const isOwed = await sendOwed(parts, taskQueue);
       if (way === "up" && !isOwed && this.isComparisonDue) this.greet();

@@ -3,7 +3,7 @@
 
 import { spanOf } from "../../log/timeline.ts";
 import type { Commit } from "../../runtime/commit.ts";
-import type { SeenFrame } from "../../runtime/frames.ts";
+import type { AppendedFrame } from "../../runtime/frames.ts";
 import type { PluginContext } from "../../runtime/plugin.ts";
 import { addTask, addTaskIfEdited, readEntries, readEntry, readTasks, removeTask } from "../../store/controls.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
@@ -34,7 +34,7 @@ const DOCKET_FACT = "control/docket/";
 /** The task that stays for as long as a directive is open, so that a start or another hub takes it up. */
 const OPEN = "open";
 
-function sightingAt({ spans, world }: SeenFrame, input: InputView): Sighting {
+function sightingAt({ spans, world }: AppendedFrame, input: InputView): Sighting {
   const instruction = instructionOf(input);
   const [column, ...words] = instruction.kind === Input.set ? instruction.operands : [];
   const settings = words.flatMap((word, i) => {
@@ -74,7 +74,7 @@ export class Devices {
     this.waiting.clear();
   }
 
-  readonly onFrame = (seen: SeenFrame, commit: Commit): void => {
+  readonly onFrame = (seen: AppendedFrame, commit: Commit): void => {
     const { frame, world, log: record } = seen;
     const log = record.device;
     if (log.includes("/") || this.context.worlds.some(({ name }) => name === log)) return;
@@ -120,7 +120,7 @@ export class Devices {
     const { context } = this;
     const { store, clock } = context;
     const taskQueue = queueBelow(log);
-    const { term } = context.peers;
+    const { term } = context.cluster;
     const before = this.waiting.get(log);
     // This is read before the tasks, so that they hold every input up to it.
     const reachedMs = before?.reachedMs ?? 0;

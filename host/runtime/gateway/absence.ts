@@ -12,8 +12,8 @@ import { Input } from "../../world/abi.ts";
 import type { Recorder } from "../../world/recorder.ts";
 import type { World } from "../../world/world.ts";
 import type { Context } from "../context.ts";
-import { ALIVE_MARK_MS, ALIVE_MARKS_MS, BACKLOG_WAIT_MS, BACKLOG_WAIT_MS_MAX, MUTED_MS_MAX } from "../limits.ts";
 import { INNER_PREFIX, type WorldPlan } from "../plan.ts";
+import { ALIVE_MARK_MS, ALIVE_MARKS_MS, BACKLOG_WAIT_MS, BACKLOG_WAIT_MS_MAX, MUTED_MS_MAX } from "./limits.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 
@@ -54,7 +54,7 @@ export class Absence {
     Object.assign(this, await readFact<SavedAbsence>(this.context.store, this.fact));
   }
 
-  /** The world time at which `settle` next has something to do. */
+  /** The world time at which `tick` next has something to do. */
   get dueMs(): number {
     return Math.min(this.deferredUntilMs, this.mutedUntilMs);
   }
@@ -97,7 +97,7 @@ export class Absence {
   }
 
   /** Ends the wait that is due. */
-  settle(recorder: Recorder, worldMs: number): void {
+  tick(recorder: Recorder, worldMs: number): void {
     if (this.mutedUntilMs <= worldMs) this.end(recorder.world, worldMs);
     else {
       const { isDowntime } = this;

@@ -5,10 +5,9 @@ import { OrixError } from "../../base/errors.ts";
 import { quote } from "../../readings/report.ts";
 import { encodeName } from "../../world/names.ts";
 import type { Recorder } from "../../world/recorder.ts";
-import { BURST_MS, RESERVE_RATE } from "../limits.ts";
 import type { WorldPlan } from "../plan.ts";
 import { Candidates } from "./candidates.ts";
-import { ENTITIES_DEFAULT, UNCONFIRMED_ENTITIES_MAX } from "./limits.ts";
+import { BURST_MS, ENTITIES_DEFAULT, RESERVE_RATE, UNCONFIRMED_ENTITIES_MAX } from "./limits.ts";
 
 export class Admission {
   /** The cause of the latest refusal. */

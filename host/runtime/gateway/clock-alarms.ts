@@ -3,7 +3,7 @@
 import type { ClockReport } from "../../readings/payloads/sensors.ts";
 import { quote } from "../../readings/report.ts";
 import { formatDuration } from "../../world/values.ts";
-import type { SiteAlarms } from "../site-alarms.ts";
+import type { SiteAlarms } from "../alarms/site-alarms.ts";
 
 const SENSOR_CLOCK = "sensor_clock";
 const GATEWAY_CLOCK = { rule: "gateway_clock" };

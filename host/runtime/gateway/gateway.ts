@@ -6,12 +6,13 @@ import type { Delivery } from "../../sync/link.ts";
 import { isEmpty } from "../commit.ts";
 import type { Producer } from "../committer.ts";
 import type { Context } from "../context.ts";
-import { FAIL_SAFE_TRIES, SHARED_COMMIT_MS, UNCOMMITTED_MAX, WAKE_MS_MAX } from "../limits.ts";
+import { WAKE_MS_MAX } from "../limits.ts";
 import type { OutputItem } from "../outbox/items.ts";
+import { CommitScheduler } from "./commit-scheduler.ts";
+import { Deduplicator } from "./deduplicator.ts";
 import { failSafeOutputs } from "./fail-safe.ts";
+import { FAIL_SAFE_TRIES, SHARED_COMMIT_MS, UNCOMMITTED_MAX } from "./limits.ts";
 import { LiveWorld } from "./live-world.ts";
-import { Pace } from "./pace.ts";
-import { Receipts } from "./receipts.ts";
 import { Supervisor } from "./supervisor.ts";
 
 const isRecovering = ({ recovering }: Supervisor): boolean => recovering !== undefined;
@@ -22,8 +23,8 @@ export class Gateway implements Producer {
   private readonly context: Context;
   /** Publishes outputs at once, past the store. */
   private readonly onFailSafe: (outputs: OutputItem[]) => void;
-  private readonly pace: Pace;
-  private readonly receipts: Receipts;
+  private readonly scheduler: CommitScheduler;
+  private readonly deduplicator: Deduplicator;
   private readonly supervisors: Supervisor[];
   /** The messages that came while a world was being recovered. */
   private readonly waiting: Parameters<Gateway["take"]>[] = [];
@@ -35,8 +36,8 @@ export class Gateway implements Producer {
   constructor(context: Context, onFailSafe: Gateway["onFailSafe"]) {
     this.context = context;
     this.onFailSafe = onFailSafe;
-    this.receipts = new Receipts([...(context.groupKeys?.values() ?? [])][0]?.at(-1));
-    this.pace = new Pace(context.lingerMs);
+    this.deduplicator = new Deduplicator([...(context.groupKeys?.values() ?? [])][0]?.at(-1));
+    this.scheduler = new CommitScheduler(context.lingerMs);
     this.liveWorlds = context.worlds.map((plan) => new LiveWorld(plan, context));
     this.supervisors = this.liveWorlds.map((each) => new Supervisor(context, each, () => this.isBacklogRead));
   }
@@ -47,7 +48,7 @@ export class Gateway implements Producer {
 
   /** Recovers the worlds. If one is refused, nothing is written. */
   async open(isRestored: boolean): Promise<void> {
-    await this.receipts.open(this.context.store);
+    await this.deduplicator.open(this.context.store);
     for (const supervisor of this.supervisors) await supervisor.open(isRestored);
   }
 
@@ -63,12 +64,12 @@ export class Gateway implements Producer {
     if (this.mustWait(delivery, acknowledge)) return;
     const steadyMs = clock.steadyMs();
     this.messages++;
-    if (this.receipts.isNew(delivery)) {
+    if (this.deduplicator.isNew(delivery)) {
       const utcMs = clock.utcMs();
       this.each((liveWorld) => liveWorld.take(delivery, steadyMs, utcMs));
     } else
       onNotice({ kind: "refusal", cause: "redelivery", subject: delivery.topic, reason: "it is in the log already" });
-    if (delivery.qos > 0) this.pace.arrive(steadyMs);
+    if (delivery.qos > 0) this.scheduler.arrive(steadyMs);
     if (delivery.isBlocking) committer.add({});
     this.uncommitted += 1 + (delivery.payload.length >> 8);
     if (this.uncommitted > UNCOMMITTED_MAX) this.hold(true);
@@ -131,28 +132,28 @@ export class Gateway implements Producer {
     const utcMs = clock.utcMs();
     let pollMs = steadyMs + WAKE_MS_MAX;
     this.each((liveWorld) => {
-      pollMs = Math.min(pollMs, liveWorld.settle(steadyMs, utcMs));
-      if (liveWorld.hasUnsaved) this.pace.open(steadyMs);
+      pollMs = Math.min(pollMs, liveWorld.tick(steadyMs, utcMs));
+      if (liveWorld.hasUnsaved) this.scheduler.open(steadyMs);
     });
     if (!isEmpty(committer.pending)) {
       // With nothing to write, waiting would only put the next commit out of step with its frame.
-      const isIdle = this.uncommitted === 0 && this.pace.dueMs === Number.POSITIVE_INFINITY;
+      const isIdle = this.uncommitted === 0 && this.scheduler.dueMs === Number.POSITIVE_INFINITY;
       if (isIdle) return { commitMs: steadyMs, pollMs };
-      this.pace.open(steadyMs);
+      this.scheduler.open(steadyMs);
     }
-    const { dueMs } = this.pace;
+    const { dueMs } = this.scheduler;
     const isTimerNext = pollMs > dueMs && pollMs <= dueMs + SHARED_COMMIT_MS;
     return { commitMs: this.isHeld ? steadyMs : isTimerNext ? pollMs : dueMs, pollMs };
   }
 
-  cut(): (failures: number) => void {
+  drain(): (failures: number) => void {
     const { clock, committer } = this.context;
     const { uncommitted } = this;
-    for (const liveWorld of this.liveWorlds) liveWorld.cut();
-    committer.pending.writes.push(...this.receipts.cut());
-    const done = this.pace.cut(clock.steadyMs());
+    for (const liveWorld of this.liveWorlds) liveWorld.drain();
+    committer.pending.writes.push(...this.deduplicator.drain());
+    const done = this.scheduler.drain(clock.steadyMs());
     return (failures) => {
-      if (failures >= FAIL_SAFE_TRIES) for (const liveWorld of this.liveWorlds) liveWorld.restate();
+      if (failures >= FAIL_SAFE_TRIES) for (const liveWorld of this.liveWorlds) liveWorld.republishOutputs();
       done(clock.steadyMs());
       this.uncommitted -= uncommitted;
       if (committer.isWorking) this.hold(this.uncommitted > UNCOMMITTED_MAX);

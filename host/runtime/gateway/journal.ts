@@ -86,7 +86,7 @@ export class Journal {
   }
 
   /** The writes that bring the journal up to date. */
-  cut(): Write[] {
+  drain(): Write[] {
     const { given, saved, appendLog } = this;
     this.passFrames();
     this.saved = given.length;

@@ -32,3 +32,74 @@ export const RECOVER_MS_MAX = 300_000;
 
 /** Its alarm clears when it has run this long without a trap. */
 export const TRAP_FREE_MS = 3_600_000;
+
+/** Sensors' messages that are committed without waiting for more: a sync then costs each under a microsecond. */
+export const GROUP_MAX = 2048;
+
+/** Messages, and quarter kilobytes of them, that may wait for the disk before the site stops reading. */
+export const UNCOMMITTED_MAX = 16_384;
+
+/** A commit waits this much longer for a timer that may seal a frame, which would need another commit. */
+export const SHARED_COMMIT_MS = 3;
+
+/** Failed tries of one commit after which outputs take their defaults: long enough that a hiccup moves no relay. */
+export const FAIL_SAFE_TRIES = 15;
+
+/**
+ * No broker's window is smaller than this many messages. One that has sent as many and then pauses may be stalled:
+ * by its window, or by Nagle's algorithm, which holds its next message until something comes back.
+ */
+export const STALL_MESSAGES = 10;
+
+export const STALL_MS = 6;
+
+/** A sender that was only waiting for its acknowledgement goes on within this, even over Wi-Fi. */
+export const RESUME_MS = 60;
+
+/** This many messages within that time are 500 a second, at which any pause is likelier a stall than chance. */
+export const BUSY_MESSAGES = 30;
+
+/** One commit in this many waits to see whether a window is real. */
+export const PROBE_GROUPS = 64;
+
+/** More than can be committed and not yet known to the broker, and fewer than there are packet ids. */
+export const RECEIPTS_MAX = 32_768;
+
+/** A packet id up to this may come from a sensor that counts from 1 again in each connection. */
+export const RESTARTED_IDS_MAX = 32;
+
+/** Under a world's `rate`, a sensor may send this much of its allowance at once. */
+export const BURST_MS = 60_000;
+
+/** Messages a second for one entity while the site lives on its reserve, which one flood would spend in hours. */
+export const RESERVE_RATE = 1;
+
+/** The system's clock may be this far from the world's before that is logged as a step. */
+export const CLOCK_STEP_MS = 1000;
+
+/** A longer absence is likelier a clock that was never set. */
+export const DOWNTIME_MS_MAX = 366 * 86_400_000;
+
+/**
+ * How long timers wait for a broker's queue: enough for a few tries at connecting. After a start they go on waiting
+ * while old readings come, up to the second, which is a million messages on a Raspberry Pi.
+ */
+export const BACKLOG_WAIT_MS = 30_000;
+
+export const BACKLOG_WAIT_MS_MAX = 300_000;
+
+/** How long silence alarms wait for a lost broker, whose own alarm is on meanwhile: a night's outage. */
+export const MUTED_MS_MAX = 12 * 3_600_000;
+
+/** For a day after a restart, an idle gateway saves that it is running at the first wake after this long. */
+export const ALIVE_MARK_MS = 75_000;
+
+export const ALIVE_MARKS_MS = 86_400_000;
+
+export const STATES_A_SWEEP = 200;
+
+/** Corrections after a restore. A webhook takes them one at a time, and new alarms wait behind them. */
+export const RESTATED_MAX = 10_000;
+
+/** A chunk fits any broker's usual limit, and losing one costs little. */
+export const CHUNK_BYTES = 16_384;

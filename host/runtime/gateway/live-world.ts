@@ -10,16 +10,16 @@ import { findLosses } from "../../world/losses.ts";
 import { Recorder } from "../../world/recorder.ts";
 import type { World } from "../../world/world.ts";
 import type { Context } from "../context.ts";
-import { CLOCK_STEP_MS, DOWNTIME_MS_MAX } from "../limits.ts";
 import type { Notice } from "../notice.ts";
-import { LogWatch } from "../outbox/watch.ts";
+import { LogAppender } from "../outbox/log-appender.ts";
 import type { WorldPlan } from "../plan.ts";
 import { Absence } from "./absence.ts";
 import { Admission } from "./admission.ts";
 import { clearClock, reportClock } from "./clock-alarms.ts";
 import { EarlySeal } from "./early-seal.ts";
 import type { Journal } from "./journal.ts";
-import { MessageRemarks } from "./message-remarks.ts";
+import { CLOCK_STEP_MS, DOWNTIME_MS_MAX } from "./limits.ts";
+import { MessageDiagnostics } from "./message-diagnostics.ts";
 import { reconcileEntities, reconcilePack, startWorld } from "./reconcile.ts";
 import { Releases } from "./releases.ts";
 import { recoverOrSalvage } from "./salvage.ts";
@@ -38,9 +38,9 @@ export class LiveWorld {
   private readonly context: Context;
   private repeats!: AppendLog;
   private readonly absence: Absence;
-  private readonly remarks: MessageRemarks;
+  private readonly diagnostics: MessageDiagnostics;
   private readonly earlySeal = new EarlySeal();
-  private watch!: LogWatch;
+  private appender!: LogAppender;
   private journal!: Journal;
   private admission!: Admission;
   /** The steady clock minus world time; and UTC minus world time, as last logged. */
@@ -51,7 +51,7 @@ export class LiveWorld {
     this.plan = plan;
     this.context = context;
     this.absence = new Absence(plan, context);
-    this.remarks = new MessageRemarks(plan.name, context, () => this.recorder.roster.known.size === 0);
+    this.diagnostics = new MessageDiagnostics(plan.name, context, () => this.recorder.roster.known.size === 0);
   }
 
   private notify(kind: Notice["kind"], cause: string, reason: string): void {
@@ -69,19 +69,19 @@ export class LiveWorld {
     const saved = await repeats.read(store);
     await this.absence.open();
     const { journal, world } = await recoverOrSalvage(context, this.plan.name, (record) => {
-      const watch = new LogWatch(record, context.onFrame);
-      this.watch = watch;
-      return (checked) => watch.addFrame(checked, clock.utcMs(), committer.pending);
+      const appender = new LogAppender(record, context.onFrame);
+      this.appender = appender;
+      return (checked) => appender.addFrame(checked, clock.utcMs(), committer.pending);
     });
     Object.assign(this, { journal, repeats });
-    if (world) this.world = Object.assign(world, { isRehearsed: this.releases.isGuarded });
+    if (world) this.world = Object.assign(world, { usesDryRun: this.releases.isGuarded });
     try {
       this.releases.guard(() => this.boot(world && this.world, isRestored));
     } finally {
       // A world that has trapped is still shown, and its topics are still subscribed to.
       if (this.world) this.listen(saved.blobs);
     }
-    this.remarks.alarms.open(this.admission.hasRoom);
+    this.diagnostics.alarms.open(this.admission.hasRoom);
     if (!saved.isWhole || this.mapper.droppedFaults.length)
       committer.pending.writes.push(...repeats.replace(this.mapper.save()));
   }
@@ -96,7 +96,7 @@ export class LiveWorld {
     for (const { name, isRetired } of plan.entities) if (isRetired) clearClock(alarms, plan.name, name);
   }
 
-  /** Carries the world over to the plan's pack, whatever that loses, or throws and changes nothing. `takeUp` follows. */
+  /** Carries the world over to the plan's pack, whatever that loses, or throws and changes nothing. `resumeAfterChange` follows. */
   change(plan: WorldPlan): void {
     if (!plan.bundle.schema.takesAbsences) this.absence.end(this.world, this.world.nowMs);
     const forget = findLosses(this.world, plan.bundle.schema).map(({ name }) => name);
@@ -106,7 +106,7 @@ export class LiveWorld {
   }
 
   /** Brings a world that has changed its pack up to the present. After a trap, the last message is no repeat. */
-  takeUp(hasTrapped: boolean): void {
+  resumeAfterChange(hasTrapped: boolean): void {
     this.run(this.world, this.worldMs + this.utcOffsetMs, this.worldMs);
     this.listen(this.mapper ? [hasTrapped ? this.mapper.saveClocks() : this.mapper.save()] : []);
     this.context.committer.pending.writes.push(...this.repeats.replace(this.mapper.save()));
@@ -153,7 +153,7 @@ export class LiveWorld {
       logName: "",
       zone,
       groupKeys: this.context.groupKeys,
-      onRefusal: this.remarks.refuseValue,
+      onRefusal: this.diagnostics.refuseValue,
     });
     this.setClock(utcMs, worldMs);
   }
@@ -220,7 +220,7 @@ export class LiveWorld {
   /** A message that was held has no `delivery` any more. */
   private record(mapped: Mapped, steadyMs: number, nowMs: number, delivery?: Delivery): void {
     const { batch } = mapped;
-    this.remarks.begin(mapped.message.topic, delivery);
+    this.diagnostics.begin(mapped.message.topic, delivery);
     if (batch.rows) {
       this.recorder.record(mapped.type, batch, nowMs);
       this.earlySeal.onMessage(this.world, steadyMs, this.plan.quietMs);
@@ -231,29 +231,29 @@ export class LiveWorld {
       for (let row = 0; row < batch.rows; row++)
         this.absence.hearDirectly(this.recorder, batch.names[batch.entities[row]]);
     }
-    this.remarks.finish(mapped, this.admission.cause);
+    this.diagnostics.finish(mapped, this.admission.cause);
   }
 
   /** Fires the timers that are due and notes the outputs. Gives the steady time at which it is next needed. */
-  settle(steadyMs: number, utcMs: number): number {
-    const trialEndMs = this.releases.settle();
+  tick(steadyMs: number, utcMs: number): number {
+    const trialEndMs = this.releases.tick();
     const { absence } = this;
     this.releases.guard(() => {
       const nowMs = this.now(steadyMs, utcMs);
       this.releaseHeld(steadyMs, nowMs);
-      if (absence.dueMs <= nowMs - this.utcOffsetMs) absence.settle(this.recorder, this.catchUp());
+      if (absence.dueMs <= nowMs - this.utcOffsetMs) absence.tick(this.recorder, this.catchUp());
       this.recorder.advance(nowMs);
       absence.markAlive(this.world, nowMs - this.utcOffsetMs);
     });
     this.journal.passFrames();
-    if (!absence.isDowntime) this.watch.addOutputs(this.world, utcMs, this.context.committer.pending);
+    if (!absence.isDowntime) this.appender.addOutputs(this.world, utcMs, this.context.committer.pending);
     const dueMs = Math.min(trialEndMs, absence.dueMs, this.mapper.dueMs());
     return Math.min(this.world.nextWakeMs() ?? dueMs, dueMs) + this.steadyOffsetMs;
   }
 
   /** Logs how long it ran, so that the next boot's downtime is exact. */
   stop(steadyMs: number, utcMs: number): void {
-    this.settle(steadyMs, utcMs);
+    this.tick(steadyMs, utcMs);
     this.world.input(Input.seal, 0, this.now(steadyMs, utcMs) - this.utcOffsetMs);
   }
 
@@ -262,15 +262,15 @@ export class LiveWorld {
   }
 
   /** Adds to the commit all that has not been in one. */
-  cut(): void {
+  drain(): void {
     const { repeats, mapper } = this;
-    const writes = this.journal.cut();
+    const writes = this.journal.drain();
     writes.push(...(repeats.isLong ? repeats.replace(mapper.save()) : repeats.append(mapper.changes())));
     this.context.committer.pending.writes.push(...writes);
   }
 
   /** Has every output published again. */
-  restate(): void {
-    this.watch.forgetOutputs();
+  republishOutputs(): void {
+    this.appender.forgetOutputs();
   }
 }

@@ -15,9 +15,9 @@ import { readOrder, UPDATE_SUBJECT, type UpdateOffer, writeOrder, writeReport } 
 import { fallBack, obey, type Slots, type UpdateProgress } from "../../sync/receiver.ts";
 import { parseSettings } from "../../world/settings.ts";
 import type { Context } from "../context.ts";
-import { CHUNK_BYTES } from "../limits.ts";
 import type { WorldPlan } from "../plan.ts";
 import type { Gateway } from "./gateway.ts";
+import { CHUNK_BYTES } from "./limits.ts";
 import type { LiveWorld } from "./live-world.ts";
 
 /** Digests and the offer are in hexadecimal. */
@@ -105,7 +105,7 @@ export class Releases implements Slots {
   }
 
   /** The world time at which it next has something to do. */
-  settle(): number {
+  tick(): number {
     if (this.isOnTrial && this.liveWorld.worldMs >= this.fact.endMs!) fallBack(this, "unconfirmed");
     return this.isOnTrial ? this.fact.endMs! : Number.POSITIVE_INFINITY;
   }
@@ -144,7 +144,7 @@ export class Releases implements Slots {
     this.progress = progress;
     this.fact = { ...this.fact, ...progress, ...packs, offer: progress.offer && hex(writeOrder(progress.offer)) };
     writes.push(saveFact(this.name, this.fact));
-    if (this.liveWorld.world) this.liveWorld.world.isRehearsed = this.isGuarded;
+    if (this.liveWorld.world) this.liveWorld.world.usesDryRun = this.isGuarded;
     if (progress.stage === "loading") return;
     this.chunks = [];
     writes.push(...this.appendLog.replace(new Uint8Array()));
@@ -179,7 +179,7 @@ export class Releases implements Slots {
       return "unfit";
     }
     this.announce(`it runs release ${progress.number}, on trial`);
-    this.guard(() => liveWorld.takeUp(false));
+    this.guard(() => liveWorld.resumeAfterChange(false));
     return "done";
   }
 
@@ -187,7 +187,7 @@ export class Releases implements Slots {
     const { previous } = this.fact;
     this.liveWorld.change(this.planOf(previous));
     this.save(progress, { running: previous, previous: undefined });
-    this.guard(() => this.liveWorld.takeUp(hasTrapped));
+    this.guard(() => this.liveWorld.resumeAfterChange(hasTrapped));
   }
 
   retreat(progress: UpdateProgress): void {

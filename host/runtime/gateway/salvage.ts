@@ -5,12 +5,12 @@ import { readAlarms } from "../../store/alarms.ts";
 import { AppendLog } from "../../store/append-log.ts";
 import type { LogRecord } from "../../store/store.ts";
 import type { World } from "../../world/world.ts";
+import { realign } from "../alarms/reconcile.ts";
+import { INCIDENT_MS } from "../alarms/site-alarms.ts";
 import type { Context } from "../context.ts";
 import type { CheckedFrame } from "../frames.ts";
-import { realign } from "../hub/realign.ts";
 import type { EventItem } from "../outbox/items.ts";
 import { Replica } from "../replica.ts";
-import { INCIDENT_MS } from "../site-alarms.ts";
 import { Journal } from "./journal.ts";
 import { DamagedLog, isDamage, recover } from "./recover.ts";
 

@@ -6,9 +6,9 @@ import { isoTime } from "../../log/timeline.ts";
 import { Column, Header } from "../../world/abi.ts";
 import { fieldValue } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
-import { STATES_A_SWEEP } from "../limits.ts";
 import { siteTopic } from "../outbox/publisher.ts";
 import type { Plugin, PluginContext } from "../plugin.ts";
+import { STATES_A_SWEEP } from "./limits.ts";
 import type { LiveWorld } from "./live-world.ts";
 
 interface Swept {
@@ -46,7 +46,7 @@ function describe({ world, recorder }: LiveWorld, entity: number): { name: strin
   return { name, payload: JSON.stringify({ entity: name, time: isoTime(world.nowMs + world.utcOffsetMs!), state }) };
 }
 
-export class States implements Plugin {
+export class StatePublisher implements Plugin {
   private readonly context: PluginContext;
   private swept: Swept[] = [];
   private cancel = (): void => {};
@@ -56,7 +56,7 @@ export class States implements Plugin {
   }
 
   /** Starts, or starts again with every entity. */
-  restate(): void {
+  republishAll(): void {
     this.swept = this.context.gateway.liveWorlds.map((liveWorld) => ({
       liveWorld,
       checksums: [],

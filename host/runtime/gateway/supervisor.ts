@@ -85,7 +85,7 @@ export class Supervisor {
     this.run(() => {
       if (this.isBacklogRead()) liveWorld.backlogRead();
       // A timer that trapped is still due.
-      liveWorld.settle(context.clock.steadyMs(), context.clock.utcMs());
+      liveWorld.tick(context.clock.steadyMs(), context.clock.utcMs());
     });
   }
 }

@@ -1,8 +1,8 @@
 // A fork is an event. Someone must look into it, so it raises an alarm too.
 
+import { INCIDENT_MS } from "../alarms/site-alarms.ts";
 import type { Context } from "../context.ts";
 import type { Plugin } from "../plugin.ts";
-import { INCIDENT_MS } from "../site-alarms.ts";
 
 export function forkAlarm({ alarms }: Context): Plugin {
   return {

@@ -10,20 +10,14 @@ import { ALL_UP, deviceOf, shardOfTopic, topicOf } from "../../sync/topics.ts";
 import type { World } from "../../world/world.ts";
 import type { Commit } from "../commit.ts";
 import { Committer } from "../committer.ts";
-import {
-  COMMIT_MESSAGES_MAX,
-  GROUP_MS_MAX,
-  LANES,
-  QUEUE_BYTES_MAX,
-  RETRY_MS_FIRST,
-  SENDER_BYTES_MAX,
-} from "../limits.ts";
+import { RETRY_MS_FIRST } from "../limits.ts";
 import type { OnNotice } from "../notice.ts";
-import type { OnFrame } from "../outbox/watch.ts";
+import type { OnFrame } from "../outbox/log-appender.ts";
 import { Packs } from "../packs.ts";
-import type { Peers } from "../peers.ts";
-import { Batch } from "./batch.ts";
+import type { Cluster } from "./cluster.ts";
+import { COMMIT_MESSAGES_MAX, GROUP_MS_MAX, LANES, QUEUE_BYTES_MAX, SENDER_BYTES_MAX } from "./limits.ts";
 import { SenderSession, type SenderSessionParts } from "./sender-session.ts";
+import { WriteBuffer } from "./write-buffer.ts";
 
 export interface HubOptions {
   store: Store;
@@ -38,7 +32,7 @@ export interface HubOptions {
   /** A site's own, which its worlds share. */
   committer?: Committer;
   packs?: Packs;
-  peers?: Peers;
+  cluster?: Cluster;
   /** Called between groups, with nothing uncommitted, after `renew` or a failure. */
   onRenew?(): Promise<void>;
 }
@@ -52,7 +46,7 @@ export class Hub {
   /** After `start`: resolves once its link is up and the hub is listening. */
   ready!: Promise<void>;
   private readonly options: HubOptions;
-  private readonly batch: Batch;
+  private readonly batch: WriteBuffer;
   private readonly parts: SenderSessionParts;
   /** By their topic. */
   private readonly devices = new Map<string, SenderSession>();
@@ -77,16 +71,16 @@ export class Hub {
     } = options;
     this.options = options;
     this.retry = new Retry(clock, RETRY_MS_FIRST);
-    this.batch = new Batch(committer);
+    this.batch = new WriteBuffer(committer);
     this.parts = { ...options, onFrame, packs, batch: this.batch, join: pieceJoiner() };
   }
 
   async start(): Promise<void> {
-    const { bundles, peers, link } = this.options;
+    const { bundles, cluster, link } = this.options;
     for (const bundle of bundles) await this.parts.packs.install(bundle);
-    peers?.onChange(() => this.renew());
+    cluster?.onChange(() => this.renew());
     this.ready = new Promise((resolve) =>
-      (peers?.narrow(link) ?? link).subscribe(ALL_UP, this.receive.bind(this), resolve),
+      (cluster?.narrow(link) ?? link).subscribe(ALL_UP, this.receive.bind(this), resolve),
     );
     if (this.options.onRenew) await this.renew();
   }
@@ -165,12 +159,12 @@ export class Hub {
   }
 
   private async takeStock(): Promise<void> {
-    const { peers, onRenew } = this.options;
+    const { cluster, onRenew } = this.options;
     this.isStale = false;
     while (!this.batch.isEmpty) await this.batch.flush().catch((error) => this.fail(error));
     if (this.areKeysStale) this.forget();
     this.areKeysStale = false;
-    if (peers?.isShared) [this.shards, this.batch.term] = [peers.shards, peers.term];
+    if (cluster?.isShared) [this.shards, this.batch.term] = [cluster.shards, cluster.term];
     this.forget((topic) => !this.owns(topic));
     try {
       await onRenew?.();

@@ -7,8 +7,9 @@ import { formatDuration } from "../../world/values.ts";
 import { type Commit, emptyCommit } from "../commit.ts";
 import type { Context } from "../context.ts";
 import { Deadline } from "../deadline.ts";
-import { OVERDUE_MS_DEVICE, OVERDUE_MS_UNTIERED, OVERDUE_PERIODS, WAKE_MS_MAX } from "../limits.ts";
+import { WAKE_MS_MAX } from "../limits.ts";
 import { type EventItem, siteEvent } from "../outbox/items.ts";
+import { OVERDUE_MS_DEVICE, OVERDUE_MS_UNTIERED, OVERDUE_PERIODS } from "./limits.ts";
 
 export const OVERDUE_RULE = "overdue";
 const FACT = "sender/";
@@ -24,14 +25,14 @@ interface Watched extends Periods {
   isOverdue: boolean;
 }
 
-export class Overdue {
+export class OverdueAlarms {
   private readonly context: Context;
   private senders = new Map<string, Watched>();
   private readonly timer: Deadline;
   /** If that commit fails, `load` must follow. */
   private readonly add: (commit: Partial<Commit>) => void;
 
-  constructor(context: Context, add: Overdue["add"]) {
+  constructor(context: Context, add: OverdueAlarms["add"]) {
     this.add = add;
     this.timer = new Deadline(context.clock, () => this.check());
     this.context = context;
@@ -39,10 +40,10 @@ export class Overdue {
 
   /** Reads what the store has of the senders that this hub owns. Nothing may be heard, or wait for a commit, meanwhile. */
   async load(): Promise<void> {
-    const { store, clock, peers } = this.context;
+    const { store, clock, cluster } = this.context;
     this.stop();
     const former = this.senders;
-    for (const name of former.keys()) if (!peers.owns(name)) former.delete(name);
+    for (const name of former.keys()) if (!cluster.owns(name)) former.delete(name);
     const alarms = await readAlarms<EventItem>(store);
     const raised = new Set(
       alarms.filter(({ rule, log, entity }) => rule === OVERDUE_RULE && entity === log).map(({ log }) => log),
@@ -50,7 +51,7 @@ export class Overdue {
     const senders = new Map<string, Watched>();
     for (const [name, periods] of await readFacts<Periods>(store, FACT)) {
       const heardMs = former.get(name)?.heardMs ?? clock.steadyMs();
-      if (peers.owns(name)) senders.set(name, { ...periods, heardMs, isOverdue: raised.has(name) });
+      if (cluster.owns(name)) senders.set(name, { ...periods, heardMs, isOverdue: raised.has(name) });
     }
     this.senders = senders;
     this.check();

@@ -14,20 +14,20 @@ import { Input } from "../../world/abi.ts";
 import { kindSet } from "../../world/inputs.ts";
 import type { World } from "../../world/world.ts";
 import { type Commit, emptyCommit } from "../commit.ts";
-import { LogWatch, type OnFrame } from "../outbox/watch.ts";
+import { LogAppender, type OnFrame } from "../outbox/log-appender.ts";
 import type { Packs } from "../packs.ts";
 import { Replica } from "../replica.ts";
 
 /**
  * joined: a log starts at a snapshot. restored: a gateway started again from an older copy.
- * early: frames before it are missing. stray: no log has the head that its tag covers.
+ * early: frames before it are missing. unmatched: no log has the head that its tag covers.
  */
-export type Outcome = "stored" | "repeat" | "joined" | "restored" | "fork" | "early" | "stray";
+export type IngestResult = "stored" | "repeat" | "joined" | "restored" | "fork" | "early" | "unmatched";
 
 interface Log {
   record: LogRecord;
   /** Made when it is first needed. */
-  live?: { replica: Replica; watch: LogWatch };
+  live?: { replica: Replica; appender: LogAppender };
 }
 
 interface Placement {
@@ -113,12 +113,12 @@ export class SenderLogs {
 
   private async revive(record: LogRecord, source: LogRecord): Promise<NonNullable<Log["live"]>> {
     const { store, packs, onFrame, flush } = this.parts;
-    const live = { replica: new Replica(record, packs.kernels), watch: new LogWatch(record, onFrame) };
+    const live = { replica: new Replica(record, packs.kernels), appender: new LogAppender(record, onFrame) };
     if (source === record && record.frames === record.first) return live;
     await flush();
     await packs.load(await store.packs(source));
     await live.replica.catchUp(store, source);
-    live.watch.skipOutputs(live.replica.world!);
+    live.appender.skipOutputs(live.replica.world!);
     return live;
   }
 
@@ -128,7 +128,7 @@ export class SenderLogs {
     const commit = emptyCommit();
     try {
       log.live ??= await this.revive(record, source);
-      const { replica, watch } = log.live;
+      const { replica, appender } = log.live;
       const utcMs = this.parts.clock.utcMs();
       for (let i = frames - message.frames[0].number; i < heads.length; i++) {
         const frame = message.frames[i];
@@ -140,9 +140,9 @@ export class SenderLogs {
           record.isRestored =
             wasBooting || (frame.kind === "base" && frame.cause === "restore") || checked.inputs.includes(START_INPUTS);
         }
-        watch.addFrame(checked, utcMs, commit);
+        appender.addFrame(checked, utcMs, commit);
       }
-      watch.addOutputs(replica.world!, utcMs, commit);
+      appender.addOutputs(replica.world!, utcMs, commit);
       this.parts.add(commit);
     } catch (error) {
       log.live?.replica.dispose();
@@ -176,12 +176,12 @@ export class SenderLogs {
   }
 
   /** A base record names the head before it, so a message that starts with one can be authenticated alone. */
-  private async begin(message: FrameMessage): Promise<Outcome> {
+  private async begin(message: FrameMessage): Promise<IngestResult> {
     const [frame] = message.frames;
     // A device sends a frame at a time, so a gap that comes early follows frames that it can no longer send.
     const isDeviceGap = frame.kind === "base" && frame.cause === "gap" && enrolmentOf(this.device) === this.device;
     if (frame.kind !== "base" || (frame.number > 0 && !message.state && !isDeviceGap)) {
-      return this.logs.length && this.logs.every(({ record }) => frame.number <= record.frames) ? "stray" : "early";
+      return this.logs.length && this.logs.every(({ record }) => frame.number <= record.frames) ? "unmatched" : "early";
     }
     const heads = headsAfter(frame.number ? frame.previousHead : LOG_START.head, message);
     if (!isAuthentic(message, this.key, heads.at(-1)!)) throw new OrixError("its tag is not under the device's key");
@@ -190,9 +190,9 @@ export class SenderLogs {
   }
 
   /** Throws OrixError for a message that is refused. */
-  async take(message: FrameMessage): Promise<Outcome> {
+  async take(message: FrameMessage): Promise<IngestResult> {
     const placement = await this.place(message);
-    if (placement === "pruned") return "stray";
+    if (placement === "pruned") return "unmatched";
     if (!placement) return this.begin(message);
     const { log, heads, shared } = placement;
     if (shared === heads.length) return "repeat";

@@ -18,23 +18,23 @@ import {
 import type { pieceJoiner } from "../../sync/pieces.ts";
 import { topicOf } from "../../sync/topics.ts";
 import { TAG_BYTES } from "../../world/abi.ts";
-import { EARLY_BYTES_MAX, EARLY_MESSAGES_MAX, STUCK_MS } from "../limits.ts";
+import { isJump, realign } from "../alarms/reconcile.ts";
 import type { OnNotice } from "../notice.ts";
 import { type EventItem, siteEvent } from "../outbox/items.ts";
-import type { Batch } from "./batch.ts";
-import { isJump, realign } from "./realign.ts";
-import { type Outcome, SenderLogs, type SenderLogsParts } from "./sender-logs.ts";
+import { EARLY_BYTES_MAX, EARLY_MESSAGES_MAX, STUCK_MS } from "./limits.ts";
+import { type IngestResult, SenderLogs, type SenderLogsParts } from "./sender-logs.ts";
+import type { WriteBuffer } from "./write-buffer.ts";
 
 export interface SenderSessionParts extends Omit<SenderLogsParts, "add" | "flush"> {
   link: Link;
-  batch: Batch;
+  batch: WriteBuffer;
   join: ReturnType<typeof pieceJoiner>;
   onNotice: OnNotice;
   /** A sign of life that is no replay, with the longest that the sender means to be quiet, or 0 if it has not said. */
   onHeard?(sender: string, sign: { heartbeatMs: number; quietMs: number }): void;
 }
 
-function describe(outcome: Outcome, { frames }: FrameMessage): string | undefined {
+function describe(outcome: IngestResult, { frames }: FrameMessage): string | undefined {
   const [first, last] = [frames[0].number, frames.at(-1)!.number];
   if (outcome === "joined") return `its log starts here at frame ${first}; what this hub lacks before that is a gap`;
   if (outcome === "fork") return `it sent two different frames for one slot, at or before frame ${last}; both are kept`;
@@ -138,7 +138,7 @@ export class SenderSession {
       const message = readMessage(payload);
       const isKnown = logs.newest.frames > 0;
       const outcome = await logs.take(message);
-      if (outcome === "early" || outcome === "stray") {
+      if (outcome === "early" || outcome === "unmatched") {
         if (isNew) this.answerUnplaced(payload, message);
         if (outcome === "early") this.keepEarly(payload);
         else this.refuse("its tag is not under the device's key, or follows frames that are not here");
@@ -171,7 +171,7 @@ export class SenderSession {
     for (const item of realign(this.name, world, stored, pending, clock.utcMs())) batch.commit.items.push(item);
   }
 
-  private announce(cause: Outcome, reason: string | undefined): void {
+  private announce(cause: IngestResult, reason: string | undefined): void {
     if (!reason) return;
     const { clock, onNotice, batch } = this.parts;
     batch.commit.items.push(siteEvent(this.name, cause, "emitted", reason, clock.utcMs()));

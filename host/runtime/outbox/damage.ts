@@ -5,8 +5,8 @@ import { SerialQueue } from "../../base/serial-queue.ts";
 import { readAlarms } from "../../store/alarms.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { readEnd, SALVAGED_FACT } from "../../store/outbox.ts";
+import { INCIDENT_MS } from "../alarms/site-alarms.ts";
 import type { Context } from "../context.ts";
-import { INCIDENT_MS } from "../site-alarms.ts";
 import { type EventItem, type Item, isAlarm, subjectOf } from "./items.ts";
 
 const MESSAGE =

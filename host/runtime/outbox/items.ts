@@ -6,7 +6,7 @@ import { isoTime } from "../../log/timeline.ts";
 import { Input } from "../../world/abi.ts";
 import type { Event } from "../../world/answers.ts";
 import type { Value } from "../../world/values.ts";
-import { inputUtcMs, type SeenFrame } from "../frames.ts";
+import { type AppendedFrame, inputUtcMs } from "../frames.ts";
 
 export interface EventItem extends Event {
   type: "event";
@@ -80,12 +80,17 @@ export function payloadOf(site: string, { type: _type, isForBroker: _isForBroker
   return { site, ...event };
 }
 
-function idOf({ head }: SeenFrame): string {
+function idOf({ head }: AppendedFrame): string {
   return Buffer.from(head).toString("hex", 0, 12);
 }
 
-export function eventItems(seen: SeenFrame): EventItem[] {
-  return seen.events.map((event, i) => ({ type: "event", id: `${idOf(seen)}-${i}`, log: seen.log.device, ...event }));
+export function eventItems(appended: AppendedFrame): EventItem[] {
+  return appended.events.map((event, i) => ({
+    type: "event",
+    id: `${idOf(appended)}-${i}`,
+    log: appended.log.device,
+    ...event,
+  }));
 }
 
 /** An event that the site itself finds, and that is in no log. `salt` tells apart those that are otherwise alike. */
@@ -102,8 +107,8 @@ export function siteEvent(
   return { type: "event", id, log, time: isoTime(utcMs), entity, rule, kind, message, origin: "site" };
 }
 
-export function readingsItem(seen: SeenFrame): ReadingsItem {
-  const { world, names } = seen;
+export function readingsItem(appended: AppendedFrame): ReadingsItem {
+  const { world, names } = appended;
   /** With the field's indexes in `fields`: for accepted values, and for backfill. */
   const shown: { of: string; field: InputField; indexes: number[] }[] = [];
   for (const type of world.schema.entities) {
@@ -113,11 +118,11 @@ export function readingsItem(seen: SeenFrame): ReadingsItem {
   const fields: ItemField[] = [];
   const readings: Reading[] = [];
   let [entity, entityName] = [-1, ""];
-  for (const input = seen.inputs.rewind(); input.next(); ) {
+  for (const input = appended.inputs.rewind(); input.next(); ) {
     if (input.kind !== Input.reading) continue;
     if (input.entity !== entity) entityName = names.of(world, world.handleOf(input.entity));
     entity = input.entity;
-    const reading: Reading = [entityName, inputUtcMs(seen, input)];
+    const reading: Reading = [entityName, inputUtcMs(appended, input)];
     let backfill: Reading | undefined;
     while (input.nextValue()) {
       const entry = shown[input.field];
@@ -133,5 +138,5 @@ export function readingsItem(seen: SeenFrame): ReadingsItem {
     if (reading.length > 2) readings.push(reading);
     if (backfill) readings.push(backfill);
   }
-  return { type: "readings", log: seen.log.device, fields, readings };
+  return { type: "readings", log: appended.log.device, fields, readings };
 }

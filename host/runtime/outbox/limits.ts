@@ -25,3 +25,6 @@ export const REFUSED_A_SUBJECT_MAX = 16;
 
 /** A round of retries ends after this many refusals, so a consumer that refuses all is not flooded each minute. */
 export const REFUSALS_A_ROUND = 16;
+
+/** Outbox items published at a time, and entities' states in a sweep: each keeps ingest waiting a few milliseconds. */
+export const PUBLISH_ITEMS = 256;

@@ -23,9 +23,9 @@ import type { Consumer } from "./consumer.ts";
 import { DamageHandler } from "./damage.ts";
 import { type EventItem, eventItems, ITEM_TYPES, type Item, isAlarm, readingsItem } from "./items.ts";
 import { KEPT_ITEMS, PROGRESS_SAVE_MS, SCAN_ITEMS } from "./limits.ts";
+import type { OnFrame } from "./log-appender.ts";
 import { derivedItem } from "./series.ts";
 import { DELIVERY_RULES, Subscription } from "./subscription.ts";
-import type { OnFrame } from "./watch.ts";
 
 const SIGNAL = "outbox";
 
@@ -78,31 +78,31 @@ export class Outbox {
     this.retry = new Retry(context.clock, RETRY_MS_FIRST);
     context.committer.writesFor = this.writesFor;
     if (context.store.sharing) context.store.onSignal(SIGNAL, () => void this.poll());
-    context.peers.onChange(() => {
-      if (!context.peers.isLeader) this.stepDown();
+    context.cluster.onChange(() => {
+      if (!context.cluster.isLeader) this.stepDown();
       return this.poll();
     });
   }
 
   /** To be called before any commit. The progress of consumers that are not named is dropped. */
   async open(consumers: Consumer[]): Promise<void> {
-    const { store, peers, alarms } = this.context;
+    const { store, cluster, alarms } = this.context;
     const names = consumers.map(({ name }) => name);
     this.consumers = consumers;
     this.wanted = new Set(consumers.flatMap(({ wants }) => wants));
     // A hub may add items before any has led, and no consumer may start after those.
-    if (peers.isShared) await store.commit([], [addConsumers(names)]);
+    if (cluster.isShared) await store.commit([], [addConsumers(names)]);
     alarms.clearWhere(({ rule, entity }) => DELIVERY_RULES.includes(rule!) && !names.includes(entity));
     await this.readEnd();
   }
 
   private async readEnd(): Promise<void> {
     const { context } = this;
-    if (!context.peers.isLeader) return;
+    if (!context.cluster.isLeader) return;
     const saved = this.subscriptions ? undefined : await readProgress(context.store);
     const end = await readEnd(context.store);
     this.end = end;
-    if (saved && context.peers.isLeader) {
+    if (saved && context.cluster.isLeader) {
       const oldest = Math.min(end, ...[...saved.values()].map(({ position }) => position));
       const listener = { onProgress: this.save, onDamage: (positions: number[]) => this.damage.report(positions) };
       this.subscriptions = this.consumers.map(
@@ -136,12 +136,12 @@ export class Outbox {
     this.subscriptions = undefined;
   }
 
-  readonly onFrame: OnFrame = (seen, { items }) => {
-    for (const item of eventItems(seen)) items.push(item);
-    const item = this.wanted.has("readings") ? readingsItem(seen) : undefined;
+  readonly onFrame: OnFrame = (appended, { items }) => {
+    for (const item of eventItems(appended)) items.push(item);
+    const item = this.wanted.has("readings") ? readingsItem(appended) : undefined;
     if (!item?.readings.length) return;
     items.push(item);
-    const derived = this.wanted.has("derived") ? derivedItem(seen) : undefined;
+    const derived = this.wanted.has("derived") ? derivedItem(appended) : undefined;
     if (derived?.readings.length) items.push(derived);
   };
 
@@ -200,7 +200,7 @@ export class Outbox {
 
   private get oldestNeeded(): number {
     const positions = (this.subscriptions ?? []).map(({ reader }) => reader.progress.position);
-    return Math.min(...positions, this.end - (this.context.peers.isShared ? KEPT_ITEMS : 0));
+    return Math.min(...positions, this.end - (this.context.cluster.isShared ? KEPT_ITEMS : 0));
   }
 
   private readonly save = (): void => {

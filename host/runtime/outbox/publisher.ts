@@ -6,21 +6,21 @@ import type { Delivery } from "../../sync/link.ts";
 import { levelOf } from "../../sync/topics.ts";
 import type { Value } from "../../world/values.ts";
 import type { Context } from "../context.ts";
-import { PUBLISH_ITEMS } from "../limits.ts";
-import type { Command, WorldPlan } from "../plan.ts";
+import type { OutputCommand, WorldPlan } from "../plan.ts";
 import type { Consumer } from "./consumer.ts";
 import { type EventItem, type Item, isAlarm, type OutputItem, payloadOf, subjectOf } from "./items.ts";
+import { PUBLISH_ITEMS } from "./limits.ts";
 
 export function siteTopic(site: string, ...levels: string[]): string {
   return ["orix", site, ...levels].map((level) => levelOf(level) || "_").join("/");
 }
 
-export function commandTopic({ topic }: Command, entity: string): string {
+export function commandTopic({ topic }: OutputCommand, entity: string): string {
   return topic.replaceAll("{id}", () => levelOf(entity));
 }
 
 /** A listed entity's own commands come before its world's. */
-export function commandFinder(plans: WorldPlan[]): (log: string, entity: string) => Record<string, Command> {
+export function commandFinder(plans: WorldPlan[]): (log: string, entity: string) => Record<string, OutputCommand> {
   const worlds = new Map(
     plans.map(({ name, outputs, entities }) => {
       const own = new Map(entities.map((entity) => [entity.name, { ...outputs, ...entity.outputs }]));
@@ -30,7 +30,7 @@ export function commandFinder(plans: WorldPlan[]): (log: string, entity: string)
   return (log, entity) => worlds.get(log)?.(entity) ?? {};
 }
 
-function commandPayload({ key, values = {} }: Command, value: Value, isNumber: boolean): string {
+function commandPayload({ key, values = {} }: OutputCommand, value: Value, isNumber: boolean): string {
   const isMapped = Object.hasOwn(values, String(value));
   const sent = isMapped ? values[String(value)] : value;
   const json = isNumber && !isMapped ? String(sent) : JSON.stringify(sent);

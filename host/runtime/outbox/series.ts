@@ -5,7 +5,7 @@ import { Input } from "../../world/abi.ts";
 import type { Names } from "../../world/names.ts";
 import { fieldValue } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
-import type { SeenFrame } from "../frames.ts";
+import type { AppendedFrame } from "../frames.ts";
 import type { Reading, ReadingsItem } from "./items.ts";
 
 /** One reading for each entity, of a world as it is now. */
@@ -41,7 +41,7 @@ export class SeriesBuilder {
   }
 }
 
-export function derivedItem({ inputs, world, names, log, arrivalOffsetMs }: SeenFrame): ReadingsItem {
+export function derivedItem({ inputs, world, names, log, arrivalOffsetMs }: AppendedFrame): ReadingsItem {
   const entities = new Set<number>();
   for (inputs.rewind(); inputs.next(); ) if (inputs.kind === Input.reading) entities.add(inputs.entity);
   const series = new SeriesBuilder(

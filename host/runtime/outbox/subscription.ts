@@ -2,8 +2,8 @@
 
 import { Retry } from "../../base/retry.ts";
 import type { ConsumerProgress, OutboxRow } from "../../store/outbox.ts";
+import { DelayedAlarm } from "../alarms/delayed-alarm.ts";
 import type { Context } from "../context.ts";
-import { DelayedAlarm } from "../delayed-alarm.ts";
 import { RETRY_MS_FIRST, RETRY_MS_MAX } from "../limits.ts";
 import type { Consumer } from "./consumer.ts";
 import type { Item } from "./items.ts";

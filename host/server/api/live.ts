@@ -31,7 +31,7 @@ export class Live {
 
   constructor(site: Site) {
     this.site = site;
-    if (site.context.peers.isShared) this.tail = new Tail(site.context.store);
+    if (site.context.cluster.isShared) this.tail = new Tail(site.context.store);
     else site.use({ onCommit: (commit) => this.take(commit) });
   }
 

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { syncFolder } from "../../airlock/lock.ts";
 import { OrixError } from "../../base/errors.ts";
 import { clearTables } from "../../history/projections/tables/location.ts";
-import { BACKUP_FACT } from "../../runtime/facts.ts";
+import { BACKUP_FACT } from "../../runtime/storage/metadata.ts";
 import type { Counts } from "../../store/copy.ts";
 import { saveFact } from "../../store/facts.ts";
 import { dropKeys } from "../../store/keys.ts";

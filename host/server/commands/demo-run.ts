@@ -7,7 +7,7 @@ import { type RunOptions, refuseOverwrite } from "../../log/node/run.ts";
 import { type Verification, verify } from "../../log/node/verify.ts";
 import type { Bundle } from "../../pack/bundle.ts";
 import { archive } from "../../plugins/checkpoints/archive.ts";
-import { startLocalHub } from "../../runtime/local.ts";
+import { startLocalHub } from "../../runtime/hub/local.ts";
 import { systemClock } from "../../sync/link.ts";
 import { connectMqtt } from "../../sync/mqtt.ts";
 import { type OutgoingFrame, Sender } from "../../sync/sender.ts";

@@ -8,7 +8,7 @@ import { type Bundle, decodeBundle, keylessTypes } from "../../pack/bundle.ts";
 import { findPack, isSource, loadPack } from "../../pack/load.ts";
 import { builtInNames, builtInPath } from "../../pack/root.ts";
 import { readSources } from "../../pack/sources.ts";
-import type { SiteAlarm } from "../../runtime/site-alarms.ts";
+import type { SiteAlarm } from "../../runtime/alarms/site-alarms.ts";
 import { readBundleDigests } from "../../store/bundles.ts";
 import type { Store } from "../../store/store.ts";
 import type { ConfigFile, Path } from "./config.ts";

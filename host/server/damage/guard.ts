@@ -3,10 +3,10 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { repeat } from "../../base/retry.ts";
-import { realign } from "../../runtime/hub/realign.ts";
-import { RESERVE_BYTES, ROOM_CHECK_MS } from "../../runtime/limits.ts";
+import { realign } from "../../runtime/alarms/reconcile.ts";
 import type { EventItem } from "../../runtime/outbox/items.ts";
 import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
+import { RESERVE_BYTES, ROOM_CHECK_MS } from "../../runtime/storage/limits.ts";
 import { readAlarms } from "../../store/alarms.ts";
 import type { OnDamage, StoreDamaged } from "../../store/driver.ts";
 import { damageMarkerOf } from "../../store/sqlite/connection.ts";
@@ -83,7 +83,7 @@ export class DamageGuard {
   }
 
   /** For each start of the site. */
-  plugin({ alarms, clock, committer, gateway, peers, store }: PluginContext): Plugin {
+  plugin({ alarms, clock, committer, gateway, cluster, store }: PluginContext): Plugin {
     let stopChecking: (() => void) | undefined;
     const check = (): void => {
       // Other processes leave a marker, and a file that is deleted while it is open gives no error at all.
@@ -101,7 +101,7 @@ export class DamageGuard {
           const { message } = this;
           if (message) alarms.raise({ ...ALARM, message });
           // Another hub may be the one that found it.
-          else if (!peers.isShared || !stopChecking) alarms.clear(ALARM);
+          else if (!cluster.isShared || !stopChecking) alarms.clear(ALARM);
         };
         if (hasSalvaged) alarms.clear(ALARM);
         this.showAlarm();

@@ -7,7 +7,7 @@ import { syncFolder } from "../../airlock/lock.ts";
 import { OrixError } from "../../base/errors.ts";
 import { forgetLaterCheckpoints } from "../../plugins/checkpoints/checkpoints.ts";
 import { CONFIGURED_FACT } from "../../plugins/settings/worlds.ts";
-import { BACKUP_FACT, readWorldNames, saveWorldNames } from "../../runtime/facts.ts";
+import { BACKUP_FACT, readWorldNames, saveWorldNames } from "../../runtime/storage/metadata.ts";
 import { saveFact } from "../../store/facts.ts";
 import { treeSize } from "../../store/leaves.ts";
 import { MIGRATIONS } from "../../store/migrations/all.ts";

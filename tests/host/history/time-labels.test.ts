@@ -6,7 +6,7 @@ import { queryFile } from "../../../host/history/query/query.ts";
 import { exportLog } from "../../../host/log/node/export.ts";
 import { emptyCommit } from "../../../host/runtime/commit.ts";
 import { readingsItem } from "../../../host/runtime/outbox/items.ts";
-import { LogWatch } from "../../../host/runtime/outbox/watch.ts";
+import { LogAppender } from "../../../host/runtime/outbox/log-appender.ts";
 import { Replica } from "../../../host/runtime/replica.ts";
 import { readFrame } from "../../../host/world/frame.ts";
 import { fridgePack, MINUTE, startWorld } from "../../worlds.ts";
@@ -54,7 +54,7 @@ test("in what a hub delivers", () => {
   const record = { device: "a", serial: 1, frames: 0, settled: 0 };
   const replica = new Replica(record, () => log.world.kernel);
   const [readings, events] = [[], []];
-  const watch = new LogWatch(record, (seen) => {
+  const watch = new LogAppender(record, (seen) => {
     readings.push(...readingsItem(seen).readings.map(([, utcMs]) => utcMs));
     events.push(...seen.events.map(({ time }) => time));
   });

@@ -17,8 +17,8 @@ import { archive } from "../../../host/plugins/checkpoints/archive.ts";
 import { issueCheckpoint, updateTree } from "../../../host/plugins/checkpoints/checkpoints.ts";
 import { Witness } from "../../../host/plugins/checkpoints/witness.ts";
 import { WitnessClient } from "../../../host/plugins/checkpoints/witness-client.ts";
-import { Peers } from "../../../host/runtime/peers.ts";
-import { SiteAlarms } from "../../../host/runtime/site-alarms.ts";
+import { SiteAlarms } from "../../../host/runtime/alarms/site-alarms.ts";
+import { Cluster } from "../../../host/runtime/hub/cluster.ts";
 import { readLeaves, treeSize } from "../../../host/store/leaves.ts";
 import { acknowledgement, newRig } from "../../assembly/device/rig.ts";
 import { fakeClock, fakeLink } from "../../network.ts";
@@ -42,10 +42,10 @@ async function witnessedGateway() {
   const upstream = { link, credentials: { name: "g", key: KEY } };
   const options = { name: "hub", bus: link, clock: fakeClock(), keys: new Map([["g", KEY]]), onNotice() {} };
   const add = ({ items }) => alarms.push(...items.map(({ message }) => message));
-  const peers = new Peers({ ...options, store: hub.store });
+  const cluster = new Cluster({ ...options, store: hub.store });
   const siteAlarms = new SiteAlarms({ ...options, store: hub.store }, { add });
   await siteAlarms.open();
-  new Witness({ ...options, store: hub.store, peers, alarms: siteAlarms }, () => hubSigner);
+  new Witness({ ...options, store: hub.store, cluster, alarms: siteAlarms }, () => hubSigner);
   const rig = {
     ...{ hub, link, sent, alarms, signer, gateway: await startHub(), kept: join(folder, "kept") },
     async hold(name, frames) {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { CheckpointsPlugin } from "../../../host/plugins/checkpoints/plugin.ts";
-import { BACKUP_FACT } from "../../../host/runtime/facts.ts";
+import { BACKUP_FACT } from "../../../host/runtime/storage/metadata.ts";
 import { readAlarms } from "../../../host/store/alarms.ts";
 import { saveFact } from "../../../host/store/facts.ts";
 import { openSqlite } from "../../../host/store/sqlite.ts";

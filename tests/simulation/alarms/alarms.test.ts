@@ -3,7 +3,7 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { Repeats } from "../../../host/readings/payloads/repeats.ts";
 import { Absence } from "../../../host/runtime/gateway/absence.ts";
-import { LinkAlarms } from "../../../host/runtime/link-alarms.ts";
+import { LinkAlarms } from "../../../host/runtime/links/link-alarms.ts";
 import { packNamed } from "../../packs.ts";
 import { alarmSimulator } from "./simulate.ts";
 

@@ -2,8 +2,8 @@
 // announced topics are kept in the store, so that an entity or field that goes while the server is down is removed too.
 
 import { Retry } from "../../../base/retry.ts";
-import { PUBLISH_ITEMS } from "../../../runtime/limits.ts";
 import type { EventItem, Item } from "../../../runtime/outbox/items.ts";
+import { PUBLISH_ITEMS } from "../../../runtime/outbox/limits.ts";
 import { readAlarms } from "../../../store/alarms.ts";
 import { readFacts, saveFact } from "../../../store/facts.ts";
 import type { Bridge, BridgeContext } from "../bridge.ts";

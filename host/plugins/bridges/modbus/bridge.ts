@@ -1,7 +1,7 @@
 // Polls Modbus TCP devices for readings, and writes outputs to them.
 
-import { PUBLISH_ITEMS } from "../../../runtime/limits.ts";
 import type { Item } from "../../../runtime/outbox/items.ts";
+import { PUBLISH_ITEMS } from "../../../runtime/outbox/limits.ts";
 import type { Bridge, BridgeContext } from "../bridge.ts";
 import { waitBriefly } from "../shutdown.ts";
 import type { ModbusDevicePlan } from "./config.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { openHistory } from "../../../../host/history/history.ts";
-import { BACKUP_FACT } from "../../../../host/runtime/facts.ts";
+import { BACKUP_FACT } from "../../../../host/runtime/storage/metadata.ts";
 import { saveFact } from "../../../../host/store/facts.ts";
 import { randomFrom } from "../../../assembly/device/rig.ts";
 import { audit, listed, siteClock, worldPlan } from "../../../sites.ts";

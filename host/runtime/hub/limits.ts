@@ -1,0 +1,32 @@
+/** Messages waiting for the hub. Past this they are dropped, and their senders send them again. */
+export const QUEUE_BYTES_MAX = 128 * 1024 * 1024;
+
+/** Messages that share one commit, and so one sync to disk. */
+export const COMMIT_MESSAGES_MAX = 2000;
+
+/** The longest that a hub checks messages before it commits, and lets its timers run. */
+export const GROUP_MS_MAX = 1000;
+
+/** Senders whose messages may wait for PostgreSQL at one time. */
+export const LANES = 128;
+
+/** A sender's name is a key in the store, and PostgreSQL's keys hold some 2,700 bytes in all. */
+export const SENDER_BYTES_MAX = 512;
+
+/** Messages kept for a device because they came ahead of their turn. They cannot be authenticated until it comes. */
+export const EARLY_MESSAGES_MAX = 32;
+
+export const EARLY_BYTES_MAX = 256 * 1024;
+
+/** A device that repeats for this long a message that fits none of its logs has a log that the hub has lost. */
+export const STUCK_MS = 60_000;
+
+/** A sender is overdue after this many of its periods. A device has no heartbeat, and its sensor may be slow. */
+export const OVERDUE_PERIODS = 3;
+
+export const OVERDUE_MS_DEVICE = 3_600_000;
+
+export const OVERDUE_MS_UNTIERED = 86_400_000;
+
+/** How often a hub looks for shards to take or give up. It is also its sign of life to the database. */
+export const BALANCE_MS = 500;

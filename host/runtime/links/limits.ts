@@ -1,0 +1,20 @@
+/**
+ * How long each fault of a link lasts before its alarm is raised, and how long it is over before that is cleared.
+ * A broker restarts within the first. Alarms still go out on site without the hub, and uplinks are often poor.
+ */
+export const LINK_ALARM_DELAYS = {
+  broker_lost: { onMs: 30_000, offMs: 5000 },
+  filter_refused: { onMs: 5000, offMs: 5000 },
+  name_in_use: { onMs: 5000, offMs: 30_000 },
+  possible_loss: { onMs: 0, offMs: 900_000 },
+  upstream_lost: { onMs: 120_000, offMs: 5000 },
+};
+
+/** Mosquitto, HiveMQ and EMQX queue 1,000 messages for a client by default, besides some that are in flight. */
+export const FULL_QUEUE = { least: 1000, most: 1050 };
+
+/** Frames read at a time for the upstream hub. */
+export const FORWARD_FRAMES = 32;
+
+/** A crash within this repeats a message that the hub drops as a repeat. */
+export const ACKNOWLEDGED_SAVE_MS = 15_000;

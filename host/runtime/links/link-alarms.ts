@@ -1,0 +1,115 @@
+// The site's alarms about its broker and its upstream hub. docs/gateway.md lists them.
+
+import { DelayedAlarm } from "../alarms/delayed-alarm.ts";
+import type { Context } from "../context.ts";
+import type { Plugin } from "../plugin.ts";
+import { LINK_ALARM_DELAYS } from "./limits.ts";
+
+type LinkRule = keyof typeof LINK_ALARM_DELAYS;
+
+/** So many refused filters are named in a message. */
+const NAMED_FILTERS = 5;
+
+export const QUEUE_REMEDY =
+  'Let it queue more: "max_queued_messages" in Mosquitto, "max-queue-size" in HiveMQ or "max_mqueue_len" in EMQX.';
+
+function describeRefused(broker: string, refused: ReadonlyMap<string, string>): string | undefined {
+  if (refused.size === 0) return undefined;
+  const named = [...refused].slice(0, NAMED_FILTERS).map(([filter, reason]) => `"${filter}": ${reason}`);
+  const more = refused.size > NAMED_FILTERS ? `, and ${refused.size - NAMED_FILTERS} more` : "";
+  return `${broker} refuses the subscription to ${named.join(", ")}${more}. Let this server's account read those topics.`;
+}
+
+export class LinkAlarms implements Plugin {
+  /** Set while the site's broker refuses a filter. */
+  refusal: string | undefined;
+  private readonly context: Context;
+  private readonly all: DelayedAlarm[] = [];
+  private readonly brokerLost: DelayedAlarm;
+  private readonly filterRefused: DelayedAlarm;
+  private readonly nameInUse: DelayedAlarm;
+  private readonly possibleLoss: DelayedAlarm;
+  private readonly upstreamLost: DelayedAlarm;
+  private readonly upstreamRefused: DelayedAlarm;
+  /** The logs whose frames the upstream hub does not acknowledge. */
+  private readonly unanswered = new Set<string>();
+  private upstreamFault: string | undefined;
+
+  constructor(context: Context) {
+    this.context = context;
+    const alarm = (rule: LinkRule, entity?: string): DelayedAlarm => {
+      this.all.push(new DelayedAlarm(context, { rule, entity }, LINK_ALARM_DELAYS[rule]));
+      return this.all.at(-1)!;
+    };
+    this.brokerLost = alarm("broker_lost");
+    this.filterRefused = alarm("filter_refused");
+    this.nameInUse = alarm("name_in_use");
+    this.possibleLoss = alarm("possible_loss");
+    this.upstreamLost = alarm("upstream_lost");
+    this.upstreamRefused = alarm("filter_refused", "upstream");
+  }
+
+  /** To be called just before the bus starts. An alarm from the last run is cleared unless its fault shows again. */
+  watch(): void {
+    const { bus, upstream, hasUpstream } = this.context;
+    for (const alarm of this.all) alarm.set(undefined);
+    this.onBrokerLost("it has not answered");
+    bus.observe?.({
+      onLost: (reason, isTakeover): void => {
+        this.onBrokerLost(reason);
+        if (isTakeover) this.onNameClash();
+      },
+      onRefused: (refused): void => {
+        this.refusal = describeRefused("The broker", refused);
+        this.filterRefused.set(this.refusal);
+      },
+      onDropped: (count) =>
+        this.onPossibleLoss(`The broker dropped at least ${count} messages that were for this server. ${QUEUE_REMEDY}`),
+    });
+    if (hasUpstream && !upstream) this.setUpstreamFault('"upstream.credentials" are not usable');
+    if (upstream?.link.observe) this.setUpstreamFault("its broker has not answered");
+    upstream?.link.observe?.({
+      onConnected: () => this.setUpstreamFault(undefined),
+      onLost: (reason) => this.setUpstreamFault(reason),
+      onRefused: (refused) => this.upstreamRefused.set(describeRefused("The upstream hub's broker", refused)),
+    });
+  }
+
+  onConnect(): void {
+    this.brokerLost.set(undefined);
+  }
+
+  stop(): void {
+    for (const alarm of this.all) alarm.stop();
+  }
+
+  onPossibleLoss(message: string): void {
+    this.possibleLoss.pulse(message);
+  }
+
+  onNameClash(): void {
+    this.nameInUse.pulse(
+      `Another server named "${this.context.name}" uses the same broker, so they disconnect each other and each ` +
+        'misses readings. Stop one, or give it another "name".',
+    );
+  }
+
+  setAnswered(log: string, isAnswered: boolean): void {
+    if (isAnswered ? this.unanswered.delete(log) : this.unanswered.add(log)) this.setUpstreamFault(this.upstreamFault);
+  }
+
+  private onBrokerLost(reason: string): void {
+    this.brokerLost.set(
+      `No message is taken, as the broker is not connected: ${reason}. Check that it runs, and "broker" in the configuration.`,
+    );
+  }
+
+  private setUpstreamFault(fault: string | undefined): void {
+    this.upstreamFault = fault;
+    const [log] = this.unanswered;
+    const cause = fault
+      ? `cannot be reached: ${fault}. Check the uplink, and "upstream" in the configuration.`
+      : log && `does not acknowledge "${log}". Check that the hub runs and has the pack, and read its log.`;
+    this.upstreamLost.set(cause && `Frames and alarms wait here, as the upstream hub ${cause}`);
+  }
+}

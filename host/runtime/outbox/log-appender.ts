@@ -1,0 +1,79 @@
+// The one place through which each new frame passes on its way into a commit, for a site's own worlds and for the
+// logs that it replicates alike.
+
+import { isoTime, spanOfEvent } from "../../log/timeline.ts";
+import { countVerdicts, noCounts } from "../../log/verify/counts.ts";
+import type { LogRecord } from "../../store/store.ts";
+import { Names } from "../../world/names.ts";
+import { describeEvent, fieldValue } from "../../world/state.ts";
+import type { World } from "../../world/world.ts";
+import type { Commit } from "../commit.ts";
+import type { AppendedFrame, CheckedFrame } from "../frames.ts";
+import { OutputChanges } from "./outputs.ts";
+import { SeriesBuilder } from "./series.ts";
+
+/** Adds its own writes to the commit that holds the frame. It runs in the way of ingest, so it must be quick. */
+export type OnFrame = (appended: AppendedFrame, commit: Commit) => void;
+
+export class LogAppender {
+  private readonly record: LogRecord;
+  private readonly onFrame: OnFrame;
+  private readonly names: Names;
+  private readonly outputs = new OutputChanges();
+
+  constructor(record: LogRecord, onFrame: OnFrame) {
+    this.record = record;
+    this.onFrame = onFrame;
+    this.names = new Names(record.device);
+  }
+
+  /** The record must count the frame already. */
+  addFrame(checked: CheckedFrame, utcMs: number, commit: Commit): void {
+    const { frame, head, inputs, spans, world, state } = checked;
+    const { record, names } = this;
+    const { number, bytes } = frame;
+    const counts = noCounts();
+    countVerdicts(inputs, counts);
+    let change = commit.changes.at(-1);
+    if (change?.record.device !== record.device || change.record.serial !== record.serial) {
+      change = { record, frames: [], bases: [] };
+      commit.changes.push(change);
+    }
+    change.record = { ...record };
+    change.frames.push({ number, bytes, head, readings: counts.readings });
+    if (frame.kind === "base")
+      change.bases.push({ number, pack: frame.packDigest, worldMs: frame.worldMs, state: state! });
+
+    const arrivalOffsetMs = utcMs - world.nowMs;
+    const events = (frame.kind === "run" ? frame.events : []).map((event) => {
+      const offsetMs = spanOfEvent(spans, number, event.worldMs).offsetMs ?? arrivalOffsetMs;
+      return describeEvent(world, names, event, (worldMs) => isoTime(worldMs + offsetMs));
+    });
+    const appended = { frame, head, inputs, spans, world, state, log: record, names, events, arrivalOffsetMs };
+    this.onFrame(appended, commit);
+  }
+
+  /** Adds an item for each output that is new or has changed since the last call. */
+  addOutputs(world: World, utcMs: number, commit: Commit): void {
+    let series: SeriesBuilder | undefined;
+    this.outputs.findChanges(world, (index, field) => {
+      const entity = this.names.of(world, world.handleOf(index));
+      const atMs = world.utcOffsetMs === undefined ? utcMs : world.nowMs + world.utcOffsetMs;
+      const time = isoTime(atMs);
+      const value = fieldValue(world, index, field);
+      commit.items.push({ type: "output", log: this.record.device, entity, field: field.name, value, time });
+      series ??= new SeriesBuilder("outputs", this.record.device, world, this.names, atMs);
+      series.add(index, field);
+    });
+    if (series?.item.readings.length) commit.items.push(series.item);
+  }
+
+  /** Notes the outputs as they are now, without adding items for them. */
+  skipOutputs(world: World): void {
+    this.outputs.findChanges(world, () => {});
+  }
+
+  forgetOutputs(): void {
+    this.outputs.forget();
+  }
+}

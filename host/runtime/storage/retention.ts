@@ -1,0 +1,49 @@
+// Removes whole segments that are older than the retention, so that what remains starts at a base record and verifies.
+// Age is counted in each log's own world time, which a wrong clock cannot move.
+
+import { repeat } from "../../base/retry.ts";
+import { dropBefore, readAcknowledged, readBases } from "../../store/forwarding.ts";
+import type { LogRecord } from "../../store/store.ts";
+import type { Plugin, PluginContext } from "../plugin.ts";
+import { RETENTION_CHECK_MS, SEGMENT_MS_MAX } from "./limits.ts";
+
+async function prune(record: LogRecord, context: PluginContext): Promise<void> {
+  const { store, gateway, committer, retentionMs = 0, hasUpstream } = context;
+  const bases = await readBases(store, record);
+  const newest = bases.at(-1)!;
+  const world = gateway.liveWorld(record.device)?.world;
+  // A slow world would otherwise stay in one segment for months.
+  if (
+    world &&
+    record.frames > newest.number + 1 &&
+    world.nowMs - newest.worldMs >= Math.min(retentionMs, SEGMENT_MS_MAX)
+  ) {
+    world.reopen();
+    await committer.flush();
+  }
+  // Only what the upstream hub has acknowledged is removed.
+  const acknowledged = hasUpstream ? await readAcknowledged(store, record) : record.frames;
+  // Two base records stay, so that a damaged snapshot can be rebuilt from the one before.
+  for (const { number, worldMs } of bases.slice(1, -1)) {
+    if (number > acknowledged || worldMs > (world?.nowMs ?? newest.worldMs) - retentionMs) return;
+    await committer.write(...dropBefore(record, number));
+  }
+}
+
+export function retention(context: PluginContext): Plugin {
+  const { store, clock, cluster, retentionMs, onNotice } = context;
+  let stop: (() => void) | undefined;
+  async function pruneOwned(): Promise<void> {
+    try {
+      for (const record of await store.logs()) if (cluster.owns(record.device)) await prune(record, context);
+    } catch (error) {
+      onNotice({ kind: "failure", cause: "store", subject: "retention", reason: `${error}` });
+    }
+  }
+  return {
+    start(): void {
+      if (retentionMs) stop = repeat(clock, Math.min(retentionMs / 4, RETENTION_CHECK_MS), pruneOwned);
+    },
+    stop: () => stop?.(),
+  };
+}
