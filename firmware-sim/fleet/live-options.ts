@@ -1,6 +1,6 @@
 // The options of a live fleet.
 
-import { parseVerifierKey } from "../../host/airlock/verifier.ts";
+import { parseVerifierKey } from "../../host/airlock/verifier-key.ts";
 import { UsageError } from "../../host/base/errors.ts";
 import type { MqttOptions } from "../../host/sync/mqtt.ts";
 import type { FleetRunOptions } from "./fleet.ts";

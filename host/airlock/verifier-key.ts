@@ -1,8 +1,8 @@
 // Ed25519 public keys, as c2sp.org/signed-note names and encodes them. This also runs in a browser.
 
 import { base64, fromBase64, hex, utf8 } from "../base/bytes.ts";
-import type { CryptoProvider } from "../base/crypto.ts";
 import { UsageError } from "../base/errors.ts";
+import { sha256Joined } from "../base/node-crypto.ts";
 
 export interface Verifier {
   name: string;
@@ -21,19 +21,18 @@ export function isKeyName(name: string): boolean {
 }
 
 export function makeVerifier(
-  crypto: CryptoProvider,
   { name, publicKey }: Pick<Verifier, "name" | "publicKey">,
   type: number = SignatureType.ed25519,
 ): Verifier {
   const typed = Uint8Array.of(type, ...publicKey);
-  const id = crypto.sha256(utf8(`${name}\n`), typed).subarray(0, 4);
+  const id = sha256Joined(utf8(`${name}\n`), typed).subarray(0, 4);
   return { name, id, publicKey, key: `${name}+${hex(id)}+${base64(typed)}` };
 }
 
-export function readVerifierKey(crypto: CryptoProvider, key: string): Verifier {
+export function parseVerifierKey(key: string): Verifier {
   const [, name, encoded] = /^([^+]+)\+[0-9a-f]{8}\+([A-Za-z0-9+/]{44})$/.exec(key.trim()) ?? [];
   if (name && isKeyName(name)) {
-    const parsed = makeVerifier(crypto, { name, publicKey: fromBase64(encoded)!.subarray(1) });
+    const parsed = makeVerifier({ name, publicKey: fromBase64(encoded)!.subarray(1) });
     if (parsed.key === key.trim()) return parsed;
   }
   // The text is not repeated: it could be a secret, pasted by mistake.

@@ -2,8 +2,7 @@
 
 import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
 import { UsageError } from "../base/errors.ts";
-import { nodeCrypto } from "../base/node-crypto.ts";
-import { isKeyName, makeVerifier, readVerifierKey, type Verifier } from "./verifier-key.ts";
+import { isKeyName, makeVerifier, type Verifier } from "./verifier-key.ts";
 
 export interface Signer {
   name: string;
@@ -22,14 +21,10 @@ export function privateKey(signer: Signer): KeyObject {
 export function verifierOf(signer: Signer, type?: number): Verifier {
   if (!isKeyName(signer.name)) throw new UsageError("A signing key needs a name with no space and no plus sign.");
   const { x } = createPublicKey(privateKey(signer)).export({ format: "jwk" });
-  return makeVerifier(nodeCrypto, { name: signer.name, publicKey: Buffer.from(x!, "base64url") }, type);
+  return makeVerifier({ name: signer.name, publicKey: Buffer.from(x!, "base64url") }, type);
 }
 
 /** The signer's public key, as `orix key` prints it. */
 export function verifierKey(signer: Signer): string {
   return verifierOf(signer).key;
-}
-
-export function parseVerifierKey(key: string): Verifier {
-  return readVerifierKey(nodeCrypto, key);
 }

@@ -1,13 +1,10 @@
 // The verifier for a platform that is not Node. All that this imports uses only what browsers have.
 // The file's wasm runs in the caller's thread, which should be a worker that can be stopped.
 
-import type { CryptoProvider } from "../base/crypto.ts";
 import { readBaseline } from "./checkpoint/baseline.ts";
 import { chunkReplay } from "./file/chunk-replay.ts";
 import { type LogFile, logFileOf } from "./file/items.ts";
 import { hasMagic, PROOF_MAGIC } from "./file/magic.ts";
-import type { ChunkRunner } from "./file/replay-file.ts";
-import type { Observe } from "./replay/observer.ts";
 import { observe as observeClaims } from "./verify/claims.ts";
 import { observe as observeCounts } from "./verify/counts.ts";
 import { type ProofVerification, verifyProof } from "./verify/proof.ts";
@@ -15,7 +12,6 @@ import type { Requirements } from "./verify/requirements.ts";
 import { type Verification, verifyLog } from "./verify/verify.ts";
 
 export interface VerifyBytesOptions extends Omit<Requirements, "kept"> {
-  crypto: CryptoProvider;
   /** The verifier keys to trust. */
   keys: string[];
   /** A checkpoint file or an earlier .orix file, which this one must extend. */
@@ -24,23 +20,13 @@ export interface VerifyBytesOptions extends Omit<Requirements, "kept"> {
   decompress(packed: Uint8Array): Uint8Array;
 }
 
-function inThisThread<Options, Piece>(observe: Observe<Options, Piece>): ChunkRunner<Options, Piece> {
-  let run: ChunkRunner<Options, Piece>["run"];
-  return {
-    open(job): void {
-      run = chunkReplay(observe, job);
-    },
-    run: (chunk) => run(chunk),
-  };
-}
-
 /** Verifies an .orix file or a proof, as `orix verify` does. */
 export async function verifyBytes(bytes: Uint8Array, options: VerifyBytesOptions): Promise<ProofVerification> {
-  const { crypto, keys, since, decompress } = options;
-  const requirements = { ...options, kept: since && readBaseline(crypto, since, keys) };
+  const { keys, since, decompress } = options;
+  const requirements = { ...options, kept: since && readBaseline(since, keys) };
   const verify = (file: LogFile): Promise<Verification> =>
-    verifyLog(file, inThisThread(observeCounts), keys, requirements);
-  if (!hasMagic(bytes, PROOF_MAGIC)) return verify(logFileOf(crypto, bytes));
-  const unpack = (packed: Uint8Array): LogFile => logFileOf(crypto, decompress(packed));
-  return verifyProof(bytes, { unpack, verify, runner: inThisThread(observeClaims) });
+    verifyLog(file, (job) => chunkReplay(observeCounts, job), keys, requirements);
+  if (!hasMagic(bytes, PROOF_MAGIC)) return verify(logFileOf(bytes));
+  const unpack = (packed: Uint8Array): LogFile => logFileOf(decompress(packed));
+  return verifyProof(bytes, { unpack, verify, runner: (job) => chunkReplay(observeClaims, job) });
 }

@@ -1,7 +1,7 @@
 // The hash chain, worked out by the host over the bytes as received: a bundle's wasm is not trusted for it.
 
 import { sameBytes, utf8 } from "../base/bytes.ts";
-import type { CryptoProvider } from "../base/crypto.ts";
+import { sha256Joined } from "../base/node-crypto.ts";
 import type { Frame } from "../world/frame.ts";
 import { LogFault } from "./fault.ts";
 
@@ -15,17 +15,17 @@ export interface Position {
 
 export const LOG_START: Position = { frames: 0, head: new Uint8Array(32) };
 
-export function nextHead(crypto: CryptoProvider, head: Uint8Array, frame: Uint8Array): Uint8Array {
-  return crypto.sha256(LABEL, head, frame);
+export function nextHead(head: Uint8Array, frame: Uint8Array): Uint8Array {
+  return sha256Joined(LABEL, head, frame);
 }
 
 /** The position after `frame`, which must be the next one. */
-export function extend(crypto: CryptoProvider, position: Position, frame: Frame): Position {
+export function extend(position: Position, frame: Frame): Position {
   if (frame.number !== position.frames) {
     throw new LogFault(position.frames, `frame ${frame.number} stands in its place`);
   }
   if (frame.kind === "base" && !sameBytes(frame.previousHead, position.head)) {
     throw new LogFault(frame.number, "the frames before it are not those that it names");
   }
-  return { frames: frame.number + 1, head: nextHead(crypto, position.head, frame.bytes) };
+  return { frames: frame.number + 1, head: nextHead(position.head, frame.bytes) };
 }

@@ -36,8 +36,15 @@ export interface CursorOptions {
   spans?: Span[];
   /** The most memory that decoding may take, for a log that is not trusted. */
   bytesMax?: number;
-  /** Room for the inputs, to be shared by many cursors that are never read at once. */
-  buffer?: Cells;
+  /** To be shared by many cursors that are never read at once. */
+  buffer?: FrameBuffer;
+}
+
+/** Holds the frame in hand and its inputs. A fleet's cursors share one, so that none keeps its last message alive. */
+export class FrameBuffer {
+  frame!: Frame;
+  readonly cells = new Cells();
+  readonly view = new InputView();
 }
 
 /** The world's part of a snapshot. */
@@ -46,28 +53,29 @@ export function worldImageOf(kernel: Kernel, { base, bytes }: Snapshot): Uint8Ar
 }
 
 export class LogCursor {
-  /** The frame in hand. */
-  frame!: Frame;
   /** The number of the frame that must come next, once that is known. */
   next: number | undefined;
   readonly spans: Span[];
   /** Whether any reading that it has decoded is backfill, or was retimed. */
   hasTimeMarks = false;
   private readonly options: CursorOptions;
-  private readonly buffer: Cells;
-  private readonly view = new InputView();
+  private readonly buffer: FrameBuffer;
   private decoder: SegmentDecoder | undefined;
   private replayer: Replay | undefined;
 
   constructor(options: CursorOptions) {
     this.options = { ...options };
     this.spans = options.spans ?? [];
-    this.buffer = options.buffer ?? new Cells();
+    this.buffer = options.buffer ?? new FrameBuffer();
     const { snapshot } = options;
     if (!snapshot) return;
     this.next = snapshot.base.number;
     this.openSegment(snapshot.base).resume(snapshot.bytes);
     if (!options.spans) noteBase(this.spans, snapshot.base);
+  }
+
+  get frame(): Frame {
+    return this.buffer.frame;
   }
 
   private openSegment(base: BaseFrame): SegmentDecoder {
@@ -84,7 +92,7 @@ export class LogCursor {
    */
   decode(frame: Frame, into?: Cells): InputView {
     if (frame.number !== (this.next ?? frame.number)) throw new LogFault(this.next!, "the store has lost it");
-    const cells = into ?? this.buffer;
+    const cells = into ?? this.buffer.cells;
     if (!into) cells.length = 0;
     const start = cells.length;
     let kinds = 0;
@@ -97,11 +105,11 @@ export class LogCursor {
 
   /** As `decode`, for a frame that another cursor has decoded: `cells` is a copy of its inputs' `cells`. */
   load(frame: Frame, cells: Int32Array, kinds?: number): InputView {
-    this.frame = frame;
+    this.buffer.frame = frame;
     this.next = frame.number + 1;
-    this.view.over(cells, frame.number, kinds);
-    if (!this.options.spans) noteFrame(this.spans, frame, this.view);
-    return this.inputs();
+    const inputs = this.buffer.view.over(cells, frame.number, kinds);
+    if (!this.options.spans) noteFrame(this.spans, frame, inputs);
+    return inputs.rewind();
   }
 
   private get replaying(): Replay {
@@ -120,13 +128,13 @@ export class LogCursor {
    * inputs with the kernel's verdicts. With `afterInput`, which sees the world after each input, it is several times slower.
    */
   replay(afterInput?: AfterInput): InputView {
-    this.replaying.push(this.frame, this.view, afterInput);
+    this.replaying.push(this.frame, this.buffer.view, afterInput);
     return this.inputs();
   }
 
   /** The inputs of the frame in hand, from the first. */
   inputs(): InputView {
-    return this.view.rewind();
+    return this.buffer.view.rewind();
   }
 
   /** The events of the frame in hand, once it is replayed. */

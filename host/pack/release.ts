@@ -2,9 +2,10 @@
 // layout and names the tiny module too, so that a device can check what it is sent without the rest of the bundle.
 
 import { sign } from "node:crypto";
-import { parseVerifierKey, privateKey, type Signer, verifierKey } from "../airlock/verifier.ts";
+import { privateKey, type Signer, verifierKey } from "../airlock/verifier.ts";
+import { parseVerifierKey } from "../airlock/verifier-key.ts";
 import { OrixError, UsageError } from "../base/errors.ts";
-import { nodeCrypto, sha256 } from "../base/node-crypto.ts";
+import { sha256, verifyEd25519 } from "../base/node-crypto.ts";
 import { type Bundle, decodeBundle } from "./bundle.ts";
 import { decodeCbor, encodeCbor } from "./cbor.ts";
 import { BUNDLE_BYTES_MAX } from "./limits.ts";
@@ -40,9 +41,7 @@ export function statementOf(seal: Uint8Array): ReleaseStatement {
 
 export function isSealedBy(seal: Uint8Array, keys: readonly string[]): boolean {
   const signed = Buffer.concat([SIGNED_LABEL, seal.subarray(0, STATEMENT_BYTES)]);
-  return keys.some((key) =>
-    nodeCrypto.verifyEd25519(seal.subarray(STATEMENT_BYTES), signed, parseVerifierKey(key).publicKey),
-  );
+  return keys.some((key) => verifyEd25519(seal.subarray(STATEMENT_BYTES), signed, parseVerifierKey(key).publicKey));
 }
 
 function writeStatement({ digest, tiny }: Bundle, number: number): Buffer {

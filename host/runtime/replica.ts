@@ -4,18 +4,17 @@ import { hex, sameBytes } from "../base/bytes.ts";
 import { Reader } from "../base/cbor-reader.ts";
 import { OrixError } from "../base/errors.ts";
 import { LOG_START } from "../log/chain.ts";
-import { LogCursor } from "../log/cursor.ts";
+import { FrameBuffer, LogCursor } from "../log/cursor.ts";
 import { LogFault } from "../log/fault.ts";
 import type { Kernels } from "../log/replay/replay.ts";
 import { dropPastSpans } from "../log/timeline.ts";
 import { framePages, type LogId, type LogRecord, type Store, type StoredBase } from "../store/store.ts";
-import { Cells } from "../world/cells.ts";
 import { type Frame, readFrame } from "../world/frame.ts";
 import type { World } from "../world/world.ts";
 import type { CheckedFrame } from "./frames.ts";
 
 /** A hub has a replica for each sender, and reads one at a time. */
-const buffer = new Cells();
+const buffer = new FrameBuffer();
 
 export class Replica {
   readonly record: LogRecord;
@@ -51,15 +50,9 @@ export class Replica {
     for await (const page of framePages(store, source, base.number, this.record.frames)) {
       for (const { bytes, head } of page) {
         const frame = readFrame(new Reader(bytes));
-        this.check(frame, base.state);
-        if (frame.kind === "base" && next > base.number) {
-          this.rebuilt.push({
-            number: next,
-            pack: frame.packDigest,
-            worldMs: frame.worldMs,
-            state: this.world!.state(),
-          });
-        }
+        const { world } = this.check(frame, base.state);
+        if (frame.kind === "base" && next > base.number)
+          this.rebuilt.push({ number: next, pack: frame.packDigest, worldMs: frame.worldMs, state: world.state() });
         this.head = head;
         next++;
       }

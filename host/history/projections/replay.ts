@@ -3,12 +3,11 @@
 import { hex, sameBytes } from "../../base/bytes.ts";
 import { Reader } from "../../base/cbor-reader.ts";
 import { heartbeat } from "../../base/rpc.ts";
-import { LogCursor } from "../../log/cursor.ts";
+import { FrameBuffer, LogCursor } from "../../log/cursor.ts";
 import { LogFault } from "../../log/fault.ts";
 import { memoryBytesMax } from "../../log/node/memory.ts";
 import { noteBase, noteFrame, type Span } from "../../log/timeline.ts";
 import { decodeBundle } from "../../pack/bundle.ts";
-import { Cells } from "../../world/cells.ts";
 import { type BaseFrame, type Frame, readFrame } from "../../world/frame.ts";
 import type { InputView } from "../../world/inputs.ts";
 import type { Kernel } from "../../world/kernel.ts";
@@ -27,7 +26,7 @@ interface Subscriber {
 
 /** By digest, in hexadecimal. */
 const kernels = new Map<string, Kernel>();
-const buffer = new Cells();
+const buffer = new FrameBuffer();
 const knownKernel = (digest: Uint8Array): Kernel | undefined => kernels.get(hex(digest));
 
 export const kernelBytes = (): number => [...kernels.values()].reduce((sum, { bytes }) => sum + bytes.length, 0);
@@ -172,8 +171,6 @@ export class SharedReplay {
     for (const each of this.subscribers)
       if ((await each.sink.pause(log, this.cursor!)) || this.next < log.end) kept.push(each);
     if (kept.length < this.subscribers.length) this.subscribers = kept;
-    // A frame is a view of its whole page, which a fleet of kept replays must not hold.
-    Object.assign(this.cursor!, { frame: undefined });
   }
 
   dispose(): void {

@@ -1,7 +1,6 @@
 // Checkpoints, as in c2sp.org/tlog-checkpoint: a signed note that states a tree's origin, size and root.
 
 import { fromBase64 } from "../../base/bytes.ts";
-import type { CryptoProvider } from "../../base/crypto.ts";
 import { OrixError } from "../../base/errors.ts";
 import type { CheckpointItem } from "../file/items.ts";
 import { hashBytes, includes, isConsistent, type TreeHead } from "./merkle.ts";
@@ -13,12 +12,8 @@ export interface Checkpoint extends TreeHead {
   key: string;
 }
 
-export function openCheckpoint(
-  crypto: CryptoProvider,
-  note: string,
-  trustedVerifierKeys: readonly string[],
-): Checkpoint {
-  const { text, key } = openNote(crypto, note, trustedVerifierKeys);
+export function openCheckpoint(note: string, trustedVerifierKeys: readonly string[]): Checkpoint {
+  const { text, key } = openNote(note, trustedVerifierKeys);
   const lines = text.slice(0, -1).split("\n");
   const [origin, digits, encoded = ""] = lines;
   const size = Number(digits);
@@ -35,11 +30,10 @@ export function openCheckpoint(
 }
 
 /** The checkpoint that ends a file, once its proofs have been checked. */
-export function openCheckpointItem(crypto: CryptoProvider, item: CheckpointItem, keys: readonly string[]): Checkpoint {
-  const checkpoint = openCheckpoint(crypto, item.note, keys);
-  if (!includes(crypto, checkpoint.root, checkpoint.size, item.index, item.leaf, item.proof))
+export function openCheckpointItem(item: CheckpointItem, keys: readonly string[]): Checkpoint {
+  const checkpoint = openCheckpoint(item.note, keys);
+  if (!includes(checkpoint.root, checkpoint.size, item.index, item.leaf, item.proof))
     throw new OrixError("the signed tree does not hold this log's head");
-  if (item.earlier.every((tree) => tree.size > 0 && isConsistent(crypto, tree, checkpoint, tree.proof)))
-    return checkpoint;
+  if (item.earlier.every((tree) => tree.size > 0 && isConsistent(tree, checkpoint, tree.proof))) return checkpoint;
   throw new OrixError("a proof that it extends an earlier checkpoint is wrong");
 }

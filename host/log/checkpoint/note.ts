@@ -2,10 +2,10 @@
 // or of its signature line, can change unnoticed. Lines from unknown keys must be well formed, and are then ignored.
 
 import { NOTE_SIGNATURES_MAX } from "../../airlock/limits.ts";
-import { isKeyName, readVerifierKey } from "../../airlock/verifier-key.ts";
+import { isKeyName, parseVerifierKey } from "../../airlock/verifier-key.ts";
 import { fromBase64, hex, sameBytes, utf8 } from "../../base/bytes.ts";
-import type { CryptoProvider } from "../../base/crypto.ts";
 import { OrixError } from "../../base/errors.ts";
+import { verifyEd25519 } from "../../base/node-crypto.ts";
 
 const idBytes = 4;
 
@@ -41,18 +41,14 @@ export function splitNote(note: string): { text: string; signatures: Signature[]
 }
 
 /** Gives a note's text and the first trusted key that signed it. One bad signature by a trusted key fails the note. */
-export function openNote(
-  crypto: CryptoProvider,
-  note: string,
-  trustedVerifierKeys: readonly string[],
-): { text: string; key: string } {
-  const trusted = trustedVerifierKeys.map((key) => readVerifierKey(crypto, key));
+export function openNote(note: string, trustedVerifierKeys: readonly string[]): { text: string; key: string } {
+  const trusted = trustedVerifierKeys.map((key) => parseVerifierKey(key));
   const { text, signatures } = splitNote(note);
   let key: string | undefined;
   for (const { name, id, bytes } of signatures) {
     const signer = trusted.find((candidate) => candidate.name === name && sameBytes(candidate.id, id));
     if (!signer) continue;
-    if (!crypto.verifyEd25519(bytes, utf8(text), signer.publicKey)) {
+    if (!verifyEd25519(bytes, utf8(text), signer.publicKey)) {
       throw malformed(`the signature by ${name} does not match the text`);
     }
     key ??= signer.key;

@@ -6,7 +6,7 @@ import { type InputView, kindSet } from "../../world/inputs.ts";
 import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
 import type { LogCursor } from "../cursor.ts";
-import type { ReplayObserver } from "../replay/observer.ts";
+import type { ReplayObserver } from "../file/chunk-replay.ts";
 import type { AfterInput } from "../replay/replay.ts";
 import { labelTime } from "../timeline.ts";
 import { csvText } from "./csv.ts";

@@ -9,9 +9,21 @@ import type { Kernel, Program } from "../../world/kernel.ts";
 import { LogCursor } from "../cursor.ts";
 import { LogFault, tooLarge } from "../fault.ts";
 import { ConfinedKernels } from "../replay/confine.ts";
-import type { Observe } from "../replay/observer.ts";
+import type { AfterInput } from "../replay/replay.ts";
 import type { Span } from "../timeline.ts";
 import type { FrameChunk } from "./scan.ts";
+
+/** Watches a file's replay, in the thread where its wasm runs. */
+export interface ReplayObserver<Piece> {
+  /** Sees a frame before its replay, and may give a function that is to see the world after each of its inputs. */
+  beforeFrame?(cursor: LogCursor): AfterInput | undefined;
+  /** The frame has been checked, and its inputs hold the kernel's verdicts. */
+  afterFrame(cursor: LogCursor): void;
+  /** What to send back for the frames since the last call. */
+  drain(): Piece;
+}
+
+export type Observe<Options, Piece> = (log: string, options: Options) => ReplayObserver<Piece>;
 
 /** Plain data, which can be sent to a thread. */
 export interface ReplayJob<Options> {

@@ -2,7 +2,6 @@
 // It is read as a stream, and each item has one spelling, so no byte can change unnoticed.
 
 import { Major, Malformed, Reader, Truncated } from "../../base/cbor-reader.ts";
-import type { CryptoProvider } from "../../base/crypto.ts";
 import { type Frame, readFrame } from "../../world/frame.ts";
 import type { TreeHead } from "../checkpoint/merkle.ts";
 import { CHUNK_BYTES, EARLIER_MAX, ITEM_BYTES_MAX, MEMORY_BYTES_DEFAULT, PROOF_HASHES_MAX } from "../limits.ts";
@@ -75,15 +74,14 @@ export interface ByteStream {
   close?(): void;
 }
 
-/** A file that can be read any number of times, and what checking it needs of the platform. */
+/** A file that can be read any number of times. */
 export interface LogFile {
   open(): ByteStream;
-  crypto: CryptoProvider;
   /** What the file may make us allocate, for each of its wasm and the decoder. */
   bytesMax: number;
 }
 
-export function logFileOf(crypto: CryptoProvider, bytes: Uint8Array, bytesMax: number = MEMORY_BYTES_DEFAULT): LogFile {
+export function logFileOf(bytes: Uint8Array, bytesMax: number = MEMORY_BYTES_DEFAULT): LogFile {
   function open(): ByteStream {
     let rest = bytes;
     function read(target: Uint8Array): number {
@@ -94,7 +92,7 @@ export function logFileOf(crypto: CryptoProvider, bytes: Uint8Array, bytesMax: n
     }
     return { read };
   }
-  return { open, crypto, bytesMax };
+  return { open, bytesMax };
 }
 
 function readMore(stream: ByteStream, rest: Uint8Array): Uint8Array {

@@ -1,8 +1,7 @@
 import { ownPublicKeys } from "../../airlock/public.ts";
-import { parseVerifierKey } from "../../airlock/verifier.ts";
+import { parseVerifierKey } from "../../airlock/verifier-key.ts";
 import { Malformed } from "../../base/cbor-reader.ts";
 import { OrixError } from "../../base/errors.ts";
-import { nodeCrypto } from "../../base/node-crypto.ts";
 import { type Baseline, baselineOfLog, readTree } from "../checkpoint/baseline.ts";
 import { CHECKPOINT_MAGIC } from "../file/magic.ts";
 import { openLogFile, readWhole, startsWith } from "./files.ts";
@@ -11,7 +10,7 @@ import { openLogFile, readWhole, startsWith } from "./files.ts";
 export function readCheckpoint(path: string, keys: string[] = ownPublicKeys()): Baseline {
   for (const key of keys) parseVerifierKey(key);
   try {
-    if (startsWith(path, CHECKPOINT_MAGIC)) return readTree(nodeCrypto, readWhole(path), keys);
+    if (startsWith(path, CHECKPOINT_MAGIC)) return readTree(readWhole(path), keys);
     return baselineOfLog(openLogFile(path), keys);
   } catch (error) {
     if (!(error instanceof OrixError) || error.message.startsWith(path)) throw error;

@@ -7,7 +7,7 @@ import { faultInFile, LogFault } from "../fault.ts";
 import { replayFile } from "../file/replay-file.ts";
 import { Scan } from "../file/scan.ts";
 import { openLogFile } from "./files.ts";
-import { Sandbox } from "./sandbox.ts";
+import { startSandbox } from "./sandbox.ts";
 import type { RowOptions } from "./worker.ts";
 
 export type ExportOptions = Partial<Pick<RowOptions, "format" | "derived">> & {
@@ -29,13 +29,13 @@ async function keysFor(schemas: Schema[]): Promise<GroupKeys> {
  * but not whose signature it is: that takes `verify`.
  */
 export async function* exportLog(path: string, options: ExportOptions = {}): AsyncGenerator<string> {
-  const sandbox = new Sandbox<RowOptions, string>("rows");
+  const sandbox = startSandbox<RowOptions, string>("rows");
   try {
     const file = openLogFile(path);
     const { spans, ...layout } = prescan(file);
     const { format = "csv", derived = false } = options;
     const groupKeys = options.decrypt ? await keysFor(layout.schemas) : undefined;
-    yield* replayFile(new Scan(file), sandbox, { ...layout, format, derived, groupKeys }, spans);
+    yield* replayFile(new Scan(file), sandbox.runner, { ...layout, format, derived, groupKeys }, spans);
   } catch (error) {
     throw error instanceof LogFault ? faultInFile(path, error) : error;
   } finally {

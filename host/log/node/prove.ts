@@ -1,16 +1,13 @@
 // Makes and checks proofs of one reading or alarm, on disk. verify/proof.ts says what a proof is.
 
-import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import { signingKey } from "../../airlock/keys.ts";
 import { ownPublicKeys } from "../../airlock/public.ts";
 import { OrixError } from "../../base/errors.ts";
-import { nodeCrypto } from "../../base/node-crypto.ts";
 import { encodeCbor } from "../../pack/cbor.ts";
 import type { Frame } from "../../world/frame.ts";
-import { extend, LOG_START, type Position } from "../chain.ts";
+import { extend } from "../chain.ts";
 import { openCheckpointItem } from "../checkpoint/checkpoint.ts";
 import { type LogFile, logFileOf, readFileItems } from "../file/items.ts";
 import { PROOF_MAGIC } from "../file/magic.ts";
@@ -21,30 +18,31 @@ import { type ClaimRunner, findClaim, type ProofVerification, verifyProof } from
 import { openLogFile, startsWith } from "./files.ts";
 import { memoryBytesMax } from "./memory.ts";
 import { refuseOverwrite } from "./run.ts";
-import { Sandbox } from "./sandbox.ts";
+import { startSandbox } from "./sandbox.ts";
 import { signLog } from "./signing.ts";
 import { type VerifyOptions, verify } from "./verify.ts";
-import { LogWriter } from "./writer.ts";
+import { encodeCheckpoint, encodeOpening } from "./writer.ts";
 
 /** Higher takes seconds for each megabyte, and frames do not shrink. */
 const BROTLI_QUALITY = 9;
 
 async function withSandbox<Result>(job: (runner: ClaimRunner) => Promise<Result>): Promise<Result> {
-  const sandbox = new Sandbox<ClaimOptions, FoundClaim | undefined>("claims");
-  return job(sandbox).finally(() => sandbox.close());
+  const { runner, close } = startSandbox<ClaimOptions, FoundClaim | undefined>("claims");
+  return job(runner).finally(close);
 }
 
 /** Only a log that the user signed alone can be signed again where it is cut. Any other keeps its end and its checkpoint. */
 function canCut({ checkpoint }: Scan): boolean {
   try {
-    return openCheckpointItem(nodeCrypto, checkpoint, ownPublicKeys()).size === 1;
+    return openCheckpointItem(checkpoint, ownPublicKeys()).size === 1;
   } catch (error) {
     if (error instanceof OrixError) return false;
     throw error;
   }
 }
 
-async function writePart(scan: Scan, { base, end: cut }: FoundClaim, to: string): Promise<void> {
+/** The bytes of an .orix file that has only the frames that the claim needs. */
+async function partOf(scan: Scan, { base, end: cut }: FoundClaim): Promise<Uint8Array> {
   const end = cut !== undefined && canCut(scan) ? cut : scan.position.frames;
   const frames: Frame[] = [];
   for (const item of readFileItems(scan.file)) {
@@ -53,35 +51,13 @@ async function writePart(scan: Scan, { base, end: cut }: FoundClaim, to: string)
   }
   const bases = frames.filter((frame) => frame.kind === "base");
   const bundles = new Set(bases.map((each) => scan.bundleOf(each.packDigest)!.bytes));
-  const writer = new LogWriter(to, scan.log, [...bundles], base.number ? base.state : undefined);
-  try {
-    const start: Position = base.number ? { frames: base.number, head: bases[0].previousHead } : LOG_START;
-    for (const { bytes } of frames) writer.add(bytes);
-    const isCut = end < scan.position.frames;
-    writer.finish(
-      isCut
-        ? signLog(
-            scan.log,
-            frames.reduce((position, frame) => extend(nodeCrypto, position, frame), start),
-            await signingKey(),
-            Date.now(),
-            true,
-          )
-        : scan.checkpoint,
-    );
-  } finally {
-    writer.close();
+  let { checkpoint } = scan;
+  if (end < scan.position.frames) {
+    const position = frames.reduce(extend, { frames: base.number, head: bases[0].previousHead });
+    checkpoint = signLog(scan.log, position, await signingKey(), Date.now(), true);
   }
-}
-
-async function partOf(scan: Scan, found: FoundClaim): Promise<Uint8Array> {
-  const folder = mkdtempSync(join(tmpdir(), "orix-proof-"));
-  try {
-    await writePart(scan, found, join(folder, "part.orix"));
-    return readFileSync(join(folder, "part.orix"));
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  const opening = encodeOpening(scan.log, [...bundles], base.number ? base.state : undefined);
+  return Buffer.concat([opening, ...frames.map(({ bytes }) => bytes), encodeCheckpoint(checkpoint)]);
 }
 
 /** Proves the last reading, or alarm, at or before the time. */
@@ -108,7 +84,7 @@ export async function prove(path: string, query: ClaimQuery, out: string): Promi
 }
 
 function unpack(packed: Uint8Array): LogFile {
-  return logFileOf(nodeCrypto, brotliDecompressSync(packed, { maxOutputLength: ITEM_BYTES_MAX }), memoryBytesMax());
+  return logFileOf(brotliDecompressSync(packed, { maxOutputLength: ITEM_BYTES_MAX }), memoryBytesMax());
 }
 
 export async function checkProof(path: string, options: VerifyOptions = {}): Promise<ProofVerification> {

@@ -22,29 +22,29 @@ export function blameFile(error: unknown, frame: number, tooSlow: string): unkno
   return new LogFault(frame, error.kind === "timeout" ? tooSlow : tooLarge(memoryBytesMax()));
 }
 
-export class Sandbox<Options, Piece> implements ChunkRunner<Options, Piece> {
-  private readonly worker: IsolatedWorker<ReplayApi>;
+export interface Sandbox<Options, Piece> {
+  runner: ChunkRunner<Options, Piece>;
+  /** Stops the thread, whatever it is doing. */
+  close(): void;
+}
 
-  /** The thread starts at once, as that takes a while. */
-  constructor(observer: ObserverName, chunkMsMax: number = CHUNK_MS_MAX) {
-    this.worker = startConfinedThread("log/node/worker.js", chunkMsMax, observer);
-  }
-
-  open(job: ReplayJob<Options>): void {
-    // Not awaited, so that decoding starts while the thread does. If this fails, so does the first chunk.
-    this.worker.call("open", job).catch(() => {});
-  }
-
-  run(chunk: FrameChunk): Promise<ChunkResult<Piece>> {
+/** The thread starts at once, as that takes a while. */
+export function startSandbox<Options, Piece>(
+  observer: ObserverName,
+  chunkMsMax: number = CHUNK_MS_MAX,
+): Sandbox<Options, Piece> {
+  const worker = startConfinedThread<ReplayApi>("log/node/worker.js", chunkMsMax, observer);
+  const tooSlow = `its pack ran for ${chunkMsMax / 1000} s from here without finishing, and was stopped`;
+  function run(chunk: FrameChunk): Promise<ChunkResult<Piece>> {
     const { firstFrame } = chunk;
-    const tooSlow = `its pack ran for ${this.worker.timeoutMs / 1000} s from here without finishing, and was stopped`;
-    return (this.worker.call("run", chunk) as Promise<ChunkResult<Piece>>).catch((error) => {
+    return (worker.call("run", chunk) as Promise<ChunkResult<Piece>>).catch((error) => {
       throw blameFile(error, firstFrame, tooSlow);
     });
   }
-
-  /** Stops the thread, whatever it is doing. */
-  close(): void {
-    void this.worker.close();
+  function runner(job: ReplayJob<Options>): typeof run {
+    // Not awaited, so that decoding starts while the thread does. If this fails, so does the first chunk.
+    worker.call("open", job).catch(() => {});
+    return run;
   }
+  return { runner, close: () => void worker.close() };
 }

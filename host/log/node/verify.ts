@@ -5,7 +5,7 @@ import type { LogFile } from "../file/items.ts";
 import type { ReplayTotals } from "../verify/counts.ts";
 import type { Requirements } from "../verify/requirements.ts";
 import type { Verification } from "../verify/verify.ts";
-import { Sandbox } from "./sandbox.ts";
+import { startSandbox } from "./sandbox.ts";
 
 export type { Verification };
 
@@ -23,7 +23,7 @@ async function rebuild(bundle: Bundle): Promise<Uint8Array> {
 }
 
 export async function verify(path: string | LogFile, options: VerifyOptions = {}): Promise<Verification> {
-  const sandbox = new Sandbox<undefined, ReplayTotals>("counts", options.patienceMs);
+  const sandbox = startSandbox<undefined, ReplayTotals>("counts", options.patienceMs);
   try {
     // These load while the worker starts.
     const [{ verifyLog }, { openLogFile }, { ownPublicKeys }] = await Promise.all([
@@ -33,7 +33,7 @@ export async function verify(path: string | LogFile, options: VerifyOptions = {}
     ]);
     const file = typeof path === "string" ? openLogFile(path) : path;
     const requirements = { ...options, rebuild: options.rebuild ? rebuild : undefined };
-    return await verifyLog(file, sandbox, options.keys ?? ownPublicKeys(), requirements);
+    return await verifyLog(file, sandbox.runner, options.keys ?? ownPublicKeys(), requirements);
   } finally {
     sandbox.close();
   }

@@ -4,9 +4,9 @@ import { workerData } from "node:worker_threads";
 import type { GroupKeys } from "../../airlock/groups.ts";
 import { serveCalls } from "../../base/rpc.ts";
 import type { ValueOptions } from "../export/row-values.ts";
+import type { Observe } from "../file/chunk-replay.ts";
 import { type ChunkResult, chunkReplay, type ReplayJob } from "../file/chunk-replay.ts";
 import type { FrameChunk } from "../file/scan.ts";
-import type { Observe } from "../replay/observer.ts";
 
 export interface RowOptions extends ValueOptions {
   /** Decrypts with these. Without them, an encrypted value is shown as it is stored. */

@@ -7,6 +7,19 @@ import { type CheckpointItem, FILE_VERSION } from "../file/items.ts";
 
 const BUFFER_BYTES = 256 * 1024;
 
+/** All before the frames. `state` is that of the first frame, for a file that does not start with its log. */
+export function encodeOpening(log: string, bundles: Uint8Array[], state?: Uint8Array): Uint8Array {
+  const items = [encodeCbor(["orix", FILE_VERSION, log]), ...bundles.map((bundle) => encodeCbor(["bundle", bundle]))];
+  // A state is CBOR already, so it takes the place of a null.
+  if (state) items.push(encodeCbor(["state", null]).subarray(0, -1), state);
+  return Buffer.concat(items);
+}
+
+export function encodeCheckpoint({ leaf, index, proof, note, earlier }: CheckpointItem): Uint8Array {
+  const proofs = earlier.map((tree) => [tree.size, tree.root, tree.proof]);
+  return encodeCbor(["checkpoint", leaf, index, proof, note, proofs]);
+}
+
 export class LogWriter {
   private readonly path: string;
   private readonly draft: string;
@@ -17,15 +30,11 @@ export class LogWriter {
   private written = 0;
   private isOpen = true;
 
-  /** `state` is that of the first frame, for a file that does not start with its log. */
   constructor(path: string, log: string, bundles: Uint8Array[], state?: Uint8Array) {
     this.path = path;
     this.draft = `${path}.${process.pid}.part`;
     this.file = this.attempt(() => openSync(this.draft, "wx"));
-    const items = [encodeCbor(["orix", FILE_VERSION, log]), ...bundles.map((bundle) => encodeCbor(["bundle", bundle]))];
-    // A state is CBOR already, so it takes the place of a null.
-    if (state) items.push(encodeCbor(["state", null]).subarray(0, -1), state);
-    this.opening = Buffer.concat(items);
+    this.opening = encodeOpening(log, bundles, state);
     this.add(this.opening);
   }
 
@@ -67,9 +76,8 @@ export class LogWriter {
     this.add(this.opening);
   }
 
-  finish({ leaf, index, proof, note, earlier }: CheckpointItem): void {
-    const proofs = earlier.map((tree) => [tree.size, tree.root, tree.proof]);
-    this.add(encodeCbor(["checkpoint", leaf, index, proof, note, proofs]));
+  finish(checkpoint: CheckpointItem): void {
+    this.add(encodeCheckpoint(checkpoint));
     this.flush();
     this.attempt(() => {
       fsyncSync(this.file);

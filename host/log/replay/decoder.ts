@@ -108,6 +108,7 @@ export class SegmentDecoder {
       else this.decodeChannel(symbol - FIRST_FIELD_SYMBOL, ints, cell);
     }
     if (head >= 0) for (let i = 0; i < CELL_INTS; i++) this.latest[i] = ints[head + i];
+    coder.finish();
     cells.length = end;
     return kinds;
   }

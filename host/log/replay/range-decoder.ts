@@ -9,6 +9,7 @@ const LAST = 38;
 export const SPARE_CONTEXT = 39;
 export const MODEL_CONTEXTS = 40;
 const UNARY_MAX = 15;
+const NO_BYTES = new Uint8Array(0);
 
 /** Unsigned comparison. `>>> 0` would leave the engine's small integers, and have it recompile the decoder. */
 export function isBelow(a: number, b: number): boolean {
@@ -20,7 +21,7 @@ export class RangeDecoder {
   /** The last integer. */
   low = 0;
   high = 0;
-  private source: Uint8Array = new Uint8Array(0);
+  private source: Uint8Array = NO_BYTES;
   private at = 0;
   // Both are unsigned, but kept signed so that they stay small integers to the engine.
   private code = 0;
@@ -35,6 +36,11 @@ export class RangeDecoder {
     this.at = 0;
     this.code = (this.byte() << 24) | (this.byte() << 16) | (this.byte() << 8) | this.byte();
     this.range = -1;
+  }
+
+  /** Lets go of the source, which may be a view of a whole message or page. */
+  finish(): void {
+    this.source = NO_BYTES;
   }
 
   /** The coder ends with one byte, where this reads four ahead. */

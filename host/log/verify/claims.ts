@@ -5,7 +5,7 @@ import type { Value } from "../../world/values.ts";
 import type { LogCursor } from "../cursor.ts";
 import type { RowLayout } from "../export/prescan.ts";
 import { observe as observeRows } from "../export/rows.ts";
-import type { ReplayObserver } from "../replay/observer.ts";
+import type { ReplayObserver } from "../file/chunk-replay.ts";
 
 export interface ClaimQuery {
   /** ISO 8601 UTC. */

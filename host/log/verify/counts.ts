@@ -10,8 +10,8 @@ import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
 import type { LogCursor } from "../cursor.ts";
 import { LogFault } from "../fault.ts";
+import type { ReplayObserver } from "../file/chunk-replay.ts";
 import { CHANGES_MAX } from "../limits.ts";
-import type { ReplayObserver } from "../replay/observer.ts";
 
 const SET = kindSet(Input.set);
 

@@ -1,6 +1,7 @@
 // The auditor's side of a device's forward-secure key ratchet: see assembly/device/ratchet.ts.
 
 import { concatBytes, sameBytes, utf8 } from "../../base/bytes.ts";
+import { hmacSha256 } from "../../base/node-crypto.ts";
 import { Input, TAG_BYTES } from "../../world/abi.ts";
 import { LogFault } from "../fault.ts";
 import type { Scan } from "../file/scan.ts";
@@ -19,8 +20,7 @@ export interface CheckedStamps {
 
 /** Requires one `stamp` input for each period, at its very end, all under one of the seeds. */
 export function checkStamps(scan: Scan, periodMs: number, seeds: Uint8Array[]): CheckedStamps {
-  const { crypto } = scan.file;
-  const nextKey = (key: Uint8Array): Uint8Array => crypto.hmacSha256(key, NEXT_KEY_MESSAGE);
+  const nextKey = (key: Uint8Array): Uint8Array => hmacSha256(key, NEXT_KEY_MESSAGE);
   const stamps: CheckedStamps = { periods: 0, frame: 0, worldMs: 0 };
   let keys = seeds;
   let period: number | undefined;
@@ -39,7 +39,7 @@ export function checkStamps(scan: Scan, periodMs: number, seeds: Uint8Array[]): 
         throw new LogFault(number, "its stamp is out of turn");
       const tag = new Uint8Array(BigInt64Array.from(input.operands()).buffer);
       const message = concatBytes([STAMP_LABEL, scan.position.head]);
-      keys = keys.filter((key) => sameBytes(crypto.hmacSha256(key, message).subarray(0, TAG_BYTES), tag)).map(nextKey);
+      keys = keys.filter((key) => sameBytes(hmacSha256(key, message).subarray(0, TAG_BYTES), tag)).map(nextKey);
       if (keys.length === 0)
         throw new LogFault(number, `the stamp of period ${period} is not over these frames, under your seed`);
       Object.assign(stamps, { periods: stamps.periods + 1, frame: number, worldMs: latestMs });

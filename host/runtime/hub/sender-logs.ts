@@ -4,7 +4,6 @@
 
 import { sameBytes } from "../../base/bytes.ts";
 import { OrixError } from "../../base/errors.ts";
-import { nodeCrypto } from "../../base/node-crypto.ts";
 import { LOG_START, nextHead } from "../../log/chain.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
@@ -51,7 +50,7 @@ export interface SenderLogsParts {
 
 function headsAfter(head: Uint8Array, { frames }: FrameMessage): Uint8Array[] {
   const heads: Uint8Array[] = [];
-  for (const frame of frames) heads.push(nextHead(nodeCrypto, heads.at(-1) ?? head, frame.bytes));
+  for (const frame of frames) heads.push(nextHead(heads.at(-1) ?? head, frame.bytes));
   return heads;
 }
 

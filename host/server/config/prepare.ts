@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { isIPv4 } from "node:net";
-import { parseVerifierKey } from "../../airlock/verifier.ts";
+import { parseVerifierKey } from "../../airlock/verifier-key.ts";
 import type { Bundle } from "../../pack/bundle.ts";
 import { checkAdvisers } from "../../plugins/advisers/config.ts";
 import type { BridgePlan } from "../../plugins/bridges/bridge.ts";

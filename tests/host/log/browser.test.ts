@@ -11,20 +11,10 @@ const facts = JSON.parse(readFileSync(held("facts.json"), "utf8"));
 const day = readFileSync(held("day.orix"));
 
 const PAGE = `
-import { ed25519 } from "@noble/curves/ed25519.js";
-import { hmac } from "@noble/hashes/hmac.js";
-import { sha256 } from "@noble/hashes/sha2.js";
-import { concatBytes } from "@noble/hashes/utils.js";
 import { verifyBytes } from "../../../host/log/browser.ts";
 
-const crypto = {
-  sha256: (...parts) => sha256(concatBytes(...parts)),
-  hmacSha256: (key, message) => hmac(sha256, key, message),
-  verifyEd25519: (signature, message, key) =>
-    signature.length === 64 && ed25519.verify(signature, message, key, { zip215: false }),
-};
 globalThis.check = async (bytes, { since, ...options }) =>
-  JSON.stringify(await verifyBytes(new Uint8Array(bytes), { ...options, since: since && new Uint8Array(since), crypto }));`;
+  JSON.stringify(await verifyBytes(new Uint8Array(bytes), { ...options, since: since && new Uint8Array(since) }));`;
 
 // Nothing is shaken out, so every module that the verifier imports must do without Node, in all of its functions.
 const { outputFiles } = await build({
