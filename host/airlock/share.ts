@@ -5,6 +5,7 @@
 import { hash, hkdfSync, randomBytes } from "node:crypto";
 import { OrixError, UsageError } from "../base/errors.ts";
 import { orixHome } from "../base/home.ts";
+import { postJson } from "../base/http-client.ts";
 import { decryptValue, encryptValue, overheadBytes } from "./groups.ts";
 import { keyName } from "./keys.ts";
 import { REDEEM_MS_MAX, SECRET_BYTES_MAX, SHARE_MS_MAX } from "./limits.ts";
@@ -99,8 +100,9 @@ export function redeem(claim: string, home: string = orixHome()): Promise<Offer 
 }
 
 async function fetchSealed(url: string, claim: string): Promise<Buffer> {
-  const request = { method: "POST", body: JSON.stringify({ claim }), signal: AbortSignal.timeout(REDEEM_MS_MAX) };
-  const response = await fetch(url, { ...request, redirect: "error" }).catch(() => undefined);
+  // JSON can take six bytes for one, and base64 adds a third.
+  const options = { signal: AbortSignal.timeout(REDEEM_MS_MAX), bodyBytesMax: 10 * SECRET_BYTES_MAX };
+  const response = await postJson(url, { claim }, options).catch(() => undefined);
   if (!response) throw new OrixError(`${url} does not answer. Check that "orix serve" runs there, and try again.`);
   if (response.status === 410) {
     throw new OrixError(
@@ -109,15 +111,7 @@ async function fetchSealed(url: string, claim: string): Promise<Buffer> {
   }
   if (!response.ok)
     throw new OrixError(`${url} answers with status ${response.status}. Try again, or check the address.`);
-  const chunks: Uint8Array[] = [];
-  let bytes = 0;
-  for await (const chunk of response.body!) {
-    chunks.push(chunk);
-    bytes += chunk.length;
-    // JSON can take six bytes for one, and base64 adds a third.
-    if (bytes > 10 * SECRET_BYTES_MAX) break;
-  }
-  return Buffer.from(Buffer.concat(chunks).toString(), "base64");
+  return Buffer.from(response.text, "base64");
 }
 
 /** Redeems the token and stores what it gives as `name`. Gives the version. */

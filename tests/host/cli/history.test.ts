@@ -141,5 +141,5 @@ test("serve --check refuses a pack that would lose state, and writes nothing; se
   expect(check()).toMatchObject({ status: 1, stderr: expect.stringContaining('pack of "a" would lose state') });
   expect(readFileSync(store).equals(before)).toBe(true);
   writeFileSync(store, "This is no database.");
-  expect(check().stdout).toMatch(/was not checked: .*orix\.sqlite does not open/);
+  expect(check().stdout).toMatch(/was not checked: .*orix\.sqlite is damaged: .*not a database/);
 });
