@@ -14,7 +14,8 @@ import { counted, label, linkTo, number, when } from "./words.ts";
 /** It outlasts a visit to an entity. */
 let searched = "";
 
-function figures({ alarms, unacknowledged, stale, entities, worlds }: Fleet["counts"]): HTMLElement[] {
+function figures({ counts, blind }: Fleet): HTMLElement[] {
+  const { alarms, unacknowledged, stale, entities, worlds } = counts;
   const figure = (count: number, name: string, detail: string, tone = ""): HTMLElement =>
     h(
       "div",
@@ -23,14 +24,12 @@ function figures({ alarms, unacknowledged, stale, entities, worlds }: Fleet["cou
       h("strong", {}, number(count)),
       h("span", { class: "muted" }, detail),
     );
-  const waiting = unacknowledged
-    ? `${number(unacknowledged)} to acknowledge`
-    : alarms
-      ? "all acknowledged"
-      : "all clear";
+  const unknown = blind.length > 0 ? `unknown for ${counted(blind.length, "world")}` : undefined;
+  const calm = unknown ?? (alarms ? "all acknowledged" : "all clear");
+  const waiting = unacknowledged ? `${number(unacknowledged)} to acknowledge` : calm;
   return [
     figure(alarms, "Alarms", waiting, "alarm"),
-    figure(stale, "Stale", stale ? "no recent reading" : "none is late", "warn"),
+    figure(stale, "Stale", stale ? "no recent reading" : (unknown ?? "none is late"), "warn"),
     figure(entities, "Entities", `in ${counted(worlds, "world")}`),
   ];
 }
@@ -78,7 +77,7 @@ export function fleetScreen(me: SignedIn): Screen {
     const rest =
       listed.length < alarms.length &&
       button(`Show more of ${counted(matching.alarms, "alarm")}`, () => (alarmsShown *= 10));
-    render(counts, figures(fleet.counts));
+    render(counts, figures(fleet));
     render(raised, alarms.length > 0 && card("Alarms", alarmList(me, listed, load), rest));
     render(places, !searched && [plans.map((plan) => planView(plan)), fleet.totals.map(totalsOf)]);
     render(
@@ -108,7 +107,10 @@ export function fleetScreen(me: SignedIn): Screen {
       if (plans.length === 0 && loadedMs >= plansDueMs) plansDueMs = loadedMs + REFRESH_MS;
       restedMs = Date.now() + Math.min(REST_TIMES * (Date.now() - loadedMs), REFRESH_MS);
       show(fleet, plans);
-      render(errors);
+      render(
+        errors,
+        fleet.blind.map(({ world, reason }) => problem(new Error(`${world}: ${reason}`))),
+      );
     } catch (error) {
       if ((error as { status?: number }).status !== 0) render(errors, problem(error));
     }

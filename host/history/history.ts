@@ -5,10 +5,9 @@ import { OrixError } from "../base/errors.ts";
 import { type IsolatedWorker, WorkerFailure } from "../base/worker.ts";
 import { CHUNK_MS_MAX } from "../log/limits.ts";
 import { startConfinedThread } from "../log/node/sandbox.ts";
-import type { LogId, Store } from "../store/store.ts";
 import type { QUESTIONS } from "./questions.ts";
 import type { Log } from "./source/segments.ts";
-import { storeSource } from "./source/source.ts";
+import { type StoredLogOrigin, storeSource } from "./source/source.ts";
 import type { HistoryApi } from "./worker.ts";
 
 type Questions = typeof QUESTIONS;
@@ -41,11 +40,11 @@ export function startHistoryThread(): HistoryThread {
 
 /** A file, which is replayed once as it opens; or a log in a store, which is read only as needed. */
 export async function openHistory(
-  from: string | { store: Store; log: LogId },
+  from: string | StoredLogOrigin,
   { patienceMs = CHUNK_MS_MAX, cacheFolder, thread = startHistoryThread() }: HistoryOptions = {},
 ): Promise<History> {
   thread.timeoutMs = patienceMs;
-  if (typeof from !== "string") thread.functions = storeSource(from.store, from.log);
+  if (typeof from !== "string") thread.functions = storeSource(from);
   function explain(error: unknown): never {
     if (!(error instanceof WorkerFailure)) throw error;
     if (error.kind !== "timeout") throw new OrixError(`The log cannot be replayed. ${error.message}`);

@@ -51,7 +51,8 @@ async function open(given: Origin): Promise<string[]> {
 
 async function answer(name: string, args: unknown[]): Promise<unknown> {
   try {
-    await refresh(log);
+    // `reach` picks the frames for an archive, which can hold only stored ones.
+    await refresh(log, name !== "reach");
     if ("name" in origin) await adoptChunks(log);
     return await Reflect.get(QUESTIONS, name)(log, ...args);
   } catch (error) {

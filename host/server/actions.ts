@@ -4,8 +4,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { OrixError } from "../base/errors.ts";
 import { httpRequest } from "../base/http-client.ts";
 import { switchAdviser } from "../plugins/advisers/switch.ts";
+import type { LogId } from "../store/store.ts";
 import { readContact } from "./folder.ts";
 import { ANSWER_MS_MAX, COSIGN_MS_MAX, COSIGN_POLL_MS } from "./limits.ts";
+import { previewOf } from "./preview.ts";
 import type { Running } from "./running.ts";
 
 /** Each takes and gives JSON. */
@@ -20,6 +22,11 @@ export const ACTIONS = {
     if (site.context.committer.isWorking) await site.context.gateway.seal();
     const late = sleep(ANSWER_MS_MAX / 2, false, { ref: false });
     return { isCurrent: await Promise.race([projections.current(), late]) };
+  },
+  /** The open frame of a log, in base64. Nothing is sealed. */
+  async preview({ context }: Running, log: LogId): Promise<{ first: number; frames: string[] }> {
+    const { first = 0, frames = [] } = (await previewOf(context, log)) ?? {};
+    return { first, frames: frames.map((frame) => Buffer.from(frame).toString("base64")) };
   },
   /** Takes up the settings and commands that a command has put in the store. */
   async deliver({ control }: Running, _argument: object): Promise<void> {
@@ -44,7 +51,11 @@ export async function administer<Name extends keyof typeof ACTIONS>(
   argument: object = {},
 ): Promise<Awaited<ReturnType<(typeof ACTIONS)[Name]>>> {
   const contact = readContact(folder);
-  const request = { body: JSON.stringify(argument), signal: AbortSignal.timeout(ANSWER_MS_MAX) };
+  const request = {
+    body: JSON.stringify(argument),
+    signal: AbortSignal.timeout(ANSWER_MS_MAX),
+    bodyBytesMax: Number.POSITIVE_INFINITY,
+  };
   const headers = { authorization: `Bearer ${contact?.token}` };
   const response =
     contact && (await httpRequest(`${contact.url}/admin/${name}`, { ...request, headers }).catch(() => undefined));

@@ -32,3 +32,6 @@ export const DELIVERY_POLL_MS = 200;
 
 /** Each try to pass keys to the other hubs takes a process. */
 export const SHARE_RETRY_MS = 10_000;
+
+/** How long a question waits for sealed frames to be stored. It is then answered from those that are. */
+export const PREVIEW_COMMIT_MS = 2000;

@@ -187,6 +187,25 @@ export class World {
     if (!this.isSealed) this.input(Input.seal, 0, this.nowMs);
   }
 
+  /** The frames that `seal` would give now. It seals a copy, so this world's frame stays open. */
+  previewSeal(): Uint8Array[] {
+    if (this.isSealed || this.trap) return [];
+    const { kernel, address, size } = this;
+    const { ints } = new Cells(1).begin(Input.seal, 0, this.nowMs);
+    const frames: Uint8Array[] = [];
+    const inbox = kernel.fitInbox(ints.byteLength);
+    const copy = kernel.allocate(size);
+    try {
+      kernel.bytes.copyWithin(copy, address, address + size);
+      kernel.ints.set(ints, inbox / 4);
+      kernel.takeFrame = (frame, bytes) => frames.push(kernel.bytes.slice(frame, frame + bytes)) > 0;
+      kernel.exports.apply(copy, inbox, inbox + ints.byteLength);
+      return frames;
+    } finally {
+      kernel.free(copy, size);
+    }
+  }
+
   /** Opens a segment, with these changes. In a gap, this is what ends it, if the sink has room again. */
   reopen(changes: Partial<Parameters> = {}, cause: Cause = "change"): void {
     if (this.trap) throw this.trap;

@@ -80,7 +80,7 @@ const hexIfAny = (bytes: Uint8Array | null | undefined): string | undefined => (
 
 function listed(store: Store, row: LogRow): StoredLog {
   const { id, device, serial, first: start, settled: end } = row;
-  const source = storeSource(store, row);
+  const source = storeSource({ store, log: row });
   async function frames(first: number, last: number): Promise<Uint8Array> {
     const { ready } = log;
     return ready?.first === first && ready.frames.length === last - first

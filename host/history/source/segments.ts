@@ -44,6 +44,9 @@ export interface Log {
   name: string;
   source: FrameSource;
   segments: Segment[];
+  /** The frame after the source's last. The last segment goes on with the frames of `preview`, which are joined. */
+  storedEnd?: number;
+  preview?: Uint8Array;
   /** The frames of the segment that was read last, since one question goes over it several times. */
   fetched?: { first: number; end: number; bytes: Uint8Array; decoded?: DecodedFrame[] };
   /** The one that was read last. */
@@ -57,8 +60,9 @@ export function kernelOf(bundle: Bundle): Kernel {
   return kernels.of(bundle);
 }
 
-async function bundleOf(log: Log, { packDigest, number }: BaseFrame): Promise<Bundle> {
+async function bundleOf(log: Log, { packDigest, number }: BaseFrame, previous?: Bundle): Promise<Bundle> {
   const matches = ({ digest }: Bundle): boolean => sameBytes(digest, packDigest);
+  if (previous && matches(previous)) return previous;
   const known = log.segments.findLast(({ bundle }) => matches(bundle))?.bundle;
   const bytes = known ? undefined : await log.source.bundle(packDigest);
   const bundle = bytes ? decodeBundle(bytes) : known;
@@ -66,14 +70,31 @@ async function bundleOf(log: Log, { packDigest, number }: BaseFrame): Promise<Bu
   throw new OrixError(`The pack of ${log.name} from frame ${number} is missing or damaged. Restore a backup.`);
 }
 
-/** Adds the segments that the source has gained, and drops those that retention has removed. */
-export async function refresh(log: Log): Promise<void> {
+/** A seal may be followed by a base record, which holds no input and whose state is in no store yet. */
+function beforeBase(frames: Uint8Array[]): Uint8Array[] {
+  const base = frames.findIndex((bytes) => readFrame(new Reader(bytes)).kind === "base");
+  return base < 0 ? frames : frames.slice(0, base);
+}
+
+/** Adds the segments that the source has gained, drops those that retention has removed, and renews the preview. */
+export async function refresh(log: Log, showsPreview = true): Promise<void> {
   const { segments } = log;
   const last = segments.at(-1);
-  const { bases, start, end } = await log.source.extent(last?.end ?? 0);
+  const { bases, start, end: storedEnd, preview: offered = [] } = await log.source.extent(log.storedEnd ?? 0);
+  const frames = showsPreview ? beforeBase(offered) : [];
+  const preview = Buffer.concat(frames);
+  const end = storedEnd + frames.length;
   while (segments[0]?.base.number < start) segments.shift();
   for (const [index, segment] of segments.entries()) segment.index = index;
-  if (last?.end === end) return;
+  if (last?.end === end && sameBytes(preview, log.preview!)) return;
+  // A frame's number does not tell one preview from the next, or from the frame that is stored in the end.
+  if (log.fetched && log.fetched.end > log.storedEnd!) log.fetched = undefined;
+  const added: Omit<Segment, "index" | "end">[] = [];
+  for (const bytes of bases) {
+    const base = readFrame(new Reader(bytes)) as BaseFrame;
+    added.push({ base, bundle: await bundleOf(log, base, added.at(-1)?.bundle) });
+  }
+  Object.assign(log, { storedEnd, preview });
   // A later clock input can give the time of what came before it.
   for (const segment of segments.toReversed()) {
     segment.spans = segment.summary = segment.traced = undefined;
@@ -81,10 +102,9 @@ export async function refresh(log: Log): Promise<void> {
     if (segment.base.utcOffsetMs !== undefined) break;
   }
   if (last) last.end = end;
-  for (const bytes of bases) {
-    const base = readFrame(new Reader(bytes)) as BaseFrame;
+  for (const { base, bundle } of added) {
     if (segments.length > 0) segments.at(-1)!.end = base.number;
-    segments.push({ index: segments.length, base, end, bundle: await bundleOf(log, base) });
+    segments.push({ index: segments.length, base, end, bundle });
   }
   if (segments.length === 0) throw new OrixError(`${log.name} has no frames yet. Wait for its first message.`);
 }
@@ -117,8 +137,11 @@ function* copiesOf(decoded: DecodedFrame[]): Generator<DecodedFrame> {
 /** The segment's frames, from its base record if it has one, each with inputs that last until the next. */
 export async function framesOf(log: Log, segment: Segment): Promise<Generator<DecodedFrame>> {
   const [first, end] = [segment.base.number, segment.end];
-  if (log.fetched?.first !== first || log.fetched.end !== end)
-    log.fetched = { first, end, bytes: await log.source.frames(first, end) };
+  if (log.fetched?.first !== first || log.fetched.end !== end) {
+    const storedEnd = Math.min(end, log.storedEnd ?? end);
+    const stored = await log.source.frames(first, storedEnd);
+    log.fetched = { first, end, bytes: storedEnd < end ? Buffer.concat([stored, log.preview!]) : stored };
+  }
   const { bytes, decoded } = log.fetched;
   if (decoded) return copiesOf(decoded);
   const snapshot = await snapshotOf(log, segment);

@@ -5,12 +5,28 @@ import { OrixError } from "../../base/errors.ts";
 import { framePages, type LogId, readBaseFrames, type Store } from "../../store/store.ts";
 import { readSummaryParts } from "../../store/summaries.ts";
 
+/** What a world's open frame would be if it were sealed now. The real one may come to hold more. */
+export interface Preview {
+  /** The number of the first of `frames`. */
+  first: number;
+  frames: Uint8Array[];
+}
+
+export interface StoredLogOrigin {
+  store: Store;
+  log: LogId;
+  /** Called before each question. It should resolve once the frames before the preview are stored. */
+  preview?(): Promise<Preview | undefined>;
+}
+
 export interface FrameExtent {
   /** The base records from the given frame on, in order. */
   bases: Uint8Array[];
   /** The first frame that is still kept, and the one after the last. */
   start: number;
   end: number;
+  /** The frames of a `Preview` that starts at `end`. */
+  preview?: Uint8Array[];
 }
 
 export interface FrameSource {
@@ -25,13 +41,19 @@ export interface FrameSource {
 }
 
 /** One log of a store, which may still grow. Each read is short, and others get their turn between them. */
-export function storeSource(store: Store, log: LogId): FrameSource {
+export function storeSource({ store, log, preview }: StoredLogOrigin): FrameSource {
   return {
     async extent(first: number): Promise<FrameExtent> {
+      const open = await preview?.();
       const record = (await store.logs(log.device)).find(({ serial }) => serial === log.serial);
       if (!record) throw new OrixError(`The store has no log ${log.serial} of "${log.device}". Check the name.`);
       const bases = await readBaseFrames(store, log, first, record.settled);
-      return { bases, start: record.first, end: record.settled };
+      return {
+        bases,
+        start: record.first,
+        end: record.settled,
+        preview: open?.first === record.settled ? open.frames : undefined,
+      };
     },
     async frames(first: number, end: number): Promise<Uint8Array> {
       const pages: Uint8Array[] = [];

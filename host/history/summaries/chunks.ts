@@ -22,7 +22,7 @@ export async function adoptChunks(log: Log): Promise<void> {
   const first = segments.findIndex(({ base }) => canStartChunk(base));
   const waiting = new Set(first < 0 ? [] : segments.slice(first).filter(({ cover, parts }) => !cover || parts));
   const [earliest] = waiting;
-  const logEnd = segments.at(-1)!.end;
+  const logEnd = log.storedEnd!;
   const rows = earliest ? await log.source.parts("cover", earliest.base.number, logEnd) : [];
   const texts = allInflated(rows.map(({ bytes }) => bytes));
   const covers = new Map(rows.map(({ first }, i) => [first, coverFrom(texts[i])]));

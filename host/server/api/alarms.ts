@@ -53,10 +53,10 @@ export async function raisedAlarms(call: Call, only?: string, onlyEntity?: strin
 
 /** Resolves once the note and the writes are on disk. Only its sender can write a replicated log: the tree takes those. */
 export async function commitNote(call: Call, world: string, note: Note, writes: Write[] = []): Promise<void> {
-  const { site, worlds, live } = call;
+  const { site, live } = call;
   if (!site.context.committer.isWorking)
     throw new HttpError(503, "The store is failing, so nothing can be noted. Check its disk.");
-  const liveWorld = worlds.liveWorld(world);
+  const liveWorld = site.context.gateway.liveWorld(world);
   const { clock, store } = site.context;
   if (liveWorld) {
     writeNote(liveWorld.world, note, liveWorld.now(clock.steadyMs(), clock.utcMs()) - liveWorld.world.utcOffsetMs!);

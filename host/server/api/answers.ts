@@ -45,7 +45,7 @@ const summary = z.object({
   entity: text,
   type: text,
   readMs: ms.describe("Of its latest reading, in milliseconds since 1970").nullable(),
-  isStale: flag.describe("It has had no reading for longer than its pack allows"),
+  isStale: flag.describe("It has had no reading for longer than its pack allows, or its pack has trapped"),
   alarms: z.array(raised),
   fields: z.array(shown),
 });
@@ -54,6 +54,9 @@ export const detail = summary.extend({ pack: text, isOwn: flag.describe("This si
 
 export const fleet = z.object({
   counts: counts("worlds", "entities", "stale", "alarms", "unacknowledged"),
+  blind: z
+    .array(z.object({ world: text, reason: text }))
+    .describe("The worlds whose present state is unknown, whatever the search"),
   matching: counts("entities", "alarms"),
   alarms: z.array(raised).describe("The first that match the search: unacknowledged first, then the newest"),
   entities: z.array(summary).describe("Those with alarms first, then the stale ones"),

@@ -49,9 +49,9 @@ export const ROUTES: Route[] = [
 ];
 
 export function openApi(running: Running): Api {
-  const { site, store, config } = running;
+  const { site, context, config } = running;
   const { files, headers } = readPages();
-  const [histories, live, worlds] = [new Histories(store), new Live(site), new Worlds(site)];
+  const [histories, live, worlds] = [new Histories(context), new Live(site), new Worlds(context)];
   const services = { ...running, histories, live, worlds, accesses: new Accesses(config.data), jobs: new Jobs() };
   const authorized = authorizer(services);
   const withHeaders =

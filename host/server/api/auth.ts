@@ -4,9 +4,10 @@
 import type { IncomingMessage } from "node:http";
 import * as z from "zod";
 import { type Handler, type HttpCall, HttpError, readJson, statusOf } from "../../base/http-server.ts";
+import { readLogNames } from "../../store/store.ts";
 import type { Access, Grant } from "./answers.ts";
 import { ROLES } from "./answers.ts";
-import { COST_OF_REFUSAL } from "./limits.ts";
+import { COST_A_SECOND, COST_BURST, COST_OF_REFUSAL } from "./limits.ts";
 import { checkOrigin } from "./origin.ts";
 import { rateLimiter } from "./rates.ts";
 import { revealer } from "./reveal.ts";
@@ -25,7 +26,7 @@ async function parametersOf(route: Route, request: IncomingMessage, url: URL): P
 /** Gives a function that makes the handler for a route. */
 export function authorizer(services: ApiServices): (route: Route) => Handler {
   const { config, accesses, worlds } = services;
-  const charge = rateLimiter(() => performance.now());
+  const charge = rateLimiter(COST_BURST, COST_A_SECOND, () => performance.now());
   const revealFor = revealer();
 
   function spend(caller: string, cost: number): void {
@@ -66,7 +67,7 @@ export function authorizer(services: ApiServices): (route: Route) => Handler {
       throw unknownWorld(world);
     accesses.record(access, !grant || (route.method === "GET" && !route.type));
     const visible = async (): Promise<string[]> =>
-      world === undefined ? (await worlds.names()).filter((name) => mayRead(grant, name)) : [world];
+      world === undefined ? (await readLogNames(services.store)).filter((name) => mayRead(grant, name)) : [world];
     const reveal = await revealFor(grant?.groups ?? []);
     const rights = { grant, secret, visible, reveal, mayRead: (name: string) => mayRead(grant, name) };
     return route.answer(given, { ...services, ...rights, response });

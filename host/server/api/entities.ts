@@ -11,10 +11,10 @@ import { raisedAlarms } from "./alarms.ts";
 import type { EntityDetail, ShownField } from "./answers.ts";
 import type { Reveal } from "./reveal.ts";
 import type { Call } from "./route.ts";
-import type { View } from "./worlds.ts";
+import type { WorldView } from "./worlds.ts";
 
 export function eachEntity(
-  { world, names }: View,
+  { world, names }: WorldView,
   take: (index: number, name: string, type: EntityType) => void,
   first = 0,
   end: number = world.used,
@@ -26,7 +26,7 @@ export function eachEntity(
 }
 
 /** A roster knows only the entities that readings have made. */
-function indexOf(view: View, entity: string): number | undefined {
+function indexOf(view: WorldView, entity: string): number | undefined {
   let found = view.liveWorld?.recorder.roster.find(entity);
   if (found !== undefined) return found;
   eachEntity(view, (index, name) => {
@@ -36,6 +36,8 @@ function indexOf(view: View, entity: string): number | undefined {
 }
 
 function limitsOf(world: World, index: number, wanted: (limit: Limit) => boolean): number[] {
+  // Limits are worked out by the pack, which must not run on what a trap has left.
+  if (world.trap) return [];
   const type = world.typeOf(index);
   const values: number[] = [];
   let words: BigInt64Array | undefined;
@@ -57,7 +59,7 @@ export function freshnessOf(world: World, index: number, nowMs: number): { readM
   const holdMs = Math.min(...limitsOf(world, index, ({ test }) => test === "silent" || test === "stale"));
   const readMs = Number.isFinite(latestMs) && world.utcOffsetMs !== undefined ? latestMs + world.utcOffsetMs : null;
   const ageMs = (world.utcOffsetMs === undefined ? world.nowMs : nowMs - world.utcOffsetMs) - latestMs;
-  return { readMs, isStale: ageMs > holdMs };
+  return { readMs, isStale: ageMs > holdMs || world.trap !== undefined };
 }
 
 export function shownOf(field: Field, stored: Value, reveal: Reveal): ShownField {

@@ -8,7 +8,7 @@ import type { EntitySummary, Fleet, RaisedAlarm } from "./answers.ts";
 import { eachEntity, freshnessOf, showFields, shownOf } from "./entities.ts";
 import { HEADLINE_FIELDS, ROWS_A_TURN, TOTALS_MAX } from "./limits.ts";
 import type { Call } from "./route.ts";
-import type { View } from "./worlds.ts";
+import type { WorldView } from "./worlds.ts";
 
 type Row = EntitySummary & { index: number; rank: number };
 
@@ -37,7 +37,7 @@ export function byEntity(alarms: RaisedAlarm[]): (world: string, entity: string)
   return (world, entity) => worlds.get(world)?.get(entity) ?? [];
 }
 
-function totalsOf({ name, world }: View, { reveal }: Call): Fleet["totals"][number] {
+function totalsOf({ name, world }: WorldView, { reveal }: Call): Fleet["totals"][number] {
   const fields = world.schema.globals.map((field) => {
     const value = readValue(field.type, (word) => world.word(Header.globals + 8 * (field.column + word)));
     return shownOf(field, value, reveal);
@@ -45,15 +45,20 @@ function totalsOf({ name, world }: View, { reveal }: Call): Fleet["totals"][numb
   return { world: name, fields };
 }
 
-async function describe(page: Row[], { worlds, reveal }: Call): Promise<EntitySummary[]> {
-  await worlds.each([...new Set(page.map(({ world }) => world))], ({ name, world, names }) => {
+async function describe(
+  page: Row[],
+  { worlds, reveal }: Call,
+  onUnreadable: (name: string, reason: string) => void,
+): Promise<EntitySummary[]> {
+  const visit = ({ name, world, names }: WorldView): void => {
     for (const row of page) {
       const type = row.world === name && row.index < world.used && world.schema.entities[world.typeOf(row.index)];
       if (!type || names.of(world, world.handleOf(row.index)) !== row.entity) continue;
       const fields = showFields(world, row.index, headlineOf(type, world.schema), reveal);
       row.fields = fields.filter(({ value }, i) => i === 0 || value !== null).slice(0, HEADLINE_FIELDS);
     }
-  });
+  };
+  await worlds.each([...new Set(page.map(({ world }) => world))], visit, { onUnreadable });
   return page.map(({ index: _index, rank: _rank, ...summary }) => summary);
 }
 
@@ -74,8 +79,12 @@ export async function fleetOf(
   let matching = 0;
   /** No row from this one on can be in the page. */
   let cutoff: Row | undefined;
-  const look = (view: View, from: number): void => {
+  const blind = new Map<string, string>();
+  const onUnreadable = (world: string, reason: string): void => void blind.set(world, reason);
+  const visit = (view: WorldView, from: number): void => {
     const world = view.name;
+    const { trap } = view.world;
+    if (trap) blind.set(world, `Its pack has trapped (${trap.message}), so no rule runs. Install a pack that works.`);
     if (from === 0 && view.world.schema.globals.length && totals.length < TOTALS_MAX) totals.push(totalsOf(view, call));
     const take = (index: number, entity: string, { name: type }: EntityType): void => {
       const { readMs, isStale } = freshnessOf(view.world, index, nowMs);
@@ -91,14 +100,16 @@ export async function fleetOf(
     eachEntity(view, take, from, from + ROWS_A_TURN);
     if (rows.length > 2 * end) [cutoff] = rows.sort(inOrder).splice(end);
   };
-  await call.worlds.eachSlice(names, look);
+  await call.worlds.eachSlice(names, visit, onUnreadable);
   rows.sort(inOrder);
   const alarms = raised.filter(({ world, entity, rule, message }) => matches(world, entity, rule, message));
+  const entities = await describe(rows.slice(first, end), call, onUnreadable);
   return {
     counts,
+    blind: [...blind].map(([world, reason]) => ({ world, reason })),
     totals,
     matching: { entities: matching, alarms: alarms.length },
     alarms: alarms.slice(first, end),
-    entities: await describe(rows.slice(first, end), call),
+    entities,
   };
 }

@@ -3,7 +3,9 @@
 import { UsageError } from "../../base/errors.ts";
 import { HttpError } from "../../base/http-server.ts";
 import { type History, type HistoryThread, openHistory, startHistoryThread } from "../../history/history.ts";
-import type { Store } from "../../store/store.ts";
+import type { PluginContext } from "../../runtime/plugin.ts";
+import type { LogId } from "../../store/store.ts";
+import { previewOf } from "../preview.ts";
 import { HISTORIES_MAX, HISTORY_IDLE_MS } from "./limits.ts";
 
 interface Open {
@@ -15,13 +17,13 @@ interface Open {
 }
 
 export class Histories {
-  private readonly store: Store;
+  private readonly context: PluginContext;
   /** The least recently used first. */
   private readonly open = new Map<string, Open>();
   private spare: { thread: HistoryThread; idle: NodeJS.Timeout } | undefined;
 
-  constructor(store: Store) {
-    this.store = store;
+  constructor(context: PluginContext) {
+    this.context = context;
   }
 
   /** Someone is looking, and may soon ask for a plot. */
@@ -52,14 +54,15 @@ export class Histories {
     open?.history.then((history) => history.close()).catch(() => {});
   }
 
-  private take(key: string, device: string, serial: number): Open {
+  private take(key: string, log: LogId): Open {
     if (!this.open.has(key) && this.open.size >= HISTORIES_MAX) {
       const unused = [...this.open].find(([, { users }]) => users === 0);
       if (!unused) throw new HttpError(429, `The histories of ${HISTORIES_MAX} other worlds are in use. Try again.`);
       this.drop(unused[0]);
     }
+    const origin = { store: this.context.store, log, preview: () => previewOf(this.context, log) };
     const open = this.open.get(key) ?? {
-      history: openHistory({ store: this.store, log: { device, serial } }, { thread: this.takeSpare() }),
+      history: openHistory(origin, { thread: this.takeSpare() }),
       users: 0,
       idle: setTimeout(() => this.drop(key), HISTORY_IDLE_MS).unref(),
     };
@@ -71,9 +74,9 @@ export class Histories {
 
   /** Asks the world's newest log. */
   async ask<Answer>(world: string, question: (history: History) => Promise<Answer>): Promise<Answer> {
-    const { serial } = (await this.store.logs(world)).at(-1)!;
+    const { serial } = (await this.context.store.logs(world)).at(-1)!;
     const key = `${serial} ${world}`;
-    const open = this.take(key, world, serial);
+    const open = this.take(key, { device: world, serial });
     open.users++;
     try {
       return await question(await open.history);

@@ -35,8 +35,12 @@ export const STREAM_BYTES_MAX = 4 * 1024 * 1024;
 export const HISTORIES_MAX = 4;
 export const HISTORY_IDLE_MS = 600_000;
 
-/** Every seal is a frame on the uplink, so a plot that refreshes causes one no more often than this. */
-export const PLOT_SEAL_MS = 60_000;
+/**
+ * Queries, verifications and downloads read stored frames, so they seal the open one, which then goes upstream.
+ * A person who asks a few times gets every reading, and a poll adds no more than 96 frames a day to a world.
+ */
+export const SEALS_BURST = 10;
+export const SEAL_EVERY_MS = 15 * 60_000;
 
 /** Queries, verifications and downloads each take a process, and take turns. This many may wait. */
 export const JOBS_WAITING_MAX = 8;

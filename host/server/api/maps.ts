@@ -8,6 +8,7 @@ import { eachEntity } from "./entities.ts";
 import { byEntity } from "./fleet.ts";
 import { PLAN_POINTS_MAX, ROWS_A_TURN } from "./limits.ts";
 import type { Call } from "./route.ts";
+import type { WorldView } from "./worlds.ts";
 
 const LATITUDE = /^lat(itude)?$/i;
 const LONGITUDE = /^(lng|lon|long|longitude)$/i;
@@ -26,7 +27,7 @@ export async function plansOf(call: Call): Promise<EntityMap[]> {
   const names = await call.visible();
   const alarmsOf = byEntity(await raisedAlarms(call));
   const plans = new Map<string, EntityMap>();
-  await call.worlds.eachSlice(names, (view, first) => {
+  const visit = (view: WorldView, first: number): void => {
     const { name, world } = view;
     const { entities, namespace: pack, zones } = world.schema;
     const placed = entities.map(axesOf);
@@ -41,7 +42,9 @@ export async function plansOf(call: Call): Promise<EntityMap[]> {
       plan.points.push({ world: name, entity, at: [at[0], at[1]], isAlarmed: alarmsOf(name, entity).length > 0 });
     };
     eachEntity(view, take, first, first + ROWS_A_TURN);
-  });
+  };
+  // The fleet lists the worlds that cannot be read.
+  await call.worlds.eachSlice(names, visit, () => {});
   for (const plan of plans.values()) {
     plan.points.sort((a, b) => Number(b.isAlarmed) - Number(a.isAlarmed));
     plan.leftOut = plan.points.splice(PLAN_POINTS_MAX).length;

@@ -1,16 +1,20 @@
-import { ALLOWANCES_MAX, COST_A_SECOND, COST_BURST } from "./limits.ts";
+// Token buckets, one for each key.
 
-/** Gives a function that charges a caller, and returns 0; or if the caller cannot pay, the seconds until it can. */
-export function rateLimiter(nowMs: () => number): (caller: string, cost: number) => number {
-  const allowances = new Map<string, { left: number; atMs: number }>();
-  return (caller, cost) => {
+import { ALLOWANCES_MAX } from "./limits.ts";
+
+/** Takes `cost` from a key's bucket, and returns 0; or if it has too little, the seconds until it has enough. */
+export type Charge = (key: string, cost: number) => number;
+
+export function rateLimiter(burst: number, perSecond: number, nowMs: () => number): Charge {
+  const buckets = new Map<string, { left: number; atMs: number }>();
+  return (key, cost) => {
     const atMs = nowMs();
-    const before = allowances.get(caller) ?? { left: COST_BURST, atMs };
-    const left = Math.min(COST_BURST, before.left + ((atMs - before.atMs) * COST_A_SECOND) / 1000);
-    if (left < cost) return Math.ceil((cost - left) / COST_A_SECOND);
-    allowances.delete(caller);
-    allowances.set(caller, { left: left - cost, atMs });
-    if (allowances.size > ALLOWANCES_MAX) allowances.delete(allowances.keys().next().value!);
+    const before = buckets.get(key) ?? { left: burst, atMs };
+    const left = Math.min(burst, before.left + ((atMs - before.atMs) * perSecond) / 1000);
+    if (left < cost) return Math.ceil((cost - left) / perSecond);
+    buckets.delete(key);
+    buckets.set(key, { left: left - cost, atMs });
+    if (buckets.size > ALLOWANCES_MAX) buckets.delete(buckets.keys().next().value!);
     return 0;
   };
 }

@@ -2,17 +2,19 @@
 
 import { setImmediate } from "node:timers/promises";
 import { Malformed } from "../../base/cbor-reader.ts";
+import { HttpError } from "../../base/http-server.ts";
 import { LogFault } from "../../log/fault.ts";
 import type { LiveWorld } from "../../runtime/gateway/live-world.ts";
+import type { PluginContext } from "../../runtime/plugin.ts";
 import { Replica } from "../../runtime/replica.ts";
-import type { Site } from "../../runtime/site.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
-import { readLogNames } from "../../store/store.ts";
 import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
-import { RESTORED_AT_ONCE, ROWS_A_TURN, TURN_MS } from "./limits.ts";
+import { RESTORED_AT_ONCE, ROWS_A_TURN, SEAL_EVERY_MS, SEALS_BURST, TURN_MS } from "./limits.ts";
+import { type Charge, rateLimiter } from "./rates.ts";
 
-export interface View {
+/** It lasts only for the call that it is given to. */
+export interface WorldView {
   name: string;
   world: World;
   names: Names;
@@ -20,85 +22,101 @@ export interface View {
   liveWorld?: LiveWorld;
 }
 
+interface VisitOptions {
+  /** Takes each world whose state cannot be had. By default, that is an error. */
+  onUnreadable?(name: string, reason: string): void;
+  /** A replica need not catch up with the store first. */
+  mayBeOld?: boolean;
+}
+
+/** A replica that is replayed from the store, or with `fault`, why the log's frames cannot be. */
+interface Restored {
+  replica: Replica;
+  fault?: string;
+}
+
+function refuse(name: string, reason: string): never {
+  throw new HttpError(503, `${name}: ${reason}`);
+}
+
 export class Worlds {
-  private readonly site: Site;
+  private readonly context: PluginContext;
   /** For the logs that the hub has not heard since it started, or that another hub owns. */
-  private readonly resting = new Map<string, Replica>();
-  private readonly sealedMs = new Map<string, number>();
+  private readonly restored = new Map<string, Restored>();
+  private readonly chargeSeal: Charge;
 
-  constructor(site: Site) {
-    this.site = site;
-  }
-
-  names(): Promise<string[]> {
-    return readLogNames(this.site.context.store);
+  constructor(context: PluginContext) {
+    this.context = context;
+    this.chargeSeal = rateLimiter(SEALS_BURST, 1000 / SEAL_EVERY_MS, () => context.clock.steadyMs());
   }
 
   async has(name: string): Promise<boolean> {
-    return (await this.site.context.store.logs(name)).length > 0;
+    return (await this.context.store.logs(name)).length > 0;
   }
 
-  liveWorld(name: string): LiveWorld | undefined {
-    return this.site.context.gateway.liveWorld(name);
-  }
-
-  /** The world's time now, if this site runs it and its log keeps up. */
-  liveWorldMs(name: string): number | undefined {
-    return this.site.context.committer.isWorking ? this.liveWorld(name)?.worldMs : undefined;
-  }
-
-  private running(name: string): View | undefined {
-    const liveWorld = this.liveWorld(name);
+  private inMemory(name: string): WorldView | undefined {
+    const liveWorld = this.context.gateway.liveWorld(name);
     if (liveWorld) return { name, liveWorld, world: liveWorld.world, names: liveWorld.recorder.roster.names };
-    const world = this.site.context.hub.worldOf(name);
+    const world = this.context.hub.worldOf(name);
     return world && { name, world, names: new Names(name) };
   }
 
-  private async restore(name: string, record: LogRecord): Promise<Replica> {
-    const { packs, store } = this.site.context;
-    const kept = this.resting.get(name);
-    if (kept?.record.serial === record.serial && kept.record.frames === record.frames) return kept;
-    await packs.load(await store.packs(record));
+  private forget(name: string): void {
+    this.restored.get(name)?.replica.dispose();
+    this.restored.delete(name);
+  }
+
+  private async restore(record: LogRecord): Promise<Restored> {
+    const { packs, store } = this.context;
+    const kept = this.restored.get(record.device);
+    if (kept?.replica.record.serial === record.serial && kept.replica.record.frames === record.frames) return kept;
     const replica = new Replica(record, packs.kernels);
     // A segment can be a million readings, and SQLite answers without giving ingest a turn.
     const frames: Store["frames"] = (...page) => setImmediate().then(() => store.frames(...page));
-    await replica.catchUp({ ...store, frames }, record).catch((error) => {
+    let fault: string | undefined;
+    try {
+      await packs.load(await store.packs(record));
+      await replica.catchUp({ ...store, frames }, record);
+    } catch (error) {
       replica.dispose();
-      // A damaged log's alarms are still listed, and verifying it names the fault. Any other error may pass.
-      if (!(error instanceof LogFault || error instanceof Malformed)) throw error;
-    });
-    this.resting.get(name)?.dispose();
-    this.resting.set(name, replica);
-    return replica;
+      const { message } = error as Error;
+      // Only damage is remembered. Any other error may pass, so the next request tries again.
+      if (!(error instanceof LogFault || error instanceof Malformed))
+        return { replica, fault: `Its log cannot be read (${message}). Check the store, and try again.` };
+      fault = `Its log cannot be replayed (${message}). Verify it, or restore a backup.`;
+    }
+    this.forget(record.device);
+    this.restored.set(record.device, { replica, fault });
+    return { replica, fault };
   }
 
   /** Across a network, a small log's time goes in waiting for the database, so several wait together. */
   private async restoreAhead(names: string[], newest: Map<string, LogRecord>): Promise<void> {
-    if (!this.site.context.store.sharing) return;
-    const cold = names.filter((name) => !this.resting.has(name) && !this.running(name));
-    await Promise.all(cold.map((name) => this.restore(name, newest.get(name)!)));
+    if (!this.context.store.sharing) return;
+    const cold = names.filter((name) => !this.restored.has(name) && !this.inMemory(name));
+    await Promise.all(cold.map((name) => this.restore(newest.get(name)!)));
   }
 
   private async newestLogs(names: string[]): Promise<Map<string, LogRecord>> {
-    const records = await this.site.context.store.logs(names.length === 1 ? names[0] : undefined);
+    const records = await this.context.store.logs(names.length === 1 ? names[0] : undefined);
     return new Map(records.map((record) => [record.device, record]));
   }
 
-  /** A view lasts only for the call. A log that cannot be replayed is left out. */
-  async each(names: string[], look: (view: View) => void, { mayBeOld = false } = {}): Promise<void> {
+  async each(names: string[], visit: (view: WorldView) => void, options: VisitOptions = {}): Promise<void> {
+    const { onUnreadable = refuse, mayBeOld } = options;
     let turnMs = performance.now();
     let newest: Map<string, LogRecord> | undefined;
     for (const [i, name] of names.entries()) {
-      const view = this.running(name);
+      const view = this.inMemory(name);
       if (view) {
-        this.resting.get(name)?.dispose();
-        this.resting.delete(name);
-        look(view);
+        this.forget(name);
+        visit(view);
       } else {
         newest ??= await this.newestLogs(names);
-        if (!this.resting.has(name)) await this.restoreAhead(names.slice(i, i + RESTORED_AT_ONCE), newest);
-        const { world } = (mayBeOld && this.resting.get(name)) || (await this.restore(name, newest.get(name)!));
-        if (world) look({ name, world, names: new Names(name) });
+        if (!this.restored.has(name)) await this.restoreAhead(names.slice(i, i + RESTORED_AT_ONCE), newest);
+        const { replica, fault } = (mayBeOld && this.restored.get(name)) || (await this.restore(newest.get(name)!));
+        if (replica.world) visit({ name, world: replica.world, names: new Names(name) });
+        else onUnreadable(name, fault ?? "Its log has just changed. Try again.");
       }
       if (performance.now() - turnMs < TURN_MS) continue;
       await setImmediate();
@@ -107,27 +125,32 @@ export class Worlds {
   }
 
   /** As `each`, but once for each `ROWS_A_TURN` of a world's entities, from the index `first`. */
-  async eachSlice(names: string[], look: (view: View, first: number) => void): Promise<void> {
+  async eachSlice(
+    names: string[],
+    visit: (view: WorldView, first: number) => void,
+    onUnreadable: VisitOptions["onUnreadable"],
+  ): Promise<void> {
     for (let first = 0, left = names; left.length > 0; first += ROWS_A_TURN) {
       const larger: string[] = [];
-      const lookOn = (view: View): void => {
-        look(view, first);
+      const visitSlice = (view: WorldView): void => {
+        visit(view, first);
         if (view.world.used > first + ROWS_A_TURN) larger.push(view.name);
       };
-      await this.each(left, lookOn, { mayBeOld: first > 0 });
+      await this.each(left, visitSlice, { onUnreadable, mayBeOld: first > 0 });
       left = larger;
       await setImmediate();
     }
   }
 
-  /** Puts the world's newest readings where history can see them, unless that was done within `everyMs`. */
-  async seal(name: string, everyMs = 0): Promise<void> {
-    const { committer } = this.site.context;
-    const world = this.liveWorld(name)?.world;
-    if (!world || world.isSealed || !committer.isWorking) return;
-    if (performance.now() - (this.sealedMs.get(name) ?? Number.NEGATIVE_INFINITY) < everyMs) return;
-    this.sealedMs.set(name, performance.now());
-    world.seal();
-    await committer.flush();
+  /** Puts the newest readings of these worlds in stored frames, for each that has not used up its allowance of seals. */
+  async seal(names: string[]): Promise<void> {
+    const { gateway, committer } = this.context;
+    if (!committer.isWorking) return;
+    const open = names.flatMap((name) => {
+      const world = gateway.liveWorld(name)?.world;
+      return world && !world.isSealed && !world.trap && this.chargeSeal(name, 1) === 0 ? [world] : [];
+    });
+    for (const world of open) world.seal();
+    if (open.length > 0) await committer.flush();
   }
 }

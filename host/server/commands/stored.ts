@@ -3,6 +3,7 @@
 import { signingKey } from "../../airlock/keys.ts";
 import { suggest } from "../../axion/syntax/place.ts";
 import { OrixError, UsageError } from "../../base/errors.ts";
+import type { Preview, StoredLogOrigin } from "../../history/source/source.ts";
 import { readCheckpoint } from "../../log/node/baseline.ts";
 import { archive } from "../../plugins/checkpoints/archive.ts";
 import { parseTime } from "../../readings/time/times.ts";
@@ -45,24 +46,50 @@ async function onlyName(store: Store): Promise<string> {
   throw new UsageError(`Name a world or device after the configuration: ${names.slice(0, 20).join(", ")}${more}.`);
 }
 
-/** The latest log of that name (by default, the store's only one), or the one with `serial`. A running server first seals what it has taken. */
+/** The latest log of that name (by default, the store's only one), or the one with `serial`. */
+async function findLog(store: Store, given?: string, serial?: number): Promise<{ logs: LogRecord[]; log: LogRecord }> {
+  const name = given ?? (await onlyName(store));
+  const logs = await findLogs(store, name);
+  const log = logs.findLast((each) => serial === undefined || each.serial === serial);
+  if (!log) throw new OrixError(`"${name}" has logs 1 to ${logs.length}. Give one of those as --serial.`);
+  return { logs, log };
+}
+
+/** As `findLog`, with all its readings in frames: a running server first seals what it has taken. */
 export async function currentLog(
   store: Store,
   data: string,
-  given: string | undefined,
+  name: string | undefined,
   serial?: number,
 ): Promise<{ logs: LogRecord[]; log: LogRecord; tail: Awaited<ReturnType<typeof unsealedOf>> }> {
   const unlock = lockFolder(data, 0);
   try {
     if (!unlock) await administer(data, "seal");
-    const name = given ?? (await onlyName(store));
-    const logs = await findLogs(store, name);
-    const log = logs.findLast((each) => serial === undefined || each.serial === serial);
-    if (!log) throw new OrixError(`"${name}" has logs 1 to ${logs.length}. Give one of those as --serial.`);
-    return { logs, log, tail: unlock ? await unsealedOf(store, log) : [] };
+    const found = await findLog(store, name, serial);
+    return { ...found, tail: unlock ? await unsealedOf(store, found.log) : [] };
   } finally {
     unlock?.();
   }
+}
+
+/** As `findLog`, for a history. Its newest readings come as a preview, from a running server or from the journal. */
+export async function historyOrigin(
+  store: Store,
+  data: string,
+  name?: string,
+  serial?: number,
+): Promise<StoredLogOrigin> {
+  if (!isServed(data)) {
+    const { log, tail } = await currentLog(store, data, name, serial);
+    return { store, log, preview: async () => ({ first: log.frames, frames: tail.map(({ bytes }) => bytes) }) };
+  }
+  const { log } = await findLog(store, name, serial);
+  async function preview(): Promise<Preview | undefined> {
+    if (!isServed(data)) return undefined;
+    const { first, frames } = await administer(data, "preview", log);
+    return { first, frames: frames.map((frame) => Buffer.from(frame, "base64")) };
+  }
+  return { store, log, preview };
 }
 
 export interface Archived {

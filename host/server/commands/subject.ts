@@ -58,13 +58,9 @@ export async function withHistory<Result>(
   job: (history: History) => Promise<Result>,
 ): Promise<Result> {
   if (!isStored(subject)) return ask(subject.path, job, { cacheFolder: join(orixHome(), "surveys") });
-  const [{ currentLog }, { placeOf }] = await Promise.all([import("./stored.ts"), import("../config/place.ts")]);
+  const [{ historyOrigin }, { placeOf }] = await Promise.all([import("./stored.ts"), import("../config/place.ts")]);
   const { data, location } = await placeOf(subject.path);
-  return withStore(location, async (store) => {
-    const { log, tail } = await currentLog(store, data, subject.name, subject.serial);
-    // After a crash the last readings are only in the journal, from which an archive takes them.
-    return tail.length > 0 ? withFile(subject, (file) => ask(file, job)) : ask({ store, log }, job);
-  });
+  return withStore(location, async (store) => ask(await historyOrigin(store, data, subject.name, subject.serial), job));
 }
 
 export interface PrintOptions extends Omit<ReportQuery, "verification" | "isSignedNow"> {

@@ -3,25 +3,13 @@
 import * as z from "zod";
 import type { Moment } from "../../../history/answers.ts";
 import { difference, explanation, loggedNote, moment, outline, series } from "../../../history/answers.ts";
-import type { History } from "../../../history/history.ts";
 import { BUCKETS_MAX } from "../../../history/limits.ts";
 import { event } from "../../../world/answers.ts";
 import { listEvents } from "../events.ts";
-import { PLOT_SEAL_MS } from "../limits.ts";
 import { type Call, count, entity, period, type Route, route, text, time, world } from "../route.ts";
 
 const READ = { method: "GET", role: "viewer", cost: 2 } as const;
 const at = time("The moment, by default the present");
-
-async function ask<Answer>(
-  call: Call,
-  name: string,
-  question: (history: History) => Promise<Answer>,
-  sealMs = 0,
-): Promise<Answer> {
-  await call.worlds.seal(name, sealMs);
-  return call.histories.ask(name, question);
-}
 
 /** A group that the token has is decrypted. Any other stays as it is in the log. */
 async function revealed(moment: Moment, name: string, { grant, histories, reveal }: Call): Promise<Moment> {
@@ -58,7 +46,8 @@ export const PAST_ROUTES: Route[] = [
       step: z.coerce.number().int().min(-1000).max(1000).describe("Then go so many ticks on, or back").optional(),
     },
     gives: moment,
-    answer: async (given, call) => revealed(await ask(call, given.world, (h) => h.state(given)), given.world, call),
+    answer: async (given, call) =>
+      revealed(await call.histories.ask(given.world, (h) => h.state(given)), given.world, call),
   }),
   route({
     ...READ,
@@ -68,7 +57,7 @@ export const PAST_ROUTES: Route[] = [
     summary: "What changed between two moments",
     gives: difference,
     answer: ({ world: name, from, to, entity: only }, call) =>
-      ask(call, name, async (h) => h.diff({ at: from ?? (await h.outline()).fromMs }, { at: to }, only)),
+      call.histories.ask(name, async (h) => h.diff({ at: from ?? (await h.outline()).fromMs }, { at: to }, only)),
   }),
   route({
     ...READ,
@@ -78,8 +67,10 @@ export const PAST_ROUTES: Route[] = [
     takes: { world, entity, rule: text("Only this rule").optional(), at },
     gives: z.array(explanation),
     answer: (given, call) => {
-      const liveWorldMs = call.worlds.liveWorldMs(given.world);
-      return ask(call, given.world, (history) => history.why({ ...given, liveWorldMs }));
+      const { committer, gateway } = call.context;
+      // While the store fails, the log may lack inputs from before now.
+      const liveWorldMs = committer.isWorking ? gateway.liveWorld(given.world)?.worldMs : undefined;
+      return call.histories.ask(given.world, (history) => history.why({ ...given, liveWorldMs }));
     },
   }),
   route({
@@ -95,7 +86,7 @@ export const PAST_ROUTES: Route[] = [
       buckets: count(BUCKETS_MAX, "The plot's width in pixels").optional(),
     },
     gives: series,
-    answer: (given, call) => ask(call, given.world, (history) => history.series(given), PLOT_SEAL_MS),
+    answer: (given, call) => call.histories.ask(given.world, (history) => history.series(given)),
   }),
   route({
     ...READ,
@@ -106,7 +97,7 @@ export const PAST_ROUTES: Route[] = [
     summary: "The events of a period, with the site's own. Those about a whole site or gateway are under its name",
     gives: z.array(event),
     answer: (given, call) =>
-      listEvents(given, call, () => ask(call, given.world, (history) => history.events(given), PLOT_SEAL_MS)),
+      listEvents(given, call, () => call.histories.ask(given.world, (history) => history.events(given))),
   }),
   route({
     ...READ,

@@ -112,7 +112,7 @@ export const PRESENT_ROUTES: Route[] = [
     },
     gives: done,
     async answer({ world: name, ...note }, call) {
-      if (!call.worlds.liveWorld(name))
+      if (!call.context.gateway.liveWorld(name))
         throw new HttpError(409, `Only ${name} itself can write its log. Add the note there.`);
       if (note.entity !== undefined) await entityOf({ world: name, entity: note.entity }, call);
       await commitNote(call, name, { ...note, who: call.grant.name });

@@ -37,7 +37,7 @@ async function ask(
 ): Promise<QueryAnswer> {
   // A site or gateway has events of its own under its name, which is no world's.
   const names = [...new Set([...(await visible()), ...(await readLogsWithRecords(store)).filter(mayRead)])];
-  for (const name of names) await worlds.seal(name);
+  await worlds.seal(names);
   const [location, hasAll] = [locationOf(config), grant.worlds.includes("*")];
   const tables = tablesOf(config.data, location, grant.worlds);
   return jobs.run(async () => {
@@ -53,7 +53,7 @@ async function order<Name extends keyof Downloads & string, Answer>(
   { config, jobs, worlds }: Call,
   use: (result: Awaited<ReturnType<Downloads[Name]>>) => Answer | Promise<Answer>,
 ): Promise<Answer> {
-  await worlds.seal(given.world);
+  await worlds.seal([given.world]);
   const scratch = await mkdtemp(join(config.data, "scratch-"));
   try {
     const argument: Order = { ...given, data: config.data, location: locationOf(config), scratch };
@@ -73,7 +73,7 @@ function sender({ response }: Call): (path: string) => Promise<void> {
 }
 
 async function reachOf(call: Call, name: string, query: Parameters<History["reach"]>[0]): Promise<FrameRange> {
-  await call.worlds.seal(name);
+  await call.worlds.seal([name]);
   return call.histories.ask(name, (history) => history.reach(query));
 }
 
