@@ -12,7 +12,9 @@ import { refuseNewer } from "./migrations/migration.ts";
 import { openSession } from "./postgres/driver.ts";
 import { readFormat } from "./postgres/schema.ts";
 import type { PostgresSession } from "./postgres/session.ts";
+import { Connection } from "./sqlite/connection.ts";
 import { connect, readCurrent, tablesIn } from "./sqlite/file.ts";
+import { REDO_FACT } from "./sqlite/redo-log.ts";
 
 type Row = Parameter[];
 
@@ -25,20 +27,18 @@ interface Side {
 }
 
 function sqliteSide(database: Sqlite.Database): Side {
+  const connection = new Connection(database);
   return {
     async *pages(table: string): AsyncGenerator<Row[]> {
       const page: Row[] = [];
-      for (const row of database.prepare(`select * from ${table}`).raw().iterate()) {
+      // A crash leaves this fact, which in a later backup would say that a redo log is missing.
+      const filter = table === "facts" ? ` where name <> '${REDO_FACT}'` : "";
+      for (const row of database.prepare(`select * from ${table}${filter}`).raw().iterate()) {
         if (page.push(row as Row) === COPY_ROWS) yield page.splice(0);
       }
       if (page.length) yield page;
     },
-    async run(writes: Write[]): Promise<void> {
-      for (const { sql, rows } of writes) {
-        const statement = database.prepare(sql);
-        for (const row of rows) statement.run(row);
-      }
-    },
+    run: async (writes) => connection.run(writes),
   };
 }
 

@@ -285,6 +285,16 @@ test("every table is copied there and back; a copy that is cut off leaves nothin
   await expect(copyToPostgres(path, wire.location)).rejects.toThrow(/already holds a store that differs/);
 });
 
+test("a store that is moved after a crash gives backups that need no redo log", async () => {
+  const [path, backup] = ["crashed", "crashed-backup"].map((name) => join(folder, `${name}.sqlite`));
+  const change = { ...logOf("a"), bases: [] };
+  await (await opened({ path }, { hasRedoLog: true })).commit([change]);
+  const moved = await postgres.database();
+  await copyToPostgres(path, moved);
+  await copyToSqlite(moved, backup);
+  expect(await (await opened({ path: backup }, { hasRedoLog: true })).logs()).toEqual([change.record]);
+});
+
 test("a released file is moved without being changed, and a backup of an older database keeps its format", async () => {
   const [released, path] = ["tests/fixtures/sets/0.1.0/hub/data/orix.sqlite", join(folder, "released.sqlite")];
   copyFileSync(released, path);

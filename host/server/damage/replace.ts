@@ -75,6 +75,13 @@ async function finish(draft: string, { worlds }: Config, lost: string[] | undefi
   }
 }
 
+/** It sorts after all others, even if the clock has stepped back, as it may at the power cut that did the damage. */
+function newKeptFolder(data: string): string {
+  const folder = join(data, DAMAGED_PREFIX + new Date().toISOString().replaceAll(":", ""));
+  const last = keptFolders(data).at(-1) ?? "";
+  return folder > last ? folder : `${last}+`;
+}
+
 /** If it is interrupted, the next start finds the store still damaged, or missing beside its finished draft. */
 function swap(data: string, draft: string): void {
   const [path, kept] = [join(data, STORE_FILE), keptFolders(data).at(-1)!];
@@ -97,7 +104,7 @@ export async function replaceDamaged(config: Config, hasRoom: boolean): Promise<
     const bytes = statSync(path, { throwIfNoEntry: false })?.size;
     const lost = bytes ? salvage(path, draft, hasRoom ? [] : HISTORY_TABLES) : undefined;
     const logs = await finish(draft, config, lost);
-    const kept = join(data, DAMAGED_PREFIX + new Date().toISOString().replaceAll(":", ""));
+    const kept = newKeptFolder(data);
     const state = bytes === undefined ? "missing" : bytes === 0 ? "empty" : "unreadable";
     const cause = lost
       ? `${path} was damaged, and has been salvaged${hasRoom ? "" : " without its history, for want of room"}. ${describe(lost, logs)}`

@@ -10,7 +10,7 @@ import { saveFact } from "../facts.ts";
 import { MIGRATION_WAIT_MS } from "../limits.ts";
 import { type Migration, migrationFailed, refuseNewer, statementsFrom, usedByOlder } from "../migrations/migration.ts";
 import { asDamage, Connection, codeOf, Database } from "./connection.ts";
-import { applyRedo, catchUp, REDO_FACT, readRedoFile } from "./redo-log.ts";
+import { applyRecords, catchUp, REDO_FACT, readRedoFile, waitingRecords } from "./redo-log.ts";
 
 /** Writes go to the ends of tables, so a small cache is as fast as a large one. */
 const CACHE_KIB = 1024;
@@ -101,7 +101,7 @@ export function copyFile(from: string, to: string): void {
     database.close();
     database = new Database(to);
     const copy = new Connection(database);
-    applyRedo(copy, redo);
+    applyRecords(copy, waitingRecords(copy, redo));
     copy.run([saveFact(REDO_FACT, undefined)]);
   } catch (error) {
     throw asDamage(from, error);

@@ -14,7 +14,7 @@ import { decodeCbor, encodeCbor } from "../../pack/cbor.ts";
 import type { Write } from "../driver.ts";
 import { saveFact } from "../facts.ts";
 import { REDO_BLOCK_BYTES, REDO_BLOCKS } from "../limits.ts";
-import type { Connection } from "./connection.ts";
+import { type Connection, codeOf, Database } from "./connection.ts";
 
 export const REDO_FACT = "redo";
 const HEADER_BYTES = 16;
@@ -79,18 +79,39 @@ export function readRedoFile(path: string): Buffer | undefined {
   return unlessMissing(() => readFileSync(redoPathOf(path)));
 }
 
-/** `file` is the redo log's bytes. */
-export function applyRedo(connection: Connection, file: Buffer | undefined): void {
-  connection.transaction(() => {
-    const first = readUnapplied(connection);
-    if (!file || first === undefined) return;
-    let next = first;
-    for (let record = recordAt(file, next); record; record = recordAt(file, next)) {
-      connection.run(record.writes);
-      next = record.next;
-    }
-    if (next !== first) connection.run([saveFact(REDO_FACT, next)]);
-  });
+/** The records of `file`, the redo log's bytes, that the database lacks. */
+export function waitingRecords(connection: Connection, file: Buffer | undefined): RedoRecord[] {
+  const first = readUnapplied(connection);
+  if (!file || first === undefined) return [];
+  const records: RedoRecord[] = [];
+  for (let record = recordAt(file, first); record; record = recordAt(file, record.next)) records.push(record);
+  return records;
+}
+
+/** Within a transaction. A record has been acknowledged, so a database that refuses it is damaged. */
+export function runRecord(connection: Connection, { writes }: RedoRecord): void {
+  try {
+    connection.run(writes);
+  } catch (error) {
+    if (!codeOf(error).startsWith("SQLITE_CONSTRAINT")) throw error;
+    throw new Database.SqliteError(`it conflicts with its redo log (${(error as Error).message})`, "SQLITE_CORRUPT");
+  }
+}
+
+/** Applies those that no other process has. On a full disk, the write-ahead log may have room for only one at a time. */
+export function applyRecords(connection: Connection, records: RedoRecord[]): void {
+  try {
+    connection.transaction(() => {
+      const unapplied = readUnapplied(connection);
+      const first = records.findIndex(({ sequence }) => sequence === unapplied);
+      if (first < 0) return;
+      for (const record of records.slice(first)) runRecord(connection, record);
+      connection.run([saveFact(REDO_FACT, records.at(-1)!.next)]);
+    });
+  } catch (error) {
+    if (codeOf(error) !== "SQLITE_FULL" || records.length < 2) throw error;
+    for (const record of records) applyRecords(connection, [record]);
+  }
 }
 
 /** Applies the records that wait. If none does, it costs one small read. */
@@ -104,7 +125,7 @@ export function catchUp(connection: Connection, path: string): void {
   } finally {
     closeSync(file);
   }
-  if (header.readDoubleLE(8) === sequence) applyRedo(connection, readRedoFile(path));
+  if (header.readDoubleLE(8) === sequence) applyRecords(connection, waitingRecords(connection, readRedoFile(path)));
 }
 
 /** After `catchUp`, with no server running: whether the file is gone, or has records beyond a damaged one. */

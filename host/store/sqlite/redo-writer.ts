@@ -2,7 +2,7 @@
 // the database, in one transaction with the records that wait.
 
 import { randomInt } from "node:crypto";
-import { closeSync, fdatasyncSync, openSync, rmSync, statfsSync, writeSync } from "node:fs";
+import { closeSync, fdatasyncSync, openSync, rmSync, statfsSync, statSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { syncFolder } from "../../airlock/lock.ts";
 import { APPEND_BLOB, CLEAR_BLOBS } from "../append-log.ts";
@@ -11,8 +11,9 @@ import { saveFact } from "../facts.ts";
 import { SAVE_ACKNOWLEDGED } from "../forwarding.ts";
 import { REDO_BLOCK_BYTES, REDO_BLOCKS, REDO_RECORD_BLOCKS_MAX, REDO_ROOM_BYTES } from "../limits.ts";
 import { ADD_FRAME, READ_FRAMES, SAVE_RECORD, type StoredFrame } from "../store.ts";
-import type { Connection } from "./connection.ts";
+import { type Connection, codeOf } from "./connection.ts";
 import {
+  applyRecords,
   encodeRecord,
   offsetOf,
   REDO_FACT,
@@ -20,6 +21,7 @@ import {
   readsRedone,
   readUnapplied,
   redoPathOf,
+  runRecord,
 } from "./redo-log.ts";
 
 /** They are acknowledged before the database has seen them, so none may depend on what another process writes. */
@@ -44,11 +46,13 @@ export class RedoWriter {
   /** A random start keeps the records of other runs from matching. */
   private next = randomInt(2 ** 47);
   private pending: RedoRecord[] = [];
+  /** A transaction whose sync failed can still show after a crash, and would hide the records that came after it. */
+  private hasFailed = false;
 
   /** The records of an earlier run must have been applied. */
   constructor(connection: Connection, path: string) {
     this.connection = connection;
-    this.path = redoPathOf(path);
+    this.path = path;
   }
 
   /** On a disk that is nearly full it gives false, and commits go to the database. */
@@ -58,7 +62,8 @@ export class RedoWriter {
       const { bavail, bsize } = statfsSync(dirname(this.path));
       if (bavail * bsize < REDO_ROOM_BYTES) return false;
       this.connection.transaction(() => this.connection.run([saveFact(REDO_FACT, undefined)]));
-      file = openSync(this.path, "w", 0o600);
+      // Whoever may read the database must be able to read this too.
+      file = openSync(redoPathOf(this.path), "w", statSync(this.path).mode);
       writeSync(file, this.buffer.fill(0), 0, REDO_BLOCK_BYTES, 0);
       fdatasyncSync(file);
       syncFolder(dirname(this.path));
@@ -70,16 +75,25 @@ export class RedoWriter {
     return this.file !== undefined;
   }
 
+  private writeRecord(bytes: number): boolean {
+    try {
+      if (writeSync(this.file!, this.buffer, 0, bytes, offsetOf(this.next)) < bytes) return false;
+      fdatasyncSync(this.file!);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
   private append(writes: Write[]): boolean {
     const { buffer, next: sequence } = this;
     const blocks = encodeRecord(buffer, sequence, writes);
     const next = sequence + blocks;
     if (blocks === 0 || next - (this.pending[0]?.sequence ?? sequence) > REDO_BLOCKS) return false;
-    const bytes = blocks * REDO_BLOCK_BYTES;
-    try {
-      if (writeSync(this.file!, buffer, 0, bytes, offsetOf(sequence)) < bytes) return false;
-      fdatasyncSync(this.file!);
-    } catch {
+    if (!this.writeRecord(blocks * REDO_BLOCK_BYTES)) {
+      // It may be readable all the same, and must not be applied if the commit fails.
+      buffer.fill(0);
+      this.writeRecord(REDO_BLOCK_BYTES);
       return false;
     }
     this.pending.push({ sequence, next, writes });
@@ -87,25 +101,34 @@ export class RedoWriter {
     return true;
   }
 
-  /** Applies the records that no other process has, and then `writes`. */
-  private apply(writes: Write[]): void {
+  /** Applies the records that no other process has, and then `writes`, whose own record may just have failed. */
+  private apply(writes: Write[], mayHaveRecord = false): void {
     const { connection, file } = this;
     // The numbers that are skipped are those of a record whose write failed, if there is one.
     const next = this.next + REDO_RECORD_BLOCKS_MAX;
-    connection.transaction(() => {
+    const job = (): void => {
       const unapplied = file === undefined ? 0 : (readUnapplied(connection) ?? 0);
-      for (const record of this.pending) if (record.sequence >= unapplied) connection.run(record.writes);
+      for (const record of this.pending) if (record.sequence >= unapplied) runRecord(connection, record);
       // If another process has applied that failed record, `writes` are in the database already.
-      if (unapplied <= this.next || !isRoutine(writes)) connection.run(writes);
+      if (!mayHaveRecord || unapplied <= this.next) connection.run(writes);
       if (file !== undefined) connection.run([saveFact(REDO_FACT, next)]);
-    });
+    };
+    this.hasFailed = true;
+    try {
+      connection.transaction(job);
+    } catch (error) {
+      if (codeOf(error) !== "SQLITE_FULL" || this.pending.length === 0) throw error;
+      applyRecords(connection, this.pending);
+      connection.transaction(job);
+    }
+    this.hasFailed = false;
     this.pending = [];
     this.next = next;
   }
 
   commit(writes: Write[]): void {
-    const isAppended = isRoutine(writes) && (this.file !== undefined || this.open()) && this.append(writes);
-    if (!isAppended) this.apply(writes);
+    const mayAppend = !this.hasFailed && isRoutine(writes) && (this.file !== undefined || this.open());
+    if (!mayAppend || !this.append(writes)) this.apply(writes, mayAppend);
   }
 
   query<Row>(sql: string, parameters: Parameter[]): Row[] {
@@ -133,15 +156,14 @@ export class RedoWriter {
 
   /** Leaves the database complete. If it cannot be written, the file stays for the next start. */
   close(): void {
-    if (this.file === undefined) return;
     try {
       this.apply([]);
       this.connection.transaction(() => this.connection.run([saveFact(REDO_FACT, undefined)]));
-      rmSync(this.path, { force: true });
+      rmSync(redoPathOf(this.path), { force: true });
     } catch {
       // Nothing is lost: the records are on disk.
     }
-    closeSync(this.file);
+    if (this.file !== undefined) closeSync(this.file);
     this.file = undefined;
   }
 }

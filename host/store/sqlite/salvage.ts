@@ -8,7 +8,7 @@ import { MIGRATIONS } from "../migrations/all.ts";
 import { refuseNewer } from "../migrations/migration.ts";
 import { Connection, codeOf, Database } from "./connection.ts";
 import { connect, formatOf, tablesIn } from "./file.ts";
-import { applyRedo, hasLostRecords, REDO_FACT, readRedoFile } from "./redo-log.ts";
+import { applyRecords, hasLostRecords, REDO_FACT, readRedoFile, waitingRecords } from "./redo-log.ts";
 
 /** Stands for the redo log among the names of tables. */
 export const REDO_LOG = "redo log";
@@ -43,12 +43,8 @@ function nextReadable(select: Sqlite.Statement, failed: number): number | undefi
 function copyTable(from: Sqlite.Database, to: Sqlite.Database, table: string): boolean {
   const select = attempt(() => from.prepare(`select rowid, * from ${table} where rowid >= ? order by rowid`).raw());
   if (!select) return false;
-  const insert = to.prepare(
-    `insert into ${table} values (${select
-      .columns()
-      .slice(1)
-      .map(() => "?")})`,
-  );
+  const [_rowid, ...columns] = select.columns();
+  const insert = to.prepare(`insert into ${table} values (${columns.map(() => "?")})`);
   let isWhole = true;
   let next: number | undefined = 0;
   const copyRest = (): true => {
@@ -75,15 +71,16 @@ function copyLogNames(from: Sqlite.Database, to: Sqlite.Database): void {
   for (const row of attempt(() => from.prepare(select).all()) ?? []) attempt(() => insert.run(row));
 }
 
-/** Whether every record was applied. */
+/** Applies the records up to the first that is refused, and says whether that was all of them. */
 function copyRedoLog(to: Sqlite.Database, path: string): boolean {
   const connection = new Connection(to);
-  const isWhole = attempt(() => {
-    applyRedo(connection, readRedoFile(path));
-    return !hasLostRecords(connection, path);
+  const records = waitingRecords(connection, readRedoFile(path));
+  attempt(() => {
+    for (const record of records) applyRecords(connection, [record]);
   });
+  const isWhole = !hasLostRecords(connection, path);
   connection.run([saveFact(REDO_FACT, undefined)]);
-  return isWhole === true;
+  return isWhole;
 }
 
 /** Gives the tables that have lost rows, or undefined if nothing can be read. The new file has the old one's format. */
@@ -99,8 +96,9 @@ export function salvage(path: string, toPath: string, skipped: string[]): string
     to.exec("pragma foreign_keys = off; pragma journal_mode = delete; begin");
     const lost = tablesIn(to).filter((table) => skipped.includes(table) || !copyTable(from, to!, table));
     if (lost.includes("logs")) copyLogNames(from, to);
+    if (!copyRedoLog(to, path)) lost.push(REDO_LOG);
     to.exec("commit");
-    return copyRedoLog(to, path) ? lost : [...lost, REDO_LOG];
+    return lost;
   } finally {
     from?.close();
     to?.close();

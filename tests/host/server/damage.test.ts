@@ -253,3 +253,13 @@ test("a store that cannot be salvaged ends the start with the cause and the reme
   await expect(serve(prepared)).rejects.toThrow(/is damaged, and cannot be salvaged: .* restore a backup/);
   expect(fs.readFileSync(path).equals(before)).toBe(true);
 });
+
+test("a salvage after the clock has stepped back leaves an earlier one's files alone, and tells of its own", async () => {
+  restore();
+  const earlier = join(data, "damaged-9999-01-01T000000.000Z");
+  fs.mkdirSync(earlier);
+  fs.writeFileSync(join(earlier, "orix.sqlite"), "earlier");
+  fs.truncateSync(path, 0);
+  expect(await goesOn(await started())).toContain("was empty");
+  expect(fs.readFileSync(join(earlier, "orix.sqlite"), "utf8")).toBe("earlier");
+});

@@ -1,12 +1,39 @@
-import { copyFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { AppendLog } from "../../../host/store/append-log.ts";
+import { StoreDamaged } from "../../../host/store/driver.ts";
 import { readFact, saveFact } from "../../../host/store/facts.ts";
 import { REDO_BLOCK_BYTES, REDO_BLOCKS } from "../../../host/store/limits.ts";
+import { Connection, Database } from "../../../host/store/sqlite/connection.ts";
 import { copyFile } from "../../../host/store/sqlite/file.ts";
+import { salvage } from "../../../host/store/sqlite/salvage.ts";
 import { scratchFolder } from "../../worlds.ts";
 import { logOf, NEXT_FORMAT, opened } from "./suite.ts";
+
+const disk = vi.hoisted(() => ({ failsToSync: false }));
+vi.mock("node:fs", async (original) => {
+  const fs = await original<typeof import("node:fs")>();
+  function fdatasyncSync(file) {
+    if (disk.failsToSync) throw new Error("EIO");
+    fs.fdatasyncSync(file);
+  }
+  return { ...fs, fdatasyncSync };
+});
+
+/** Has `around` called in place of a method of each connection, until the test ends or the result is called. */
+function intercept(method, around) {
+  const real = Connection.prototype[method];
+  const spy = vi.spyOn(Connection.prototype, method).mockImplementation(function (argument) {
+    around(() => real.call(this, argument));
+  });
+  onTestFinished(() => spy.mockRestore());
+  return () => spy.mockRestore();
+}
+
+function fail(code) {
+  throw new Database.SqliteError(code, code);
+}
 
 const folder = scratchFolder();
 let files = 0;
@@ -102,4 +129,76 @@ test("a clean stop leaves the database complete, even if the redo log has been d
     undefined,
     false,
   ]);
+});
+
+test("a commit that fails on a failing disk leaves no record for another process to apply", async () => {
+  const { path, append } = await gateway();
+  await append(blobOf(0));
+  disk.failsToSync = true;
+  const mend = intercept("transaction", () => fail("SQLITE_IOERR_WRITE"));
+  await expect(append(blobOf(1))).rejects.toThrow("IOERR");
+  disk.failsToSync = false;
+  mend();
+  expect(await blobsIn(await opened({ path }))).toEqual(blobsOf(1));
+});
+
+test("a transaction that is reported as failed, yet is on disk, hides no later commit", async () => {
+  const { path, store, append } = await gateway();
+  await append(blobOf(0));
+  const mend = intercept("transaction", (run) => [run(), fail("SQLITE_IOERR_FSYNC")]);
+  await expect(store.commit([], [saveFact("f", 1)])).rejects.toThrow("IOERR");
+  mend();
+  await append(blobOf(1));
+  await append(blobOf(2));
+  expect(await blobsIn(await opened(crashed(path)))).toEqual(blobsOf(3));
+});
+
+test("on a disk with room only for small transactions, the records that wait hold up no alarm and no start", async () => {
+  const { path, store, append } = await gateway();
+  for (const blob of blobsOf(20)) await append(blob);
+  const left = crashed(path);
+  let runs = 0;
+  intercept("transaction", (run) => {
+    runs = 0;
+    run();
+  });
+  intercept("run", (run) => (++runs > 3 ? fail("SQLITE_FULL") : run()));
+  await append(blobOf(20), saveFact("f", 1));
+  expect([await blobsIn(store), await blobsIn(await opened(left))]).toEqual([blobsOf(21), blobsOf(20)]);
+});
+
+test("a record that the database refuses is damage, and the salvage keeps those before it", async () => {
+  const { path, store, append } = await gateway();
+  for (const blob of blobsOf(3)) await append(blob);
+  await store.commit([], new AppendLog("j").append(blobOf(9)));
+  const [left, salvaged] = [crashed(path), newPath()];
+  await expect(opened(left)).rejects.toThrow(StoreDamaged);
+  expect(salvage(left.path, salvaged, [])).toEqual(["redo log"]);
+  expect(await blobsIn(await opened({ path: salvaged }))).toEqual(blobsOf(3));
+});
+
+test("after a crash, a run with no routine commit still leaves a database that is whole alone", async () => {
+  const { path, append } = await gateway();
+  await append(blobOf(0));
+  const [left, copy] = [crashed(path), newPath()];
+  await (await opened(left, { hasRedoLog: true })).close();
+  copyFileSync(left.path, copy);
+  expect(await blobsIn(await opened({ path: copy }, { hasRedoLog: true }))).toEqual(blobsOf(1));
+});
+
+test("a group that may read the database may read its redo log", async () => {
+  const { path, append } = await gateway();
+  chmodSync(path, 0o640);
+  await append(blobOf(0));
+  expect(statSync(`${path}-redo`).mode & 0o777).toBe(0o640);
+});
+
+test("a backup that is put beside the redo log of a later crash takes nothing from it", async () => {
+  const { path, append } = await gateway();
+  await append(blobOf(0));
+  const backup = newPath();
+  copyFile(path, backup);
+  await append(blobOf(1));
+  copyFileSync(`${path}-redo`, `${backup}-redo`);
+  expect(await blobsIn(await opened({ path: backup }, { hasRedoLog: true }))).toEqual(blobsOf(1));
 });
