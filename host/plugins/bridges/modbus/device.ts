@@ -195,7 +195,7 @@ export class ModbusDevice {
     if (this.pollMs === undefined || this.plan.hold) return;
     for (const point of this.plan.writes) this.setDesired(point, this.defaultOf(point));
     await this.write().catch(({ message }) =>
-      this.context.notify("failure", this.health.part, `its desired were not set to their defaults: ${message}`),
+      this.context.notify("failure", this.health.part, `its outputs were not set to their defaults: ${message}`),
     );
   }
 }
