@@ -5,8 +5,8 @@ import { makeImage } from "../firmware-sim/update/image.ts";
 import { verifierKey } from "../host/airlock/verifier.ts";
 import { encodeBundle } from "../host/pack/bundle.ts";
 import { signRelease } from "../host/pack/release.ts";
-import { changeRollout, rolloutStatus, startRollout } from "../host/plugins/rollouts/admin.ts";
-import { Rollouts } from "../host/plugins/rollouts/rollouts.ts";
+import { changeRollout, rolloutStatus, startRollout } from "../host/plugins/rollouts/operations.ts";
+import { RolloutsPlugin } from "../host/plugins/rollouts/plugin.ts";
 import { packFolder, packNamed } from "./packs.ts";
 import { startSite } from "./sites.ts";
 import { fridgePack } from "./worlds.ts";
@@ -58,7 +58,7 @@ export function secondWith(degrees = {}) {
 
 export const second = secondWith();
 
-export const withRollouts = (context) => [new Rollouts(context, makeImage)];
+export const withRollouts = (context) => [new RolloutsPlugin(context, makeImage)];
 
 export async function startHub(clock, options) {
   const hub = await startSite(clock, { bundles: [first], pluginsOf: withRollouts, ...options });

@@ -3,7 +3,7 @@
 
 import { OrixError } from "../../host/base/errors.ts";
 import type { Bundle } from "../../host/pack/bundle.ts";
-import type { Loaded } from "../../host/plugins/rollouts/parcels.ts";
+import type { RunnablePack } from "../../host/plugins/rollouts/payloads.ts";
 import { words } from "../../host/sync/orders.ts";
 import { CAUSES, Header } from "../../host/world/abi.ts";
 import { defaultSide, planCarry } from "../../host/world/carry.ts";
@@ -81,7 +81,7 @@ function longs(bytes: Uint8Array): bigint[] {
 }
 
 /** To the state that any verifier works out, this adds the rest of a module's world. */
-function crossing(from: Loaded, to: Loaded): Crossing {
+function crossing(from: RunnablePack, to: RunnablePack): Crossing {
   const next = defaultSide(to.kernel);
   const { world, rows, heirs } = planCarry(defaultSide(from.kernel), next);
   const { digest, schema } = to.bundle;
@@ -129,7 +129,7 @@ function readCrossing(bytes: Buffer): Crossing {
 }
 
 /** Throws OrixError if the firmware cannot run the new pack. */
-export function makeImage(firmware: Loaded, running: Loaded, next: Loaded): Uint8Array {
+export function makeImage(firmware: RunnablePack, running: RunnablePack, next: RunnablePack): Uint8Array {
   const { schema, digest, tiny } = next.bundle;
   if (schema.ratchetMs !== firmware.bundle.schema.ratchetMs)
     throw new OrixError("its firmware has another ratchet than the pack");

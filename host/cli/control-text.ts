@@ -1,19 +1,19 @@
 // Settings and commands as people read them.
 
-import type { Author, CommandShown, EditShown, SettingShown, Sheet } from "../plugins/settings/answers.ts";
+import type { Author, CommandView, EditView, SettingView, Shadow } from "../plugins/settings/answers.ts";
 import { counted, LISTED_MAX, printable, rest, table } from "./text.ts";
 
 const timeOf = (timeMs: number): string => new Date(timeMs).toISOString().replace(/\.\d+/, "");
 const byLine = ({ who, place, timeMs }: Author): string =>
   `${who}${place === "here" ? "" : ` ${place}`}, ${timeOf(timeMs)}`;
 
-export const isInLine = ({ desired, reported }: SettingShown): boolean => (desired ?? reported) === reported;
+export const isInLine = ({ desired, reported }: SettingView): boolean => (desired ?? reported) === reported;
 
-function editLine(edit: EditShown): string {
+function editLine(edit: EditView): string {
   return `${edit.value === null ? "unset" : "set"}${edit.isInherited ? " for all" : ""} by ${byLine(edit)}`;
 }
 
-function settingLines(settings: SettingShown[]): string[] {
+function settingLines(settings: SettingView[]): string[] {
   if (!settings.length) return [];
   const rows = settings.flatMap((setting) => {
     const { name, desired, reported, edit, losers, exceptions } = setting;
@@ -26,16 +26,16 @@ function settingLines(settings: SettingShown[]): string[] {
   return table([["setting", "desired", "reported", ""], ...rows]);
 }
 
-function commandRow(sheet: Sheet, command: CommandShown): string[] {
+function commandRow(shadow: Shadow, command: CommandView): string[] {
   const { entity, name, args, state, reason, expiresMs } = command;
   const words = Object.entries(args).map(([key, value]) => `${key}=${value}`);
-  const text = [...(entity === sheet.entity ? [] : [`${entity}:`]), name, ...words].join(" ");
+  const text = [...(entity === shadow.entity ? [] : [`${entity}:`]), name, ...words].join(" ");
   const remark = state === "pending" ? `expires ${timeOf(expiresMs)}` : reason;
   return [state, text, `sent by ${byLine(command)}${remark && `; ${remark}`}`];
 }
 
-function sheetText(sheet: Sheet): string[] {
-  const { world, entity, tags, settings, overrides, commands, offers } = sheet;
+function shadowText(shadow: Shadow): string[] {
+  const { world, entity, tags, settings, overrides, commands, offers } = shadow;
   const names = new Set(offers.map(({ name, output }) => (output ? `${name} ${output}` : name)));
   return [
     printable([world, entity, ...tags.map((tag) => `@${tag}`)].filter(Boolean).join(" ")),
@@ -45,17 +45,17 @@ function sheetText(sheet: Sheet): string[] {
         `${output} is held at ${value}${untilMs === null ? "" : ` until ${timeOf(untilMs)}`}`,
       ]),
     ),
-    ...table(commands.map((command) => commandRow(sheet, command))),
+    ...table(commands.map((command) => commandRow(shadow, command))),
     ...table(names.size ? [[`takes: ${[...names].join(", ")}`]] : []),
   ];
 }
 
-export function sheetLines(sheets: Sheet[]): string[] {
-  const isOpen = ({ settings, commands }: Sheet): boolean =>
+export function shadowLines(shadows: Shadow[]): string[] {
+  const isOpen = ({ settings, commands }: Shadow): boolean =>
     !settings.every(isInLine) || commands.some(({ state }) => state === "pending");
-  const open = sheets.filter(isOpen);
-  const ordered = [...open, ...sheets.filter((sheet) => !isOpen(sheet))];
+  const open = shadows.filter(isOpen);
+  const ordered = [...open, ...shadows.filter((shadow) => !isOpen(shadow))];
   const summary =
-    sheets.length > 1 ? [`${counted(sheets.length, "target")}, ${open.length} with something pending.`] : [];
-  return [...ordered.slice(0, LISTED_MAX).flatMap(sheetText), ...rest(sheets.length), ...summary];
+    shadows.length > 1 ? [`${counted(shadows.length, "target")}, ${open.length} with something pending.`] : [];
+  return [...ordered.slice(0, LISTED_MAX).flatMap(shadowText), ...rest(shadows.length), ...summary];
 }

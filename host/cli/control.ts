@@ -2,11 +2,11 @@
 
 import type { Command } from "commander";
 import { UsageError } from "../base/errors.ts";
-import type { Sheet } from "../plugins/settings/answers.ts";
-import type { CommandDesk } from "../server/commands/control.ts";
-import type { Target } from "../store/controls.ts";
+import type { Shadow } from "../plugins/settings/answers.ts";
+import type { CliOperatorContext } from "../server/commands/control.ts";
+import type { ControlTarget } from "../store/controls.ts";
 import { type CommonOptions, define, durationOf, print } from "./command.ts";
-import { isInLine, sheetLines } from "./control-text.ts";
+import { isInLine, shadowLines } from "./control-text.ts";
 import { counted, table } from "./text.ts";
 
 interface Options extends CommonOptions {
@@ -19,7 +19,8 @@ interface Options extends CommonOptions {
 const TARGET = "\nA target is a world, a device, or @ and a tag.";
 
 const server = (): Promise<typeof import("../server/commands/control.ts")> => import("../server/commands/control.ts");
-const desks = (): Promise<typeof import("../plugins/settings/desk.ts")> => import("../plugins/settings/desk.ts");
+const operations = (): Promise<typeof import("../plugins/settings/operations.ts")> =>
+  import("../plugins/settings/operations.ts");
 
 function pairsOf(words: string[]): Record<string, string> {
   const pairs = words.map((word) => {
@@ -35,36 +36,38 @@ function pairsOf(words: string[]): Record<string, string> {
 async function withTargets(
   name: string,
   options: Options,
-  job: (desk: CommandDesk, targets: Target[]) => Promise<Sheet[]>,
-): Promise<Sheet[]> {
-  const { withDesk, findTargets } = await server();
-  const sheets = await withDesk(options.config, async (desk) =>
-    job(desk, await findTargets(desk.store, name, options.entity)),
+  job: (operator: CliOperatorContext, targets: ControlTarget[]) => Promise<Shadow[]>,
+): Promise<Shadow[]> {
+  const { withOperator, findTargets } = await server();
+  const shadows = await withOperator(options.config, async (operator) =>
+    job(operator, await findTargets(operator.store, name, options.entity)),
   );
-  print(options, { targets: sheets }, () => sheetLines(sheets).join("\n"));
-  return sheets;
+  print(options, { targets: shadows }, () => shadowLines(shadows).join("\n"));
+  return shadows;
 }
 
 async function set(name: string, values: Record<string, string | null>, options: Options): Promise<void> {
   const waitMs = durationOf("--wait", options.wait, 0);
-  await withTargets(name, options, async (desk, targets) => {
-    const changed = await (await desks()).changeSettings(desk, targets, values);
-    const sheets = await (await server()).follow(desk, changed, waitMs, ({ settings }) => settings.every(isInLine));
-    return sheets.map((sheet) => ({ ...sheet, commands: [], offers: [] }));
+  await withTargets(name, options, async (operator, targets) => {
+    const changed = await (await operations()).changeSettings(operator, targets, values);
+    const shadows = await (await server()).follow(operator, changed, waitMs, ({ settings }) =>
+      settings.every(isInLine),
+    );
+    return shadows.map((shadow) => ({ ...shadow, commands: [], offers: [] }));
   });
 }
 
 async function send(target: string, name: string, args: Record<string, unknown>, options: Options): Promise<void> {
   const [waitMs, expiryMs] = [durationOf("--wait", options.wait, 0), durationOf("--expires", options.expires)];
-  const sheets = await withTargets(target, options, async (desk, targets) => {
-    const sent = await (await desks()).sendCommand(desk, targets, { name, args }, expiryMs);
+  const shadows = await withTargets(target, options, async (operator, targets) => {
+    const sent = await (await operations()).sendCommand(operator, targets, { name, args }, expiryMs);
     const ids = new Set(sent.map(({ id }) => id));
-    const own = (sheet: Sheet): Sheet["commands"] => sheet.commands.filter(({ id }) => ids.has(id));
-    const isDone = (sheet: Sheet): boolean => own(sheet).every(({ state }) => state !== "pending");
-    const all = await (await server()).follow(desk, sent, waitMs, isDone);
-    return all.map((sheet) => ({ ...sheet, commands: own(sheet), settings: [], offers: [] }));
+    const own = (shadow: Shadow): Shadow["commands"] => shadow.commands.filter(({ id }) => ids.has(id));
+    const isDone = (shadow: Shadow): boolean => own(shadow).every(({ state }) => state !== "pending");
+    const all = await (await server()).follow(operator, sent, waitMs, isDone);
+    return all.map((shadow) => ({ ...shadow, commands: own(shadow), settings: [], offers: [] }));
   });
-  const states = sheets.flatMap(({ commands }) => commands.map(({ state }) => state));
+  const states = shadows.flatMap(({ commands }) => commands.map(({ state }) => state));
   if (states.some((state) => state !== "applied" && state !== "pending")) process.exitCode = 1;
 }
 
@@ -98,7 +101,7 @@ export function registerControls(device: Command): void {
 
   aimed("show <target>", "show desired and reported settings, and commands' outcomes", "show @freezers").action(
     async (target: string, options: Options) => {
-      await withTargets(target, options, (await import("../plugins/settings/sheet.ts")).readSheets);
+      await withTargets(target, options, (await import("../plugins/settings/shadow.ts")).readShadows);
     },
   );
 
@@ -126,10 +129,16 @@ export function registerControls(device: Command): void {
   aimed("tag <tag> <target...>", "put worlds, entities or devices in a group", "tag freezers fridge-7 fridge-9")
     .option("--remove", "take them out of it")
     .action(async (given: string, names: string[], options: Options & { remove?: true }) => {
-      const [{ withDesk, findTargets }, { changeTag }, tag] = [await server(), await desks(), given.replace(/^@/, "")];
-      const count = await withDesk(options.config, async (desk) => {
-        const targets = (await Promise.all(names.map((name) => findTargets(desk.store, name, options.entity)))).flat();
-        await changeTag(desk, tag, targets, !options.remove);
+      const [{ withOperator, findTargets }, { changeTag }, tag] = [
+        await server(),
+        await operations(),
+        given.replace(/^@/, ""),
+      ];
+      const count = await withOperator(options.config, async (operator) => {
+        const targets = (
+          await Promise.all(names.map((name) => findTargets(operator.store, name, options.entity)))
+        ).flat();
+        await changeTag(operator, tag, targets, !options.remove);
         return targets.length;
       });
       const text = `${options.remove ? "Took" : "Put"} ${counted(count, "target")} ${options.remove ? "out of" : "in"} @${tag}.`;
@@ -139,7 +148,7 @@ export function registerControls(device: Command): void {
 
   stored("tags", "list the tags and what has them", "tags").action(async (options: Options) => {
     const { readTags } = await import("../store/controls.ts");
-    const rows = await (await server()).withDesk(options.config, ({ store }) => readTags(store));
+    const rows = await (await server()).withOperator(options.config, ({ store }) => readTags(store));
     const tags = rows.map(({ tag, log, entity }) => ({ tag, world: log, entity }));
     const lines = table(rows.map(({ tag, log, entity }) => [`@${tag}`, log, entity]));
     print(options, { tags }, () => lines.join("\n") || 'Nothing is tagged. Run "orix device tag TAG TARGET".');

@@ -1,7 +1,7 @@
 // A roll-out's status, and the difference between two packs, for people.
 
 import type { Change, PackDifference } from "../authoring/answers.ts";
-import type { Status } from "../plugins/rollouts/answers.ts";
+import type { RolloutStatus } from "../plugins/rollouts/answers.ts";
 import { counted, grouped, printable, table } from "./text.ts";
 
 const PHASES = {
@@ -27,12 +27,12 @@ const MEANINGS = {
   superseded: "in a later roll-out",
 };
 
-export function headline({ id, namespace, number, phase, isHalted, reason }: Status): string {
+export function headline({ id, namespace, number, phase, isHalted, reason }: RolloutStatus): string {
   const more = isHalted ? ", and is halted" : reason ? `, since ${reason}` : "";
   return printable(`Roll-out ${id}, of release ${number} of ${namespace}, ${PHASES[phase]}${more}.`);
 }
 
-export function statusLines(status: Status): string[] {
+export function statusLines(status: RolloutStatus): string[] {
   const { targets, canaries, stages, troubles } = status;
   const rows = Object.entries(stages).map(([stage, count]) => [stage, grouped(count), MEANINGS[stage as "trial"]]);
   const causes = new Map<string, string[]>();

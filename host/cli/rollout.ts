@@ -2,8 +2,8 @@
 
 import type { Command } from "commander";
 import { hex } from "../base/bytes.ts";
-import type { Admin, CHANGES, Wishes } from "../plugins/rollouts/admin.ts";
-import type { Status } from "../plugins/rollouts/answers.ts";
+import type { RolloutStatus } from "../plugins/rollouts/answers.ts";
+import type { CHANGES, RolloutActor, RolloutOptions } from "../plugins/rollouts/operations.ts";
 import { commandUser } from "../server/commands/user.ts";
 import { type CommonOptions, define, durationOf, print, remark } from "./command.ts";
 import { list, wholeNumber } from "./reading-options.ts";
@@ -11,15 +11,15 @@ import { headline, packDifferenceLines, statusLines } from "./rollout-text.ts";
 import { table } from "./text.ts";
 
 type Options = CommonOptions & { config: string };
-type StartOptions = Options & Wishes & { trial?: string; silence?: string };
-type Admins = typeof import("../plugins/rollouts/admin.ts");
+type StartOptions = Options & RolloutOptions & { trial?: string; silence?: string };
+type Operations = typeof import("../plugins/rollouts/operations.ts");
 
 async function administer<Result>(
   options: Options,
-  job: (calls: Admins, admin: Admin) => Promise<Result>,
+  job: (calls: Operations, actor: RolloutActor) => Promise<Result>,
 ): Promise<Result> {
   const [calls, { placeOf }, { withStore }] = await Promise.all([
-    import("../plugins/rollouts/admin.ts"),
+    import("../plugins/rollouts/operations.ts"),
     import("../server/config/place.ts"),
     import("../store/open.ts"),
   ]);
@@ -27,7 +27,7 @@ async function administer<Result>(
   return withStore(location, (store) => job(calls, { store, who: commandUser(), utcMs: Date.now() }));
 }
 
-function show(options: CommonOptions, status: Status): void {
+function show(options: CommonOptions, status: RolloutStatus): void {
   print(options, status, () => statusLines(status).join("\n"));
 }
 
@@ -77,8 +77,8 @@ async function startCommand(path: string, options: StartOptions): Promise<void> 
     options.trial === undefined ? undefined : durationOf("--trial", options.trial),
     options.silence === undefined ? undefined : durationOf("--silence", options.silence),
   ];
-  const wishes = { ...options, trialMs, silenceMs };
-  show(options, await administer(options, (calls, admin) => calls.startRollout(admin, release, wishes)));
+  const rolloutOptions = { ...options, trialMs, silenceMs };
+  show(options, await administer(options, (calls, actor) => calls.startRollout(actor, release, rolloutOptions)));
   remark('The hub sends it while it runs. "orix rollout status" shows how far it is.');
 }
 
@@ -134,7 +134,7 @@ export function register(program: Command): void {
   };
   for (const [change, description] of Object.entries(changes)) {
     withId(sub(change, description, change)).action(async (id: number | undefined, options: Options) =>
-      show(options, await administer(options, (calls, admin) => calls.changeRollout(admin, change as "halt", id))),
+      show(options, await administer(options, (calls, actor) => calls.changeRollout(actor, change as "halt", id))),
     );
   }
 }

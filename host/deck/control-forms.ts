@@ -1,7 +1,7 @@
 // The dialogs in which a setting is changed, a command is sent and a tag is given. Their fields follow from the schema.
 
 import type { ValueType } from "../axion/schema.ts";
-import type { Offer, SettingShown, Sheet } from "../plugins/settings/answers.ts";
+import type { AvailableCommand, SettingView, Shadow } from "../plugins/settings/answers.ts";
 import { get, post } from "./client.ts";
 import { ask } from "./dialog.ts";
 import { type Child, h } from "./dom.ts";
@@ -33,8 +33,8 @@ function field(name: string, control: Control, hint?: string): HTMLElement {
 }
 
 /** The entity, perhaps its whole world, and each group that it is in. */
-async function scopeOf(sheet: Sheet, hasWorld: boolean): Promise<[Child, () => Scope]> {
-  const { world, entity } = sheet;
+async function scopeOf(shadow: Shadow, hasWorld: boolean): Promise<[Child, () => Scope]> {
+  const { world, entity } = shadow;
   const all = await get<{ tag: string; world: string; entity: string }[]>("tags").catch(() => []);
   const tags = new Set(
     all.filter((each) => each.world === world && [entity, ""].includes(each.entity)).map(({ tag }) => tag),
@@ -47,9 +47,9 @@ async function scopeOf(sheet: Sheet, hasWorld: boolean): Promise<[Child, () => S
   return [scopes.length > 1 && field("Apply to", control), (): Scope => scopes[Number(control.value)][0]];
 }
 
-export async function askForSetting(sheet: Sheet, setting: SettingShown, title: string, done: Done): Promise<void> {
+export async function askForSetting(shadow: Shadow, setting: SettingView, title: string, done: Done): Promise<void> {
   const { name, type, takes, desired, reported, edit } = setting;
-  const [control, [scoping, scope]] = [controlOf(type, desired ?? reported), await scopeOf(sheet, true)];
+  const [control, [scoping, scope]] = [controlOf(type, desired ?? reported), await scopeOf(shadow, true)];
   const save = (value: string | null): Promise<unknown> =>
     post("settings", { ...scope(), values: { [name]: value } }).then(done);
   ask(title, [field("Value", control, takes), scoping], {
@@ -58,11 +58,11 @@ export async function askForSetting(sheet: Sheet, setting: SettingShown, title: 
   });
 }
 
-export async function askForCommand(sheet: Sheet, offer: Offer, title: string, done: Done): Promise<void> {
+export async function askForCommand(shadow: Shadow, offer: AvailableCommand, title: string, done: Done): Promise<void> {
   const { name, output, args } = offer;
   const controls = args.map((each) => controlOf(each.type, `${each.default ?? ""}`));
   for (const [i, control] of controls.entries()) control.required = args[i].isNeeded;
-  const [expires, [scoping, scope]] = [h("input", { value: "15m", required: true }), await scopeOf(sheet, false)];
+  const [expires, [scoping, scope]] = [h("input", { value: "15m", required: true }), await scopeOf(shadow, false)];
   const titles: Record<string, string> = output ? { force: "Hold it even if its sensor fails" } : {};
   const fields = args.map((each, i) =>
     field(Object.hasOwn(titles, each.name) ? titles[each.name] : label(each.name), controls[i], each.takes),
@@ -82,7 +82,7 @@ export async function askForCommand(sheet: Sheet, offer: Offer, title: string, d
   ask(title, [fields, scoping, expiry], { Send: send });
 }
 
-export function askForTag({ world, entity }: Sheet, done: Done): void {
+export function askForTag({ world, entity }: Shadow, done: Done): void {
   const control = h("input", { required: true, autocapitalize: "none" });
   ask(
     `Tag ${entity || world}`,

@@ -1,6 +1,6 @@
 // An entity's settings, desired beside reported, and its commands with their outcomes.
 
-import type { Author, CommandShown, EditShown, SettingShown, Sheet } from "../plugins/settings/answers.ts";
+import type { Author, CommandView, EditView, SettingView, Shadow } from "../plugins/settings/answers.ts";
 import { coalesced, get, post, request } from "./client.ts";
 import { askForCommand, askForSetting, askForTag, type Done } from "./control-forms.ts";
 import { ask } from "./dialog.ts";
@@ -17,15 +17,15 @@ const muted = (text: Child): Child => text && h("p", { class: "muted" }, text);
 const quiet = (text: string, name: string, onclick: () => unknown): HTMLElement =>
   h("button", { class: "quiet", "aria-label": name, onclick }, text);
 
-function editLine(edit: EditShown): string {
+function editLine(edit: EditView): string {
   return `${edit.value === null ? "Unset" : "Set"}${edit.isInherited ? " for all" : ""} ${byLine(edit)}`;
 }
 
-function settingRow(sheet: Sheet, setting: SettingShown, done: Done | undefined): HTMLElement {
+function settingRow(shadow: Shadow, setting: SettingView, done: Done | undefined): HTMLElement {
   const { name, desired, reported, edit, losers } = setting;
   const own = name.slice(name.indexOf(".") + 1);
-  const title = label(sheet.settings.filter((each) => each.name.endsWith(`.${own}`)).length > 1 ? name : own);
-  const lost = (loser: EditShown): string =>
+  const title = label(shadow.settings.filter((each) => each.name.endsWith(`.${own}`)).length > 1 ? name : own);
+  const lost = (loser: EditView): string =>
     `${loser.value === null ? "Unset" : said(loser.value)}, ${byLine(loser)}, lost to a concurrent edit`;
   return h(
     "li",
@@ -36,15 +36,15 @@ function settingRow(sheet: Sheet, setting: SettingShown, done: Done | undefined)
       h("span", {}, title),
       h("span", { class: "value" }, desired === null ? "–" : said(desired)),
       h("span", { class: "value" }, said(reported)),
-      done && quiet("Change", `Change ${title}`, () => askForSetting(sheet, setting, title, done)),
+      done && quiet("Change", `Change ${title}`, () => askForSetting(shadow, setting, title, done)),
     ),
     muted(edit && [desired !== reported && chip("warn", "Pending"), editLine(edit)]),
     losers.map((loser) => h("p", { class: "lost" }, lost(loser))),
   );
 }
 
-function tagsOf(sheet: Sheet, done: Done | undefined): Child {
-  const { world, entity, tags } = sheet;
+function tagsOf(shadow: Shadow, done: Done | undefined): Child {
+  const { world, entity, tags } = shadow;
   const remove = (tag: string): void =>
     ask(`Take ${entity || world} out of @${tag}?`, [], {
       Remove: () => request("DELETE", "tags", { world, entity: entity || undefined, tag }).then(done),
@@ -52,10 +52,10 @@ function tagsOf(sheet: Sheet, done: Done | undefined): Child {
   const chips = tags.map((tag) =>
     done ? quiet(`@${tag} ×`, `Remove the tag ${tag}`, () => remove(tag)) : chip("plain", `@${tag}`),
   );
-  return h("span", { class: "tags" }, chips, done && quiet("Add a tag", "Add a tag", () => askForTag(sheet, done)));
+  return h("span", { class: "tags" }, chips, done && quiet("Add a tag", "Add a tag", () => askForTag(shadow, done)));
 }
 
-function commandRow(command: CommandShown): HTMLElement {
+function commandRow(command: CommandView): HTMLElement {
   const { id, name, args, state, reason, expiresMs } = command;
   const terms = Object.entries(args).map(([key, value]) => `${key} ${said(value)}`);
   const remark = state === "pending" ? `Expires ${when(expiresMs)}` : sentence(reason);
@@ -73,11 +73,11 @@ function commandRow(command: CommandShown): HTMLElement {
   );
 }
 
-function commandsOf(sheet: Sheet, done: Done | undefined): Child {
-  const { world, entity, offers, overrides, commands } = sheet;
+function commandsOf(shadow: Shadow, done: Done | undefined): Child {
+  const { world, entity, offers, overrides, commands } = shadow;
   const buttons = offers.map((offer) => {
     const title = label([offer.name, offer.output ?? ""].join(" "));
-    return done && h("button", { onclick: () => askForCommand(sheet, offer, title, done) }, title);
+    return done && h("button", { onclick: () => askForCommand(shadow, offer, title, done) }, title);
   });
   const held = overrides.map(({ output, value, untilMs }) => {
     const release = (): void =>
@@ -105,20 +105,20 @@ export interface Controls {
 export function controlsOf(subject: { world: string; entity: string }, mayWrite: boolean): Controls {
   const element = h("div", { class: `stack${mayWrite ? " changeable" : ""}` });
   let dueMs = 0;
-  function show(sheet: Sheet): void {
-    const { settings, commands } = sheet;
+  function show(shadow: Shadow): void {
+    const { settings, commands } = shadow;
     const done = mayWrite ? load : undefined;
     const head = h("div", { class: "setting muted" }, h("span"), h("span", {}, "Desired"), h("span", {}, "Reported"));
-    const rows = settings.map((setting) => settingRow(sheet, setting, done));
+    const rows = settings.map((setting) => settingRow(shadow, setting, done));
     const list = rows.length ? [head, h("ul", { class: "controls" }, rows)] : muted("Its pack has none.");
-    render(element, card(["Settings", tagsOf(sheet, done)], list), commandsOf(sheet, done));
+    render(element, card(["Settings", tagsOf(shadow, done)], list), commandsOf(shadow, done));
     const isBehind = settings.some(({ desired, reported }) => (desired ?? reported) !== reported);
     if (isBehind || commands.some(({ state }) => state === "pending")) dueMs = 0;
   }
   const load = coalesced(async () => {
     dueMs = Date.now() + CONTROLS_REFRESH_MS;
     // The page's heading says so if the server or the entity is gone.
-    await get<Sheet>("controls", subject).then(show, (error) => {
+    await get<Shadow>("controls", subject).then(show, (error) => {
       if (![0, 400, 404].includes(error.status)) render(element, problem(error));
     });
   });

@@ -1,4 +1,4 @@
-import { OrixError } from "../base/errors.ts";
+import { Malformed } from "../base/cbor-reader.ts";
 import { SerialQueue } from "../base/serial-queue.ts";
 import type { OnNotice } from "../runtime/notice.ts";
 
@@ -19,7 +19,7 @@ export class JobQueue extends SerialQueue {
     try {
       return await this.run(() => (this.isStopped ? undefined : job()));
     } catch (error) {
-      const kind = error instanceof OrixError ? "refusal" : "failure";
+      const kind = error instanceof Malformed ? "refusal" : "failure";
       this.onNotice({ kind, cause: this.cause, subject, reason: (error as Error).message });
       return undefined;
     }

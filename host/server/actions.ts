@@ -29,8 +29,8 @@ export const ACTIONS = {
     return { first, frames: frames.map((frame) => Buffer.from(frame).toString("base64")) };
   },
   /** Takes up the settings and commands that a command has put in the store. */
-  async deliver({ control }: Running, _argument: object): Promise<void> {
-    void control.wakeAll();
+  async deliver({ settings }: Running, _argument: object): Promise<void> {
+    void settings.wakeAll();
   },
   /** Brings the tree up to date, and gives the upstream hub a moment to cosign it. */
   async cosign({ checkpoints, upstream }: Running, _argument: object): Promise<{ isAnswered: boolean }> {

@@ -6,8 +6,8 @@ import { Projections } from "../history/projections/plugin.ts";
 import { backlogBytes } from "../plugins/bridges/backlog.ts";
 import { openBridges } from "../plugins/bridges/plugin.ts";
 import { CheckpointsPlugin } from "../plugins/checkpoints/plugin.ts";
-import { Rollouts } from "../plugins/rollouts/rollouts.ts";
-import { Control } from "../plugins/settings/control.ts";
+import { RolloutsPlugin } from "../plugins/rollouts/plugin.ts";
+import { SettingsPlugin } from "../plugins/settings/plugin.ts";
 import type { SiteOptions } from "../runtime/options.ts";
 import { Site } from "../runtime/site.ts";
 import type { OnDamage } from "../store/driver.ts";
@@ -119,7 +119,7 @@ export async function assemble(
   const { context } = site;
   const { store } = context;
 
-  const control = new Control(context);
+  const settings = new SettingsPlugin(context);
   const bridges = await openBridges(prepared.bridges, { ...context, data: config.data, brokerUrl });
   const checkpoints = new CheckpointsPlugin(context, {
     signer: () => keyring.own.signer,
@@ -129,12 +129,14 @@ export async function assemble(
   const { data, tables = config.packs.length && !config.upstream ? "live" : "asked" } = config;
   const projections = new Projections(context, { data, location: locationOf(config), isLive: tables === "live" });
   site.use(
-    control,
+    settings,
     refusedPackAlarms(context, prepared.refusals),
     ...(await webhooksOf(config)),
     ...bridges.plugins,
     checkpoints,
-    new Rollouts(context, async (...packs) => (await import("../../firmware-sim/update/image.ts")).makeImage(...packs)),
+    new RolloutsPlugin(context, async (...packs) =>
+      (await import("../../firmware-sim/update/image.ts")).makeImage(...packs),
+    ),
     advisers,
     projections,
     await tracerOf(config, onNotice),
@@ -142,6 +144,6 @@ export async function assemble(
   );
 
   const upstream = links.upstream?.link;
-  const plugins = { checkpoints, bridges, advisers, control, projections };
+  const plugins = { checkpoints, bridges, advisers, settings, projections };
   return { running: { config, site, context, store, logger, notices, upstream, ...plugins }, keyring, bus, brokerUrl };
 }

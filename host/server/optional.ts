@@ -1,6 +1,6 @@
 // The parts that a server loads only if they are configured, as each takes memory.
 
-import type { Advisers } from "../plugins/advisers/open.ts";
+import type { AdvisersPlugin } from "../plugins/advisers/plugin.ts";
 import type { OnNotice } from "../runtime/notice.ts";
 import type { Plugin, PluginContext } from "../runtime/plugin.ts";
 import type { Bus } from "../sync/link.ts";
@@ -17,9 +17,9 @@ export async function deviceLinkOf(
   return (await import("./serial.ts")).withSerial(bus, serial, onNotice);
 }
 
-export async function advisersOf({ advisers }: Config, context: PluginContext): Promise<Advisers | undefined> {
+export async function advisersOf({ advisers }: Config, context: PluginContext): Promise<AdvisersPlugin | undefined> {
   if (!context.worlds.some(({ bundle }) => bundle.schema.advisers.length)) return undefined;
-  return (await import("../plugins/advisers/open.ts")).openAdvisers(context, advisers);
+  return (await import("../plugins/advisers/plugin.ts")).openAdvisers(context, advisers);
 }
 
 export async function webhooksOf({ name, webhooks }: Config): Promise<Plugin[]> {

@@ -1,9 +1,9 @@
 import type { Logger } from "pino";
 import type { Projections } from "../history/projections/plugin.ts";
-import type { Advisers } from "../plugins/advisers/open.ts";
+import type { AdvisersPlugin } from "../plugins/advisers/plugin.ts";
 import type { Bridges } from "../plugins/bridges/plugin.ts";
 import type { CheckpointsPlugin } from "../plugins/checkpoints/plugin.ts";
-import type { Control } from "../plugins/settings/control.ts";
+import type { SettingsPlugin } from "../plugins/settings/plugin.ts";
 import type { PluginContext } from "../runtime/plugin.ts";
 import type { Site } from "../runtime/site.ts";
 import type { Store } from "../store/store.ts";
@@ -17,10 +17,10 @@ export interface Running {
   site: Site;
   context: PluginContext;
   checkpoints: CheckpointsPlugin;
-  control: Control;
+  settings: SettingsPlugin;
   bridges: Bridges;
   projections: Projections;
-  advisers: Advisers | undefined;
+  advisers: AdvisersPlugin | undefined;
   store: Store;
   logger: Logger;
   notices: Notices;

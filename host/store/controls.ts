@@ -1,5 +1,6 @@
-// Edits of settings, commands and their outcomes; what is still to be done about them; and tags. Rows are only added
-// and removed, each under a key of its own, so several hubs and a command can write at once.
+// The tables of the settings plugin: entries (edits, commands and outcomes), durable task queues for the entries that
+// have yet to be sent or applied, and tags. Rows are only added and removed, each under a key of its own, so several
+// hubs and the command line can write at once.
 
 import { type Sql, type Write, write } from "./driver.ts";
 
@@ -57,77 +58,91 @@ export function removeEntry(log: string, id: string): Write {
   return write("delete from controls where log = ? and id = ?", log, id);
 }
 
-/** Keeps those that still have a task. */
+/** Commands and outcomes that still have a task are kept. */
 export function removeOldCommands(log: string, entity: string, beforeMs: number): Write {
   const text = `delete from controls where log = ? and kind in ('command', 'outcome') and entity = ? and time_ms < ?
     and not exists (select 1 from control_tasks where control_tasks.log = controls.log and control_tasks.id = controls.id)`;
   return write(text, log, entity, beforeMs);
 }
 
-/** Entries to send "up" to the hub, to send "down" to the gateway `party`, or to "apply" to the world or device `party`. */
+/** Entries to send "up" to the hub, to send "down" to the gateway `peer`, or to "apply" to the world or device `peer`. */
 export interface TaskQueue {
-  way: "up" | "down" | "apply";
-  party: string;
+  direction: "up" | "down" | "apply";
+  peer: string;
 }
 
 export interface ControlTask<Body> {
   log: string;
   id: string;
-  /** Its own, or else that of the entry with its id; null if there is neither. */
+  /** The task's own body, or else the entry that has its id; null if there is neither. */
   body: Body | null;
 }
 
 const ADD_TASK = "insert into control_tasks select ?, ?, ?, ?, ?";
 
-export function addTask({ way, party }: TaskQueue, log: string, id: string, body?: object): Write {
-  return write(`${ADD_TASK} where true on conflict do nothing`, way, party, log, id, body ? JSON.stringify(body) : "");
+export function addTask({ direction, peer }: TaskQueue, log: string, id: string, body?: object): Write {
+  return write(
+    `${ADD_TASK} where true on conflict do nothing`,
+    direction,
+    peer,
+    log,
+    id,
+    body ? JSON.stringify(body) : "",
+  );
 }
 
+/** A task with no body, which makes the site check a device's settings. A log that has no entries needs none. */
 export function addTaskIfEdited(log: string, id: string): Write {
   const text = `${ADD_TASK} where exists (select 1 from controls where log = ?) on conflict do nothing`;
   return write(text, "apply", log, log, id, "", log);
 }
 
-export function removeTask({ way, party }: TaskQueue, log: string, id: string): Write {
-  return write("delete from control_tasks where way = ? and party = ? and log = ? and id = ?", way, party, log, id);
+export function removeTask({ direction, peer }: TaskQueue, log: string, id: string): Write {
+  return write(
+    "delete from control_tasks where way = ? and party = ? and log = ? and id = ?",
+    direction,
+    peer,
+    log,
+    id,
+  );
 }
 
 export async function readTasks<Body>(
   sql: Sql,
-  { way, party }: TaskQueue,
+  { direction, peer }: TaskQueue,
   count = 2 ** 31,
 ): Promise<ControlTask<Body>[]> {
   const text = `select tasks.log, tasks.id, coalesce(nullif(tasks.body, ''), controls.body, 'null') as body
     from control_tasks as tasks left join controls on controls.log = tasks.log and controls.id = tasks.id
     where way = ? and party = ? order by controls.time_ms, tasks.id limit ?`;
-  const rows = await sql.query<{ log: string; id: string; body: string }>(text, way, party, count);
+  const rows = await sql.query<{ log: string; id: string; body: string }>(text, direction, peer, count);
   return rows.map((row) => ({ ...row, body: JSON.parse(row.body) }));
 }
 
 export function readTaskQueues(sql: Sql): Promise<TaskQueue[]> {
-  return sql.query("select distinct way, party from control_tasks");
+  return sql.query("select distinct way as direction, party as peer from control_tasks");
 }
 
 /** A world or device, or with `entity`, one entity in it. */
-export interface Target {
+export interface ControlTarget {
   log: string;
   entity: string;
 }
 
-export function tagged(sql: Sql, tag: string): Promise<Target[]> {
+export function tagged(sql: Sql, tag: string): Promise<ControlTarget[]> {
   return sql.query("select log, entity from tags where tag = ? order by log, entity", tag);
 }
 
-export function readTags(sql: Sql): Promise<(Target & { tag: string })[]> {
+export function readTags(sql: Sql): Promise<(ControlTarget & { tag: string })[]> {
   return sql.query("select tag, log, entity from tags order by tag, log, entity");
 }
 
-export async function tagsOf(sql: Sql, { log, entity }: Target): Promise<string[]> {
+export async function tagsOf(sql: Sql, { log, entity }: ControlTarget): Promise<string[]> {
   const text = "select tag from tags where log = ? and entity = ? order by tag";
   return (await sql.query<{ tag: string }>(text, log, entity)).map(({ tag }) => tag);
 }
 
-export function saveTag(tag: string, targets: Target[], isOn: boolean): Write {
+export function saveTag(tag: string, targets: ControlTarget[], isOn: boolean): Write {
   const sql = isOn
     ? "insert into tags values (?, ?, ?) on conflict do nothing"
     : "delete from tags where tag = ? and log = ? and entity = ?";

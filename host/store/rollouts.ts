@@ -1,5 +1,5 @@
-// Roll-outs and their targets. Several hubs and a command may write at once, so each change names the state that it
-// was decided on, and does nothing if that has passed.
+// Roll-outs and their targets. Several hubs and the command line may write at once, so each change is a
+// compare-and-set: it names the state that it was decided on, and does nothing if that has changed.
 
 import { hex } from "../base/bytes.ts";
 import { type Sql, type Write, write } from "./driver.ts";
@@ -59,13 +59,15 @@ export interface Rollout {
 export interface RolloutTarget {
   rollout: number;
   name: string;
+  /** Its position in the order of the roll-out. The canaries come first. */
   place: number;
   stage: TargetStage;
   reason: string;
   /** 1 if it may have the release: from the first offer until it is known to be back on its earlier pack. */
   holds: number;
-  /** When its trial began, and the frames that it last said it had. */
+  /** When its trial began. */
   sinceMs: number;
+  /** The length of its log by its last report, which the hub waits to receive. */
   awaited: number;
   /** The number of requests in a row that it has not answered. */
   misses: number;
@@ -92,8 +94,8 @@ export async function readRollout(sql: Sql, id: number): Promise<Rollout | undef
 
 /** This includes finished roll-outs, since a target that was offline can still get the release. */
 export function openRollouts(sql: Sql): Promise<Rollout[]> {
-  const isOwed = "exists (select 1 from targets where rollout = rollouts.id and due_ms is not null)";
-  return rolloutsWhere(sql, `phase in ('canary', 'all', 'rolling-back') or (phase = 'done' and ${isOwed})`);
+  const hasDueTarget = "exists (select 1 from targets where rollout = rollouts.id and due_ms is not null)";
+  return rolloutsWhere(sql, `phase in ('canary', 'all', 'rolling-back') or (phase = 'done' and ${hasDueTarget})`);
 }
 
 /** A name belongs to the newest roll-out that lists it. */
@@ -143,7 +145,7 @@ export function dueTargets(
   nowMs: number,
   count: number,
 ): Promise<RolloutTarget[]> {
-  // A target that settled while the roll-back was being ordered has no time to be asked.
+  // A target that settled while the roll-back was being ordered has no due time, but must be polled too.
   const dueMs = phase === "rolling-back" ? "coalesce(due_ms, case when holds = 1 then 0 end)" : "due_ms";
   const due = `where rollout = ? and ${dueMs} <= ? and place < ?
     order by case when stage in ('waiting', 'unreached') then 1 else 0 end, ${dueMs}, place limit ?`;
@@ -173,12 +175,12 @@ export async function countTargets(sql: Sql, id: number, reach: number): Promise
     id,
     reach,
   );
-  const tally = { stages: Object.fromEntries(TARGET_STAGES.map((stage) => [stage, 0])), holding: 0 } as RolloutCounts;
+  const counts = { stages: Object.fromEntries(TARGET_STAGES.map((stage) => [stage, 0])), holding: 0 } as RolloutCounts;
   for (const { stage, holds, count } of rows) {
-    tally.stages[stage] += count;
-    tally.holding += holds * count;
+    counts.stages[stage] += count;
+    counts.holding += holds * count;
   }
-  return tally;
+  return counts;
 }
 
 /** `dueMs` is when to ask it next, if ever. */

@@ -5,7 +5,6 @@ import type { AdviserSchema } from "../../axion/schema.ts";
 import { suggest } from "../../axion/syntax/place.ts";
 import { byName, period, secret, section, text, url, whole } from "../../readings/yaml/shapes.ts";
 import type { WorldPlan } from "../../runtime/plan.ts";
-import { PLACEHOLDER } from "./address.ts";
 import {
   ANSWER_TOKENS_DEFAULT,
   ANSWER_TOKENS_MAX,
@@ -14,6 +13,7 @@ import {
   PARALLEL_DEFAULT,
   PARALLEL_MAX,
 } from "./limits.ts";
+import { PLACEHOLDER } from "./url-template.ts";
 
 const address = url("http", "https").optional();
 
@@ -41,7 +41,7 @@ export type AdviserConfig = z.output<typeof adviser>;
 
 type Fail = (path: PropertyKey[], message: string) => never;
 
-function checkAlone({ get, post, chat, key, header, parameter, model, prompt, map }: AdviserConfig, fail: Fail): void {
+function checkKeys({ get, post, chat, key, header, parameter, model, prompt, map }: AdviserConfig, fail: Fail): void {
   if ([get, post, chat].filter(Boolean).length !== 1) fail([], 'Give one of "get", "post" and "chat", with its URL.');
   if (chat && !(model && prompt)) fail(["chat"], 'A chat needs a "model", and a "prompt" that says what to decide.');
   if (!chat && (model ?? prompt)) fail([model ? "model" : "prompt"], 'This is for "chat". Remove it.');
@@ -52,7 +52,7 @@ function checkAlone({ get, post, chat, key, header, parameter, model, prompt, ma
   if (key && !/^[ -~]+$/.test(key.text ?? "")) fail(["key"], "A key is one line of ASCII. Set it again.");
 }
 
-function checkAgainst({ name, question, answer }: AdviserSchema, config: AdviserConfig, fail: Fail): void {
+function checkAgainstPack({ name, question, answer }: AdviserSchema, config: AdviserConfig, fail: Fail): void {
   const kind = (["get", "post", "chat"] as const).find((each) => config[each])!;
   const [asked, answered] = [question, answer].map((args) => args.map((each) => each.name));
   if (/^\w+:\/\/[^/?]*\{/.test(config[kind]!))
@@ -73,7 +73,7 @@ export function checkAdvisers(advisers: Record<string, AdviserConfig>, worlds: W
     const uses = declared.filter((each) => each.name === name);
     const names = declared.map((each) => each.name);
     if (uses.length === 0) fail([], `No world's pack has an adviser "${name}". ${suggest(name, names, "Remove it.")}`);
-    checkAlone(config, fail);
-    for (const use of uses) checkAgainst(use, config, fail);
+    checkKeys(config, fail);
+    for (const use of uses) checkAgainstPack(use, config, fail);
   }
 }

@@ -27,4 +27,4 @@ export const rolloutStatus = z.object({
   troubles: z.array(z.object({ name: text, stage, reason: text })),
 });
 
-export type Status = z.infer<typeof rolloutStatus>;
+export type RolloutStatus = z.infer<typeof rolloutStatus>;

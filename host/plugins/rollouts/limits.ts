@@ -8,15 +8,15 @@ export const TOLERANCE_PERCENT = 2;
 /** A receiver's deadline is twice the trial and the silence together, and must fit a wrapping 32-bit counter. */
 export const WAIT_MS_MAX = 5 * 86_400_000;
 
-/** Silence is counted in unanswered questions, not in time, so that a hub's own downtime is no target's fault. */
-export const ASKS_IN_SILENCE = 5;
-/** Firmware that takes no updates never answers, so it is asked more and more seldom, down to this. */
-export const ASK_MS_MAX = 3_600_000;
+/** Silence is counted in unanswered polls, not in time, so that a hub's own downtime is no target's fault. */
+export const POLLS_IN_SILENCE = 5;
+/** Firmware that takes no updates never answers, so the delay between its polls grows, up to this. */
+export const POLL_MS_MAX = 3_600_000;
 
-/** How often a hub looks for what is due, and at most how many targets it asks each time. That paces the downloads. */
+/** How often a hub looks for what is due, and at most how many targets it polls each time. That paces the downloads. */
 export const TICK_MS = 500;
 export const IDLE_TICK_MS = 2000;
-export const ASKS_PER_TICK = 250;
+export const POLLS_PER_TICK = 250;
 
 /** No more targets are asked to begin while this many are loading, so that their chunks do not hold up the trials. */
 export const DOWNLOADS_MAX = 500;

@@ -14,7 +14,7 @@ const author = z.object({
 
 const edit = author.extend({
   value: text.nullable(),
-  isInherited: flag.describe("It is of the whole world, and this sheet is of an entity"),
+  isInherited: flag.describe("It is of the whole world, and this answer is about an entity"),
 });
 
 const setting = z.object({
@@ -45,7 +45,7 @@ const offer = z.object({
   args: z.array(z.object({ name: text, type: valueType, takes: text, isNeeded: flag, default: value })),
 });
 
-export const sheet = target.extend({
+export const shadow = target.extend({
   tags: z.array(text),
   settings: z.array(setting),
   commands: z.array(command).describe("Newest first"),
@@ -54,8 +54,8 @@ export const sheet = target.extend({
 });
 
 export type Author = z.infer<typeof author>;
-export type EditShown = z.infer<typeof edit>;
-export type SettingShown = z.infer<typeof setting>;
-export type CommandShown = z.infer<typeof command>;
-export type Offer = z.infer<typeof offer>;
-export type Sheet = z.infer<typeof sheet>;
+export type EditView = z.infer<typeof edit>;
+export type SettingView = z.infer<typeof setting>;
+export type CommandView = z.infer<typeof command>;
+export type AvailableCommand = z.infer<typeof offer>;
+export type Shadow = z.infer<typeof shadow>;

@@ -1,20 +1,20 @@
-// From the edits that stand to the word that an entity should have.
+// Resolves the edits of a setting into the desired value of an entity.
 
 import type { Schema, Setting } from "../../axion/schema.ts";
 import { fullName, settingWord } from "../../world/settings.ts";
 import { editsAt, type Registers } from "./edits.ts";
 import type { Edit } from "./entries.ts";
 
-export interface Desire {
+export interface DesiredValue {
   word: bigint;
   edit: Edit;
 }
 
 /**
  * An entity's own value, or else its world's, or else the pack's default. Undefined if nobody has ever edited it.
- * A value that the pack cannot take, as it was meant for another version, counts as taken away.
+ * A value that this version of the pack cannot take counts as unset.
  */
-export function desireOf(registers: Registers, entity: string, setting: Setting): Desire | undefined {
+export function desiredValueOf(registers: Registers, entity: string, setting: Setting): DesiredValue | undefined {
   const winners = [entity, ""].flatMap((level) => editsAt(registers, level, fullName(setting)).slice(0, 1));
   for (const edit of winners) {
     const word = edit.value === null ? undefined : settingWord(setting, edit.value);
@@ -26,6 +26,6 @@ export function desireOf(registers: Registers, entity: string, setting: Setting)
 /** For `WorldPlan.desired`. */
 export function desiredWords(registers: Registers, { settings }: Schema): Map<string, bigint[]> {
   const wordsOf = (entity: string): bigint[] =>
-    settings.map((setting) => desireOf(registers, entity, setting)?.word ?? BigInt(setting.defaultWord));
+    settings.map((setting) => desiredValueOf(registers, entity, setting)?.word ?? BigInt(setting.defaultWord));
   return new Map(["", ...registers.keys()].map((entity) => [entity, wordsOf(entity)]));
 }

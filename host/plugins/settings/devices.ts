@@ -1,11 +1,11 @@
-// Settings and commands for the devices that this site hears itself. A directive is on disk before it is sent, and goes
-// at once, again at intervals, and ahead of each acknowledgement, for a device that listens only just then.
+// Settings and commands for the devices that report directly to this site. A directive is on disk before it is sent. It
+// is sent at once, again with backoff, and ahead of each acknowledgement, as some devices listen only after an uplink.
 
 import { spanOf } from "../../log/timeline.ts";
 import type { Commit } from "../../runtime/commit.ts";
 import type { AppendedFrame } from "../../runtime/frames.ts";
 import type { PluginContext } from "../../runtime/plugin.ts";
-import { addTask, addTaskIfEdited, readEntries, readEntry, readTasks, removeTask } from "../../store/controls.ts";
+import { addTask, addTaskIfEdited, readTasks, removeTask } from "../../store/controls.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
 import { type Directive, instructionOf, writeDirective } from "../../sync/directives.ts";
 import { topicOf } from "../../sync/topics.ts";
@@ -13,28 +13,28 @@ import { Column, Input } from "../../world/abi.ts";
 import { entityNamer } from "../../world/entity-names.ts";
 import type { InputView } from "../../world/inputs.ts";
 import { fullName, settingText } from "../../world/settings.ts";
-import { remarkOn } from "./commands.ts";
+import { openCommands, warningOf } from "./commands.ts";
 import {
-  type Case,
-  closePast,
-  type Docket,
-  directCommand,
+  closeExpired,
+  type DeviceSync,
+  type DirectiveState,
   directivesToSend,
-  directSettings,
-  newDocket,
-  type Sighting,
-  takeSighting,
-} from "./docket.ts";
-import { registersOf } from "./edits.ts";
-import { type Command, type Edit, outcomeId, outcomeOf } from "./entries.ts";
-import { type Filing, queueBelow } from "./filing.ts";
-import { lookAt } from "./look.ts";
+  issueCommand,
+  issueSettings,
+  type LoggedInput,
+  matchLoggedInput,
+  newDirectiveState,
+} from "./directives.ts";
+import { readRegisters } from "./edits.ts";
+import { type CommandEntry, type Edit, outcomeOf } from "./entries.ts";
+import { downstreamQueue, EntryBatch } from "./entry-batch.ts";
+import { withWorld } from "./with-world.ts";
 
-const DOCKET_FACT = "control/docket/";
+const STATE_FACT = "control/docket/";
 /** The task that stays for as long as a directive is open, so that a start or another hub takes it up. */
 const OPEN = "open";
 
-function sightingAt({ spans, world }: AppendedFrame, input: InputView): Sighting {
+function loggedInputAt({ spans, world }: AppendedFrame, input: InputView): LoggedInput {
   const instruction = instructionOf(input);
   const [column, ...words] = instruction.kind === Input.set ? instruction.operands : [];
   const settings = words.flatMap((word, i) => {
@@ -47,33 +47,35 @@ function sightingAt({ spans, world }: AppendedFrame, input: InputView): Sighting
     ...instruction,
     utcMs,
     name: entityNamer(world)(instruction.entity),
-    remark: remarkOn(world, instruction),
+    remark: warningOf(world, instruction),
     settings,
   };
 }
 
-interface Waiting {
-  docket: Docket;
+interface PendingDevice {
+  state: DirectiveState;
   /** UTC, by the device's clock, at the end of its latest committed frame. */
   reachedMs: number;
-  sendAgain(): void;
+  resend(): void;
 }
 
 export class Devices {
   private readonly context: PluginContext;
   private readonly wake: (log: string) => void;
-  /** Those with an open directive. */
-  private readonly waiting = new Map<string, Waiting>();
+  /** By log, the devices that have a pending directive. */
+  private readonly pending = new Map<string, PendingDevice>();
 
   constructor(context: PluginContext, wake: (log: string) => void) {
     this.context = context;
     this.wake = wake;
   }
 
+  /** Another hub may have served the devices meanwhile. */
   forget(): void {
-    this.waiting.clear();
+    this.pending.clear();
   }
 
+  /** Queues a task for each input of a device that may acknowledge a directive, or call for a new one. */
   readonly onFrame = (seen: AppendedFrame, commit: Commit): void => {
     const { frame, world, log: record } = seen;
     const log = record.device;
@@ -87,20 +89,20 @@ export class Devices {
       const { kind, position } = input;
       if (kind === Input.spawn) commit.writes.push(addTaskIfEdited(log, idOf(position)));
       if (kind === Input.set || kind === Input.command)
-        commit.writes.push(addTask(queueBelow(log), log, idOf(position), sightingAt(seen, input)));
+        commit.writes.push(addTask(downstreamQueue(log), log, idOf(position), loggedInputAt(seen, input)));
     }
-    const waiting = this.waiting.get(log);
-    if (!waiting && commit.writes.length === length) return;
+    const pending = this.pending.get(log);
+    if (!pending && commit.writes.length === length) return;
     const reachedMs = world.nowMs + (world.utcOffsetMs ?? Number.NEGATIVE_INFINITY);
-    if (waiting && commit.writes.length === length && !commit.after.includes(waiting.sendAgain))
-      commit.after.push(waiting.sendAgain);
+    if (pending && commit.writes.length === length && !commit.after.includes(pending.resend))
+      commit.after.push(pending.resend);
     commit.after.push(() => {
-      if (waiting) waiting.reachedMs = reachedMs;
+      if (pending) pending.reachedMs = reachedMs;
       this.wake(log);
     });
   };
 
-  private send(log: string, { binding }: Docket, directives: Directive[]): void {
+  private send(log: string, { binding }: DirectiveState, directives: Directive[]): void {
     const { keys, bus, deviceLink = bus } = this.context;
     const key = keys.get(log);
     if (!key) return;
@@ -109,53 +111,57 @@ export class Devices {
   }
 
   /** False if the device has no open directive that is known here. */
-  sendAgain(log: string): boolean {
-    const waiting = this.waiting.get(log);
-    if (waiting) this.send(log, waiting.docket, directivesToSend(waiting.docket, this.context.clock.utcMs()));
-    return waiting !== undefined;
+  resend(log: string): boolean {
+    const pending = this.pending.get(log);
+    if (pending) this.send(log, pending.state, directivesToSend(pending.state, this.context.clock.utcMs()));
+    return pending !== undefined;
   }
 
-  /** True if a directive is still open. */
-  async attend(log: string, filing: Filing, sinceMs: number): Promise<boolean> {
+  /** Processes the device's tasks, and sends its new directives. True if a directive is still pending. */
+  async sync(log: string, sinceMs: number): Promise<boolean> {
     const { context } = this;
     const { store, clock } = context;
-    const taskQueue = queueBelow(log);
+    const queue = downstreamQueue(log);
     const { term } = context.cluster;
-    const before = this.waiting.get(log);
+    const before = this.pending.get(log);
     // This is read before the tasks, so that they hold every input up to it.
     const reachedMs = before?.reachedMs ?? 0;
-    const tasks = await readTasks<Sighting | Edit | Command>(store, taskQueue);
+    const tasks = await readTasks<LoggedInput | Edit | CommandEntry>(store, queue);
     if (!tasks.length) return false;
-    const saved = await readFact<Docket>(store, DOCKET_FACT + log);
-    const docket = structuredClone(saved) ?? newDocket();
-    const registers = registersOf(await readEntries<Edit>(store, log, "edit"));
-    const [sightings, commands]: [Sighting[], Command[]] = [[], []];
-    for (const { body } of tasks) {
-      if (body && "operands" in body) sightings.push(body);
-      else if (body?.kind === "command" && !(await readEntry(store, log, outcomeId(body)))) commands.push(body);
-    }
-    const at: Case = { log, docket, registers, filing, nowMs: clock.utcMs() };
-    const isHere = await lookAt(store, context.packs, log, context.hub.worldOf(log), (world) => {
-      for (const sighting of sightings) takeSighting(at, world, sighting);
-      closePast(at, world, reachedMs);
-      directSettings(at, world);
-      for (const command of commands) directCommand(at, world, command, sinceMs);
+    const saved = await readFact<DirectiveState>(store, STATE_FACT + log);
+    const state = structuredClone(saved) ?? newDirectiveState();
+    const registers = await readRegisters(store, log);
+    const bodies = tasks.flatMap(({ body }) => body ?? []);
+    const loggedInputs = bodies.filter((body) => "operands" in body);
+    const commands = await openCommands(
+      store,
+      log,
+      bodies.filter((body) => "id" in body),
+    );
+    const batch = new EntryBatch(context);
+    const sync: DeviceSync = { log, state, registers, batch, nowMs: clock.utcMs() };
+    const hasLog = await withWorld(store, context.packs, log, context.hub.worldOf(log), (world) => {
+      for (const logged of loggedInputs) matchLoggedInput(sync, world, logged);
+      closeExpired(sync, world, reachedMs);
+      issueSettings(sync, world);
+      for (const command of commands) issueCommand(sync, world, command, sinceMs);
     });
-    if (!isHere)
-      for (const command of commands) filing.put(log, outcomeOf(command, "refused", at.nowMs, "it has no log here"));
-    const isOpen = docket.directives.some(({ isFormer }) => !isFormer);
+    if (!hasLog)
+      for (const command of commands)
+        batch.addNew(log, outcomeOf(command, "refused", sync.nowMs, "it has no log here"));
+    const isOpen = state.directives.some(({ isFormer }) => !isFormer);
     const done = tasks.filter(({ id }) => id !== OPEN || !isOpen);
-    if (done.length || JSON.stringify(docket) !== JSON.stringify(saved)) {
-      const writes = [...filing.writes, ...done.map(({ id }) => removeTask(taskQueue, log, id))];
-      writes.push(saveFact(DOCKET_FACT + log, docket), ...(isOpen ? [addTask(taskQueue, log, OPEN)] : []));
+    if (done.length || JSON.stringify(state) !== JSON.stringify(saved)) {
+      const writes = [...batch.writes, ...done.map(({ id }) => removeTask(queue, log, id))];
+      writes.push(saveFact(STATE_FACT + log, state), ...(isOpen ? [addTask(queue, log, OPEN)] : []));
       await context.committer.commit({ writes, term });
     }
-    const sent = new Set(before && directivesToSend(before.docket, at.nowMs).map(({ number }) => number));
-    const fresh = directivesToSend(docket, at.nowMs).filter(({ number }) => !sent.has(number));
-    const waiting = before ?? { docket, reachedMs, sendAgain: (): void => void this.sendAgain(log) };
-    if (isOpen) this.waiting.set(log, Object.assign(waiting, { docket }));
-    else this.waiting.delete(log);
-    this.send(log, docket, fresh);
+    const sent = new Set(before && directivesToSend(before.state, sync.nowMs).map(({ number }) => number));
+    const fresh = directivesToSend(state, sync.nowMs).filter(({ number }) => !sent.has(number));
+    const pending = before ?? { state, reachedMs, resend: (): void => void this.resend(log) };
+    if (isOpen) this.pending.set(log, Object.assign(pending, { state }));
+    else this.pending.delete(log);
+    this.send(log, state, fresh);
     return isOpen;
   }
 }

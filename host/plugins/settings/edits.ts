@@ -1,10 +1,12 @@
-// A setting is a multi-value register: it holds every edit that no other has seen. Merging is the union of two sets,
-// less what is superseded, so it is commutative, associative and idempotent, and every order of delivery converges.
+// A setting is a multi-value register (a CRDT): it holds every edit that no later one has superseded. Merging is the
+// union less what is superseded, so it is commutative, associative and idempotent, and any order of delivery converges.
 //
 // The sites that may edit a log lie on one line, so a vector clock is an array by depth: 0 is the device, 1 the site
 // that runs it or hears it, 2 that site's hub, and so on.
 
-import type { Edit } from "./entries.ts";
+import { readEntries } from "../../store/controls.ts";
+import type { Sql } from "../../store/driver.ts";
+import { type Edit, newId } from "./entries.ts";
 
 export type VectorClock = readonly number[];
 
@@ -17,32 +19,42 @@ export function joinClocks(clocks: VectorClock[]): number[] {
   return Array.from({ length }, (_, depth) => Math.max(...clocks.map((clock) => clock[depth] ?? 0)));
 }
 
-/** A count leaps to the time, so that a site that was restored from a backup does not use one twice. */
+/** A site's counter is at least the time, so that one that was restored from a backup does not reuse a value. */
 export function clockAfter(seen: { clock: VectorClock }[], depth: number, utcMs: number): number[] {
   const clock = joinClocks([...seen.map((edit) => edit.clock), Array(depth + 1).fill(0)]);
   clock[depth] = Math.max(clock[depth] + 1, utcMs);
   return clock;
 }
 
-/** The edits of one register that stand. The first wins, being nearest to the device; the others are its losers. */
-export function standing(edits: Edit[]): Edit[] {
+/** An edit that supersedes those in `seen`. */
+export function newEdit(fields: Omit<Edit, "kind" | "id" | "clock">, seen: { clock: VectorClock }[]): Edit {
+  return { kind: "edit", id: newId(), ...fields, clock: clockAfter(seen, fields.depth, fields.timeMs) };
+}
+
+/** The edits of one register that are not superseded. The first, which was made nearest to the device, wins. */
+export function survivingEdits(edits: Edit[]): Edit[] {
   const distinct = [...new Map(edits.map((edit) => [edit.id, edit])).values()];
   return distinct
     .filter((edit) => !distinct.some((other) => isBefore(edit.clock, other.clock)))
     .sort((a, b) => a.depth - b.depth || b.clock[b.depth] - a.clock[a.depth] || (a.id < b.id ? -1 : 1));
 }
 
-/** What stands, by entity and then by setting. The entity "" is the whole world. */
+/** The surviving edits, by entity and then by setting. The entity "" is the whole world. */
 export type Registers = Map<string, Map<string, Edit[]>>;
 
 export function addEdit(registers: Registers, edit: Edit): Registers {
   const settings = registers.get(edit.entity) ?? new Map<string, Edit[]>();
-  settings.set(edit.setting, standing([...(settings.get(edit.setting) ?? []), edit]));
+  settings.set(edit.setting, survivingEdits([...(settings.get(edit.setting) ?? []), edit]));
   return registers.set(edit.entity, settings);
 }
 
 export function registersOf(edits: Edit[]): Registers {
   return edits.reduce(addEdit, new Map());
+}
+
+/** Those of one entity, or of the whole log. */
+export async function readRegisters(sql: Sql, log: string, entity?: string): Promise<Registers> {
+  return registersOf(await readEntries<Edit>(sql, log, "edit", entity));
 }
 
 export function editsAt(registers: Registers, entity: string, setting: string): Edit[] {

@@ -1,4 +1,5 @@
-// What sites tell each other about a log. An entry never changes, so it may arrive in any order and any number of times.
+// The entries that sites replicate about a log: edits of settings, commands, and outcomes of commands. An entry is
+// immutable, so it may arrive in any order and any number of times.
 
 import { randomBytes } from "node:crypto";
 import { Malformed } from "../../base/cbor-reader.ts";
@@ -11,47 +12,52 @@ interface Common {
   timeMs: number;
 }
 
-interface Made extends Common {
+interface Authored extends Common {
   who: string;
   /** Of the site that made it: see edits.ts. */
   depth: number;
 }
 
-export interface Edit extends Made {
+export interface Edit extends Authored {
   kind: "edit";
   /** With its group, as in Limits.high. */
   setting: string;
-  /** As a person would write it. Null takes the value away. */
+  /** As a person would write it. Null unsets the value. */
   value: string | null;
   clock: number[];
 }
 
-export interface Command extends Made {
+export interface CommandEntry extends Authored {
   kind: "command";
   name: string;
   args: Record<string, unknown>;
   expiresMs: number;
 }
 
-const ENDS = ["applied", "expired", "refused", "unconfirmed"] as const;
+const FINAL_STATES = ["applied", "expired", "refused", "unconfirmed"] as const;
 
-/** Only the site at depth 1 makes it. */
-export interface Outcome extends Common {
+/** Made only by the site that runs the world or hears the device. */
+export interface CommandOutcome extends Common {
   kind: "outcome";
-  state: (typeof ENDS)[number];
+  state: (typeof FINAL_STATES)[number];
   reason: string;
 }
 
-export type Entry = Edit | Command | Outcome;
+export type Entry = Edit | CommandEntry | CommandOutcome;
 
 export const newId = (): string => randomBytes(12).toString("base64url");
-export const outcomeId = (command: Command): string => `${command.id}!`;
+export const outcomeId = (command: CommandEntry): string => `${command.id}!`;
 
-export function outcomeOf(command: Command, state: Outcome["state"], timeMs: number, reason = ""): Outcome {
+export function outcomeOf(
+  command: CommandEntry,
+  state: CommandOutcome["state"],
+  timeMs: number,
+  reason = "",
+): CommandOutcome {
   return { kind: "outcome", id: outcomeId(command), entity: command.entity, timeMs, state, reason };
 }
 
-/** This site's depth for a log. Each gateway on the way has put its name in front. */
+/** This site's depth for a log. A log's name has one prefix for each gateway that has forwarded it. */
 export function depthOf(log: string): number {
   return log.split("/").length;
 }
@@ -66,19 +72,19 @@ const isCount: Check = (value) => Number.isSafeInteger(value) && (value as numbe
 const isTime: Check = (value) => isCount(value) && (value as number) < 2 ** 47;
 
 const COMMON = { id: isName, entity: isName, timeMs: isTime };
-const MADE = { ...COMMON, who: isText, depth: isCount };
+const AUTHORED = { ...COMMON, who: isText, depth: isCount };
 const CHECKS = new Map<unknown, Record<string, Check>>([
   [
     "edit",
     {
-      ...MADE,
+      ...AUTHORED,
       setting: isName,
       value: (value) => value === null || isText(value),
       clock: (clock) => Array.isArray(clock) && clock.length <= DEPTH_MAX && clock.every(isTime),
     },
   ],
-  ["command", { ...MADE, name: isText, args: (args) => Object(args) === args, expiresMs: isTime }],
-  ["outcome", { ...COMMON, state: (state) => ENDS.includes(state as never), reason: isText }],
+  ["command", { ...AUTHORED, name: isText, args: (args) => Object(args) === args, expiresMs: isTime }],
+  ["outcome", { ...COMMON, state: (state) => FINAL_STATES.includes(state as never), reason: isText }],
 ]);
 
 export function checkEntry(given: unknown): Entry {

@@ -1,15 +1,15 @@
 /** The wait before an entry or a directive is sent again doubles from the first to the second. */
-export const AGAIN_MS_FIRST = 5000;
-export const AGAIN_MS_MAX = 300_000;
+export const RESEND_MS_FIRST = 5000;
+export const RESEND_MS_MAX = 300_000;
 
 /** How often a gateway and its hub compare their edits, which mends a store that was restored. */
-export const COMPARE_MS = 3_600_000;
+export const ANTI_ENTROPY_MS = 3_600_000;
 
 /** In one control message. An edit takes some 250 bytes. */
 export const MESSAGE_ENTRIES_MAX = 400;
 export const MESSAGE_TEXT_MAX = 64 * 1024;
 
-/** From one writer, which sends again what is dropped. An exchange has two or three on their way. */
+/** Messages queued from one peer, which resends any that are dropped. Normally two or three are in flight. */
 export const MESSAGES_WAITING_MAX = 8;
 
 /** As JSON: room for a command with a dozen long arguments. */
@@ -25,13 +25,13 @@ export const EXPIRY_MS_MAX = 7 * 86_400_000;
 /** How long a command is listed. It must outlast the longest expiry, so that one that comes again is known. */
 export const COMMAND_KEPT_MS = 30 * 86_400_000;
 
-/** A sheet is for a glance. The log and the tree have all. */
+/** A shadow is only an overview. The log and the Merkle tree have everything. */
 export const COMMANDS_SHOWN = 20;
 export const EXCEPTIONS_SHOWN = 10;
 
-/** Directives of settings that are sent to a device at a time; and the replaced ones that are known if they turn up. */
+/** Directives of settings sent to a device at a time; and replaced ones that are remembered, in case it takes them. */
 export const SETTING_DIRECTIVES_MAX = 8;
 export const FORMER_DIRECTIVES_MAX = 64;
 
-/** Past this many parties, one signal has every hub look at all its tasks. */
+/** If a commit adds to more task queues than this, one signal tells every hub to check all its queues. */
 export const SIGNALS_MAX = 16;

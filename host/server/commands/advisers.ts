@@ -1,7 +1,7 @@
 // `orix adviser`, with the server running or not.
 
-import { readAccount, saveSwitch, statusOf } from "../../plugins/advisers/account.ts";
 import type { AdviserStatus } from "../../plugins/advisers/answers.ts";
+import { readAdviserState, saveSwitch, statusOf } from "../../plugins/advisers/budget.ts";
 import { unknownAdviser } from "../../plugins/advisers/switch.ts";
 import { administer } from "../actions.ts";
 import { withNewPlace } from "../config/place.ts";
@@ -11,7 +11,7 @@ export function advisersIn(configPath: string): Promise<AdviserStatus[]> {
   return withNewPlace(configPath, (store, { name: site, advisers }) =>
     Promise.all(
       Object.entries(advisers).map(async ([name, { budget }]) =>
-        statusOf(name, await readAccount(store, site, name), budget, Date.now()),
+        statusOf(name, await readAdviserState(store, site, name), budget, Date.now()),
       ),
     ),
   );

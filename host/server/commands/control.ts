@@ -1,14 +1,14 @@
-// Settings, commands and tags from the command line: they go into the store, and a running server is told to look.
+// Settings, commands and tags from the command line: they go into the store, and a running server is told of them.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { suggest } from "../../axion/syntax/place.ts";
 import { OrixError, UsageError } from "../../base/errors.ts";
-import type { Sheet } from "../../plugins/settings/answers.ts";
-import type { Desk } from "../../plugins/settings/desk.ts";
-import { lookAt } from "../../plugins/settings/look.ts";
-import { readSheets } from "../../plugins/settings/sheet.ts";
+import type { Shadow } from "../../plugins/settings/answers.ts";
+import type { OperatorContext } from "../../plugins/settings/operations.ts";
+import { readShadows } from "../../plugins/settings/shadow.ts";
+import { withWorld } from "../../plugins/settings/with-world.ts";
 import { Packs } from "../../runtime/packs.ts";
-import { readTags, type Target, tagged } from "../../store/controls.ts";
+import { type ControlTarget, readTags, tagged } from "../../store/controls.ts";
 import { withStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
 import { placeOf, readPlace } from "../config/place.ts";
@@ -16,24 +16,27 @@ import { DELIVERY_POLL_MS } from "../limits.ts";
 import { askIfRunning, findLogs } from "./stored.ts";
 import { commandUser } from "./user.ts";
 
-export interface CommandDesk extends Desk {
+export interface CliOperatorContext extends OperatorContext {
   data: string;
 }
 
-export async function withDesk<Result>(path: string, job: (desk: CommandDesk) => Promise<Result>): Promise<Result> {
+export async function withOperator<Result>(
+  path: string,
+  job: (operator: CliOperatorContext) => Promise<Result>,
+): Promise<Result> {
   const { data, location } = await placeOf(path);
   const hasUpstream = Boolean((await readPlace(path)).config.upstream);
   const who = commandUser();
   await askIfRunning(data, "seal");
   return withStore(location, (store) => {
     const packs = new Packs(store);
-    const look: Desk["look"] = (log, take) => lookAt(store, packs, log, undefined, take);
-    return job({ store, data, hasUpstream, who, utcMs: Date.now, look });
+    const replay: OperatorContext["withWorld"] = (log, read) => withWorld(store, packs, log, undefined, read);
+    return job({ store, data, hasUpstream, who, utcMs: Date.now, withWorld: replay });
   });
 }
 
 /** `name` is a world or device, or @ and a tag. */
-export async function findTargets(store: Store, name: string, entities: string[] = []): Promise<Target[]> {
+export async function findTargets(store: Store, name: string, entities: string[] = []): Promise<ControlTarget[]> {
   if (!name.startsWith("@")) {
     const [{ device: log }] = await store.logs(name).then((logs) => (logs.length ? logs : findLogs(store, name)));
     return (entities.length ? entities : [""]).map((entity) => ({ log, entity }));
@@ -45,16 +48,16 @@ export async function findTargets(store: Store, name: string, entities: string[]
   throw new OrixError(`Nothing has the tag ${name}. ${suggest(name, known, 'Give it with "orix device tag".')}`);
 }
 
-/** Gives the sheets once `isDone`, or as they are after `waitMs`. A server that is stopped is not waited for. */
+/** Gives the shadows once `isDone`, or as they are after `waitMs`. A server that is stopped is not waited for. */
 export async function follow(
-  desk: CommandDesk,
-  targets: Target[],
+  operator: CliOperatorContext,
+  targets: ControlTarget[],
   waitMs: number,
-  isDone: (sheet: Sheet) => boolean,
-): Promise<Sheet[]> {
-  const isRunning = await askIfRunning(desk.data, "deliver");
+  isDone: (shadow: Shadow) => boolean,
+): Promise<Shadow[]> {
+  const isRunning = await askIfRunning(operator.data, "deliver");
   for (const endMs = Date.now() + (isRunning ? waitMs : 0); ; await sleep(DELIVERY_POLL_MS)) {
-    const sheets = await readSheets(desk, targets);
-    if (sheets.every(isDone) || Date.now() >= endMs) return sheets;
+    const shadows = await readShadows(operator, targets);
+    if (shadows.every(isDone) || Date.now() >= endMs) return shadows;
   }
 }

@@ -71,11 +71,11 @@ test("settings, tags and commands go from the command line and the API to a gate
   await dairyman.post("settings", { ...milk, values: { high: 4 } });
   await dairyman.post("commands", { world: milk.world, entity: "ice", name: "release", args: { output: "buzzer" } });
   await startServer(gatewayFolder);
-  const sheet = await until(async () => {
+  const shadow = await until(async () => {
     const each = await viewer.get("controls", milk);
     return each.settings[0].reported === "3" && each.settings[0].losers.length && each;
   });
-  expect(answers.sheet.parse(sheet).settings).toMatchObject([
+  expect(answers.shadow.parse(shadow).settings).toMatchObject([
     { edit: { place: "on site" }, losers: [{ who: "dairyman", value: "4" }] },
     { desired: null, reported: "15m" },
   ]);

@@ -7,9 +7,9 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, expect, test } from "vitest";
 import { readLeaf } from "../../../host/log/checkpoint/leaves.ts";
-import { charged, spentAt } from "../../../host/plugins/advisers/account.ts";
-import { fillAddress } from "../../../host/plugins/advisers/address.ts";
+import { charged, spentAt } from "../../../host/plugins/advisers/budget.ts";
 import { advisersShape, checkAdvisers } from "../../../host/plugins/advisers/config.ts";
+import { fillUrl } from "../../../host/plugins/advisers/url-template.ts";
 import { Database } from "../../../host/store/sqlite.ts";
 import { apiOf, signedIn } from "../../api.ts";
 import { commandIn } from "../../orix.ts";
@@ -201,8 +201,8 @@ test("a budget renews after its period, and not when the clock goes back", () =>
 });
 
 test("no value leads a URL out of its folder", () => {
-  expect(() => fillAddress("http://a.example/x/.{a}/y", { a: "." })).toThrow("cannot go in a path");
-  expect(fillAddress("http://a.example/x/{a}?b={b}", { a: "%2e%2e", b: ".." }).href).toBe(
+  expect(() => fillUrl("http://a.example/x/.{a}/y", { a: "." })).toThrow("cannot go in a path");
+  expect(fillUrl("http://a.example/x/{a}?b={b}", { a: "%2e%2e", b: ".." }).href).toBe(
     "http://a.example/x/%252e%252e?b=..",
   );
 });

@@ -4,10 +4,10 @@ import * as z from "zod";
 import { parseDuration } from "../../../axion/duration.ts";
 import { done } from "../../../base/answers.ts";
 import { HttpError } from "../../../base/http-server.ts";
-import { sheet, target } from "../../../plugins/settings/answers.ts";
-import { changeSettings, changeTag, type Desk, sendCommand } from "../../../plugins/settings/desk.ts";
-import { readSheets } from "../../../plugins/settings/sheet.ts";
-import { readTags, type Target, tagged } from "../../../store/controls.ts";
+import { shadow, target } from "../../../plugins/settings/answers.ts";
+import { changeSettings, changeTag, type OperatorContext, sendCommand } from "../../../plugins/settings/operations.ts";
+import { readShadows } from "../../../plugins/settings/shadow.ts";
+import { type ControlTarget, readTags, tagged } from "../../../store/controls.ts";
 import { type Call, entity, type Route, route, text, world } from "../route.ts";
 
 const READ = { method: "GET", role: "viewer" } as const;
@@ -18,18 +18,21 @@ const one = { world, entity: entity.optional() };
 const some = { ...one, world: world.optional(), tag: text("In place of a world: all that have this tag").optional() };
 const scalar = z.union([z.string().max(1000), z.number(), z.boolean()]);
 
-function deskOf({ store, config, grant, worlds, site }: Call): Desk {
+function operatorOf({ store, config, grant, worlds, site }: Call): OperatorContext {
   return {
     store,
     hasUpstream: Boolean(config.upstream),
     who: grant.name,
     utcMs: site.context.clock.utcMs,
-    look: (log, look) => worlds.each([log], (view) => look(view.world)),
+    withWorld: (log, read) => worlds.each([log], (view) => read(view.world)),
   };
 }
 
 /** The gate has checked a world. A tag is all or nothing, so that nobody takes a part of a group for the whole. */
-async function targetsOf(given: { world?: string; entity?: string; tag?: string }, call: Call): Promise<Target[]> {
+async function targetsOf(
+  given: { world?: string; entity?: string; tag?: string },
+  call: Call,
+): Promise<ControlTarget[]> {
   if (given.world !== undefined && given.tag === undefined) return [{ log: given.world, entity: given.entity ?? "" }];
   if (given.tag === undefined || (given.world ?? given.entity) !== undefined)
     throw new HttpError(400, 'Give either "world", perhaps with "entity", or "tag".');
@@ -44,7 +47,10 @@ async function targetsOf(given: { world?: string; entity?: string; tag?: string 
   return members;
 }
 
-function touched<Each extends Target>(targets: Each[], { live }: Call): (Omit<Each, "log"> & { world: string })[] {
+function touched<Each extends ControlTarget>(
+  targets: Each[],
+  { live }: Call,
+): (Omit<Each, "log"> & { world: string })[] {
   for (const { log } of targets) live.touch(log);
   return targets.map(({ log, ...rest }) => ({ world: log, ...rest }));
 }
@@ -56,8 +62,8 @@ export const CONTROL_ROUTES: Route[] = [
     operation: "getControls",
     takes: one,
     summary: "Desired and reported settings, commands and their outcomes, and tags",
-    gives: sheet,
-    answer: async (given, call) => (await readSheets(deskOf(call), await targetsOf(given, call)))[0],
+    gives: shadow,
+    answer: async (given, call) => (await readShadows(operatorOf(call), await targetsOf(given, call)))[0],
   }),
   route({
     ...WRITE,
@@ -67,7 +73,7 @@ export const CONTROL_ROUTES: Route[] = [
     takes: { ...some, values: z.record(z.string(), scalar.nullable()).describe("By setting. Null takes a value away") },
     gives: z.array(target),
     answer: async (given, call) =>
-      touched(await changeSettings(deskOf(call), await targetsOf(given, call), given.values), call),
+      touched(await changeSettings(operatorOf(call), await targetsOf(given, call), given.values), call),
   }),
   route({
     ...WRITE,
@@ -86,7 +92,7 @@ export const CONTROL_ROUTES: Route[] = [
     gives: z.array(target.extend({ id: z.string() })),
     async answer(given, call) {
       const expiryMs = given.expires === undefined ? undefined : Number(parseDuration(given.expires)?.ms);
-      return touched(await sendCommand(deskOf(call), await targetsOf(given, call), given, expiryMs), call);
+      return touched(await sendCommand(operatorOf(call), await targetsOf(given, call), given, expiryMs), call);
     },
   }),
   route({
@@ -110,7 +116,7 @@ export const CONTROL_ROUTES: Route[] = [
       gives: done,
       async answer({ tag: name, ...given }, call) {
         const targets = await targetsOf(given, call);
-        await changeTag(deskOf(call), name, targets, isOn);
+        await changeTag(operatorOf(call), name, targets, isOn);
         touched(targets, call);
         return { ok: true } as const;
       },

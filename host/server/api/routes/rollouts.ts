@@ -5,8 +5,14 @@ import { packDifference } from "../../../authoring/answers.ts";
 import { HttpError } from "../../../base/http-server.ts";
 import { decodeBundle } from "../../../pack/bundle.ts";
 import { decodeRelease } from "../../../pack/release.ts";
-import { type Admin, CHANGES, changeRollout, listRollouts, startRollout } from "../../../plugins/rollouts/admin.ts";
 import { rolloutStatus } from "../../../plugins/rollouts/answers.ts";
+import {
+  CHANGES,
+  changeRollout,
+  listRollouts,
+  type RolloutActor,
+  startRollout,
+} from "../../../plugins/rollouts/operations.ts";
 import { type Call, count, type Route, route, text } from "../route.ts";
 
 const digest = (description: string): z.ZodString =>
@@ -14,7 +20,7 @@ const digest = (description: string): z.ZodString =>
     .string()
     .regex(/^[0-9a-f]{64}$/)
     .describe(description);
-const adminOf = ({ store, grant }: Call): Admin => ({ store, who: grant.name, utcMs: Date.now() });
+const actorOf = ({ store, grant }: Call): RolloutActor => ({ store, who: grant.name, utcMs: Date.now() });
 
 export const ROLLOUT_ROUTES: Route[] = [
   route({
@@ -46,7 +52,7 @@ export const ROLLOUT_ROUTES: Route[] = [
     },
     gives: rolloutStatus,
     answer: ({ release, ...wishes }, call) =>
-      startRollout(adminOf(call), decodeRelease(Buffer.from(release, "base64")), wishes),
+      startRollout(actorOf(call), decodeRelease(Buffer.from(release, "base64")), wishes),
   }),
   ...CHANGES.map((change) =>
     route({
@@ -59,7 +65,7 @@ export const ROLLOUT_ROUTES: Route[] = [
       ],
       takes: { id: count(2 ** 31, "The roll-out") },
       gives: rolloutStatus,
-      answer: ({ id }, call) => changeRollout(adminOf(call), change, id),
+      answer: ({ id }, call) => changeRollout(actorOf(call), change, id),
     }),
   ),
   route({

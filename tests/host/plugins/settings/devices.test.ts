@@ -70,7 +70,7 @@ test("a device behind a gateway takes the hub's settings and commands at once, a
   const { hub } = all;
   await hub.set("g/d", "", { high: 5, delay: "90s" });
   await hub.hold("g/d", "g/d");
-  expect(await hub.sheet("g/d")).toMatchObject({
+  expect(await hub.shadow("g/d")).toMatchObject({
     settings: [
       { desired: "5", reported: "5" },
       { desired: "1m30s", reported: "1m30s" },

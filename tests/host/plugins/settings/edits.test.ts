@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { clockAfter, standing } from "../../../../host/plugins/settings/edits.ts";
+import { clockAfter, survivingEdits } from "../../../../host/plugins/settings/edits.ts";
 
 const SITES = 4;
 const site = fc.nat(SITES - 1);
@@ -25,7 +25,7 @@ function play(all) {
     }
     if (!edit) continue;
     here.everHeld.push(edit);
-    here.edits = standing([...here.edits, edit]);
+    here.edits = survivingEdits([...here.edits, edit]);
   }
   const unseen = made.filter((edit) => !made.some((other) => past.get(other).has(edit)));
   return { sites, made, expected: unseen.sort((a, b) => a.depth - b.depth) };
@@ -39,7 +39,7 @@ test("after any loss, repeats and order, all sites keep just the edits that no o
       conflicts += Number(expected.length > 1);
       for (const { edits } of sites) {
         const order = [...made, ...made].map((edit) => [random.next().value, edit]).sort((a, b) => a[0] - b[0]);
-        expect(order.reduce((kept, [, edit]) => standing(kept.concat(edit)), edits)).toEqual(expected);
+        expect(order.reduce((kept, [, edit]) => survivingEdits(kept.concat(edit)), edits)).toEqual(expected);
       }
     }),
     { seed: 1, numRuns: 1000 },
@@ -49,7 +49,7 @@ test("after any loss, repeats and order, all sites keep just the edits that no o
 
 test("two hubs on one store that make the same clock agree on a winner", () => {
   const [a, b] = ["a", "b"].map((id) => ({ id, depth: 2, clock: [0, 0, 5] }));
-  expect([standing([a, b]), standing([b, a])]).toEqual([
+  expect([survivingEdits([a, b]), survivingEdits([b, a])]).toEqual([
     [a, b],
     [a, b],
   ]);

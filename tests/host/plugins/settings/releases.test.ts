@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { changeRollout, rolloutStatus, startRollout } from "../../../../host/plugins/rollouts/admin.ts";
+import { changeRollout, rolloutStatus, startRollout } from "../../../../host/plugins/rollouts/operations.ts";
 import { first, release, second, signers, withRollouts } from "../../../releases.ts";
 import { audit, listed, siteClock, uplinks, worldPlan } from "../../../sites.ts";
 import { MINUTE, scratchFolder } from "../../../worlds.ts";
@@ -17,8 +17,8 @@ test("edits outlast a roll-out and its roll-back, and one that makes a release t
   async function after(change) {
     await change;
     await clock.pass(2 * MINUTE);
-    const sheets = [await hub.sheet("g/w", "a"), await hub.sheet("g/w", "b")];
-    return sheets.map(({ settings }) => settings.find(({ name }) => name === "Limits.high").reported);
+    const shadows = [await hub.shadow("g/w", "a"), await hub.shadow("g/w", "b")];
+    return shadows.map(({ settings }) => settings.find(({ name }) => name === "Limits.high").reported);
   }
   const rollOut = (number) => startRollout(admin(), release(second, number), { trialMs: MINUTE, silenceMs: 30_000 });
   await clock.pass(1000);

@@ -1,9 +1,9 @@
-// Sites with their Control, on a network that loses, repeats and delays control messages and directives.
+// Sites with the settings plugin, on a network that loses, repeats and delays control messages and directives.
 
-import { Control } from "../../../../host/plugins/settings/control.ts";
-import { changeSettings, sendCommand } from "../../../../host/plugins/settings/desk.ts";
-import { lookAt } from "../../../../host/plugins/settings/look.ts";
-import { readSheets } from "../../../../host/plugins/settings/sheet.ts";
+import { changeSettings, sendCommand } from "../../../../host/plugins/settings/operations.ts";
+import { SettingsPlugin } from "../../../../host/plugins/settings/plugin.ts";
+import { readShadows } from "../../../../host/plugins/settings/shadow.ts";
+import { withWorld } from "../../../../host/plugins/settings/with-world.ts";
 import { randomFrom } from "../../../assembly/device/rig.ts";
 import { startSite, uplinks } from "../../../sites.ts";
 
@@ -37,25 +37,25 @@ export function unreliable(clock, seed) {
 }
 
 export async function startControlled(clock, who, options) {
-  const pluginsOf = (context) => [new Control(context), ...(options.pluginsOf?.(context) ?? [])];
+  const pluginsOf = (context) => [new SettingsPlugin(context), ...(options.pluginsOf?.(context) ?? [])];
   const started = await startSite(clock, { ...options, pluginsOf });
   const { store, site } = started;
-  const look = (log, take) => lookAt(store, site.context.packs, log, undefined, take);
-  const desk = { store, who, look, utcMs: clock.utcMs, hasUpstream: Boolean(options.upstream) };
-  const sheet = async (log, entity = "") => (await readSheets(desk, [{ log, entity }]))[0];
+  const replay = (log, take) => withWorld(store, site.context.packs, log, undefined, take);
+  const operator = { store, who, withWorld: replay, utcMs: clock.utcMs, hasUpstream: Boolean(options.upstream) };
+  const shadow = async (log, entity = "") => (await readShadows(operator, [{ log, entity }]))[0];
   const done = async (request) => {
     await request;
     await clock.pass();
   };
   return {
     ...started,
-    sheet,
-    high: async (log, entity) => (await sheet(log, entity)).settings[0],
-    states: async (log) => (await sheet(log)).commands.map(({ state }) => state).reverse(),
-    set: (log, entity, values) => done(changeSettings(desk, [{ log, entity }], values)),
+    shadow,
+    high: async (log, entity) => (await shadow(log, entity)).settings[0],
+    states: async (log) => (await shadow(log)).commands.map(({ state }) => state).reverse(),
+    set: (log, entity, values) => done(changeSettings(operator, [{ log, entity }], values)),
     hold: (log, entity, { expiryMs = undefined, ...args } = {}) => {
       const command = { name: "override", args: { output: "buzzer", value: true, for: "1m", force: true, ...args } };
-      return done(sendCommand(desk, [{ log, entity }], command, expiryMs));
+      return done(sendCommand(operator, [{ log, entity }], command, expiryMs));
     },
   };
 }

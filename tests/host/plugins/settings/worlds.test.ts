@@ -150,7 +150,7 @@ test("a command is not applied late, nor after a restore, and one whose commit i
   await both.restart();
   await clock.pass(MINUTE);
   expect(overrides(hub)).toBe(1);
-  expect((await hub.sheet("g/w")).commands[0]).toMatchObject({
+  expect((await hub.shadow("g/w")).commands[0]).toMatchObject({
     state: "applied",
     reason: expect.stringMatching(/ended at once/),
   });

@@ -1,24 +1,26 @@
-// What a roll-out makes of a report, of a silence, and of its targets as a whole. Nothing here reads or sends.
+// The state machines of a canary roll-out, as functions with no I/O: each target's stage after a report or an
+// unanswered poll, and the roll-out's phase from the counts of those stages.
 
 import { CHUNK_BYTES } from "../../runtime/gateway/limits.ts";
 import type { Phase, Rollout, RolloutCounts, RolloutTarget } from "../../store/rollouts.ts";
 import type { UpdateOrder, UpdateReport } from "../../sync/orders.ts";
-import { ASK_MS_MAX, ASKS_IN_SILENCE } from "./limits.ts";
+import { POLL_MS_MAX, POLLS_IN_SILENCE } from "./limits.ts";
 
-/** What one target is to be sent; or that it has the pack, or why it cannot have it. */
-export type Parcel = { seal: Uint8Array; bytes: Uint8Array; digest: Uint8Array } | "current" | { refusal: string };
+/** What to send to one target; "current" if it has the pack already; or why it cannot have it. */
+export type UpdatePayload =
+  { seal: Uint8Array; bytes: Uint8Array; digest: Uint8Array } | "current" | { refusal: string };
 
-export interface Verdict {
+export interface TargetTransition {
   target: RolloutTarget;
   order?: UpdateOrder;
 }
 
-export interface Heard {
+export interface ReceivedReport {
   report: UpdateReport;
   nowMs: number;
-  /** Of the target's log, as this hub has checked them. */
+  /** How many frames of the target's log this hub has verified. */
   frames: number;
-  parcel(): Promise<Parcel>;
+  payload(): Promise<UpdatePayload>;
 }
 
 const FAILURES = {
@@ -35,40 +37,50 @@ export function isRollingBack({ phase }: Rollout): boolean {
 
 const hasSwitched = ({ stage }: RolloutTarget): boolean => ["switching", "trial", "silent"].includes(stage);
 
-/** A halt stops downloads. Trials that have begun are seen through, since they would otherwise fall back. */
-export function isAsked(rollout: Rollout, target: RolloutTarget): boolean {
+/** A target is polled until it reaches a final stage, or in a roll-back, until it has left the release. */
+export function needsPolling(rollout: Rollout, target: RolloutTarget): boolean {
   if (isRollingBack(rollout)) return target.holds === 1;
   return hasSwitched(target) ? target.holds === 1 : ["waiting", "unreached", "loading"].includes(target.stage);
 }
 
+/** A halt stops downloads. Trials that have begun go on, since their targets would otherwise fall back. */
 export function isPaused(rollout: Rollout, target: RolloutTarget): boolean {
   return rollout.isHalted && !hasSwitched(target);
 }
 
-export function askAfterMs({ terms }: Rollout, { misses }: RolloutTarget): number {
-  const periodMs = Math.ceil(terms.silenceMs / ASKS_IN_SILENCE);
-  return Math.min(periodMs * Math.max(1, misses / ASKS_IN_SILENCE) ** 2, Math.max(periodMs, ASK_MS_MAX));
+/** It backs off for a target that has stopped answering. */
+export function pollDelayMs({ terms }: Rollout, { misses }: RolloutTarget): number {
+  const periodMs = Math.ceil(terms.silenceMs / POLLS_IN_SILENCE);
+  return Math.min(periodMs * Math.max(1, misses / POLLS_IN_SILENCE) ** 2, Math.max(periodMs, POLL_MS_MAX));
 }
 
-/** The target as it stands once it has been asked one more time. */
-export function afterAsking(rollout: Rollout, target: RolloutTarget): RolloutTarget {
+/** Each poll counts as a miss until a report answers it. */
+export function afterPoll(rollout: Rollout, target: RolloutTarget): RolloutTarget {
   const asked = { ...target, misses: target.misses + 1 };
-  if (target.misses < ASKS_IN_SILENCE || isRollingBack(rollout)) return asked;
+  if (target.misses < POLLS_IN_SILENCE || isRollingBack(rollout)) return asked;
   if (!hasSwitched(target)) return { ...asked, stage: "unreached" };
   return { ...asked, stage: "silent", reason: "after it switched, no report or no frame that replays came from it" };
 }
 
-function undo({ terms: { number } }: Rollout, target: RolloutTarget, { stage, number: its }: UpdateReport): Verdict {
-  const holds = its === number && (stage === "loading" || stage === "trial" || stage === "kept");
+function afterRollbackReport(
+  { terms: { number } }: Rollout,
+  target: RolloutTarget,
+  { stage, number: reported }: UpdateReport,
+): TargetTransition {
+  const holds = reported === number && (stage === "loading" || stage === "trial" || stage === "kept");
   if (holds) return { target: { ...target, holds: 1, misses: 0 } };
   if (!target.holds) return { target };
-  if (its === number && stage === "trapped")
+  if (reported === number && stage === "trapped")
     return { target: { ...target, holds: 0, stage, reason: FAILURES.trapped[1] } };
   return { target: { ...target, holds: 0, stage: target.reason ? target.stage : "restored" } };
 }
 
-/** A report counts only once the frames that the one before it spoke of have come, and have been replayed. */
-function watchTrial({ terms }: Rollout, target: RolloutTarget, { report, nowMs, frames }: Heard): Verdict {
+/** A report counts only once the hub has received and replayed the frames that the previous report announced. */
+function afterTrialReport(
+  { terms }: Rollout,
+  target: RolloutTarget,
+  { report, nowMs, frames }: ReceivedReport,
+): TargetTransition {
   const { number, trialMs } = terms;
   const isNew = target.stage !== "trial" && target.stage !== "silent";
   if (!isNew && frames < target.awaited) return { target };
@@ -86,8 +98,12 @@ function watchTrial({ terms }: Rollout, target: RolloutTarget, { report, nowMs, 
   return { target: next, order: isProven ? { type: "keep", number } : undefined };
 }
 
-async function load({ terms }: Rollout, target: RolloutTarget, { report, frames, parcel }: Heard): Promise<Verdict> {
-  const made = await parcel();
+async function afterLoadingReport(
+  { terms }: Rollout,
+  target: RolloutTarget,
+  { report, frames, payload }: ReceivedReport,
+): Promise<TargetTransition> {
+  const made = await payload();
   if (made === "current") return { target: { ...target, stage: "current", holds: 0 } };
   if ("refusal" in made) return { target: { ...target, stage: "refused", reason: made.refusal } };
   const { number, trialMs, silenceMs } = terms;
@@ -95,7 +111,7 @@ async function load({ terms }: Rollout, target: RolloutTarget, { report, frames,
   const loading: RolloutTarget = { ...target, stage: "loading", reason: "", holds: 1, misses: 0 };
   // It is on trial with another release, and takes no offer until that is over.
   if (report.number !== number && report.stage === "trial") return { target: { ...target, misses: 0 } };
-  // A backlog would hold up the new pack's frames, and pass for its silence.
+  // Wait for its backlog, which would delay the new pack's frames and make it seem silent.
   const awaited = Math.min(target.awaited || report.frames, report.frames);
   if (report.number !== number && frames < awaited) return { target: { ...target, awaited } };
   const offer = { seal, deadlineMs: 2 * (trialMs + silenceMs), bytes: bytes.length, image: digest };
@@ -106,28 +122,32 @@ async function load({ terms }: Rollout, target: RolloutTarget, { report, frames,
   return { target: { ...loading, stage }, order: data.length ? { type: "chunk", number, offset, data } : undefined };
 }
 
-export async function judgeReport(rollout: Rollout, target: RolloutTarget, heard: Heard): Promise<Verdict> {
-  const { report } = heard;
+export async function afterReport(
+  rollout: Rollout,
+  target: RolloutTarget,
+  received: ReceivedReport,
+): Promise<TargetTransition> {
+  const { report } = received;
   const { number } = rollout.terms;
-  if (isRollingBack(rollout)) return undo(rollout, target, report);
-  if (target.place >= rollout.reach || !isAsked(rollout, target)) return { target };
+  if (isRollingBack(rollout)) return afterRollbackReport(rollout, target, report);
+  if (target.place >= rollout.reach || !needsPolling(rollout, target)) return { target };
   if (report.number > number) {
     const reason = `it has taken release ${report.number}, which is newer`;
     return { target: { ...target, stage: "refused", reason, holds: 0 } };
   }
   if (report.number === number && report.stage !== "loading" && report.stage !== "none") {
-    if (report.stage === "trial") return watchTrial(rollout, target, heard);
+    if (report.stage === "trial") return afterTrialReport(rollout, target, received);
     if (report.stage === "kept") return { target: { ...target, stage: "updated", reason: "", holds: 1 } };
     const [stage, reason] = FAILURES[report.stage];
     return { target: { ...target, stage, reason, holds: 0 } };
   }
-  // From before its trial, and so late or replayed.
+  // A target on trial can send such a report only late or replayed. A halt stops downloads.
   if (target.stage === "trial" || rollout.isHalted) return { target };
-  return load(rollout, target, heard);
+  return afterLoadingReport(rollout, target, received);
 }
 
 /** Why the roll-out must be rolled back, if it must. One trap is enough, since it is the pack's own doing. */
-export function faultOf({ terms }: Rollout, { stages }: RolloutCounts): string | undefined {
+export function rollbackReasonOf({ terms }: Rollout, { stages }: RolloutCounts): string | undefined {
   const { trapped, silent, refused, loading, switching, trial, updated } = stages;
   const begun = trapped + silent + refused + loading + switching + trial + updated;
   if (trapped) return `the pack trapped on ${trapped} of ${begun}`;
@@ -136,7 +156,7 @@ export function faultOf({ terms }: Rollout, { stages }: RolloutCounts): string |
   return `${silent} fell silent and ${refused} refused it, of ${begun + stages.waiting}`;
 }
 
-/** A canary that cannot try the pack makes way for another target. */
+/** A canary that cannot try the pack is replaced by the next target, which extends the reach. */
 export function nextPhase(
   { phase, terms, reach }: Rollout,
   { stages, holding }: RolloutCounts,

@@ -3,16 +3,16 @@ import { Replica } from "../../runtime/replica.ts";
 import type { Store } from "../../store/store.ts";
 import type { World } from "../../world/world.ts";
 
-/** Gives `look` the running world, or else a replay of the stored log, for the call. False if there is no such log. */
-export async function lookAt(
+/** Calls `read` with the running world, or else a temporary replay of the stored log. False if there is no such log. */
+export async function withWorld(
   store: Store,
   packs: Packs,
   log: string,
   running: World | undefined,
-  look: (world: World) => void,
+  read: (world: World) => void,
 ): Promise<boolean> {
   if (running) {
-    look(running);
+    read(running);
     return true;
   }
   const record = (await store.logs(log)).at(-1);
@@ -21,7 +21,7 @@ export async function lookAt(
   const replica = new Replica(record, packs.kernels);
   try {
     await replica.catchUp(store, record);
-    look(replica.world!);
+    read(replica.world!);
     return true;
   } finally {
     replica.dispose();

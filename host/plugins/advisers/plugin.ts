@@ -1,23 +1,27 @@
-// Hands the questions of a site's own worlds to the configured advisers. A replica's are answered by its sender.
+// Asynchronous request and reply: passes the questions that a site's own worlds ask to the configured advisers, and
+// logs each answer as an input. A replica's questions are answered by the site that runs its world.
 
 import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
 import { questionsOf } from "../../world/advice.ts";
-import { readAccount } from "./account.ts";
 import { Adviser } from "./adviser.ts";
+import { readAdviserState } from "./budget.ts";
 import type { AdviserConfig } from "./config.ts";
 
-export interface Advisers extends Plugin {
+export interface AdvisersPlugin extends Plugin {
   byName: Map<string, Adviser>;
 }
 
-export async function openAdvisers(context: PluginContext, configs: Record<string, AdviserConfig>): Promise<Advisers> {
+export async function openAdvisers(
+  context: PluginContext,
+  configs: Record<string, AdviserConfig>,
+): Promise<AdvisersPlugin> {
   const byName = new Map<string, Adviser>();
   for (const [name, own] of Object.entries(configs)) {
-    byName.set(name, new Adviser(name, own, await readAccount(context.store, context.name, name), context));
+    byName.set(name, new Adviser(name, own, await readAdviserState(context.store, context.name, name), context));
   }
 
-  /** The question is read from the world as it is by now, and must be the very one that the event announced. */
-  function takeUp(log: string, handle: number, ask: number, askedMs: number): void {
+  /** The world may have moved on since the event, so this checks that its open question is still that one. */
+  function dispatch(log: string, handle: number, ask: number, askedMs: number): void {
     const liveWorld = context.gateway.liveWorld(log)!;
     const { world, recorder } = liveWorld;
     const question =
@@ -30,13 +34,8 @@ export async function openAdvisers(context: PluginContext, configs: Record<strin
       const reason = `The world ${log} asks it, and falls back each time. Add ${name} under "advisers".`;
       context.onNotice({ kind: "refusal", cause: "adviser-missing", subject: name, reason });
     }
-    adviser?.take({
-      liveWorld,
-      schema: world.schema,
-      handle,
-      question,
-      entity: recorder.roster.names.of(world, handle),
-    });
+    const entity = recorder.roster.names.of(world, handle);
+    adviser?.enqueue({ liveWorld, schema: world.schema, handle, question, entity });
   }
 
   return {
@@ -44,7 +43,7 @@ export async function openAdvisers(context: PluginContext, configs: Record<strin
     onFrame({ frame, log }, commit): void {
       if (frame.kind !== "run" || !context.gateway.liveWorld(log.device)) return;
       for (const { kind, handle, code, worldMs } of frame.events) {
-        if (kind === "asked") commit.after.push(() => takeUp(log.device, handle, code, worldMs));
+        if (kind === "asked") commit.after.push(() => dispatch(log.device, handle, code, worldMs));
       }
     },
     stop(): void {

@@ -1,4 +1,4 @@
-// A URL with a question's values in it, as text: none can add a parameter, leave its folder or change the host.
+// Fills a URL template with a question's values, escaped so that none can add a parameter or change the path or host.
 
 import { OrixError } from "../../base/errors.ts";
 import type { Value } from "../../world/values.ts";
@@ -9,9 +9,9 @@ function textOf(value: Value): string {
   return value === null ? "" : typeof value === "object" ? Object.values(value).join(",") : String(value);
 }
 
-export function fillAddress(template: string, values: Record<string, Value>): URL {
+export function fillUrl(template: string, values: Record<string, Value>): URL {
   const filled = template.replace(PLACEHOLDER, (_, name) => encodeURIComponent(textOf(values[name])));
-  // No escape keeps such a segment from being followed.
+  // URL parsers resolve a dot segment even if it is escaped.
   if (/\/(\.|%2e){1,2}(\/|$)/i.test(filled.split(/[?#]/)[0])) throw new OrixError('"." and ".." cannot go in a path');
   return new URL(filled);
 }

@@ -1,13 +1,15 @@
 // One question as an HTTP request, and its reply as an answer's fields: for a plain JSON endpoint, or a chat model.
 
 import type { AdviserSchema, Argument, ValueType } from "../../axion/schema.ts";
-import { UsageError } from "../../base/errors.ts";
+import { OrixError, UsageError } from "../../base/errors.ts";
+import { httpRequest } from "../../base/http-client.ts";
 import { wantedFor } from "../../world/arguments.ts";
 import type { Value } from "../../world/values.ts";
-import { fillAddress } from "./address.ts";
 import type { AdviserConfig } from "./config.ts";
+import { REPLY_BYTES_MAX } from "./limits.ts";
+import { fillUrl } from "./url-template.ts";
 
-export interface Exchange {
+export interface AdviserRequest {
   url: URL;
   headers: Record<string, string>;
   /** A GET has none. */
@@ -39,13 +41,17 @@ function pick(reply: unknown, path: string): unknown {
   return path === "." ? reply : path.split(".").reduce(step, reply);
 }
 
-function picked({ answer }: AdviserSchema, reply: unknown, map: Record<string, string>): Record<string, unknown> {
+function answerFieldsOf(
+  { answer }: AdviserSchema,
+  reply: unknown,
+  map: Record<string, string>,
+): Record<string, unknown> {
   if (typeof reply !== "object" && !Object.values(map).includes("."))
     throw new UsageError("The reply is no JSON object.");
   return Object.fromEntries(answer.map(({ name }) => [name, pick(reply, Object.hasOwn(map, name) ? map[name] : name)]));
 }
 
-export function parseReply(text: string): unknown {
+function parseReply(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -70,11 +76,11 @@ function answerSchema(answer: Argument[]): object {
   return { type: "object", properties: Object.fromEntries(properties), required, additionalProperties: false };
 }
 
-/** The instructions are the operator's and the pack's alone. All that a sensor can sway is JSON, in the next message. */
+/** Against prompt injection, only the operator and the pack write instructions. Sensors' values go in a JSON message. */
 function chatBody(
   { model, prompt, tokens }: AdviserConfig,
   { question, answer }: AdviserSchema,
-  asked: string,
+  questionJson: string,
 ): string {
   const units = question.flatMap(({ name, unit }) => (unit ? `\n"${name}" is in ${unit}.` : []));
   const fields = answer.map((argument) => `\n"${argument.name}": ${wantedFor(argument)}`);
@@ -84,7 +90,7 @@ function chatBody(
     model,
     messages: [
       { role: "system", content: system },
-      { role: "user", content: asked },
+      { role: "user", content: questionJson },
     ],
     response_format: {
       type: "json_schema",
@@ -100,35 +106,39 @@ function chatFields(adviser: AdviserSchema, reply: unknown): Record<string, unkn
     throw new UsageError('The model was cut short. Raise "tokens".');
   if (typeof content !== "string") throw new UsageError("The model gave no answer.");
   // Servers that ignore the response format let a model fence its JSON.
-  return picked(adviser, parseReply(content.trim().replace(/^```(json)?|```$/g, "")), {});
+  return answerFieldsOf(adviser, parseReply(content.trim().replace(/^```(json)?|```$/g, "")), {});
 }
 
-export function exchangeOf(config: AdviserConfig, adviser: AdviserSchema, values: Record<string, Value>): Exchange {
+export function requestOf(
+  config: AdviserConfig,
+  adviser: AdviserSchema,
+  values: Record<string, Value>,
+): AdviserRequest {
   const { get, post, chat, key, header, parameter, map } = config;
-  const url = fillAddress((get ?? post ?? chat)!, values);
+  const url = fillUrl((get ?? post ?? chat)!, values);
   const headers: Record<string, string> = {
     accept: "application/json",
     ...(!get && { "content-type": "application/json" }),
   };
   if (parameter) url.searchParams.set(parameter, key!.text!);
   else if (key) headers[header ?? "authorization"] = header ? key.text! : `Bearer ${key.text}`;
-  const asked = jsonOf(adviser.question, values);
+  const questionJson = jsonOf(adviser.question, values);
   if (!chat) {
     return {
       url,
       headers,
-      body: post && asked,
+      body: post && questionJson,
       tokensMax: 0,
       tokensOf: () => 0,
-      fieldsOf: (reply) => picked(adviser, reply, map),
+      fieldsOf: (reply) => answerFieldsOf(adviser, reply, map),
     };
   }
-  const body = chatBody(config, adviser, asked);
+  const body = chatBody(config, adviser, questionJson);
   return {
-    // No token is shorter than a byte.
     url,
     headers,
     body,
+    // No token is shorter than a byte.
     tokensMax: Buffer.byteLength(body) + config.tokens,
     tokensOf(reply): number | undefined {
       const tokens = pick(reply, "usage.total_tokens");
@@ -136,4 +146,17 @@ export function exchangeOf(config: AdviserConfig, adviser: AdviserSchema, values
     },
     fieldsOf: (reply) => chatFields(adviser, reply),
   };
+}
+
+/**
+ * Gives the reply's JSON. It throws a UsageError for a malformed reply, and an OrixError if there is none.
+ * No message includes the URL or a header, as those may hold a key.
+ */
+export async function send({ url, headers, body }: AdviserRequest, signal: AbortSignal): Promise<unknown> {
+  const response = await httpRequest(url, { headers, body, signal, bodyBytesMax: REPLY_BYTES_MAX }).catch((error) => {
+    throw new OrixError(`It gave ${error.message}.`);
+  });
+  if (!response.ok) throw new OrixError(`It answered with status ${response.status}.`);
+  if (response.isTruncated) throw new UsageError(`The reply has over ${REPLY_BYTES_MAX} bytes.`);
+  return parseReply(response.text);
 }

@@ -1,4 +1,4 @@
-// What an adviser has spent, and whether it is switched off. Both are facts in the store, and so outlast a restart.
+// An adviser's budget, as a fixed-window quota, and its off switch. Both are in the store, so they outlast a restart.
 
 import type { Sql, Write } from "../../store/driver.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
@@ -7,17 +7,17 @@ import type { Store } from "../../store/store.ts";
 import type { AdviserStatus } from "./answers.ts";
 import type { AdviserConfig } from "./config.ts";
 
-export interface Cost {
+export interface AdviserCost {
   calls: number;
   tokens: number;
 }
 
 /** A period starts with the first call after the last one's end. */
-export interface Spent extends Cost {
+export interface Spent extends AdviserCost {
   sinceMs: number;
 }
 
-export interface Account {
+export interface AdviserState {
   spent: Spent;
   isOff: boolean;
 }
@@ -28,7 +28,7 @@ const NOTHING: Spent = { sinceMs: 0, calls: 0, tokens: 0 };
 /** Sites that share a store have advisers of their own. */
 const factOf = (site: string, name: string, part: string): string => `adviser/${site}/${name}/${part}`;
 
-export async function readAccount(sql: Sql, site: string, name: string): Promise<Account> {
+export async function readAdviserState(sql: Sql, site: string, name: string): Promise<AdviserState> {
   const spent = (await readFact<Spent>(sql, factOf(site, name, "spent"))) ?? NOTHING;
   return { spent, isOff: (await readFact(sql, factOf(site, name, "off"))) === true };
 }
@@ -37,7 +37,7 @@ export function saveSpent(site: string, name: string, spent: Spent): Write {
   return saveFact(factOf(site, name, "spent"), spent);
 }
 
-/** With its record in the signed tree, in one transaction. */
+/** Stores the switch and its audit leaf in one transaction. */
 export function saveSwitch(store: Store, site: string, name: string, isOff: boolean, who: string): Promise<void> {
   const action = { action: isOff ? "adviser-off" : "adviser-on", who, subject: name, detail: "" };
   return recordAction(store, action, Date.now(), [saveFact(factOf(site, name, "off"), isOff || undefined)]);
@@ -55,7 +55,7 @@ export function charged(spent: Spent, budget: Budget, tokens: number): Spent | u
   return after.calls <= budget.calls && after.tokens <= budget.tokens ? after : undefined;
 }
 
-export function statusOf(name: string, { spent, isOff }: Account, budget: Budget, utcMs: number): AdviserStatus {
+export function statusOf(name: string, { spent, isOff }: AdviserState, budget: Budget, utcMs: number): AdviserStatus {
   const { sinceMs, ...cost } = spentAt(spent, budget, utcMs);
   const { per: perMs, ...most } = budget;
   const renews = cost.calls > 0 ? new Date(sinceMs + perMs).toISOString() : null;

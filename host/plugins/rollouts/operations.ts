@@ -1,4 +1,4 @@
-// What an admin does with roll-outs. It all goes through the store, so any hub may do it, and a command too.
+// Starts, halts, rolls back and describes roll-outs. It needs only the store, so any hub or the command line may do it.
 
 import { hex } from "../../base/bytes.ts";
 import { OrixError, UsageError } from "../../base/errors.ts";
@@ -12,16 +12,16 @@ import { recordAction } from "../../store/leaves.ts";
 import * as stored from "../../store/rollouts.ts";
 import { addBundle, type Store } from "../../store/store.ts";
 import { unacceptedLosses } from "../../world/losses.ts";
-import type { Status } from "./answers.ts";
+import type { RolloutStatus } from "./answers.ts";
 import { CANARY_PERCENT, SILENCE_MS, TOLERANCE_PERCENT, TRIAL_MS, TROUBLES_MAX, WAIT_MS_MAX } from "./limits.ts";
 
-export interface Admin {
+export interface RolloutActor {
   store: Store;
   who: string;
   utcMs: number;
 }
 
-export interface Wishes {
+export interface RolloutOptions {
   /** Names, which may end in "*". By default, every sender of the release's namespace. */
   to?: string[];
   /** And those that have this tag, or an entity with it. Those of another namespace are passed over. */
@@ -31,7 +31,7 @@ export interface Wishes {
   tolerance?: number;
   trialMs?: number;
   silenceMs?: number;
-  /** What the change of pack may lose. */
+  /** The state that the change of pack is allowed to lose. */
   forget?: string[];
 }
 
@@ -51,7 +51,7 @@ async function targetsOf(
   store: Store,
   senders: Map<string, Bundle>,
   namespace: string,
-  { to, tag }: Wishes,
+  { to, tag }: RolloutOptions,
 ): Promise<string[]> {
   const namespaces = new Map([...senders].map(([name, { schema }]) => [name, schema.namespace]));
   const patterns = to ?? (tag !== undefined ? [] : ["*"]);
@@ -75,8 +75,8 @@ async function targetsOf(
   );
 }
 
-/** Gives a function from a target's name to why it will refuse the release, as far as the hub knows beforehand. */
-async function foreseeRefusals(
+/** Gives a function that says why a target will refuse the release, if the hub can tell beforehand. */
+async function predictRefusals(
   store: Store,
   senders: Map<string, Bundle>,
   { number, sealed }: Release,
@@ -95,7 +95,7 @@ async function foreseeRefusals(
   return (name) => newer.get(name) ?? losses.get(senders.get(name)!);
 }
 
-/** A roll-out that too many would refuse is not started, since it would take them out of the one before. */
+/** A roll-out that too many would refuse is not started, since it would supersede their earlier roll-out. */
 function checkRefusals(names: string[], refusalOf: (name: string) => string | undefined, tolerance: number): void {
   const refusers = names.filter(refusalOf);
   if (100 * refusers.length <= tolerance * names.length) return;
@@ -103,31 +103,41 @@ function checkRefusals(names: string[], refusalOf: (name: string) => string | un
   throw new OrixError(`"${refusers[0]}"${others} ${refusalOf(refusers[0])}.`);
 }
 
-function checkWishes({ canary = 1, tolerance = 0, trialMs = 1, silenceMs = 1 }: Wishes): void {
+function checkOptions({ canary = 1, tolerance = 0, trialMs = 1, silenceMs = 1 }: RolloutOptions): void {
   if (!(canary > 0 && canary <= 100)) throw new UsageError("The canaries are a percentage above 0, such as 5.");
   if (!(tolerance >= 0 && tolerance < 100)) throw new UsageError("The tolerance is a percentage below 100, such as 2.");
   if (![trialMs, silenceMs].every((ms) => ms >= 1 && ms <= WAIT_MS_MAX))
     throw new UsageError(`The trial and the silence each last up to ${WAIT_MS_MAX / 86_400_000} days, such as 10m.`);
 }
 
-function record({ store, who, utcMs }: Admin, action: string, id: number, detail: string, writes: Write[]) {
+function record(
+  { store, who, utcMs }: RolloutActor,
+  action: string,
+  id: number,
+  detail: string,
+  writes: Write[],
+): Promise<void> {
   return recordAction(store, { action: `rollout-${action}`, who, subject: String(id), detail }, utcMs, writes);
 }
 
-export async function startRollout(admin: Admin, release: Release, wishes: Wishes = {}): Promise<Status> {
-  checkWishes(wishes);
-  const { store, who, utcMs } = admin;
+export async function startRollout(
+  actor: RolloutActor,
+  release: Release,
+  options: RolloutOptions = {},
+): Promise<RolloutStatus> {
+  checkOptions(options);
+  const { store, who, utcMs } = actor;
   const { number, key, sealed } = release;
   const { namespace } = sealed[0].bundle.schema;
   const senders = await sendersOf(store);
-  // Canaries are spread over the fleet, and are others each time.
-  const places = (await targetsOf(store, senders, namespace, wishes)).map((name) => ({
+  // Ordering by a hash spreads the canaries over the fleet, and picks different ones for each release.
+  const ranked = (await targetsOf(store, senders, namespace, options)).map((name) => ({
     name,
-    lot: sha256(Buffer.from(`${number} ${name}`)).readUInt32BE(),
+    rank: sha256(Buffer.from(`${number} ${name}`)).readUInt32BE(),
   }));
-  const names = places.sort((a, b) => a.lot - b.lot).map(({ name }) => name);
-  const { canary = CANARY_PERCENT, tolerance = TOLERANCE_PERCENT, forget = [] } = wishes;
-  const { trialMs = TRIAL_MS, silenceMs = SILENCE_MS } = wishes;
+  const names = ranked.sort((a, b) => a.rank - b.rank).map(({ name }) => name);
+  const { canary = CANARY_PERCENT, tolerance = TOLERANCE_PERCENT, forget = [] } = options;
+  const { trialMs = TRIAL_MS, silenceMs = SILENCE_MS } = options;
   const terms: stored.RolloutTerms = {
     version: 1,
     namespace,
@@ -143,14 +153,12 @@ export async function startRollout(admin: Admin, release: Release, wishes: Wishe
     who,
     startedMs: utcMs,
   };
-  checkRefusals(names, await foreseeRefusals(store, senders, release, forget), tolerance);
-  await store.commit(
-    [],
-    sealed.map(({ bundle }) => addBundle(bundle)),
-  );
+  checkRefusals(names, await predictRefusals(store, senders, release, forget), tolerance);
+  const bundles = sealed.map(({ bundle }) => addBundle(bundle));
+  await store.commit([], bundles);
   const id = ((await stored.allRollouts(store)).at(-1)?.id ?? 0) + 1;
   const detail = `release ${number} of ${hex(sealed[0].bundle.digest)}, by ${key}`;
-  await record(admin, "start", id, detail, stored.addRollout(id, terms, names));
+  await record(actor, "start", id, detail, stored.addRollout(id, terms, names));
   return rolloutStatus(store, id);
 }
 
@@ -161,7 +169,7 @@ async function find(store: Store, id: number | undefined): Promise<stored.Rollou
   throw new OrixError(`There is no roll-out${id === undefined ? " yet" : ` ${id}`}. "orix rollout list" shows them.`);
 }
 
-async function describe(store: Store, { id, phase, isHalted, reason, terms }: stored.Rollout): Promise<Status> {
+async function describe(store: Store, { id, phase, isHalted, reason, terms }: stored.Rollout): Promise<RolloutStatus> {
   const { version: _, seals, startedMs, ...rest } = terms;
   const { stages } = await stored.countTargets(store, id, terms.targets);
   const troubled = await stored.troubledTargets(store, id, TROUBLES_MAX);
@@ -178,22 +186,26 @@ async function describe(store: Store, { id, phase, isHalted, reason, terms }: st
   };
 }
 
-export async function rolloutStatus(store: Store, id?: number): Promise<Status> {
+export async function rolloutStatus(store: Store, id?: number): Promise<RolloutStatus> {
   return describe(store, await find(store, id));
 }
 
-export async function listRollouts(store: Store): Promise<Status[]> {
+export async function listRollouts(store: Store): Promise<RolloutStatus[]> {
   return Promise.all((await stored.allRollouts(store)).map((rollout) => describe(store, rollout)));
 }
 
 export const CHANGES = ["halt", "resume", "rollback"] as const;
 
-export async function changeRollout(admin: Admin, change: (typeof CHANGES)[number], which?: number): Promise<Status> {
-  const { id, phase, terms } = await find(admin.store, which);
+export async function changeRollout(
+  actor: RolloutActor,
+  change: (typeof CHANGES)[number],
+  which?: number,
+): Promise<RolloutStatus> {
+  const { id, phase, terms } = await find(actor.store, which);
   if (phase === "rolling-back" || phase === "rolled-back") {
     throw new OrixError(`Roll-out ${id} has been rolled back. To try again, sign the pack anew and start another.`);
   }
-  const { stages, holding } = await stored.countTargets(admin.store, id, terms.targets);
+  const { stages, holding } = await stored.countTargets(actor.store, id, terms.targets);
   if (change === "rollback" && stages.updated > 0 && holding === 0) {
     throw new OrixError(
       `A later roll-out has taken over the targets of roll-out ${id}. To go back, sign the older pack anew and roll it out.`,
@@ -201,8 +213,8 @@ export async function changeRollout(admin: Admin, change: (typeof CHANGES)[numbe
   }
   const writes =
     change === "rollback"
-      ? stored.beginRollback(id, `an admin (${admin.who}) asked`)
+      ? stored.beginRollback(id, `an admin (${actor.who}) asked`)
       : [stored.setHalted(id, change === "halt")];
-  await record(admin, change, id, "", writes);
-  return rolloutStatus(admin.store, id);
+  await record(actor, change, id, "", writes);
+  return rolloutStatus(actor.store, id);
 }
