@@ -112,10 +112,17 @@ function registerUpkeep(airlock: Command): void {
 }
 
 export interface ShareOptions extends CommonOptions {
+  url: string;
   expires: string;
 }
 
-export function termsOf(url: string, { expires }: ShareOptions): Terms {
+export function defineShare(...args: Parameters<typeof define>): Command {
+  return define(...args)
+    .requiredOption("--url <url>", "where the other node reaches this one's server")
+    .option("--expires <duration>", "how long the token lasts", "1h");
+}
+
+export function termsOf({ url, expires }: ShareOptions): Terms {
   return { url, forMs: durationOf("--expires", expires) };
 }
 
@@ -127,18 +134,15 @@ export function printToken(options: CommonOptions, shared: Shared, name: string)
 }
 
 function registerSharing(airlock: Command): void {
-  define(
+  defineShare(
     airlock,
     "share <name>",
     "make a token that hands a secret to another node, once",
     "orix airlock share api-key --url http://hub.example:8080",
-  )
-    .requiredOption("--url <url>", "where the other node reaches this one's server")
-    .option("--expires <duration>", "how long the token lasts", "1h")
-    .action(async (name: string, options: ShareOptions & { url: string }) => {
-      const { share } = await import("../airlock/share.ts");
-      printToken(options, await share(name, termsOf(options.url, options)), name);
-    });
+  ).action(async (name: string, options: ShareOptions) => {
+    const { share } = await import("../airlock/share.ts");
+    printToken(options, await share(name, termsOf(options)), name);
+  });
 
   refuseStray(
     define(

@@ -5,8 +5,7 @@ import { hex } from "../base/bytes.ts";
 import { UsageError } from "../base/errors.ts";
 import type { Baseline } from "../log/checkpoint/baseline.ts";
 import type { AuditOptions } from "../log/node/audit.ts";
-import { type CommonOptions, define, print } from "./command.ts";
-import { list } from "./reading-options.ts";
+import { type CommonOptions, define, list, print } from "./command.ts";
 import { counted, printable, table, verificationLines } from "./text.ts";
 
 interface TrustOptions extends CommonOptions {

@@ -2,7 +2,7 @@
 
 import type { Command } from "commander";
 import type { Enrolment } from "../server/keys/enrolment.ts";
-import { printToken, type ShareOptions, termsOf } from "./airlock.ts";
+import { defineShare, printToken, type ShareOptions, termsOf } from "./airlock.ts";
 import { type CommonOptions, define, print } from "./command.ts";
 import { registerControls } from "./control.ts";
 import { table } from "./text.ts";
@@ -39,17 +39,14 @@ export function register(program: Command): void {
     async (name: string, options: CommonOptions) => show(options, await (await load()).enrol(name)),
   );
 
-  define(
+  defineShare(
     device,
     "invite <name>",
     "enrol a gateway by a token that works once",
     "orix device invite store-12 --url http://hub.example:8080",
-  )
-    .requiredOption("--url <url>", "where the gateway reaches this server")
-    .option("--expires <duration>", "how long the token lasts", "1h")
-    .action(async (name: string, options: ShareOptions & { url: string }) => {
-      printToken(options, await (await load()).invite(name, termsOf(options.url, options)), "upstream");
-    });
+  ).action(async (name: string, options: ShareOptions) => {
+    printToken(options, await (await load()).invite(name, termsOf(options)), "upstream");
+  });
 
   define(device, "list", "list the enrolled devices", "orix device list").action(async (options: CommonOptions) => {
     const devices = await (await load()).listEnrolments();

@@ -2,8 +2,8 @@
 
 import type { Command } from "commander";
 import type { FirmwareOptions, FirmwareRun } from "../authoring/firmware.ts";
-import { type CommonOptions, define, print, remark } from "./command.ts";
-import { addReadingOptions, wholeNumber } from "./reading-options.ts";
+import { type CommonOptions, define, print, remark, wholeNumber } from "./command.ts";
+import { addReadingOptions } from "./reading-options.ts";
 import { counted, table, verificationLines } from "./text.ts";
 
 function describe(run: FirmwareRun): string {

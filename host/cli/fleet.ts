@@ -6,10 +6,9 @@ import type { FleetRunOptions } from "../../firmware-sim/fleet/fleet.ts";
 import type { LiveOptions } from "../../firmware-sim/fleet/live-options.ts";
 import type { SweepOptions } from "../../firmware-sim/fleet/sweep.ts";
 import { UsageError } from "../base/errors.ts";
-import { type CommonOptions, define, print, remark } from "./command.ts";
+import { type CommonOptions, define, list, pairs, print, remark, wholeNumber } from "./command.ts";
 import { liveLines, summaryLines } from "./fleet-text.ts";
 import { PROGRESS_MS } from "./limits.ts";
-import { list, pairs, wholeNumber } from "./reading-options.ts";
 import { counted, table } from "./text.ts";
 
 type Options = CommonOptions &

@@ -13,10 +13,10 @@ const shown = (value: Value): string =>
   typeof value === "string" ? value : value === null ? "absent" : JSON.stringify(value);
 
 /** Writes a time, or an interval of two. */
-export type Clock = (time: string) => string;
+export type TimeFormat = (time: string) => string;
 
 /** Times in that zone, with their offset; or else in UTC. */
-export async function clockOf(zone: string | undefined): Promise<Clock> {
+export async function timeFormatOf(zone: string | undefined): Promise<TimeFormat> {
   if (zone === undefined) return brief;
   const offsets = (await import("../readings/time/zones.ts")).zoneOffsets(zone);
   const local = (utc: string): string => {
@@ -28,17 +28,17 @@ export async function clockOf(zone: string | undefined): Promise<Clock> {
   return (time) => time.replace(/[^/]+Z/g, local);
 }
 
-export function unreachedLines(unreached: string | string[] | undefined, clock: Clock): string[] {
+export function unreachedLines(unreached: string | string[] | undefined, formatTime: TimeFormat): string[] {
   return [unreached ?? []]
     .flat()
-    .map((time) => `The log has no record of ${clock(time)}. This is the last that is known before then.`);
+    .map((time) => `The log has no record of ${formatTime(time)}. This is the last that is known before then.`);
 }
 
-export function momentLines(moment: Moment, schema: Schema, clock: Clock): string[] {
+export function momentLines(moment: Moment, schema: Schema, formatTime: TimeFormat): string[] {
   const { time, tick, alarms, unreached } = moment;
   return [
-    ...unreachedLines(unreached, clock),
-    `At ${clock(time)}, tick ${tick}.`,
+    ...unreachedLines(unreached, formatTime),
+    `At ${formatTime(time)}, tick ${tick}.`,
     alarms.length > 0 ? `${counted(alarms.length, "alarm")} raised:` : "No alarm is raised.",
     ...table(alarms.slice(0, LISTED_MAX).map(({ entity, rule, message = "" }) => [entity, rule, message])),
     ...rest(alarms.length),
@@ -46,17 +46,18 @@ export function momentLines(moment: Moment, schema: Schema, clock: Clock): strin
   ];
 }
 
-export function differenceLines(difference: Difference, schema: Schema, clock: Clock): string[] {
+export function differenceLines(difference: Difference, schema: Schema, formatTime: TimeFormat): string[] {
   const { from, to, unreached, added, removed, changes, events } = difference;
   const comings = [...added.map((name) => ["added", name]), ...removed.map((name) => ["removed", name])];
   const rows = changes.slice(0, LISTED_MAX).map(({ entity, field, before, after }) => {
     const [was, is] = [before, after].map((value) => shown(spelledField(schema, field, value, entity === null)));
     return [entity ?? "(world)", field, was, "→", is];
   });
-  const local = (event: Event, i: number): Event => (i < LISTED_MAX ? { ...event, time: clock(event.time) } : event);
+  const local = (event: Event, i: number): Event =>
+    i < LISTED_MAX ? { ...event, time: formatTime(event.time) } : event;
   return [
-    ...unreachedLines(unreached, clock),
-    `From ${clock(from)} to ${clock(to)}: ${counted(changes.length, "change")}.`,
+    ...unreachedLines(unreached, formatTime),
+    `From ${formatTime(from)} to ${formatTime(to)}: ${counted(changes.length, "change")}.`,
     ...table(comings.slice(0, LISTED_MAX)),
     ...rest(comings.length),
     ...table(rows),
@@ -81,15 +82,15 @@ function clauseLines(heading: string, { applies, when, until }: Omit<SeenClauses
   return rows.length > 0 ? [heading, ...table(rows)] : [];
 }
 
-export function explanationLines(explanation: Explanation, clock: Clock): string[] {
+export function explanationLines(explanation: Explanation, formatTime: TimeFormat): string[] {
   const { rule, message, entity, time, summary, wouldChange, testedAt, cameOn } = explanation;
-  const title = `${rule}${message ? ` ("${message}")` : ""} on ${entity} at ${clock(time)}`;
+  const title = `${rule}${message ? ` ("${message}")` : ""} on ${entity} at ${formatTime(time)}`;
   return [
     ...[title, summary, ...(wouldChange ? [wouldChange] : [])].map(printable),
     ...(cameOn && cameOn.time !== testedAt
-      ? clauseLines(`As it came on, at ${clock(cameOn.time)}:`, cameOn, true)
+      ? clauseLines(`As it came on, at ${formatTime(cameOn.time)}:`, cameOn, true)
       : []),
-    ...clauseLines(`As last tested, at ${clock(testedAt ?? "")}:`, explanation, explanation.fired),
+    ...clauseLines(`As last tested, at ${formatTime(testedAt ?? "")}:`, explanation, explanation.fired),
   ];
 }
 

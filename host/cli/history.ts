@@ -5,23 +5,22 @@ import { UsageError } from "../base/errors.ts";
 import type { History } from "../history/history.ts";
 import type { StateQuery } from "../history/state/seek.ts";
 import type { PrintOptions } from "../server/commands/subject.ts";
-import { type CommonOptions, define, print, remark } from "./command.ts";
+import { type CommonOptions, define, list, pairs, print, remark, wholeNumber } from "./command.ts";
 import {
   backtestLines,
-  clockOf,
   differenceLines,
   explanationLines,
   momentLines,
+  timeFormatOf,
   unreachedLines,
 } from "./history-text.ts";
-import { list, pairs, wholeNumber } from "./reading-options.ts";
 import { diffPacksCommand } from "./rollout.ts";
 import { counted, verificationLines } from "./text.ts";
 
 type Options<More> = CommonOptions & { serial?: number } & More;
 type Name = string | undefined;
 
-async function ask<Result>(
+async function withHistory<Result>(
   path: string,
   name: Name,
   { serial }: Options<object>,
@@ -31,11 +30,11 @@ async function ask<Result>(
 }
 
 async function stateCommand(log: string, name: Name, options: Options<StateQuery>): Promise<void> {
-  const clock = await clockOf(options.zone);
-  const [moment, { schema }] = await ask(log, name, options, (history) =>
+  const formatTime = await timeFormatOf(options.zone);
+  const [moment, { schema }] = await withHistory(log, name, options, (history) =>
     Promise.all([history[options.json ? "stateWithEvents" : "state"](options), history.outline()]),
   );
-  print(options, moment, () => momentLines(moment, schema, clock).join("\n"));
+  print(options, moment, () => momentLines(moment, schema, formatTime).join("\n"));
 }
 
 async function diffCommand(
@@ -49,21 +48,21 @@ async function diffCommand(
     if (isOfLog || name === undefined) throw new UsageError("Give a log and --from TIME, or else two packs.");
     return diffPacksCommand(log, name, options);
   }
-  const clock = await clockOf(zone);
-  const [result, { schema }] = await ask(log, name, options, (history) =>
+  const formatTime = await timeFormatOf(zone);
+  const [result, { schema }] = await withHistory(log, name, options, (history) =>
     Promise.all([history.diff({ at: from, zone }, { at: to, zone }, entity), history.outline()]),
   );
-  print(options, result, () => differenceLines(result, schema, clock).join("\n"));
+  print(options, result, () => differenceLines(result, schema, formatTime).join("\n"));
 }
 
 async function whyCommand(log: string, first: Name, second: Name, options: Options<StateQuery>): Promise<void> {
   const { isConfiguration } = await import("../server/commands/subject.ts");
   const [name, rule] = isConfiguration(log) || second !== undefined ? [first, second] : [undefined, first];
-  const clock = await clockOf(options.zone);
-  const rules = await ask(log, name, options, (history) => history.why({ ...options, rule }));
-  const text = rules.map((each) => explanationLines(each, clock).join("\n")).join("\n\n") || "It has no rules.";
+  const formatTime = await timeFormatOf(options.zone);
+  const rules = await withHistory(log, name, options, (history) => history.why({ ...options, rule }));
+  const text = rules.map((each) => explanationLines(each, formatTime).join("\n")).join("\n\n") || "It has no rules.";
   print(options, rule !== undefined && rules.length === 1 ? rules[0] : { rules }, () =>
-    [...unreachedLines(rules[0]?.unreached, clock), text].join("\n"),
+    [...unreachedLines(rules[0]?.unreached, formatTime), text].join("\n"),
   );
 }
 
@@ -74,7 +73,9 @@ async function backtestCommand(
   options: Options<{ set?: Record<string, string> }>,
 ): Promise<void> {
   const { bytes } = await (await import("../pack/load.ts")).loadPack(pack);
-  const result = await ask(log, name, options, (history) => history.backtest({ pack: bytes, set: options.set }));
+  const result = await withHistory(log, name, options, (history) =>
+    history.backtest({ pack: bytes, set: options.set }),
+  );
   print(options, result, () => backtestLines(result).join("\n"));
 }
 

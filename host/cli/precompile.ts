@@ -18,7 +18,7 @@ const INCLUDED = ["cbor-x/index-no-eval", "commander", "fastest-levenshtein"];
 const WORKERS = ["log/node/worker.js", "history/worker.js"];
 
 /** These are run once, so that the functions that they call are in the bytecode. */
-const REHEARSALS = [
+const WARM_UP_RUNS = [
   ["--help"],
   ["run", "fridge", join(packageRoot, "packs", "fridge", "fridge-day.csv"), "--out", "day.orix"],
   ["verify", "day.orix"],
@@ -112,7 +112,7 @@ for (const name of readdirSync(folder)) if (name.endsWith(".bytecode")) rmSync(j
 const cwd = mkdtempSync(join(tmpdir(), "orix-"));
 try {
   const env = { ORIX_HOME: join(cwd, "home"), ORIX_PRECOMPILE: "1" };
-  for (const args of REHEARSALS)
+  for (const args of WARM_UP_RUNS)
     execFileSync(process.execPath, [join(folder, "start.cjs"), ...args], { cwd, env, stdio: "pipe" });
 } finally {
   rmSync(cwd, { recursive: true });

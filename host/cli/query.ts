@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { UsageError } from "../base/errors.ts";
 import type { QueryAnswer } from "../history/answers.ts";
 import { type CommonOptions, define, durationOf, print, remark } from "./command.ts";
-import { counted, printable } from "./text.ts";
+import { aligned, counted, printable } from "./text.ts";
 
 interface QueryOptions extends CommonOptions {
   search?: string;
@@ -12,19 +12,6 @@ interface QueryOptions extends CommonOptions {
   rows?: string;
   csv?: boolean;
   rebuild?: boolean;
-}
-
-function aligned({ columns, rows }: QueryAnswer): string {
-  const lines = [columns, ...rows].map((row) => row.map((cell) => printable(String(cell ?? ""))));
-  const widths = columns.map((_, i) => lines.reduce((most, line) => Math.max(most, line[i].length), 0));
-  return lines
-    .map((line) =>
-      line
-        .map((cell, i) => cell.padEnd(widths[i]))
-        .join("  ")
-        .trimEnd(),
-    )
-    .join("\n");
 }
 
 async function queryCommand(path: string, sql: string | undefined, options: QueryOptions): Promise<void> {
@@ -44,7 +31,10 @@ async function queryCommand(path: string, sql: string | undefined, options: Quer
   const answer = await query(path, { ...question, ...limits }, rebuild);
   const csvLine = (row: QueryAnswer["rows"][number]): string =>
     row.map((cell) => (typeof cell === "string" ? csvText(cell) : cell)).join(",");
-  print(options, answer, () => (csv ? [answer.columns, ...answer.rows].map(csvLine).join("\n") : aligned(answer)));
+  const lines = [answer.columns, ...answer.rows];
+  print(options, answer, () =>
+    csv ? lines.map(csvLine) : aligned(lines.map((row) => row.map((cell) => `${cell ?? ""}`))),
+  );
   if (answer.isCut) remark(`This is cut short after ${counted(answer.rows.length, "row")}. --rows gives more.`);
   for (const { world, fault } of answer.lacks ?? [])
     remark(printable(`This lacks rows of ${world}, whose log is damaged. ${fault} Verify it, and restore a backup.`));

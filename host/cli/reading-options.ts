@@ -1,26 +1,11 @@
 // The options of every command that reads a file of readings.
 
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import type { RunOptions } from "../log/node/run.ts";
-import { type CommonOptions, remark } from "./command.ts";
+import { type CommonOptions, list, pairs, remark, wholeNumber } from "./command.ts";
 import { PROGRESS_MS } from "./limits.ts";
 
 export type ReadingOptions = CommonOptions & RunOptions;
-
-export function pairs(text: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const [, name, value] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
-  if (name === undefined) throw new InvalidArgumentError("Give it as NAME=VALUE.");
-  return { ...earlier, [name.trim()]: value };
-}
-
-export function list(text: string, earlier: string[] = []): string[] {
-  return [...earlier, text];
-}
-
-export function wholeNumber(text: string): number {
-  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError("Give a whole number.");
-  return Number(text);
-}
 
 export function addReadingOptions(command: Command): Command {
   return command

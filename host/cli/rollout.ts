@@ -5,8 +5,7 @@ import { hex } from "../base/bytes.ts";
 import type { RolloutStatus } from "../plugins/rollouts/answers.ts";
 import type { CHANGES, RolloutActor, RolloutOptions } from "../plugins/rollouts/operations.ts";
 import { commandUser } from "../server/commands/user.ts";
-import { type CommonOptions, define, durationOf, print, remark } from "./command.ts";
-import { list, wholeNumber } from "./reading-options.ts";
+import { type CommonOptions, define, durationOf, list, print, remark, wholeNumber } from "./command.ts";
 import { headline, packDifferenceLines, statusLines } from "./rollout-text.ts";
 import { table } from "./text.ts";
 

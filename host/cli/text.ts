@@ -32,10 +32,22 @@ export function orixCommand(): string {
   return process.env.npm_command ? "npx orix" : "orix";
 }
 
-export function table(rows: string[][]): string[] {
+export function aligned(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map(printable));
-  const widths = (cells[0] ?? []).map((_, column) => Math.max(...cells.map((row) => row[column].length)));
-  return cells.map((row) => `  ${row.map((cell, column) => cell.padEnd(widths[column])).join("  ")}`.trimEnd());
+  const widths = (cells[0] ?? []).map((_, column) =>
+    cells.reduce((most, row) => Math.max(most, row[column].length), 0),
+  );
+  return cells.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column]))
+      .join("  ")
+      .trimEnd(),
+  );
+}
+
+/** Aligned, and indented. */
+export function table(rows: string[][]): string[] {
+  return aligned(rows).map((line) => line && `  ${line}`);
 }
 
 export function rest(count: number): string[] {

@@ -4,8 +4,7 @@ import { type Command, Option } from "commander";
 import type { Role } from "../server/api/answers.ts";
 import type { Issuer } from "../server/api/tokens.ts";
 import type { Config } from "../server/config/shape.ts";
-import { type CommonOptions, define, durationOf, print, remark } from "./command.ts";
-import { list } from "./reading-options.ts";
+import { type CommonOptions, define, durationOf, list, print, remark } from "./command.ts";
 import { table } from "./text.ts";
 
 type Options = CommonOptions & { config: string };

@@ -7,7 +7,7 @@ const HOUR_MS = 3_600_000;
 const PERIODS = { "1 h": 1, "6 h": 6, "24 h": 24, "7 d": 168, "30 d": 720, "1 y": 8760 };
 export const SPAN_MS_DEFAULT = 24 * HOUR_MS;
 
-export interface Controls {
+export interface ScrubberActions {
   setSpan(spanMs: number): void;
   /** With no time, to the present. */
   goTo(atMs?: number): void;
@@ -19,7 +19,7 @@ function localText(timeMs: number): string {
   return new Date(timeMs - 60_000 * new Date(timeMs).getTimezoneOffset()).toISOString().slice(0, 19);
 }
 
-export function scrubber({ setSpan, goTo, step }: Controls): {
+export function scrubber({ setSpan, goTo, step }: ScrubberActions): {
   element: HTMLElement;
   show(window: Window, spanMs: number, isLive: boolean): void;
 } {

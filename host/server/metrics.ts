@@ -13,7 +13,7 @@ type Define = (name: string, help: string, labelNames: string[], read: () => Sam
 function defineIntake(define: Define, { site, notices, store }: Running): void {
   const { gateway, committer } = site.context;
   const counts = (isRefusal: boolean): Sample[] =>
-    notices.tallies
+    notices.counters
       .filter(({ sample }) => (sample.kind === "refusal") === isRefusal)
       .map(({ sample: { kind, cause }, count }): Sample => [isRefusal ? { cause } : { kind, cause }, count]);
   define("messages_total", "Sensors' messages taken.", [], () => [[{}, gateway.messages]]);

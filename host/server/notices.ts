@@ -9,7 +9,7 @@ const pino: typeof import("pino") = createRequire(import.meta.url)("pino");
 
 const LEVELS = { refusal: "warn", advice: "warn", failure: "error", fork: "error", news: "info" } as const;
 
-export interface Tally {
+export interface NoticeCounter {
   count: number;
   /** The latest. */
   sample: Notice;
@@ -25,42 +25,42 @@ export function createLogger(site: string, level: string): Logger {
 
 export class Notices {
   /** By kind, then by cause. */
-  private readonly kinds = new Map<string, Map<string, Tally>>();
+  private readonly kinds = new Map<string, Map<string, NoticeCounter>>();
   private readonly logger: Logger;
   private readonly timer: NodeJS.Timeout;
-  private readonly recent = new Set<Tally>();
+  private readonly recent = new Set<NoticeCounter>();
 
   constructor(logger: Logger) {
     this.logger = logger;
     this.timer = setInterval(() => this.flush(), NOTICE_PERIOD_MS).unref();
   }
 
-  get tallies(): Tally[] {
+  get counters(): NoticeCounter[] {
     return [...this.kinds.values()].flatMap((causes) => [...causes.values()]);
   }
 
   readonly take = (notice: Notice): void => {
     const { kind, cause } = notice;
     const causes = this.kinds.get(kind) ?? this.kinds.set(kind, new Map()).get(kind)!;
-    const tally = causes.get(cause) ?? causes.set(cause, { count: 0, sample: notice, logged: 0 }).get(cause)!;
-    tally.count++;
-    tally.sample = notice;
-    if (this.recent.has(tally) && (kind === "refusal" || kind === "failure")) return;
-    this.recent.add(tally);
-    this.log(tally);
+    const counter = causes.get(cause) ?? causes.set(cause, { count: 0, sample: notice, logged: 0 }).get(cause)!;
+    counter.count++;
+    counter.sample = notice;
+    if (this.recent.has(counter) && (kind === "refusal" || kind === "failure")) return;
+    this.recent.add(counter);
+    this.log(counter);
   };
 
-  private log(tally: Tally): void {
-    const { kind, cause, subject, reason } = tally.sample;
-    const count = tally.count - tally.logged;
-    tally.logged = tally.count;
+  private log(counter: NoticeCounter): void {
+    const { kind, cause, subject, reason } = counter.sample;
+    const count = counter.count - counter.logged;
+    counter.logged = counter.count;
     this.logger[LEVELS[kind]]({ kind, cause, subject: subject.slice(0, 256), count }, reason.slice(0, 1024));
   }
 
   private flush(): void {
-    for (const tally of this.recent) {
-      if (tally.count > tally.logged) this.log(tally);
-      else this.recent.delete(tally);
+    for (const counter of this.recent) {
+      if (counter.count > counter.logged) this.log(counter);
+      else this.recent.delete(counter);
     }
   }
 

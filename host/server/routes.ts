@@ -34,7 +34,7 @@ async function statusOf({ site, context, bridges, notices }: Running): Promise<o
     unacknowledged: site.forwarder?.backlog ?? [],
     undelivered: site.outbox.lags,
     bridges: bridges.healths,
-    notices: notices.tallies.map(({ count, sample }) => ({ ...sample, count })),
+    notices: notices.counters.map(({ count, sample }) => ({ ...sample, count })),
   };
 }
 

@@ -16,15 +16,15 @@ import type { Call } from "./route.ts";
 /** One for each world, entity and rule, with the id of the alarm that it was for. */
 const FACT = "acknowledgement/";
 
-type Subject = Pick<RaisedAlarm, "world" | "entity" | "rule">;
+type AlarmKey = Pick<RaisedAlarm, "world" | "entity" | "rule">;
 
-const keyOf = ({ world, entity, rule }: Subject): string => JSON.stringify([world, entity, rule]);
+const keyOf = ({ world, entity, rule }: AlarmKey): string => JSON.stringify([world, entity, rule]);
 
 /** Of all worlds, of one, or of one entity. A site may have very many, so ingest gets a turn between pages. */
-async function* alarmItems({ store, site }: Call, world?: string, entity?: string): AsyncGenerator<EventItem[]> {
+async function* alarmItems({ store, context }: Call, world?: string, entity?: string): AsyncGenerator<EventItem[]> {
   const isWanted = (alarm: EventItem): boolean =>
     alarm.log === (world ?? alarm.log) && alarm.entity === (entity ?? alarm.entity);
-  yield site.context.alarms.unsavedOn.filter(isWanted);
+  yield context.alarms.unsavedOn.filter(isWanted);
   for (let after = [world ?? "", entity ?? "", ""]; ; await setImmediate()) {
     const rows = (await readAlarmsAfter<EventItem>(store, after, ROWS_A_TURN)).filter(isWanted);
     yield rows;
@@ -39,36 +39,34 @@ export async function raisedAlarms(call: Call, only?: string, onlyEntity?: strin
   const { store, mayRead } = call;
   // A key is JSON, so those of one world or entity start alike.
   const start = JSON.stringify([only, onlyEntity].filter((name) => name !== undefined)).slice(0, -1);
-  const said = await readFacts<[string, Acknowledgement]>(store, FACT + start);
+  const acknowledgements = await readFacts<[string, Acknowledgement]>(store, FACT + start);
   const alarms: RaisedAlarm[] = [];
   for await (const items of alarmItems(call, only, onlyEntity)) {
     for (const { id, log: world, entity, rule, message, time, origin } of items.filter(({ log }) => mayRead(log))) {
       const alarm = { id, world, entity, rule: rule!, message, raisedMs: Date.parse(time), origin };
-      const [saidOf, acknowledgement] = said.get(keyOf(alarm).slice(start.length)) ?? [];
-      alarms.push(saidOf === id ? { ...alarm, acknowledgement } : alarm);
+      const [acknowledgedId, acknowledgement] = acknowledgements.get(keyOf(alarm).slice(start.length)) ?? [];
+      alarms.push(acknowledgedId === id ? { ...alarm, acknowledgement } : alarm);
     }
   }
   return alarms.sort((a, b) => Number(!!a.acknowledgement) - Number(!!b.acknowledgement) || b.raisedMs - a.raisedMs);
 }
 
-/** Resolves once the note and the writes are on disk. Only its sender can write a replicated log: the tree takes those. */
+/** Resolves once the note and the writes are on disk. A note on a replicated log goes into the site's signed tree. */
 export async function commitNote(call: Call, world: string, note: Note, writes: Write[] = []): Promise<void> {
-  const { site, live } = call;
-  if (!site.context.committer.isWorking)
-    throw new HttpError(503, "The store is failing, so nothing can be noted. Check its disk.");
-  const liveWorld = site.context.gateway.liveWorld(world);
-  const { clock, store } = site.context;
+  const { clock, committer, gateway, store } = call.context;
+  if (!committer.isWorking) throw new HttpError(503, "The store is failing, so nothing can be noted. Check its disk.");
+  const liveWorld = gateway.liveWorld(world);
   if (liveWorld) {
     writeNote(liveWorld.world, note, liveWorld.now(clock.steadyMs(), clock.utcMs()) - liveWorld.world.utcOffsetMs!);
-    await new Promise<void>((resolve) => site.context.committer.add({ writes, after: [resolve] }));
+    await new Promise<void>((resolve) => committer.add({ writes, after: [resolve] }));
   } else {
     const { kind: action, who, ...detail } = note;
     await recordAction(store, { action, who, subject: world, detail: JSON.stringify(detail) }, clock.utcMs(), writes);
   }
-  live.touch(world);
+  call.live.touch(world);
 }
 
-export async function acknowledge(given: Subject & { text: string; id?: string }, call: Call): Promise<RaisedAlarm> {
+export async function acknowledge(given: AlarmKey & { text: string; id?: string }, call: Call): Promise<RaisedAlarm> {
   const { world, entity, rule, text } = given;
   const alarm = (await raisedAlarms(call, world, entity)).find((each) => keyOf(each) === keyOf(given));
   if (!alarm || alarm.id !== (given.id ?? alarm.id))

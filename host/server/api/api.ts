@@ -3,7 +3,7 @@
 import * as z from "zod";
 import { type Handler, HttpError } from "../../base/http-server.ts";
 import type { Running } from "../running.ts";
-import { Accesses } from "./accesses.ts";
+import { AccessLog } from "./access-log.ts";
 import { authorizer } from "./auth.ts";
 import { Histories } from "./histories.ts";
 import { Jobs } from "./jobs.ts";
@@ -52,7 +52,7 @@ export function openApi(running: Running): Api {
   const { site, context, config } = running;
   const { files, headers } = readPages();
   const [histories, live, worlds] = [new Histories(context), new Live(site), new Worlds(context)];
-  const services = { ...running, histories, live, worlds, accesses: new Accesses(config.data), jobs: new Jobs() };
+  const services = { ...running, histories, live, worlds, accessLog: new AccessLog(config.data), jobs: new Jobs() };
   const authorized = authorizer(services);
   const withHeaders =
     (handler: Handler): Handler =>

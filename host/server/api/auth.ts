@@ -9,7 +9,7 @@ import type { Access, Grant } from "./answers.ts";
 import { ROLES } from "./answers.ts";
 import { COST_A_SECOND, COST_BURST, COST_OF_REFUSAL } from "./limits.ts";
 import { checkOrigin } from "./origin.ts";
-import { rateLimiter } from "./rates.ts";
+import { rateLimiter } from "./rate-limiter.ts";
 import { revealer } from "./reveal.ts";
 import { type ApiServices, type Route, unknownWorld } from "./route.ts";
 import { grantOf, mayRead } from "./tokens.ts";
@@ -25,7 +25,7 @@ async function parametersOf(route: Route, request: IncomingMessage, url: URL): P
 
 /** Gives a function that makes the handler for a route. */
 export function authorizer(services: ApiServices): (route: Route) => Handler {
-  const { config, accesses, worlds } = services;
+  const { config, accessLog, worlds } = services;
   const charge = rateLimiter(COST_BURST, COST_A_SECOND, () => performance.now());
   const revealFor = revealer();
 
@@ -58,14 +58,14 @@ export function authorizer(services: ApiServices): (route: Route) => Handler {
     }))!;
     access.who = grant?.name ?? null;
     checkRole(route, grant, access.address);
-    if (grant) services.histories.expect();
+    if (grant) services.histories.prestart();
     const given = await parametersOf(route, request, url);
     access.parameters = { ...given, secret: undefined, release: undefined };
     const world = given.world as string | undefined;
     // A world that it may not read is answered like one that does not exist.
     if (world !== undefined && !(mayRead(grant, world) && (route.takesSender || (await worlds.has(world)))))
       throw unknownWorld(world);
-    accesses.record(access, !grant || (route.method === "GET" && !route.type));
+    accessLog.record(access, !grant || (route.method === "GET" && !route.type));
     const visible = async (): Promise<string[]> =>
       world === undefined ? (await readLogNames(services.store)).filter((name) => mayRead(grant, name)) : [world];
     const reveal = await revealFor(grant?.groups ?? []);
@@ -77,7 +77,7 @@ export function authorizer(services: ApiServices): (route: Route) => Handler {
     const address = call.request.socket.remoteAddress ?? "";
     const access: Access = { who: null, address, operation: route.operation, parameters: {}, outcome: "allowed" };
     return admit(route, access, call).catch((error) => {
-      if (!call.response.headersSent) accesses.record({ ...access, outcome: statusOf(error) }, true);
+      if (!call.response.headersSent) accessLog.record({ ...access, outcome: statusOf(error) }, true);
       throw error;
     });
   };

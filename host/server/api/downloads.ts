@@ -12,11 +12,11 @@ import { csvText } from "../../log/export/csv.ts";
 import { exportLog } from "../../log/node/export.ts";
 import { verify } from "../../log/node/verify.ts";
 import { archive } from "../../plugins/checkpoints/archive.ts";
-import { openStore } from "../../store/open.ts";
+import { withStore } from "../../store/open.ts";
 import { checkWorld, type StoreVerification } from "../commands/check.ts";
 import type { DataLocation } from "../config/place.ts";
 
-export interface Order extends DataLocation {
+export interface DownloadJob extends DataLocation {
   world: string;
   /** A folder that is removed afterwards. */
   scratch: string;
@@ -25,31 +25,32 @@ export interface Order extends DataLocation {
 }
 
 /** Gives the file's path, as do the others that write one. */
-export async function writeArchive({ location, world, scratch, frames }: Order): Promise<string> {
-  const store = await openStore(location);
+export async function writeArchive({ location, world, scratch, frames }: DownloadJob): Promise<string> {
+  const signer = await signingKey();
   const path = join(scratch, "log.orix");
-  await archive(store, (await store.logs(world)).at(-1)!, path, await signingKey(), { frames }).finally(store.close);
+  await withStore(location, async (store) =>
+    archive(store, (await store.logs(world)).at(-1)!, path, signer, { frames }),
+  );
   return path;
 }
 
-export async function verifyWorld({ data, location, world }: Order): Promise<StoreVerification> {
-  const store = await openStore(location);
-  return checkWorld({ data, location }, store, world).finally(store.close);
+export function verifyWorld({ data, location, world }: DownloadJob): Promise<StoreVerification> {
+  return withStore(location, (store) => checkWorld({ data, location }, store, world));
 }
 
-export async function writeReport(order: Order & { query: ReportQuery }): Promise<string> {
-  const file = await writeArchive(order);
+export async function writeReport(job: DownloadJob & { query: ReportQuery }): Promise<string> {
+  const file = await writeArchive(job);
   const [verification, history] = [await verify(file), await openHistory(file)];
-  const { html } = await history.report({ ...order.query, verification, isSignedNow: true }).finally(history.close);
+  const { html } = await history.report({ ...job.query, verification, isSignedNow: true }).finally(history.close);
   await writeFile(`${file}.html`, html);
   return `${file}.html`;
 }
 
 export async function writeReadings(
-  order: Order & { entity?: string; fromMs?: number; toMs?: number },
+  job: DownloadJob & { entity?: string; fromMs?: number; toMs?: number },
 ): Promise<string> {
-  const { entity, fromMs = Number.NEGATIVE_INFINITY, toMs = Number.POSITIVE_INFINITY } = order;
-  const file = await writeArchive(order);
+  const { entity, fromMs = Number.NEGATIVE_INFINITY, toMs = Number.POSITIVE_INFINITY } = job;
+  const file = await writeArchive(job);
   const start = entity === undefined ? "," : `,${csvText(entity)},`;
   function isWanted(row: string): boolean {
     const time = row.slice(0, row.indexOf(","));

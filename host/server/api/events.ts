@@ -18,20 +18,20 @@ const msOf = (time: string | number): number => (typeof time === "number" ? time
 /** A site or a gateway has events under its own name, but no log. */
 export async function listEvents(query: EventsQuery, call: Call, logged: () => Promise<Event[]>): Promise<Event[]> {
   const { world, entity: only, from = 0, to = Number.MAX_SAFE_INTEGER } = query;
-  const { store, site, worlds } = call;
+  const { store, context, worlds } = call;
   const hasLog = await worlds.has(world);
-  if (!hasLog && world !== site.context.name && !(await hasRecords(store, world))) throw unknownWorld(world);
+  if (!hasLog && world !== context.name && !(await hasRecords(store, world))) throw unknownWorld(world);
   const events = hasLog ? await logged() : [];
   const [fromMs, toMs] = [from, to].map((time) => Math.min(msOf(time), Number.MAX_SAFE_INTEGER));
-  const own = (await readRecordsOf<EventItem>(store, world, "event", fromMs, toMs))
+  const siteEvents = (await readRecordsOf<EventItem>(store, world, "event", fromMs, toMs))
     .filter(({ entity }) => entity === (only ?? entity))
     .map(({ time, entity, rule, kind, message }): Event => ({ time, entity, rule, kind, message }));
   // The log's events keep their own order, in which a late one may have an earlier time.
   const merged: Event[] = [];
   let next = 0;
   for (const event of events) {
-    while (next < own.length && own[next].time < event.time) merged.push(own[next++]);
+    while (next < siteEvents.length && siteEvents[next].time < event.time) merged.push(siteEvents[next++]);
     merged.push(event);
   }
-  return merged.concat(own.slice(next));
+  return merged.concat(siteEvents.slice(next));
 }

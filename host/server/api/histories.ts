@@ -1,4 +1,4 @@
-// The few histories that are kept open, since each is a thread.
+// An LRU cache of open histories. It is small, since each is a thread.
 
 import { UsageError } from "../../base/errors.ts";
 import { HttpError } from "../../base/http-server.ts";
@@ -8,26 +8,26 @@ import type { LogId } from "../../store/store.ts";
 import { previewOf } from "../preview.ts";
 import { HISTORIES_MAX, HISTORY_IDLE_MS } from "./limits.ts";
 
-interface Open {
+interface Entry {
+  serial: number;
   history: Promise<History>;
+  /** The questions that are under way. */
   users: number;
-  /** It is closed once nobody uses it. */
-  isOutdated?: boolean;
   idle: NodeJS.Timeout;
 }
 
 export class Histories {
   private readonly context: PluginContext;
-  /** The least recently used first. */
-  private readonly open = new Map<string, Open>();
+  /** By world, the least recently used first. */
+  private readonly open = new Map<string, Entry>();
   private spare: { thread: HistoryThread; idle: NodeJS.Timeout } | undefined;
 
   constructor(context: PluginContext) {
     this.context = context;
   }
 
-  /** Someone is looking, and may soon ask for a plot. */
-  expect(): void {
+  /** Starts a thread ahead of the first question, since a client that has a token is likely to ask one. */
+  prestart(): void {
     if (this.open.size > 0) return;
     this.spare ??= {
       thread: startHistoryThread(),
@@ -47,61 +47,60 @@ export class Histories {
     void this.takeSpare()?.close();
   }
 
-  private drop(key: string): void {
-    const open = this.open.get(key);
-    this.open.delete(key);
-    clearTimeout(open?.idle);
-    open?.history.then((history) => history.close()).catch(() => {});
+  private closeIfDropped(world: string, entry: Entry): void {
+    if (entry.users > 0 || this.open.get(world) === entry) return;
+    clearTimeout(entry.idle);
+    entry.history.then((history) => history.close()).catch(() => {});
   }
 
-  private take(key: string, log: LogId): Open {
-    if (!this.open.has(key) && this.open.size >= HISTORIES_MAX) {
+  /** The next question opens the world's history anew. Those that are under way are still answered. */
+  drop(world: string): void {
+    const entry = this.open.get(world);
+    this.open.delete(world);
+    if (entry) this.closeIfDropped(world, entry);
+  }
+
+  private entryOf(log: LogId): Entry {
+    const { device: world, serial } = log;
+    if (this.open.get(world)?.serial !== serial) this.drop(world);
+    if (!this.open.has(world) && this.open.size >= HISTORIES_MAX) {
       const unused = [...this.open].find(([, { users }]) => users === 0);
       if (!unused) throw new HttpError(429, `The histories of ${HISTORIES_MAX} other worlds are in use. Try again.`);
       this.drop(unused[0]);
     }
     const origin = { store: this.context.store, log, preview: () => previewOf(this.context, log) };
-    const open = this.open.get(key) ?? {
+    const entry = this.open.get(world) ?? {
+      serial,
       history: openHistory(origin, { thread: this.takeSpare() }),
       users: 0,
-      idle: setTimeout(() => this.drop(key), HISTORY_IDLE_MS).unref(),
+      idle: setTimeout(() => this.drop(world), HISTORY_IDLE_MS).unref(),
     };
-    this.open.delete(key);
-    this.open.set(key, open);
-    open.idle.refresh();
-    return open;
+    this.open.delete(world);
+    this.open.set(world, entry);
+    entry.idle.refresh();
+    return entry;
   }
 
   /** Asks the world's newest log. */
   async ask<Answer>(world: string, question: (history: History) => Promise<Answer>): Promise<Answer> {
-    const { serial } = (await this.context.store.logs(world)).at(-1)!;
-    const key = `${serial} ${world}`;
-    const open = this.take(key, { device: world, serial });
-    open.users++;
+    const entry = this.entryOf((await this.context.store.logs(world)).at(-1)!);
+    entry.users++;
     try {
-      return await question(await open.history);
+      return await question(await entry.history);
     } catch (error) {
       // A thread that was stopped refuses everything.
-      const check = (): Promise<unknown> => open.history.then((history) => history.outline());
-      if (!(error instanceof UsageError)) await check().catch(() => this.open.get(key) === open && this.drop(key));
+      const probe = (): Promise<unknown> => entry.history.then((history) => history.outline());
+      if (!(error instanceof UsageError)) await probe().catch(() => this.open.get(world) === entry && this.drop(world));
       throw error;
     } finally {
-      open.users--;
-      if (open.isOutdated && open.users === 0 && this.open.get(key) === open) this.drop(key);
-    }
-  }
-
-  /** What an open history has read may since have changed, so a verification would not speak for it. */
-  forget(world: string): void {
-    for (const [key, open] of this.open) {
-      if (key.slice(key.indexOf(" ") + 1) !== world) continue;
-      if (open.users === 0) this.drop(key);
-      else open.isOutdated = true;
+      entry.users--;
+      this.closeIfDropped(world, entry);
     }
   }
 
   close(): void {
     this.dropSpare();
-    for (const key of this.open.keys()) this.drop(key);
+    for (const entry of this.open.values()) entry.users = 0;
+    for (const world of this.open.keys()) this.drop(world);
   }
 }

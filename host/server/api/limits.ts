@@ -51,7 +51,7 @@ export const PAGE_MAX = 1000;
 
 /** The values that fit a card, and the points and worlds' totals that fit a screen. */
 export const HEADLINE_FIELDS = 3;
-export const PLAN_POINTS_MAX = 2000;
+export const MAP_POINTS_MAX = 2000;
 export const TOTALS_MAX = 12;
 
 /** A pass over the fleet lets ingest have a turn this often. */

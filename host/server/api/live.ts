@@ -1,4 +1,4 @@
-// Live updates, as server-sent events. Only what has been committed is told.
+// Live updates, as server-sent events. Only what has been committed is sent.
 
 import type { ServerResponse } from "node:http";
 import { HttpError } from "../../base/http-server.ts";
@@ -6,7 +6,7 @@ import type { Commit } from "../../runtime/commit.ts";
 import type { Site } from "../../runtime/site.ts";
 import type { Grant } from "./answers.ts";
 import { BEAT_MS, STREAM_BYTES_MAX, STREAMS_MAX } from "./limits.ts";
-import { type News, Tail } from "./tail.ts";
+import { type Committed, StorePoller } from "./store-poller.ts";
 import { mayRead } from "./tokens.ts";
 
 interface Stream {
@@ -26,18 +26,18 @@ export class Live {
   private readonly changed = new Set<string>();
   private readonly readings = new Map<string, number>();
   /** With several hubs, what is committed is learnt from the store. */
-  private readonly tail: Tail | undefined;
+  private readonly poller: StorePoller | undefined;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(site: Site) {
     this.site = site;
-    if (site.context.cluster.isShared) this.tail = new Tail(site.context.store);
+    if (site.context.cluster.isShared) this.poller = new StorePoller(site.context.store);
     else site.use({ onCommit: (commit) => this.take(commit) });
   }
 
   /** The stream ends once `isValid` is false. */
   async open(stream: Stream): Promise<void> {
-    if (this.streams.size === 0) await this.tail?.skip();
+    if (this.streams.size === 0) await this.poller?.skip();
     if (this.streams.size >= STREAMS_MAX) throw new HttpError(429, `${STREAMS_MAX} streams are open. Close some.`);
     stream.response.writeHead(200, { "content-type": "text/event-stream", "x-accel-buffering": "no" });
     if (stream.response.closed) return;
@@ -53,10 +53,10 @@ export class Live {
   }
 
   private take({ changes, items }: Commit): void {
-    if (this.streams.size > 0) this.tell({ changed: changes.map(({ record }) => record.device), items });
+    if (this.streams.size > 0) this.broadcast({ changed: changes.map(({ record }) => record.device), items });
   }
 
-  private tell({ changed, items }: News): void {
+  private broadcast({ changed, items }: Committed): void {
     for (const world of changed) this.touch(world);
     for (const item of items) {
       if ("readings" in item) continue;
@@ -67,15 +67,15 @@ export class Live {
   }
 
   private sendBeat(stream: Stream, changed: string[]): void {
-    const own = changed.filter((world) => mayRead(stream.grant, world));
-    send(stream, "beat", { nowMs: Date.now(), changed: own, problem: this.site.problem });
+    const readable = changed.filter((world) => mayRead(stream.grant, world));
+    send(stream, "beat", { nowMs: Date.now(), changed: readable, problem: this.site.problem });
   }
 
   private async beat(): Promise<void> {
-    // While the store fails, the beat says so and there is nothing else to tell.
+    // While the store fails, the beat says so and there is nothing else to send.
     for (const stream of this.streams) if (!(await stream.isValid().catch(() => true))) this.end(stream);
-    const news = await this.tail?.read().catch(() => undefined);
-    if (news) this.tell(news);
+    const committed = await this.poller?.read().catch(() => undefined);
+    if (committed) this.broadcast(committed);
     for (const { plan, recorder } of this.site.context.gateway.liveWorlds) {
       if (this.readings.get(plan.name) !== recorder.readings) this.touch(plan.name);
       this.readings.set(plan.name, recorder.readings);

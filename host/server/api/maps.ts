@@ -6,7 +6,7 @@ import { raisedAlarms } from "./alarms.ts";
 import type { EntityMap } from "./answers.ts";
 import { eachEntity } from "./entities.ts";
 import { byEntity } from "./fleet.ts";
-import { PLAN_POINTS_MAX, ROWS_A_TURN } from "./limits.ts";
+import { MAP_POINTS_MAX, ROWS_A_TURN } from "./limits.ts";
 import type { Call } from "./route.ts";
 import type { WorldView } from "./worlds.ts";
 
@@ -23,10 +23,10 @@ function axesOf(type: EntityType): { axes: Field[]; isGeographic: boolean } | un
   return x && y && { axes: [x, y], isGeographic: aliases.some((alias) => LATITUDE.test(alias)) };
 }
 
-export async function plansOf(call: Call): Promise<EntityMap[]> {
+export async function mapsOf(call: Call): Promise<EntityMap[]> {
   const names = await call.visible();
   const alarmsOf = byEntity(await raisedAlarms(call));
-  const plans = new Map<string, EntityMap>();
+  const maps = new Map<string, EntityMap>();
   const visit = (view: WorldView, first: number): void => {
     const { name, world } = view;
     const { entities, namespace: pack, zones } = world.schema;
@@ -34,20 +34,20 @@ export async function plansOf(call: Call): Promise<EntityMap[]> {
     if (!placed.some(Boolean)) return;
     const isGeographic =
       placed.some((each) => each?.isGeographic) || zones.some(({ shape }) => shape.startsWith("geo"));
-    const plan = plans.get(pack) ?? { pack, isGeographic, zones, points: [], leftOut: 0 };
-    plans.set(pack, plan);
+    const map = maps.get(pack) ?? { pack, isGeographic, zones, points: [], leftOut: 0 };
+    maps.set(pack, map);
     const take = (index: number, entity: string): void => {
       const at = placed[world.typeOf(index)]?.axes.map(({ type, column }) => numberOf(type, world.get(index, column)));
       if (!at?.every(Number.isFinite)) return;
-      plan.points.push({ world: name, entity, at: [at[0], at[1]], isAlarmed: alarmsOf(name, entity).length > 0 });
+      map.points.push({ world: name, entity, at: [at[0], at[1]], isAlarmed: alarmsOf(name, entity).length > 0 });
     };
     eachEntity(view, take, first, first + ROWS_A_TURN);
   };
   // The fleet lists the worlds that cannot be read.
   await call.worlds.eachSlice(names, visit, () => {});
-  for (const plan of plans.values()) {
-    plan.points.sort((a, b) => Number(b.isAlarmed) - Number(a.isAlarmed));
-    plan.leftOut = plan.points.splice(PLAN_POINTS_MAX).length;
+  for (const map of maps.values()) {
+    map.points.sort((a, b) => Number(b.isAlarmed) - Number(a.isAlarmed));
+    map.leftOut = map.points.splice(MAP_POINTS_MAX).length;
   }
-  return [...plans.values()];
+  return [...maps.values()];
 }

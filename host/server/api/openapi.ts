@@ -32,9 +32,9 @@ function answerSchemas(routes: Route[]): Record<string, object> {
 function operationOf({ method, operation, summary, role, takes, gives, type }: Route): object {
   const answer = type ? {} : { schema: { $ref: `${SCHEMAS}${operation}Answer` } };
   const { $schema: _, ...schema } = z.toJSONSchema(z.strictObject(takes), { io: "input" });
-  const parameters = Object.entries(schema.properties ?? {}).map(([name, own]) => {
-    const { description } = own as { description?: string };
-    return { name, in: "query", description, required: schema.required?.includes(name) ?? false, schema: own };
+  const parameters = Object.entries(schema.properties ?? {}).map(([name, property]) => {
+    const { description } = property as { description?: string };
+    return { name, in: "query", description, required: schema.required?.includes(name) ?? false, schema: property };
   });
   return {
     operationId: operation,

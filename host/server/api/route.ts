@@ -4,7 +4,7 @@ import type { ServerResponse } from "node:http";
 import * as z from "zod";
 import { HttpError } from "../../base/http-server.ts";
 import type { Running } from "../running.ts";
-import type { Accesses } from "./accesses.ts";
+import type { AccessLog } from "./access-log.ts";
 import type { Grant, Role } from "./answers.ts";
 import type { Histories } from "./histories.ts";
 import type { Jobs } from "./jobs.ts";
@@ -15,7 +15,7 @@ import type { Worlds } from "./worlds.ts";
 export const BASE = "/api/v1";
 
 export interface ApiServices extends Running {
-  accesses: Accesses;
+  accessLog: AccessLog;
   worlds: Worlds;
   histories: Histories;
   jobs: Jobs;

@@ -11,7 +11,7 @@ import type { LogRecord, Store } from "../../store/store.ts";
 import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
 import { RESTORED_AT_ONCE, ROWS_A_TURN, SEAL_EVERY_MS, SEALS_BURST, TURN_MS } from "./limits.ts";
-import { type Charge, rateLimiter } from "./rates.ts";
+import { type Charge, rateLimiter } from "./rate-limiter.ts";
 
 /** It lasts only for the call that it is given to. */
 export interface WorldView {

@@ -13,6 +13,7 @@ import { readWorldNames } from "../../runtime/storage/metadata.ts";
 import { countServers } from "../../store/locks.ts";
 import { withStore } from "../../store/open.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
+import { readLogNames } from "../../store/store.ts";
 import { administer } from "../actions.ts";
 import { placeOf } from "../config/place.ts";
 import { isServed, lockFolder } from "../folder.ts";
@@ -21,10 +22,9 @@ import { isServed, lockFolder } from "../folder.ts";
 export async function findLogs(store: Store, name: string): Promise<LogRecord[]> {
   const exact = await store.logs(name);
   if (exact.length) return exact;
-  const logs = await store.logs();
-  const names = [...new Set(logs.map(({ device }) => device))];
+  const names = await readLogNames(store);
   const found = names.filter((each) => each.endsWith(`/${name}`));
-  if (found.length === 1) return logs.filter(({ device }) => device === found[0]);
+  if (found.length === 1) return store.logs(found[0]);
   if (found.length) throw new OrixError(`"${name}" could be ${found.slice(0, 8).join(" or ")}. Give one in full.`);
   throw new OrixError(`The store has no world or device "${name}". ${suggest(name, names, "Check the name.")}`);
 }
@@ -39,7 +39,7 @@ async function unsealedOf(store: Store, log: LogRecord): Promise<{ bytes: Uint8A
 }
 
 async function onlyName(store: Store): Promise<string> {
-  const names = [...new Set((await store.logs()).map(({ device }) => device))];
+  const names = await readLogNames(store);
   if (names.length === 1) return names[0];
   if (names.length === 0) throw new OrixError("The store has no log yet. Wait for a sender, or add a world.");
   const more = names.length > 20 ? `, or one of ${names.length - 20} more` : "";

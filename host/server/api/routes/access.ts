@@ -105,6 +105,6 @@ export const ACCESS_ROUTES: Route[] = [
     summary: "Who read and wrote what, newest first",
     takes: { limit: count(PAGE_MAX, "How many").default(PAGE_DEFAULT) },
     gives: z.array(accessEntry),
-    answer: ({ limit }, { accesses }) => accesses.latest(limit),
+    answer: ({ limit }, { accessLog }) => accessLog.latest(limit),
   }),
 ];

@@ -8,7 +8,7 @@ import { detail, entityMap, fleet, raised } from "../answers.ts";
 import { entityOf } from "../entities.ts";
 import { fleetOf } from "../fleet.ts";
 import { PAGE_DEFAULT, PAGE_MAX } from "../limits.ts";
-import { plansOf } from "../maps.ts";
+import { mapsOf } from "../maps.ts";
 import { count, entity, type Route, route, text, world } from "../route.ts";
 import { grantOf } from "../tokens.ts";
 
@@ -66,7 +66,7 @@ export const PRESENT_ROUTES: Route[] = [
     cost: 3,
     summary: "The positions of entities, with their packs' zones",
     gives: z.array(entityMap),
-    answer: (_, call) => plansOf(call),
+    answer: (_, call) => mapsOf(call),
   }),
   route({
     ...READ,

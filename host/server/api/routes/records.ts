@@ -1,4 +1,4 @@
-// Queries, verification and downloads: long work, which is done beside the server and never in it.
+// Queries, verification and downloads: long work, which runs in a subprocess.
 
 import { createReadStream } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
@@ -18,7 +18,7 @@ import { runQuery, searchFor } from "../../../history/query/query.ts";
 import { readLogsWithRecords } from "../../../store/alarms.ts";
 import { locationOf } from "../../config/place.ts";
 import { verification } from "../answers.ts";
-import type { Order } from "../downloads.ts";
+import type { DownloadJob } from "../downloads.ts";
 import { PAGE_DEFAULT, PAGE_MAX, QUERY_MS_MAX, QUERY_ROWS_MAX } from "../limits.ts";
 import { type Call, count, entity, period, type Route, route, text, world } from "../route.ts";
 
@@ -31,7 +31,7 @@ const TYPES = {
   ".html": "text/html; charset=utf-8",
 };
 
-async function ask(
+async function answerQuery(
   question: QueryRequest,
   { config, projections, grant, jobs, visible, worlds, store, mayRead }: Call,
 ): Promise<QueryAnswer> {
@@ -47,7 +47,7 @@ async function ask(
 }
 
 /** Runs a function of downloads.ts in a subprocess. `use` gets the result while its files are still there. */
-async function order<Name extends keyof Downloads & string, Answer>(
+async function runDownload<Name extends keyof Downloads & string, Answer>(
   name: Name,
   given: Omit<Parameters<Downloads[Name]>[0], "data" | "location" | "scratch">,
   { config, jobs, worlds }: Call,
@@ -56,7 +56,7 @@ async function order<Name extends keyof Downloads & string, Answer>(
   await worlds.seal([given.world]);
   const scratch = await mkdtemp(join(config.data, "scratch-"));
   try {
-    const argument: Order = { ...given, data: config.data, location: locationOf(config), scratch };
+    const argument: DownloadJob = { ...given, data: config.data, location: locationOf(config), scratch };
     const start = (): IsolatedWorker<Downloads> => startSubprocess("server/api/downloads.js", { isBackground: true });
     return await use((await jobs.run(() => start().callOnce(name as "verifyWorld", argument))) as never);
   } finally {
@@ -64,7 +64,7 @@ async function order<Name extends keyof Downloads & string, Answer>(
   }
 }
 
-function sender({ response }: Call): (path: string) => Promise<void> {
+function fileSender({ response }: Call): (path: string) => Promise<void> {
   return (path) => {
     const type = TYPES[extname(path) as keyof typeof TYPES];
     response.writeHead(200, { "content-type": type, "content-disposition": "attachment" });
@@ -72,7 +72,7 @@ function sender({ response }: Call): (path: string) => Promise<void> {
   };
 }
 
-async function reachOf(call: Call, name: string, query: Parameters<History["reach"]>[0]): Promise<FrameRange> {
+async function frameRangeOf(call: Call, name: string, query: Parameters<History["reach"]>[0]): Promise<FrameRange> {
   await call.worlds.seal([name]);
   return call.histories.ask(name, (history) => history.reach(query));
 }
@@ -94,7 +94,7 @@ export const RECORD_ROUTES: Route[] = [
       rowsMax: count(QUERY_ROWS_MAX, "The most rows").default(ROWS_DEFAULT),
     },
     gives: queryAnswer,
-    answer: ask,
+    answer: answerQuery,
   }),
   route({
     ...READ,
@@ -103,7 +103,7 @@ export const RECORD_ROUTES: Route[] = [
     summary: "Entities, events and notes that have these words",
     takes: { text: text("Words, or their beginnings"), limit: count(PAGE_MAX, "The most rows").default(PAGE_DEFAULT) },
     gives: queryAnswer.describe("Its columns are kind, world, entity, time and text"),
-    answer: (given, call) => ask({ ...searchFor(given.text), rowsMax: given.limit }, call),
+    answer: (given, call) => answerQuery({ ...searchFor(given.text), rowsMax: given.limit }, call),
   }),
   route({
     ...READ,
@@ -113,8 +113,9 @@ export const RECORD_ROUTES: Route[] = [
     takes: { world },
     summary: "Check a world's chain, replay it, and hold the query tables to it",
     gives: verification,
+    // An open history may hold frames that have since changed, for which the verdict would not speak.
     answer: (given, call) =>
-      order("verifyWorld", given, call, (result) => result).finally(() => call.histories.forget(given.world)),
+      runDownload("verifyWorld", given, call, (result) => result).finally(() => call.histories.drop(given.world)),
   }),
   route({
     ...READ,
@@ -124,7 +125,7 @@ export const RECORD_ROUTES: Route[] = [
     type: TYPES[".orix"],
     summary: "A world's log, signed",
     gives: z.unknown().describe("An .orix file"),
-    answer: (given, call) => order("writeArchive", given, call, sender(call)),
+    answer: (given, call) => runDownload("writeArchive", given, call, fileSender(call)),
   }),
   route({
     ...READ,
@@ -135,8 +136,8 @@ export const RECORD_ROUTES: Route[] = [
     takes: { world, entity: entity.optional(), ...period },
     gives: z.unknown().describe("CSV, as orix export writes it"),
     async answer({ world: name, ...query }, call) {
-      const given = { world: name, entity: query.entity, ...(await reachOf(call, name, query)) };
-      return order("writeReadings", given, call, sender(call));
+      const given = { world: name, entity: query.entity, ...(await frameRangeOf(call, name, query)) };
+      return runDownload("writeReadings", given, call, fileSender(call));
     },
   }),
   route({
@@ -148,9 +149,18 @@ export const RECORD_ROUTES: Route[] = [
     takes: { world, entity: entity.optional(), ...period, zone: text("Such as Europe/Berlin").optional() },
     gives: z.unknown().describe("A page, as orix report writes it"),
     async answer({ world: name, entity: only, ...query }, call) {
-      const { fromMs: from, toMs: to, frames } = await reachOf(call, name, { ...query, entity: only, hasAlarms: true });
+      const {
+        fromMs: from,
+        toMs: to,
+        frames,
+      } = await frameRangeOf(call, name, { ...query, entity: only, hasAlarms: true });
       const entities = only === undefined ? undefined : [only];
-      return order("writeReport", { world: name, frames, query: { ...query, from, to, entities } }, call, sender(call));
+      return runDownload(
+        "writeReport",
+        { world: name, frames, query: { ...query, from, to, entities } },
+        call,
+        fileSender(call),
+      );
     },
   }),
 ];

@@ -118,7 +118,7 @@ export async function start(bridges, { clock = siteClock(), folder = join(root, 
     /** The site's own that are on, as "LOG ENTITY RULE". */
     alarms: () => site.context.alarms.on.map(({ log, entity, rule }) => `${log} ${entity} ${rule}`),
     notice: (kind, cause) =>
-      server.notices.tallies.find(({ sample }) => sample.kind === kind && sample.cause === cause)?.sample.reason,
+      server.notices.counters.find(({ sample }) => sample.kind === kind && sample.cause === cause)?.sample.reason,
     async again(changed = bridges, changes = {}) {
       await stop();
       return start(changed, { clock, folder, ...more, ...changes });

@@ -19,7 +19,7 @@ function parsed(line: string): AccessEntry {
   }
 }
 
-export class Accesses {
+export class AccessLog {
   private readonly folder: string;
   private readonly recent = new Set<string>();
   private sinceMs = 0;

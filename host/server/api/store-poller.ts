@@ -5,13 +5,13 @@ import { KEPT_ITEMS } from "../../runtime/outbox/limits.ts";
 import { readEnd, readItems } from "../../store/outbox.ts";
 import { readFrameCounts, type Store } from "../../store/store.ts";
 
-export interface News {
+export interface Committed {
   /** The worlds that have new frames. */
   changed: string[];
   items: Item[];
 }
 
-export class Tail {
+export class StorePoller {
   private readonly store: Store;
   private position = 0;
   private frames = new Map<string, number>();
@@ -35,7 +35,7 @@ export class Tail {
   }
 
   /** Undefined while an earlier call is still at it. */
-  async read(): Promise<News | undefined> {
+  async read(): Promise<Committed | undefined> {
     if (this.isReading) return undefined;
     this.isReading = true;
     try {
