@@ -1,12 +1,10 @@
 // `orix adviser …`. A running server obeys at once.
 
 import type { Command } from "commander";
-import { type CommonOptions, define, print } from "./command.ts";
+import { type ConfigOptions, defineWithConfig, print } from "./command.ts";
 import { table } from "./text.ts";
 
-type Options = CommonOptions & { config: string };
-
-async function listCommand(options: Options): Promise<void> {
+async function listCommand(options: ConfigOptions): Promise<void> {
   const { advisersIn } = await import("../server/commands/advisers.ts");
   const advisers = await advisersIn(options.config);
   const rows = advisers.map(({ name, isOff, budget, spent, renews }) => [
@@ -19,7 +17,7 @@ async function listCommand(options: Options): Promise<void> {
   print(options, { advisers }, () => table(rows).join("\n") || `${options.config} has no "advisers".`);
 }
 
-function switchCommand(isOff: boolean): (name: string, options: Options) => Promise<void> {
+function switchCommand(isOff: boolean): (name: string, options: ConfigOptions) => Promise<void> {
   return async (name, options) => {
     const { switchAdviserIn } = await import("../server/commands/advisers.ts");
     await switchAdviserIn(options.config, name, isOff);
@@ -33,14 +31,10 @@ function switchCommand(isOff: boolean): (name: string, options: Options) => Prom
 
 export function register(program: Command): void {
   const adviser = program.command("adviser").description("see what advisers cost, and switch them off");
-  const sub = (usage: string, description: string, example: string): Command =>
-    define(adviser, usage, description, `orix adviser ${example}`).option(
-      "--config <orix.yaml>",
-      "the server",
-      "orix.yaml",
-    );
 
-  sub("list", "list the advisers, with what each has spent", "list").action(listCommand);
-  sub("off <name>", "stop calling an adviser, even mid-call", "off grid_tariff").action(switchCommand(true));
-  sub("on <name>", "call it again", "on grid_tariff").action(switchCommand(false));
+  defineWithConfig(adviser, "list", "list the advisers, with what each has spent", "list").action(listCommand);
+  defineWithConfig(adviser, "off <name>", "stop calling an adviser, even mid-call", "off grid_tariff").action(
+    switchCommand(true),
+  );
+  defineWithConfig(adviser, "on <name>", "call it again", "on grid_tariff").action(switchCommand(false));
 }

@@ -62,7 +62,7 @@ function registerSecrets(airlock: Command): void {
   define(airlock, "versions <name>", "list a secret's versions", "orix airlock versions upstream").action(
     async (name: string, options: CommonOptions) => {
       const info = await (await secrets()).secretVersions(name);
-      print(options, info, () => info.versions.map(({ version, time }) => `${time}  version ${version}`).join("\n"));
+      print(options, info, () => info.versions.map(({ version, time }) => `${time}  version ${version}`));
     },
   );
 
@@ -152,10 +152,8 @@ function registerSharing(airlock: Command): void {
       "orix airlock accept upstream < token",
     ),
   ).action(async (name: string, options: CommonOptions) => {
-    const [{ accept }, { readSecret }] = await Promise.all([
-      import("../airlock/share.ts"),
-      import("../airlock/prompt.ts"),
-    ]);
+    const { accept } = await import("../airlock/share.ts");
+    const { readSecret } = await import("../airlock/prompt.ts");
     const version = await accept(await readSecret("Token"), name);
     print(options, { name, version }, () => `Stored ${name}, version ${version}.`);
   });

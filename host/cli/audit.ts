@@ -38,7 +38,7 @@ async function verifyCommand(files: string[], given: TrustOptions & AuditOptions
     ...verificationLines(result),
   ]);
   const json = logs.length > 1 ? { ...verdict, logs } : verdict.ok ? logs[0] : verdict;
-  print(options, json, () => [...lines, ...failure].join("\n"));
+  print(options, json, () => [...lines, ...failure]);
   if (!verdict.ok) process.exitCode = 1;
 }
 
@@ -46,10 +46,8 @@ async function proveCommand(
   file: string,
   options: CommonOptions & { at: string; entity?: string; alarm?: string; out: string },
 ): Promise<void> {
-  const [{ prove }, { parseTime }] = await Promise.all([
-    import("../log/node/prove.ts"),
-    import("../readings/time/times.ts"),
-  ]);
+  const { prove } = await import("../log/node/prove.ts");
+  const { parseTime } = await import("../readings/time/times.ts");
   const { entity, alarm, out } = options;
   const { claim, bytes } = await prove(file, { at: new Date(parseTime(options.at)).toISOString(), entity, alarm }, out);
   const text = `Wrote ${out}, ${counted(bytes, "byte")}, which proves ${printable(JSON.stringify(claim))}`;
@@ -80,7 +78,7 @@ async function auditCommand(file: string, options: TrustOptions): Promise<void> 
   });
   const timed = actions.map(({ signedAtMs, kind: _, ...action }) => ({ time: new Date(signedAtMs), ...action }));
   const ok = breaches.length === 0;
-  print(options, { ok, origin, size, key, note, heads, actions: timed, breaches }, () => treeLines(kept).join("\n"));
+  print(options, { ok, origin, size, key, note, heads, actions: timed, breaches }, () => treeLines(kept));
   if (!ok) process.exitCode = 1;
 }
 

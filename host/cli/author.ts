@@ -43,9 +43,7 @@ async function testCommand(
 async function newCommand(folder: string, options: CommonOptions): Promise<void> {
   const files = await (await import("../authoring/new.ts")).newPack(folder);
   const next = `${orixCommand()} test ${shellWord(folder)} --watch`;
-  print(options, { ok: true, files }, () =>
-    ["Made:", ...files.map((file) => `  ${file}`), "Next:", `  ${next}`].join("\n"),
-  );
+  print(options, { ok: true, files }, () => ["Made:", ...files.map((file) => `  ${file}`), "Next:", `  ${next}`]);
 }
 
 async function generateCommand(

@@ -5,12 +5,11 @@ import { UsageError } from "../base/errors.ts";
 import type { Shadow } from "../plugins/settings/answers.ts";
 import type { CliOperatorContext } from "../server/commands/control.ts";
 import type { ControlTarget } from "../store/controls.ts";
-import { type CommonOptions, define, durationOf, print } from "./command.ts";
+import { type ConfigOptions, defineWithConfig, durationOf, list, print } from "./command.ts";
 import { isInLine, shadowLines } from "./control-text.ts";
 import { counted, table } from "./text.ts";
 
-interface Options extends CommonOptions {
-  config: string;
+interface Options extends ConfigOptions {
   entity?: string[];
   wait: string;
   expires: string;
@@ -42,7 +41,7 @@ async function withTargets(
   const shadows = await withOperator(options.config, async (operator) =>
     job(operator, await findTargets(operator.store, name, options.entity)),
   );
-  print(options, { targets: shadows }, () => shadowLines(shadows).join("\n"));
+  print(options, { targets: shadows }, () => shadowLines(shadows));
   return shadows;
 }
 
@@ -73,20 +72,13 @@ async function send(target: string, name: string, args: Record<string, unknown>,
 
 export function registerControls(device: Command): void {
   const stored = (usage: string, description: string, example: string): Command =>
-    define(device, usage, description, `orix device ${example}`).option(
-      "--config <orix.yaml>",
-      "the server's configuration",
-      "orix.yaml",
-    );
-  const aimed: typeof stored = (...all) =>
+    defineWithConfig(device, usage, description, example);
+  const targeted: typeof stored = (...all) =>
     stored(...all)
-      .option("--entity <name>", "one entity of the world; it may be repeated", (name, names: string[] = []) => [
-        ...names,
-        name,
-      ])
+      .option("--entity <name>", "one entity of the world; it may be repeated", list)
       .addHelpText("after", TARGET);
   const changing: typeof stored = (...all) =>
-    aimed(...all).option("--wait <duration>", "how long to wait for the result", "3s");
+    targeted(...all).option("--wait <duration>", "how long to wait for the result", "3s");
   const sending: typeof stored = (...all) =>
     changing(...all).option("--expires <duration>", "how long the command may wait to be applied", "15m");
 
@@ -99,7 +91,7 @@ export function registerControls(device: Command): void {
       set(target, Object.fromEntries(names.map((name) => [name, null])), options),
   );
 
-  aimed("show <target>", "show desired and reported settings, and commands' outcomes", "show @freezers").action(
+  targeted("show <target>", "show desired and reported settings, and commands' outcomes", "show @freezers").action(
     async (target: string, options: Options) => {
       await withTargets(target, options, (await import("../plugins/settings/shadow.ts")).readShadows);
     },
@@ -126,7 +118,7 @@ export function registerControls(device: Command): void {
       );
     });
 
-  aimed("tag <tag> <target...>", "put worlds, entities or devices in a group", "tag freezers fridge-7 fridge-9")
+  targeted("tag <tag> <target...>", "put worlds, entities or devices in a group", "tag freezers fridge-7 fridge-9")
     .option("--remove", "take them out of it")
     .action(async (given: string, names: string[], options: Options & { remove?: true }) => {
       const [{ withOperator, findTargets }, { changeTag }, tag] = [

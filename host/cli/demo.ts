@@ -50,25 +50,21 @@ async function stayUp(options: DemoOptions): Promise<void> {
     options.pack,
     options.set,
   );
-  print(options, { signIn, config }, () =>
-    [
-      "",
-      `${counted(devices, "simulated sensor")} are live in the Deck. This link signs you in, once:`,
-      `  ${signIn}`,
-      `For another link: ${orixCommand()} token link admin --config ${shellWord(config)}`,
-      "Ctrl-C stops them. With --once, the demo ends before this part.",
-    ].join("\n"),
-  );
+  print(options, { signIn, config }, () => [
+    "",
+    `${counted(devices, "simulated sensor")} are live in the Deck. This link signs you in, once:`,
+    `  ${signIn}`,
+    `For another link: ${orixCommand()} token link admin --config ${shellWord(config)}`,
+    "Ctrl-C stops them. With --once, the demo ends before this part.",
+  ]);
   await signalled;
   await stop();
 }
 
 async function demoCommand(file: string | undefined, options: DemoOptions): Promise<void> {
-  const [{ loadPack }, { packageRoot }, { demo }] = await Promise.all([
-    import("../pack/load.ts"),
-    import("../pack/root.ts"),
-    import("../server/commands/demo-run.ts"),
-  ]);
+  const { loadPack } = await import("../pack/load.ts");
+  const { packageRoot } = await import("../pack/root.ts");
+  const { demo } = await import("../server/commands/demo-run.ts");
   const readings = file ?? join(packageRoot, "packs", "fridge", "fridge-day.csv");
   const result = await demo(await loadPack(options.pack), readings, withProgress(options));
   remark((await sourceLines(result)).join("\n"));

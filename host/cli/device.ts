@@ -11,25 +11,23 @@ const load = (): Promise<typeof import("../server/keys/enrolment.ts")> => import
 
 function show(options: CommonOptions, enrolment: Enrolment): void {
   const { key, username, password, credentials, up, down } = enrolment;
-  print(options, enrolment, () =>
-    [
-      "For a device that runs a pack:",
-      ...table([
-        ["key", key],
-        ["key in C", `{${key.replace(/../g, "0x$&,").slice(0, -1)}}`],
-        ["publish to", up],
-        ["subscribe to", down],
-      ]),
-      "For the embedded broker:",
-      ...table([
-        ["username", username],
-        ["password", password],
-      ]),
-      'For a gateway, where "orix airlock set upstream" takes it:',
-      ...table([["credentials", credentials]]),
-      "Keep these secret.",
-    ].join("\n"),
-  );
+  print(options, enrolment, () => [
+    "For a device that runs a pack:",
+    ...table([
+      ["key", key],
+      ["key in C", `{${key.replace(/../g, "0x$&,").slice(0, -1)}}`],
+      ["publish to", up],
+      ["subscribe to", down],
+    ]),
+    "For the embedded broker:",
+    ...table([
+      ["username", username],
+      ["password", password],
+    ]),
+    'For a gateway, where "orix airlock set upstream" takes it:',
+    ...table([["credentials", credentials]]),
+    "Keep these secret.",
+  ]);
 }
 
 export function register(program: Command): void {

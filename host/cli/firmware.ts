@@ -38,15 +38,13 @@ async function firmwareCommand(
 }
 
 async function determinismCommand(pack: string, options: CommonOptions & { seed?: number }): Promise<void> {
-  const [{ loadPack }, { checkDeterminism }] = await Promise.all([
-    import("../pack/load.ts"),
-    import("../authoring/determinism.ts"),
-  ]);
+  const { loadPack } = await import("../pack/load.ts");
+  const { checkDeterminism } = await import("../authoring/determinism.ts");
   const result = await checkDeterminism(await loadPack(pack), options.seed);
   const rows = Object.entries(result.engines).map(([name, digest]) => [name, digest ?? result.reasons[name]]);
   const ran = Object.values(result.engines).filter(Boolean).length;
   const verdict = result.ok ? `The ${ran} engines that ran agree.` : "FAILED: the engines do not all agree.";
-  print(options, result, () => [...table(rows), verdict].join("\n"));
+  print(options, result, () => [...table(rows), verdict]);
   if (!result.ok) process.exitCode = 1;
 }
 

@@ -33,7 +33,7 @@ async function liveCommand(pack: string, broker: string, options: Options): Prom
   const { runLive } = await import("../../firmware-sim/fleet/live.ts");
   const password = process.env.ORIX_MQTT_PASSWORD;
   const result = await runLive(pack, { ...options, broker, password, onProgress: progress() });
-  print(options, result, () => liveLines(result, options.as === "json" ? "broker" : "hub").join("\n"));
+  print(options, result, () => liveLines(result, options.as === "json" ? "broker" : "hub"));
   if (result.live.unacknowledged) process.exitCode = 1;
 }
 
@@ -54,23 +54,19 @@ async function fleetCommand(pack: string, options: Options): Promise<void> {
       : await runFleetDevice(pack, options.device, options);
   const written = options.out ?? options.manifest;
   const isChecked = options.rerun !== undefined && options.device === undefined;
-  print(options, result, () =>
-    [
-      ...summaryLines(result),
-      ...(isChecked ? [`That is the digest in ${options.rerun}.`] : []),
-      ...(written ? [`Wrote ${written}.`] : []),
-    ].join("\n"),
-  );
+  print(options, result, () => [
+    ...summaryLines(result),
+    ...(isChecked ? [`That is the digest in ${options.rerun}.`] : []),
+    ...(written ? [`Wrote ${written}.`] : []),
+  ]);
 }
 
 async function sweepCommand(
   pack: string,
   options: CommonOptions & Omit<SweepOptions, "vary"> & { vary: Record<string, string> },
 ): Promise<void> {
-  const [{ runSweep }, { sweepCells }] = await Promise.all([
-    import("../../firmware-sim/fleet/sweep.ts"),
-    import("../../firmware-sim/fleet/sweep-table.ts"),
-  ]);
+  const { runSweep } = await import("../../firmware-sim/fleet/sweep.ts");
+  const { sweepCells } = await import("../../firmware-sim/fleet/sweep-table.ts");
   const lists = Object.entries(options.vary).map(([name, text]) => [
     name,
     text.split(",").map((value) => value.trim()),
@@ -79,14 +75,12 @@ async function sweepCommand(
   const { rule, manifest, seeds, resumed } = sweep;
   const { out } = options;
   if (resumed) remark(`${counted(resumed, "run")} of ${sweep.runs} came from ${out}.`);
-  print(options, sweep, () =>
-    [
-      `${rule ?? sweep.pack}: ${counted(manifest.devices, "device")} for ${manifest.for}, on ${seeds} seeds. ` +
-        "Rates are for one device, with 95% intervals.",
-      ...table(sweepCells(sweep)),
-      ...(out ? [`Wrote ${join(out, "sweep.csv")} and ${join(out, "sweep.html")}.`] : []),
-    ].join("\n"),
-  );
+  print(options, sweep, () => [
+    `${rule ?? sweep.pack}: ${counted(manifest.devices, "device")} for ${manifest.for}, on ${seeds} seeds. ` +
+      "Rates are for one device, with 95% intervals.",
+    ...table(sweepCells(sweep)),
+    ...(out ? [`Wrote ${join(out, "sweep.csv")} and ${join(out, "sweep.html")}.`] : []),
+  ]);
 }
 
 function addFleetOptions(command: Command): Command {

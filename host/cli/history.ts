@@ -34,7 +34,7 @@ async function stateCommand(log: string, name: Name, options: Options<StateQuery
   const [moment, { schema }] = await withHistory(log, name, options, (history) =>
     Promise.all([history[options.json ? "stateWithEvents" : "state"](options), history.outline()]),
   );
-  print(options, moment, () => momentLines(moment, schema, formatTime).join("\n"));
+  print(options, moment, () => momentLines(moment, schema, formatTime));
 }
 
 async function diffCommand(
@@ -52,7 +52,7 @@ async function diffCommand(
   const [result, { schema }] = await withHistory(log, name, options, (history) =>
     Promise.all([history.diff({ at: from, zone }, { at: to, zone }, entity), history.outline()]),
   );
-  print(options, result, () => differenceLines(result, schema, formatTime).join("\n"));
+  print(options, result, () => differenceLines(result, schema, formatTime));
 }
 
 async function whyCommand(log: string, first: Name, second: Name, options: Options<StateQuery>): Promise<void> {
@@ -61,9 +61,10 @@ async function whyCommand(log: string, first: Name, second: Name, options: Optio
   const formatTime = await timeFormatOf(options.zone);
   const rules = await withHistory(log, name, options, (history) => history.why({ ...options, rule }));
   const text = rules.map((each) => explanationLines(each, formatTime).join("\n")).join("\n\n") || "It has no rules.";
-  print(options, rule !== undefined && rules.length === 1 ? rules[0] : { rules }, () =>
-    [...unreachedLines(rules[0]?.unreached, formatTime), text].join("\n"),
-  );
+  print(options, rule !== undefined && rules.length === 1 ? rules[0] : { rules }, () => [
+    ...unreachedLines(rules[0]?.unreached, formatTime),
+    text,
+  ]);
 }
 
 async function backtestCommand(
@@ -76,7 +77,7 @@ async function backtestCommand(
   const result = await withHistory(log, name, options, (history) =>
     history.backtest({ pack: bytes, set: options.set }),
   );
-  print(options, result, () => backtestLines(result).join("\n"));
+  print(options, result, () => backtestLines(result));
 }
 
 async function reportCommand(

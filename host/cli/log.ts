@@ -10,16 +10,14 @@ async function runCommand(pack: string, file: string, options: ReadingOptions): 
   const bundle = await loadPack(pack);
   const result = await run(bundle, file, withProgress(options));
   remark((await sourceLines(result)).join("\n"));
-  print(options, result, () =>
-    [
-      ...eventLines(spelledEvents(result.events, bundle.schema)),
-      ...stateLines(...spelledState(result, bundle.schema)),
-      `${counted(result.readings, "reading")}, ${counted(result.refused, "value")} refused, ` +
-        `${counted(result.wireBytes, "byte")} on the wire.`,
-      ...leftOutLines(result),
-      ...(options.out ? [`Wrote ${options.out}, with head ${result.head}.`] : []),
-    ].join("\n"),
-  );
+  print(options, result, () => [
+    ...eventLines(spelledEvents(result.events, bundle.schema)),
+    ...stateLines(...spelledState(result, bundle.schema)),
+    `${counted(result.readings, "reading")}, ${counted(result.refused, "value")} refused, ` +
+      `${counted(result.wireBytes, "byte")} on the wire.`,
+    ...leftOutLines(result),
+    ...(options.out ? [`Wrote ${options.out}, with head ${result.head}.`] : []),
+  ]);
   if (result.readings === 0) {
     remark(`${file}: no value was accepted. Check the columns and units above, and use --map to change them.`);
     process.exitCode = 1;

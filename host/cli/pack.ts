@@ -38,13 +38,11 @@ export function register(program: Command): void {
         tinyBytes: bundle.tiny.length,
         stateBytes: stateBytes(bundle.schema),
       };
-      print(options, result, () =>
-        [
-          `Built ${bundle.schema.namespace} in ${options.out}`,
-          `digest     ${result.digest}`,
-          `tiny.wasm  ${result.tinyBytes} bytes`,
-          `state      ${result.stateBytes} bytes on a device`,
-        ].join("\n"),
-      );
+      print(options, result, () => [
+        `Built ${bundle.schema.namespace} in ${options.out}`,
+        `digest     ${result.digest}`,
+        `tiny.wasm  ${result.tinyBytes} bytes`,
+        `state      ${result.stateBytes} bytes on a device`,
+      ]);
     });
 }

@@ -18,11 +18,9 @@ async function queryCommand(path: string, sql: string | undefined, options: Quer
   const { search, rows, csv, rebuild } = options;
   if (sql !== undefined && search !== undefined) throw new UsageError("Give SQL or --search, not both.");
   if (rows !== undefined && !/^\d+$/.test(rows)) throw new UsageError("Give --rows a whole number, such as 50000.");
-  const [{ query }, { searchFor }, { csvText }] = await Promise.all([
-    import("../server/commands/query.ts"),
-    import("../history/query/query.ts"),
-    import("../log/export/csv.ts"),
-  ]);
+  const { query } = await import("../server/commands/query.ts");
+  const { searchFor } = await import("../history/query/query.ts");
+  const { csvText } = await import("../log/export/csv.ts");
   const limits = {
     timeMs: options.time === undefined ? undefined : durationOf("--time", options.time),
     rowsMax: rows === undefined ? rows : Number(rows),

@@ -5,38 +5,43 @@ import { hex } from "../base/bytes.ts";
 import type { RolloutStatus } from "../plugins/rollouts/answers.ts";
 import type { CHANGES, RolloutActor, RolloutOptions } from "../plugins/rollouts/operations.ts";
 import { commandUser } from "../server/commands/user.ts";
-import { type CommonOptions, define, durationOf, list, print, remark, wholeNumber } from "./command.ts";
+import {
+  type CommonOptions,
+  type ConfigOptions,
+  define,
+  defineWithConfig,
+  durationOf,
+  list,
+  print,
+  remark,
+  wholeNumber,
+} from "./command.ts";
 import { headline, packDifferenceLines, statusLines } from "./rollout-text.ts";
 import { table } from "./text.ts";
 
-type Options = CommonOptions & { config: string };
-type StartOptions = Options & RolloutOptions & { trial?: string; silence?: string };
+type StartOptions = ConfigOptions & RolloutOptions & { trial?: string; silence?: string };
 type Operations = typeof import("../plugins/rollouts/operations.ts");
 
 async function administer<Result>(
-  options: Options,
+  options: ConfigOptions,
   job: (calls: Operations, actor: RolloutActor) => Promise<Result>,
 ): Promise<Result> {
-  const [calls, { placeOf }, { withStore }] = await Promise.all([
-    import("../plugins/rollouts/operations.ts"),
-    import("../server/config/place.ts"),
-    import("../store/open.ts"),
-  ]);
+  const calls = await import("../plugins/rollouts/operations.ts");
+  const { placeOf } = await import("../server/config/place.ts");
+  const { withStore } = await import("../store/open.ts");
   const { location } = await placeOf(options.config);
   return withStore(location, (store) => job(calls, { store, who: commandUser(), utcMs: Date.now() }));
 }
 
 function show(options: CommonOptions, status: RolloutStatus): void {
-  print(options, status, () => statusLines(status).join("\n"));
+  print(options, status, () => statusLines(status));
 }
 
 export async function diffPacksCommand(first: string, second: string, options: CommonOptions): Promise<void> {
-  const [{ diffPacks }, { loadAny }] = await Promise.all([
-    import("../authoring/diff.ts"),
-    import("../server/commands/releases.ts"),
-  ]);
+  const { diffPacks } = await import("../authoring/diff.ts");
+  const { loadAny } = await import("../server/commands/releases.ts");
   const difference = diffPacks(await loadAny(first), await loadAny(second));
-  print(options, difference, () => packDifferenceLines(difference).join("\n"));
+  print(options, difference, () => packDifferenceLines(difference));
 }
 
 async function signCommand(pack: string, options: CommonOptions & { out: string; number?: number }): Promise<void> {
@@ -51,23 +56,19 @@ async function signCommand(pack: string, options: CommonOptions & { out: string;
     ["digest", result.digest],
     ["key", key],
   ];
-  print(options, result, () =>
-    [`Wrote release ${number} of ${schema.namespace} to ${options.out}`, ...table(rows)].join("\n"),
-  );
+  print(options, result, () => [`Wrote release ${number} of ${schema.namespace} to ${options.out}`, ...table(rows)]);
 }
 
 async function keyCommand(options: CommonOptions): Promise<void> {
-  const [{ releaseKey }, { verifierKey }] = await Promise.all([
-    import("../airlock/release-key.ts"),
-    import("../airlock/verifier.ts"),
-  ]);
+  const { releaseKey } = await import("../airlock/release-key.ts");
+  const { verifierKey } = await import("../airlock/verifier.ts");
   const key = verifierKey(await releaseKey());
   const hex = Buffer.from(key.slice(-44), "base64").toString("hex", 1);
   const rows = [
     ["for upstream.signers", key],
     ["in C", `{${hex.replace(/../g, "0x$&,").slice(0, -1)}}`],
   ];
-  print(options, { key, hex }, () => table(rows).join("\n"));
+  print(options, { key, hex }, () => table(rows));
 }
 
 async function startCommand(path: string, options: StartOptions): Promise<void> {
@@ -81,13 +82,13 @@ async function startCommand(path: string, options: StartOptions): Promise<void> 
   remark('The hub sends it while it runs. "orix rollout status" shows how far it is.');
 }
 
-async function statusCommand(id: number | undefined, options: Options): Promise<void> {
+async function statusCommand(id: number | undefined, options: ConfigOptions): Promise<void> {
   const status = await administer(options, (calls, { store }) => calls.rolloutStatus(store, id));
   show(options, status);
   if (status.reason) process.exitCode = 1;
 }
 
-async function listCommand(options: Options): Promise<void> {
+async function listCommand(options: ConfigOptions): Promise<void> {
   const rollouts = await administer(options, (calls, { store }) => calls.listRollouts(store));
   print(options, { rollouts }, () => rollouts.map(headline).join("\n") || 'There is none. Run "orix rollout start".');
 }
@@ -103,15 +104,14 @@ export function register(program: Command): void {
   );
 
   const rollout = program.command("rollout").description("send a release to devices and gateways");
-  const sub = (usage: string, description: string, example: string): Command =>
-    define(rollout, usage, description, `orix rollout ${example}`).option(
-      "--config <orix.yaml>",
-      "the hub",
-      "orix.yaml",
-    );
   const withId = (command: Command): Command => command.argument("[id]", "by default, the newest", wholeNumber);
 
-  sub("start <release>", "send it to canaries, and to the rest if they stay well", 'start v2.release --to "fridge-*"')
+  defineWithConfig(
+    rollout,
+    "start <release>",
+    "send it to canaries, and to the rest if they stay well",
+    'start v2.release --to "fridge-*"',
+  )
     .option(
       "--to <name>",
       'a device or GATEWAY/WORLD, which may end in "*"; repeatable (default: all of its namespace)',
@@ -124,16 +124,19 @@ export function register(program: Command): void {
     .option("--tolerance <percent>", "the share that may fall silent or refuse (default: 2)", Number.parseFloat)
     .option("--forget <name>", 'state that it may lose, as "orix diff" lists it; repeatable', list)
     .action(startCommand);
-  withId(sub("status", "show how far a roll-out is; fails if it is rolled back", "status")).action(statusCommand);
-  sub("list", "list the roll-outs", "list").action(listCommand);
+  withId(
+    defineWithConfig(rollout, "status", "show how far a roll-out is; fails if it is rolled back", "status"),
+  ).action(statusCommand);
+  defineWithConfig(rollout, "list", "list the roll-outs", "list").action(listCommand);
   const changes: Record<(typeof CHANGES)[number], string> = {
     halt: "send it to no more devices",
     resume: "go on after a halt",
     rollback: "have every device that took it go back to the pack before",
   };
   for (const [change, description] of Object.entries(changes)) {
-    withId(sub(change, description, change)).action(async (id: number | undefined, options: Options) =>
-      show(options, await administer(options, (calls, actor) => calls.changeRollout(actor, change as "halt", id))),
+    withId(defineWithConfig(rollout, change, description, change)).action(
+      async (id: number | undefined, options: ConfigOptions) =>
+        show(options, await administer(options, (calls, actor) => calls.changeRollout(actor, change as "halt", id))),
     );
   }
 }

@@ -30,7 +30,7 @@ async function serveCommand(path = "orix.yaml", options: CommonOptions & { check
     const unchecked = await rehearse(prepared);
     const warnings = [...warningsOf(prepared.config), ...prepared.refusals.map(({ message }) => message)];
     const text = unchecked ? `${path} has no fault of its own. ${unchecked}` : `${path} is sound.`;
-    return print(options, { ok: true, unchecked, warnings }, () => [text, ...warnings].join("\n"));
+    return print(options, { ok: true, unchecked, warnings }, () => [text, ...warnings]);
   }
   const server = await serve(prepared);
   for (const signal of ["SIGHUP", "SIGUSR2"]) {

@@ -4,23 +4,20 @@ import { type Command, Option } from "commander";
 import type { Role } from "../server/api/answers.ts";
 import type { Issuer } from "../server/api/tokens.ts";
 import type { Config } from "../server/config/shape.ts";
-import { type CommonOptions, define, durationOf, list, print, remark } from "./command.ts";
+import { type ConfigOptions, defineWithConfig, durationOf, list, print, remark } from "./command.ts";
 import { table } from "./text.ts";
 
-type Options = CommonOptions & { config: string };
-type AddOptions = Options & { role: Role; world?: string[]; group?: string[]; expires?: string };
+type AddOptions = ConfigOptions & { role: Role; world?: string[]; group?: string[]; expires?: string };
 
 type Tokens = typeof import("../server/api/tokens.ts");
 
 /** With the server running or not. */
 async function withTokens<Result>(
-  options: Options,
+  options: ConfigOptions,
   job: (tokens: Tokens, issuer: Issuer, config: Config) => Promise<Result>,
 ): Promise<Result> {
-  const [tokens, { withNewPlace }] = await Promise.all([
-    import("../server/api/tokens.ts"),
-    import("../server/config/place.ts"),
-  ]);
+  const tokens = await import("../server/api/tokens.ts");
+  const { withNewPlace } = await import("../server/config/place.ts");
   return withNewPlace(options.config, (store, config) => job(tokens, { store, who: "command" }, config));
 }
 
@@ -33,7 +30,7 @@ async function addCommand(name: string, options: AddOptions): Promise<void> {
   remark(`Keep it secret: it is not shown again. For a browser: orix token link ${name}`);
 }
 
-async function listCommand(options: Options): Promise<void> {
+async function listCommand(options: ConfigOptions): Promise<void> {
   const tokens = await withTokens(options, ({ listTokens }, { store }) => listTokens(store));
   const rows = tokens.map(({ name, role, worlds, groups, expiresMs }) => [
     name,
@@ -45,7 +42,7 @@ async function listCommand(options: Options): Promise<void> {
   print(options, { tokens }, () => table(rows).join("\n") || 'There is none. Run "orix token add NAME".');
 }
 
-async function linkCommand(name: string, options: Options & { url?: string }): Promise<void> {
+async function linkCommand(name: string, options: ConfigOptions & { url?: string }): Promise<void> {
   const { readContact } = await import("../server/folder.ts");
   const link = await withTokens(options, ({ signInLink }, { store }, { data, http }) =>
     signInLink(store, name, options.url ?? readContact(data)?.url ?? `http://localhost:${http.listen.port}`),
@@ -54,29 +51,30 @@ async function linkCommand(name: string, options: Options & { url?: string }): P
   remark("It works once, within an hour.");
 }
 
-async function revokeCommand(name: string, options: Options): Promise<void> {
+async function revokeCommand(name: string, options: ConfigOptions): Promise<void> {
   await withTokens(options, ({ revokeToken }, issuer) => revokeToken(issuer, name));
   print(options, { ok: true, name }, () => `Revoked ${name}.`);
 }
 
 export function register(program: Command): void {
   const token = program.command("token").description("say who may use the API and the Deck");
-  const sub = (usage: string, description: string, example: string): Command =>
-    define(token, usage, description, `orix token ${example}`).option(
-      "--config <orix.yaml>",
-      "the server",
-      "orix.yaml",
-    );
 
-  sub("add <name>", "make a token, and print it once", "add night-shift --role operator --world fridges")
+  defineWithConfig(
+    token,
+    "add <name>",
+    "make a token, and print it once",
+    "add night-shift --role operator --world fridges",
+  )
     .addOption(new Option("--role <role>").choices(["viewer", "operator", "admin"]).default("viewer"))
     .option("--world <name>", 'only this world, or those such as "store-12/*"; repeatable', list)
     .option("--group <name>", "an @encrypted group that it may read; repeatable", list)
     .option("--expires <duration>", "such as 90d")
     .action(addCommand);
-  sub("list", "list the tokens", "list").action(listCommand);
-  sub("link <name>", "print a link that signs a browser in to the Deck", "link admin")
+  defineWithConfig(token, "list", "list the tokens", "list").action(listCommand);
+  defineWithConfig(token, "link <name>", "print a link that signs a browser in to the Deck", "link admin")
     .option("--url <url>", "the server's address, as that browser reaches it")
     .action(linkCommand);
-  sub("revoke <name>", "withdraw a token, with its sessions", "revoke night-shift").action(revokeCommand);
+  defineWithConfig(token, "revoke <name>", "withdraw a token, with its sessions", "revoke night-shift").action(
+    revokeCommand,
+  );
 }

@@ -1,14 +1,15 @@
 // Makes every part of a server, and gives the site its real store and links. Nothing takes a reading yet.
 
 import { randomBytes } from "node:crypto";
-import type { Logger } from "pino";
 import { Projections } from "../history/projections/plugin.ts";
 import { backlogBytes } from "../plugins/bridges/backlog.ts";
 import { openBridges } from "../plugins/bridges/plugin.ts";
 import { CheckpointsPlugin } from "../plugins/checkpoints/plugin.ts";
 import { RolloutsPlugin } from "../plugins/rollouts/plugin.ts";
 import { SettingsPlugin } from "../plugins/settings/plugin.ts";
+import type { Context } from "../runtime/context.ts";
 import type { SiteOptions } from "../runtime/options.ts";
+import type { Plugin } from "../runtime/plugin.ts";
 import { Site } from "../runtime/site.ts";
 import type { OnDamage } from "../store/driver.ts";
 import { openStore } from "../store/open.ts";
@@ -17,70 +18,23 @@ import type { Clock } from "../sync/link.ts";
 import { accessOf } from "./access.ts";
 import { diskOf, locationOf } from "./config/place.ts";
 import type { Prepared } from "./config/prepare.ts";
+import type { Config } from "./config/shape.ts";
+import { configurationAlarms } from "./configuration-alarms.ts";
 import { aloneFor, isOneOfSeveral, statusRestorer } from "./hubs.ts";
 import { Keyring } from "./keys/keyring.ts";
+import { keysPlugin } from "./keys/plugin.ts";
 import { openBus, openUpstream } from "./links.ts";
 import { createLogger, Notices } from "./notices.ts";
-import { advisersOf, deviceLinkOf, tracerOf, webhooksOf } from "./optional.ts";
-import { refusedPackAlarms } from "./refused-packs.ts";
 import type { Running } from "./running.ts";
 
 /** Adds to what is closed when the server stops or fails to start. The last that was added is closed first. */
 export type OnStop = (close: () => unknown) => void;
 
-/** What is opened before the site. */
-interface Basics {
-  notices: Notices;
-  logger: Logger;
-  store: Store;
-  keyring: Keyring;
-}
-
-interface Links {
-  bus: Awaited<ReturnType<typeof openBus>>;
-  upstream: ReturnType<typeof openUpstream>;
-  deviceLink: SiteOptions["deviceLink"];
-}
-
-export interface Assembly {
-  running: Running;
-  keyring: Keyring;
-  bus: Links["bus"];
-  brokerUrl(): string;
-}
-
-async function openBasics({ config, enrolments, own }: Prepared, onStop: OnStop, onDamage: OnDamage): Promise<Basics> {
-  const logger = createLogger(config.name, config.log);
-  const notices = new Notices(logger);
-  onStop(() => notices.close());
-  const store = await openStore(locationOf(config), {
-    mustMigrate: true,
-    onDamage,
-    hasRedoLog: Object.keys(config.worlds).length > 0,
-  });
-  onStop(store.close);
-  const keyring = new Keyring(enrolments, own);
-  if (isOneOfSeveral(config)) await keyring.share(locationOf(config));
-  return { notices, logger, store, keyring };
-}
-
-async function openLinks(prepared: Prepared, basics: Basics, site: () => Site, onStop: OnStop): Promise<Links> {
-  const { config } = prepared;
-  const onNotice = basics.notices.take;
-  const signIn = accessOf(prepared, basics.keyring.keys, site);
-  const bus = await openBus(config, signIn, onNotice);
-  onStop(() => bus.close());
-  const upstream = openUpstream(config, onNotice);
-  onStop(() => upstream?.link.close());
-  const deviceLink = await deviceLinkOf(config, bus, onNotice);
-  onStop(() => deviceLink?.close());
-  return { bus, upstream, deviceLink };
-}
-
 /** Those of a site's options that the configuration and the keys settle. */
-export function settingsOf(
+export function siteOptionsOf(
   { config, worlds, bundles }: Prepared,
-  { store, keyring }: Pick<Basics, "store" | "keyring">,
+  store: Store,
+  keyring: Keyring,
 ): Omit<SiteOptions, "clock" | "bus" | "onNotice"> {
   return {
     name: config.name,
@@ -102,36 +56,68 @@ export function settingsOf(
   };
 }
 
+/** These are loaded only if they are configured, as each takes memory. */
+async function optionalPlugins({ name, webhooks, tracing }: Config, context: Context): Promise<Plugin[]> {
+  const plugins: Plugin[] = [];
+  for (const { url, token } of webhooks) {
+    const { webhook } = await import("../plugins/webhooks/consumer.ts");
+    plugins.push({ consumer: webhook(name, url.text!, token?.text) });
+  }
+  if (tracing) plugins.push((await import("../plugins/tracing/plugin.ts")).tracingPlugin(context, tracing));
+  return plugins;
+}
+
+/** The embedded broker's URL is known only once the site has started. */
 export async function assemble(
   prepared: Prepared,
   clock: Clock,
   onStop: OnStop,
   onDamage: OnDamage,
-): Promise<Assembly> {
-  const { config } = prepared;
-  const basics = await openBasics(prepared, onStop, onDamage);
-  const { keyring, notices, logger } = basics;
+): Promise<{ running: Running; brokerUrl(): string }> {
+  const { config, worlds } = prepared;
+  const { data, serial, tables = config.packs.length && !config.upstream ? "live" : "asked" } = config;
+  const location = locationOf(config);
+  const logger = createLogger(config.name, config.log);
+  const notices = new Notices(logger);
   const onNotice = notices.take;
-  const links = await openLinks(prepared, basics, () => site, onStop);
-  const { bus } = links;
+  onStop(() => notices.close());
+  const store = await openStore(location, { mustMigrate: true, onDamage, hasRedoLog: worlds.length > 0 });
+  onStop(store.close);
+  const keyring = new Keyring(prepared.enrolments, prepared.own);
+  if (isOneOfSeveral(config)) await keyring.share(location);
+
+  const signIn = accessOf(prepared, keyring.keys, () => site);
+  const bus = await openBus(config, signIn, onNotice);
+  onStop(() => bus.close());
   const brokerUrl = (): string => ("url" in bus ? bus.url : config.broker.url!);
-  const site: Site = new Site({ ...settingsOf(prepared, basics), ...links, clock, onNotice });
+  const upstream = openUpstream(config, onNotice);
+  onStop(() => upstream?.link.close());
+  const deviceLink = serial.length ? (await import("../plugins/serial/lines.ts")).serialLink(bus, serial) : undefined;
+  const site: Site = new Site({
+    ...siteOptionsOf(prepared, store, keyring),
+    bus,
+    upstream,
+    deviceLink,
+    clock,
+    onNotice,
+  });
   const { context } = site;
-  const { store } = context;
 
   const settings = new SettingsPlugin(context);
-  const bridges = await openBridges(prepared.bridges, { ...context, data: config.data, brokerUrl });
+  const bridges = await openBridges(prepared.bridges, { ...context, data, brokerUrl });
   const checkpoints = new CheckpointsPlugin(context, {
     signer: () => keyring.own.signer,
     enrolled: () => keyring.enrolled,
   });
-  const advisers = await advisersOf(config, context);
-  const { data, tables = config.packs.length && !config.upstream ? "live" : "asked" } = config;
-  const projections = new Projections(context, { data, location: locationOf(config), isLive: tables === "live" });
+  const advisers = worlds.some(({ bundle }) => bundle.schema.advisers.length)
+    ? await (await import("../plugins/advisers/plugin.ts")).openAdvisers(context, config.advisers)
+    : undefined;
+  const projections = new Projections(context, { data, location, isLive: tables === "live" });
   site.use(
+    deviceLink?.plugin(context),
     settings,
-    refusedPackAlarms(context, prepared.refusals),
-    ...(await webhooksOf(config)),
+    configurationAlarms(context, prepared),
+    ...(await optionalPlugins(config, context)),
     ...bridges.plugins,
     checkpoints,
     new RolloutsPlugin(context, async (...packs) =>
@@ -139,11 +125,15 @@ export async function assemble(
     ),
     advisers,
     projections,
-    await tracerOf(config, onNotice),
     isOneOfSeveral(config) ? statusRestorer(context) : undefined,
+    keysPlugin(context, {
+      keyring,
+      stamp: prepared.stamp,
+      onWithdrawn: () => "signInAgain" in bus && bus.signInAgain(),
+      onChanged: () => void checkpoints.update(),
+    }),
   );
 
-  const upstream = links.upstream?.link;
-  const plugins = { checkpoints, bridges, advisers, settings, projections };
-  return { running: { config, site, context, store, logger, notices, upstream, ...plugins }, keyring, bus, brokerUrl };
+  const services = { config, site, context, store: context.store, logger, notices, upstream: upstream?.link };
+  return { running: { ...services, checkpoints, bridges, advisers, settings, projections }, brokerUrl };
 }

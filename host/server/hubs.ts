@@ -1,10 +1,8 @@
 // What a server does so that it can be one of several hubs on a store.
 
-import type { CheckpointsPlugin } from "../plugins/checkpoints/plugin.ts";
 import type { Context } from "../runtime/context.ts";
 import { siteTopic } from "../runtime/outbox/publisher.ts";
 import type { Plugin } from "../runtime/plugin.ts";
-import { KEYS_SIGNAL } from "../store/keys.ts";
 import type { Config } from "./config/shape.ts";
 
 /** The key of the configuration that only one process can serve, if it has one. */
@@ -31,18 +29,4 @@ export function statusRestorer({ name, bus }: Context): Plugin {
       [topic]: ({ payload }) => `${Buffer.from(payload)}` === "offline" && bus.publishRetained(topic, "online"),
     },
   };
-}
-
-/** `refresh` takes up the other hubs' keys. A new leader does so before it records any, or it would record stale ones. */
-export function followHubs(
-  { cluster, store }: Context,
-  checkpoints: CheckpointsPlugin,
-  refresh: () => Promise<void>,
-): void {
-  store.onSignal(KEYS_SIGNAL, () => void refresh());
-  let { term, isLeader } = cluster;
-  cluster.onChange(() => {
-    if (cluster.term !== term || (cluster.isLeader && !isLeader)) void refresh().then(() => checkpoints.update());
-    ({ term, isLeader } = cluster);
-  });
 }

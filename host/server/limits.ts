@@ -7,15 +7,8 @@ export const NOTICE_PERIOD_MS = 60_000;
 /** How often the vault's file is looked at for new and revoked devices. */
 export const VAULT_POLL_MS = 500;
 
-/** How long a webhook, a collector of traces or the server itself may take to answer. */
+/** How long a command waits for the running server's answer. */
 export const ANSWER_MS_MAX = 10_000;
-
-/** Spans that wait for the collector. More are dropped: they are no part of the record. */
-export const SPANS_MAX = 2048;
-
-/** A device's longest message, with room to spare. A longer run of bytes on a serial line is noise. */
-export const SERIAL_BYTES_MAX = 256 * 1024;
-export const SERIAL_RETRY_MS = 2000;
 
 /** How long a starting server waits for a command that is reading its folder, or for its predecessor to end. */
 export const LOCK_WAIT_MS = 2000;

@@ -4,20 +4,16 @@ import { randomBytes } from "node:crypto";
 import { OrixError } from "../base/errors.ts";
 import { StoreDamaged } from "../store/driver.ts";
 import { type Clock, systemClock } from "../sync/link.ts";
-import { type Assembly, assemble, type OnStop } from "./assemble.ts";
+import { assemble, type OnStop } from "./assemble.ts";
 import { refuseUnmoved } from "./config/place.ts";
 import type { Prepared } from "./config/prepare.ts";
 import { DamageGuard } from "./damage/guard.ts";
 import { claimFolder, writeContact } from "./folder.ts";
 import { openHttp } from "./http.ts";
-import { followHubs } from "./hubs.ts";
 import { STUCK_START_MS } from "./limits.ts";
 import type { Running } from "./running.ts";
 
-interface Started extends Running {
-  httpUrl: string;
-  brokerUrl: string;
-}
+type Started = Running & { httpUrl: string; brokerUrl: string };
 
 export interface Server extends Started {
   /** Rejects if the server has had to end, as its store is damaged and cannot be salvaged. */
@@ -26,21 +22,8 @@ export interface Server extends Started {
   stop(): Promise<void>;
 }
 
-/** Takes up each change to the vault, and to the keys that other hubs share. */
-function followKeys({ running, keyring, bus }: Assembly, { stamp }: Prepared, onStop: OnStop): void {
-  const { context, checkpoints, notices } = running;
-  const onWithdrawn = (): void => {
-    context.hub.forgetKeys();
-    if ("signInAgain" in bus) bus.signInAgain();
-  };
-  const keys = keyring.watch(stamp, onWithdrawn, () => void checkpoints.update(), notices.take);
-  onStop(keys.stop);
-  if (context.cluster.isShared) followHubs(context, checkpoints, keys.refresh);
-}
-
 async function start(prepared: Prepared, clock: Clock, guard: DamageGuard, onStop: OnStop): Promise<Started> {
-  const assembly = await assemble(prepared, clock, onStop, guard.onDamage);
-  const { running, brokerUrl } = assembly;
+  const { running, brokerUrl } = await assemble(prepared, clock, onStop, guard.onDamage);
   const token = randomBytes(24).toString("hex");
   const { url: httpUrl, close } = await openHttp(running, token);
   onStop(close);
@@ -49,7 +32,6 @@ async function start(prepared: Prepared, clock: Clock, guard: DamageGuard, onSto
   await running.site.start();
   const contact = { version: 1, pid: process.pid, url: httpUrl, token } as const;
   onStop(writeContact(running.config.data, contact, clock, running.notices.take));
-  followKeys(assembly, prepared, onStop);
   return { ...running, httpUrl, brokerUrl: brokerUrl() };
 }
 

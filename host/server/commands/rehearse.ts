@@ -9,7 +9,7 @@ import { openStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
 import { systemClock } from "../../sync/link.ts";
 import { VERSION_5_REMEDY } from "../../sync/reason-codes.ts";
-import { settingsOf } from "../assemble.ts";
+import { siteOptionsOf } from "../assemble.ts";
 import { locationOf } from "../config/place.ts";
 import type { Prepared } from "../config/prepare.ts";
 import type { Config } from "../config/shape.ts";
@@ -38,10 +38,10 @@ export async function rehearse(prepared: Prepared): Promise<string | undefined> 
     if (cause === "salvaged") throw new OrixError(`${reason} Restore a backup, or start, to go on from what is left.`);
   };
   try {
-    const settings = settingsOf(prepared, { store, keyring: new Keyring(enrolments, own) });
+    const options = siteOptionsOf(prepared, store, new Keyring(enrolments, own));
     // The bus is never started.
     const bus = await openBus(config, ignore, ignore);
-    const context = createContext({ ...settings, bus, clock: systemClock, onNotice }, ignore);
+    const context = createContext({ ...options, bus, clock: systemClock, onNotice }, ignore);
     await new Gateway(context, ignore).open(false);
     return undefined;
   } finally {

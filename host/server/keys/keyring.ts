@@ -1,13 +1,11 @@
-// The enrolled keys and the server's own, kept up to date while the server runs.
+// The enrolled keys and the server's own. plugin.ts keeps them up to date while the server runs.
 
-import { statSync, unwatchFile, watchFile } from "node:fs";
+import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { vaultPaths } from "../../airlock/public.ts";
 import { orixHome } from "../../base/home.ts";
 import { startSubprocess } from "../../base/subprocess.ts";
-import type { OnNotice } from "../../runtime/notice.ts";
 import type { StoreLocation } from "../../store/open.ts";
-import { SHARE_RETRY_MS, VAULT_POLL_MS } from "../limits.ts";
 import type { Enrolments } from "./enrolment.ts";
 import type { Keys, OwnKeys } from "./own.ts";
 
@@ -43,7 +41,8 @@ export class Keyring {
     return isWithdrawn;
   }
 
-  private async read(): Promise<{ isWithdrawn: boolean; isChanged: boolean }> {
+  /** Takes up the changes to the vault, and to the keys that other hubs share. */
+  async read(): Promise<{ isWithdrawn: boolean; isChanged: boolean }> {
     const worker = startSubprocess<typeof import("./own.ts")>("server/keys/own.js");
     const { enrolments, own, hubs } = this;
     const found = await worker.callOnce("readChanges", { enrolments, own, hubs });
@@ -56,47 +55,5 @@ export class Keyring {
   async share(location: StoreLocation): Promise<void> {
     this.hubs = { location };
     await this.read();
-  }
-
-  /** `stamp` is the vault's when the keys were read. `refresh` reads them at once. */
-  watch(
-    stamp: number | undefined,
-    onWithdrawn: () => void,
-    onChanged: () => void,
-    onNotice: OnNotice,
-  ): { refresh(): Promise<void>; stop(): void } {
-    const { vault } = vaultPaths(orixHome());
-    let reading = Promise.resolve();
-    let isDue = false;
-    let retry: NodeJS.Timeout | undefined;
-    const read = async (): Promise<void> => {
-      isDue = false;
-      clearTimeout(retry);
-      try {
-        const { isWithdrawn, isChanged } = await this.read();
-        if (isWithdrawn) onWithdrawn();
-        if (isChanged) onChanged();
-      } catch (error) {
-        const reason = `${(error as Error).message} Enrolments stay as they were.`;
-        onNotice({ kind: "failure", cause: "vault", subject: vault, reason });
-        // It may be the database that failed, and a revocation must still reach the other hubs.
-        if (this.hubs) retry = setTimeout(refresh, SHARE_RETRY_MS).unref();
-      }
-    };
-    function refresh(): Promise<void> {
-      if (!isDue) reading = reading.then(read);
-      isDue = true;
-      return reading;
-    }
-    const onChange = ({ size }: { size: number }): void => void (size && refresh());
-    watchFile(vault, { interval: VAULT_POLL_MS }, onChange);
-    if (vaultStamp() !== stamp) void refresh();
-    return {
-      refresh,
-      stop(): void {
-        clearTimeout(retry);
-        unwatchFile(vault, onChange);
-      },
-    };
   }
 }

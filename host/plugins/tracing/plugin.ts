@@ -2,11 +2,11 @@
 // gateway's span and the hub's meet in one trace with no bytes added on the link.
 
 import { hash } from "node:crypto";
-import { postJson } from "../base/http-client.ts";
-import { type AppendedFrame, inputUtcMs } from "../runtime/frames.ts";
-import type { OnNotice } from "../runtime/notice.ts";
-import type { OnFrame } from "../runtime/outbox/log-appender.ts";
-import { enrolmentOf } from "../sync/credentials.ts";
+import { postJson } from "../../base/http-client.ts";
+import type { Context } from "../../runtime/context.ts";
+import { type AppendedFrame, inputUtcMs } from "../../runtime/frames.ts";
+import type { Plugin } from "../../runtime/plugin.ts";
+import { enrolmentOf } from "../../sync/credentials.ts";
 import { ANSWER_MS_MAX, SPANS_MAX } from "./limits.ts";
 
 const Kind = { producer: 4, consumer: 5 } as const;
@@ -17,8 +17,7 @@ const attribute = (key: string, value: string | number): object => ({
   value: typeof value === "string" ? { stringValue: value } : { intValue: String(value) },
 });
 
-/** `isOwn` tells the site's own worlds, whose spans start at a frame's first input, from the logs that it receives. */
-export function tracer(site: string, url: string, isOwn: (log: string) => boolean, onNotice: OnNotice): OnFrame {
+export function tracingPlugin({ name: site, worldNames, onNotice }: Context, url: string): Plugin {
   const resource = { attributes: [attribute("service.name", "orix"), attribute("service.instance.id", site)] };
   const waiting: object[] = [];
   let isSending = false;
@@ -40,6 +39,7 @@ export function tracer(site: string, url: string, isOwn: (log: string) => boolea
 
   function spanOf(seen: AppendedFrame): object {
     const { log, frame, head, inputs } = seen;
+    const isIngested = worldNames.has(log.device);
     const traceId = Buffer.from(head).toString("hex", 0, 16);
     // A sender's name has a part for each site that it has passed.
     const idOf = (hops: number): string => hash("sha256", `${traceId} ${hops}`).slice(0, 16);
@@ -48,13 +48,14 @@ export function tracer(site: string, url: string, isOwn: (log: string) => boolea
       traceId,
       spanId: idOf(hops),
       parentSpanId: enrolmentOf(log.device) === log.device ? undefined : idOf(hops - 1),
-      ...(isOwn(log.device) ? { name: "ingest", kind: Kind.producer } : { name: "receive", kind: Kind.consumer }),
-      startTimeUnixNano: nanosOf(isOwn(log.device) ? inputUtcMs(seen, inputs) + inputs.lagMs : Date.now()),
+      ...(isIngested ? { name: "ingest", kind: Kind.producer } : { name: "receive", kind: Kind.consumer }),
+      // The span of a site's own world starts at the frame's first input.
+      startTimeUnixNano: nanosOf(isIngested ? inputUtcMs(seen, inputs) + inputs.lagMs : Date.now()),
       attributes: [attribute("orix.log", log.device), attribute("orix.frame", frame.number)],
     };
   }
 
-  return (seen, commit) => {
+  const onFrame: Plugin["onFrame"] = (seen, commit) => {
     if (!seen.inputs.rewind().next()) return;
     const span = spanOf(seen);
     commit.after.push(() => {
@@ -62,4 +63,5 @@ export function tracer(site: string, url: string, isOwn: (log: string) => boolea
       if (!isSending) void send();
     });
   };
+  return { onFrame };
 }

@@ -1,9 +1,9 @@
 // Posts each event to a URL, one at a time.
 
 import { hash } from "node:crypto";
-import { postJson } from "../base/http-client.ts";
-import type { Consumer } from "../runtime/outbox/consumer.ts";
-import { type EventItem, payloadOf } from "../runtime/outbox/items.ts";
+import { postJson } from "../../base/http-client.ts";
+import type { Consumer } from "../../runtime/outbox/consumer.ts";
+import { type EventItem, payloadOf } from "../../runtime/outbox/items.ts";
 import { ANSWER_MS_MAX } from "./limits.ts";
 
 /** These blame the one event, so later ones need not wait for it. */

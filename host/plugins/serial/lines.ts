@@ -1,0 +1,81 @@
+// Devices on serial lines, as part of the hub's link. Each message or piece is one SLIP packet.
+
+import { SerialPort } from "serialport";
+import { Retry } from "../../base/retry.ts";
+import { DelayedAlarm } from "../../runtime/alarms/delayed-alarm.ts";
+import type { Context } from "../../runtime/context.ts";
+import type { Plugin } from "../../runtime/plugin.ts";
+import type { Link } from "../../sync/link.ts";
+import { topicOf } from "../../sync/topics.ts";
+import { LOST_DELAYS, REOPEN_MS } from "./limits.ts";
+import { encodePacket, packetReader } from "./slip.ts";
+
+export interface SerialDevice {
+  device: string;
+  path: string;
+  baud: number;
+}
+
+interface Line {
+  write(bytes: Uint8Array): boolean;
+  close(): void;
+}
+
+/** Every setting is given, since a line keeps those of the program that used it last. */
+const FORMAT = { dataBits: 8, parity: "none", stopBits: 1, rtscts: false, xon: false, xoff: false } as const;
+
+/** Keeps a line open, through unplugging and plugging in. */
+function openLine(context: Context, { device, path, baud }: SerialDevice, take: (message: Uint8Array) => void): Line {
+  const retry = new Retry(context.clock, REOPEN_MS);
+  const alarm = new DelayedAlarm(context, { rule: "serial_lost", entity: device }, LOST_DELAYS);
+  let port: SerialPort;
+  let isClosed = false;
+  function fail(error?: Error | null): void {
+    if (error) context.onNotice({ kind: "failure", cause: "serial", subject: path, reason: error.message });
+    if (port.isOpen) return;
+    alarm.set(
+      `${path} is not open (${error?.message ?? "closed"}), so ${device} is not heard. Check its cable and path.`,
+    );
+    retry.schedule(open);
+  }
+  function open(): void {
+    port = new SerialPort({ path, baudRate: baud, ...FORMAT });
+    port.on("data", packetReader(take)).on("error", fail).on("close", fail);
+    port.on("open", () => (isClosed ? port.close() : alarm.set(undefined)));
+  }
+  open();
+  return {
+    write: (bytes) => port.isOpen && !port.writableNeedDrain && (port.write(encodePacket(bytes)) || true),
+    close(): void {
+      isClosed = true;
+      retry.stop();
+      alarm.stop();
+      if (port.isOpen) port.close();
+    },
+  };
+}
+
+/** The bus, with these devices' topics going over their lines. Only a hub may subscribe to it. */
+export function serialLink(bus: Link, devices: SerialDevice[]): Link & { plugin(context: Context): Plugin } {
+  /** By the topic of what goes down it. */
+  const lines = new Map<string, Line>();
+  let deliver: (topic: string, payload: Uint8Array) => void;
+  return {
+    publish: (topic, payload) => lines.get(topic)?.write(payload) ?? bus.publish(topic, payload),
+    subscribe(filter, onMessage, onReady): void {
+      deliver = onMessage;
+      bus.subscribe(filter, onMessage, onReady);
+    },
+    plugin: (context) => ({
+      start(): void {
+        for (const each of devices) {
+          const take = (message: Uint8Array): void => deliver(topicOf(each.device, "up"), message);
+          lines.set(topicOf(each.device, "down"), openLine(context, each, take));
+        }
+      },
+      stop(): void {
+        for (const line of lines.values()) line.close();
+      },
+    }),
+  };
+}
