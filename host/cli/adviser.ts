@@ -5,8 +5,8 @@ import { type ConfigOptions, defineWithConfig, print } from "./command.ts";
 import { table } from "./text.ts";
 
 async function listCommand(options: ConfigOptions): Promise<void> {
-  const { advisersIn } = await import("../server/commands/advisers.ts");
-  const advisers = await advisersIn(options.config);
+  const { listAdvisers } = await import("../server/commands/advisers.ts");
+  const advisers = await listAdvisers(options.config);
   const rows = advisers.map(({ name, isOff, budget, spent, renews }) => [
     name,
     isOff ? "off" : "on",

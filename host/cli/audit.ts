@@ -101,7 +101,7 @@ function registerForServer(program: Command): void {
     "have a hub cosign again for a gateway that was restored",
     "orix accept-history orix.yaml store-12",
   ).action(async (path: string, gateway: string, options: CommonOptions) => {
-    await (await import("../server/commands/audit.ts")).acceptHistoryOf(path, gateway);
+    await (await import("../server/commands/audit.ts")).acceptGatewayHistory(path, gateway);
     print(options, { ok: true, gateway }, () => `Recorded. The alarm clears at the next checkpoint from ${gateway}.`);
   });
 }

@@ -61,10 +61,10 @@ async function send(target: string, name: string, args: Record<string, unknown>,
   const shadows = await withTargets(target, options, async (operator, targets) => {
     const sent = await (await operations()).sendCommand(operator, targets, { name, args }, expiryMs);
     const ids = new Set(sent.map(({ id }) => id));
-    const own = (shadow: Shadow): Shadow["commands"] => shadow.commands.filter(({ id }) => ids.has(id));
-    const isDone = (shadow: Shadow): boolean => own(shadow).every(({ state }) => state !== "pending");
+    const sentTo = (shadow: Shadow): Shadow["commands"] => shadow.commands.filter(({ id }) => ids.has(id));
+    const isDone = (shadow: Shadow): boolean => sentTo(shadow).every(({ state }) => state !== "pending");
     const all = await (await server()).follow(operator, sent, waitMs, isDone);
-    return all.map((shadow) => ({ ...shadow, commands: own(shadow), settings: [], offers: [] }));
+    return all.map((shadow) => ({ ...shadow, commands: sentTo(shadow), settings: [], offers: [] }));
   });
   const states = shadows.flatMap(({ commands }) => commands.map(({ state }) => state));
   if (states.some((state) => state !== "applied" && state !== "pending")) process.exitCode = 1;

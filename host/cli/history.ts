@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { UsageError } from "../base/errors.ts";
 import type { History } from "../history/history.ts";
 import type { StateQuery } from "../history/state/seek.ts";
-import type { PrintOptions } from "../server/commands/subject.ts";
+import type { PrintOptions } from "../server/commands/history.ts";
 import { type CommonOptions, define, list, pairs, print, remark, wholeNumber } from "./command.ts";
 import {
   backtestLines,
@@ -26,7 +26,7 @@ async function withHistory<Result>(
   { serial }: Options<object>,
   question: (history: History) => Promise<Result>,
 ): Promise<Result> {
-  return (await import("../server/commands/subject.ts")).withHistory({ path, name, serial }, question);
+  return (await import("../server/commands/history.ts")).withHistory({ path, name, serial }, question);
 }
 
 async function stateCommand(log: string, name: Name, options: Options<StateQuery>): Promise<void> {
@@ -56,7 +56,7 @@ async function diffCommand(
 }
 
 async function whyCommand(log: string, first: Name, second: Name, options: Options<StateQuery>): Promise<void> {
-  const { isConfiguration } = await import("../server/commands/subject.ts");
+  const { isConfiguration } = await import("../server/commands/history.ts");
   const [name, rule] = isConfiguration(log) || second !== undefined ? [first, second] : [undefined, first];
   const formatTime = await timeFormatOf(options.zone);
   const rules = await withHistory(log, name, options, (history) => history.why({ ...options, rule }));
@@ -85,7 +85,7 @@ async function reportCommand(
   name: Name,
   options: Options<PrintOptions & { entity?: string[]; key?: string[] }>,
 ): Promise<void> {
-  const { printReport } = await import("../server/commands/subject.ts");
+  const { printReport } = await import("../server/commands/history.ts");
   const { serial, entity: entities, key: keys, out } = options;
   const { html, ...figures } = await printReport({ path, name, serial }, { ...options, entities, keys });
   print(options, figures, () => (out === undefined ? html : `Wrote ${out}.`));

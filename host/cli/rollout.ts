@@ -22,14 +22,14 @@ import { table } from "./text.ts";
 type StartOptions = ConfigOptions & RolloutOptions & { trial?: string; silence?: string };
 type Operations = typeof import("../plugins/rollouts/operations.ts");
 
-async function administer<Result>(
+async function withRollouts<Result>(
   options: ConfigOptions,
   job: (calls: Operations, actor: RolloutActor) => Promise<Result>,
 ): Promise<Result> {
   const calls = await import("../plugins/rollouts/operations.ts");
-  const { placeOf } = await import("../server/config/place.ts");
+  const { existingLocationOf } = await import("../server/config/location.ts");
   const { withStore } = await import("../store/open.ts");
-  const { location } = await placeOf(options.config);
+  const { location } = await existingLocationOf(options.config);
   return withStore(location, (store) => job(calls, { store, who: commandUser(), utcMs: Date.now() }));
 }
 
@@ -78,18 +78,18 @@ async function startCommand(path: string, options: StartOptions): Promise<void> 
     options.silence === undefined ? undefined : durationOf("--silence", options.silence),
   ];
   const rolloutOptions = { ...options, trialMs, silenceMs };
-  show(options, await administer(options, (calls, actor) => calls.startRollout(actor, release, rolloutOptions)));
+  show(options, await withRollouts(options, (calls, actor) => calls.startRollout(actor, release, rolloutOptions)));
   remark('The hub sends it while it runs. "orix rollout status" shows how far it is.');
 }
 
 async function statusCommand(id: number | undefined, options: ConfigOptions): Promise<void> {
-  const status = await administer(options, (calls, { store }) => calls.rolloutStatus(store, id));
+  const status = await withRollouts(options, (calls, { store }) => calls.rolloutStatus(store, id));
   show(options, status);
   if (status.reason) process.exitCode = 1;
 }
 
 async function listCommand(options: ConfigOptions): Promise<void> {
-  const rollouts = await administer(options, (calls, { store }) => calls.listRollouts(store));
+  const rollouts = await withRollouts(options, (calls, { store }) => calls.listRollouts(store));
   print(options, { rollouts }, () => rollouts.map(headline).join("\n") || 'There is none. Run "orix rollout start".');
 }
 
@@ -136,7 +136,7 @@ export function register(program: Command): void {
   for (const [change, description] of Object.entries(changes)) {
     withId(defineWithConfig(rollout, change, description, change)).action(
       async (id: number | undefined, options: ConfigOptions) =>
-        show(options, await administer(options, (calls, actor) => calls.changeRollout(actor, change as "halt", id))),
+        show(options, await withRollouts(options, (calls, actor) => calls.changeRollout(actor, change as "halt", id))),
     );
   }
 }

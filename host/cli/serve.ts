@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import type { Command } from "commander";
 import type { InitOptions } from "../server/commands/init.ts";
-import type { Extent } from "../server/commands/stored.ts";
+import type { ArchiveOptions } from "../server/commands/logs.ts";
 import type { LogRecord } from "../store/store.ts";
 import { type CommonOptions, define, print, remark } from "./command.ts";
 import { PREPARE_MS_MAX } from "./limits.ts";
@@ -26,8 +26,8 @@ async function serveCommand(path = "orix.yaml", options: CommonOptions & { check
   const preparing = worker.callOnce("prepare", path);
   const [prepared, { serve }] = await Promise.all([preparing, import("../server/serve.ts")]);
   if (options.check) {
-    const { rehearse, warningsOf } = await import("../server/commands/rehearse.ts");
-    const unchecked = await rehearse(prepared);
+    const { dryRun, warningsOf } = await import("../server/commands/dry-run.ts");
+    const unchecked = await dryRun(prepared);
     const warnings = [...warningsOf(prepared.config), ...prepared.refusals.map(({ message }) => message)];
     const text = unchecked ? `${path} has no fault of its own. ${unchecked}` : `${path} is sound.`;
     return print(options, { ok: true, unchecked, warnings }, () => [text, ...warnings]);
@@ -62,9 +62,9 @@ function describeLog({ serial, predecessor, forkedAt, isRestored, first, frames 
 async function archiveCommand(
   path: string,
   world: string,
-  options: CommonOptions & Extent & { out: string },
+  options: CommonOptions & ArchiveOptions & { out: string },
 ): Promise<void> {
-  const result = await (await import("../server/commands/stored.ts")).archiveWorld(path, world, options.out, options);
+  const result = await (await import("../server/commands/logs.ts")).archiveWorld(path, world, options.out, options);
   const { log, serial, frames, logs } = result;
   if (logs.length > 1)
     remark([`This is log ${serial} of ${log}; --serial takes another.`, ...logs.map(describeLog)].join("\n"));
@@ -76,13 +76,13 @@ async function archiveCommand(
 }
 
 async function backupCommand(path: string, options: CommonOptions & { out: string }): Promise<void> {
-  await (await import("../server/commands/copies.ts")).backUp(path, options.out);
+  await (await import("../server/commands/backup.ts")).backUp(path, options.out);
   const text = `Wrote ${options.out}. To restore it, put it in the place of the data folder. It does not hold the vault.`;
   print(options, { ok: true, folder: options.out }, () => text);
 }
 
 async function moveCommand(path: string, options: CommonOptions & { from?: string }): Promise<void> {
-  const { from, to, tables } = await (await import("../server/commands/copies.ts")).move(path, options.from);
+  const { from, to, tables } = await (await import("../server/commands/backup.ts")).move(path, options.from);
   const rows = counted(
     Object.values(tables).reduce((sum, count) => sum + count, 0),
     "row",

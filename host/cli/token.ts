@@ -2,7 +2,7 @@
 
 import { type Command, Option } from "commander";
 import type { Role } from "../server/api/answers.ts";
-import type { Issuer } from "../server/api/tokens.ts";
+import type { TokenIssuer } from "../server/api/tokens.ts";
 import type { Config } from "../server/config/shape.ts";
 import { type ConfigOptions, defineWithConfig, durationOf, list, print, remark } from "./command.ts";
 import { table } from "./text.ts";
@@ -14,11 +14,11 @@ type Tokens = typeof import("../server/api/tokens.ts");
 /** With the server running or not. */
 async function withTokens<Result>(
   options: ConfigOptions,
-  job: (tokens: Tokens, issuer: Issuer, config: Config) => Promise<Result>,
+  job: (tokens: Tokens, issuer: TokenIssuer, config: Config) => Promise<Result>,
 ): Promise<Result> {
   const tokens = await import("../server/api/tokens.ts");
-  const { withNewPlace } = await import("../server/config/place.ts");
-  return withNewPlace(options.config, (store, config) => job(tokens, { store, who: "command" }, config));
+  const { withServerStore } = await import("../server/config/location.ts");
+  return withServerStore(options.config, (store, config) => job(tokens, { store, who: "command" }, config));
 }
 
 async function addCommand(name: string, options: AddOptions): Promise<void> {

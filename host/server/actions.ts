@@ -1,39 +1,39 @@
-// What a command can have a running server do, and how it asks. Only the server may change its worlds.
+// The actions that a command can request of a running server. Only the server may change its worlds.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { OrixError } from "../base/errors.ts";
 import { httpRequest } from "../base/http-client.ts";
 import { switchAdviser } from "../plugins/advisers/switch.ts";
 import type { LogId } from "../store/store.ts";
+import type { ServerContext } from "./context.ts";
 import { readContact } from "./folder.ts";
 import { ANSWER_MS_MAX, COSIGN_MS_MAX, COSIGN_POLL_MS } from "./limits.ts";
 import { previewOf } from "./preview.ts";
-import type { Running } from "./running.ts";
 
 /** Each takes and gives JSON. */
 export const ACTIONS = {
   /** Puts every reading so far in a stored frame. */
-  async seal({ site }: Running, _argument: object): Promise<{ isSealed: boolean }> {
+  async seal({ site }: ServerContext, _argument: object): Promise<{ isSealed: boolean }> {
     if (site.context.committer.isWorking) await site.context.gateway.seal();
     return { isSealed: site.context.committer.isWorking };
   },
   /** Likewise, and waits a while for the query tables to have them, if the server keeps those current. */
-  async fill({ site, projections }: Running, _argument: object): Promise<{ isCurrent: boolean }> {
+  async fill({ site, projections }: ServerContext, _argument: object): Promise<{ isCurrent: boolean }> {
     if (site.context.committer.isWorking) await site.context.gateway.seal();
     const late = sleep(ANSWER_MS_MAX / 2, false, { ref: false });
     return { isCurrent: await Promise.race([projections.current(), late]) };
   },
   /** The open frame of a log, in base64. Nothing is sealed. */
-  async preview({ context }: Running, log: LogId): Promise<{ first: number; frames: string[] }> {
+  async preview({ context }: ServerContext, log: LogId): Promise<{ first: number; frames: string[] }> {
     const { first = 0, frames = [] } = (await previewOf(context, log)) ?? {};
     return { first, frames: frames.map((frame) => Buffer.from(frame).toString("base64")) };
   },
   /** Takes up the settings and commands that a command has put in the store. */
-  async deliver({ settings }: Running, _argument: object): Promise<void> {
+  async deliver({ settings }: ServerContext, _argument: object): Promise<void> {
     void settings.wakeAll();
   },
   /** Brings the tree up to date, and gives the upstream hub a moment to cosign it. */
-  async cosign({ checkpoints, upstream }: Running, _argument: object): Promise<{ isAnswered: boolean }> {
+  async cosign({ checkpoints, upstream }: ServerContext, _argument: object): Promise<{ isAnswered: boolean }> {
     await checkpoints.update();
     // The hub can check only the frames that it has, and the last have only just been sealed.
     for (const endMs = Date.now() + COSIGN_MS_MAX; upstream && Date.now() < endMs; await sleep(COSIGN_POLL_MS)) {
@@ -41,11 +41,11 @@ export const ACTIONS = {
     }
     return { isAnswered: false };
   },
-  switchAdviser: ({ advisers }: Running, argument: Parameters<typeof switchAdviser>[1]) =>
+  switchAdviser: ({ advisers }: ServerContext, argument: Parameters<typeof switchAdviser>[1]) =>
     switchAdviser(advisers, argument),
-} satisfies Record<string, (running: Running, argument: never) => Promise<unknown>>;
+} satisfies Record<string, (server: ServerContext, argument: never) => Promise<unknown>>;
 
-export async function administer<Name extends keyof typeof ACTIONS>(
+export async function callServer<Name extends keyof typeof ACTIONS>(
   folder: string,
   name: Name,
   argument: object = {},

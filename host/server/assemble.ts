@@ -15,26 +15,26 @@ import type { OnDamage } from "../store/driver.ts";
 import { openStore } from "../store/open.ts";
 import type { Store } from "../store/store.ts";
 import type { Clock } from "../sync/link.ts";
-import { accessOf } from "./access.ts";
-import { diskOf, locationOf } from "./config/place.ts";
-import type { Prepared } from "./config/prepare.ts";
+import { brokerSignIn } from "./broker-access.ts";
+import { diskOf, locationOf } from "./config/location.ts";
+import type { PreparedConfig } from "./config/prepare.ts";
 import type { Config } from "./config/shape.ts";
 import { configurationAlarms } from "./configuration-alarms.ts";
+import type { ServerContext } from "./context.ts";
 import { aloneFor, isOneOfSeveral, statusRestorer } from "./hubs.ts";
-import { Keyring } from "./keys/keyring.ts";
+import { ServerKeyring } from "./keys/keyring.ts";
 import { keysPlugin } from "./keys/plugin.ts";
 import { openBus, openUpstream } from "./links.ts";
 import { createLogger, Notices } from "./notices.ts";
-import type { Running } from "./running.ts";
 
 /** Adds to what is closed when the server stops or fails to start. The last that was added is closed first. */
 export type OnStop = (close: () => unknown) => void;
 
 /** Those of a site's options that the configuration and the keys settle. */
 export function siteOptionsOf(
-  { config, worlds, bundles }: Prepared,
+  { config, worlds, bundles }: PreparedConfig,
   store: Store,
-  keyring: Keyring,
+  keyring: ServerKeyring,
 ): Omit<SiteOptions, "clock" | "bus" | "onNotice"> {
   return {
     name: config.name,
@@ -69,11 +69,11 @@ async function optionalPlugins({ name, webhooks, tracing }: Config, context: Con
 
 /** The embedded broker's URL is known only once the site has started. */
 export async function assemble(
-  prepared: Prepared,
+  prepared: PreparedConfig,
   clock: Clock,
   onStop: OnStop,
   onDamage: OnDamage,
-): Promise<{ running: Running; brokerUrl(): string }> {
+): Promise<{ parts: ServerContext; brokerUrl(): string }> {
   const { config, worlds } = prepared;
   const { data, serial, tables = config.packs.length && !config.upstream ? "live" : "asked" } = config;
   const location = locationOf(config);
@@ -83,10 +83,10 @@ export async function assemble(
   onStop(() => notices.close());
   const store = await openStore(location, { mustMigrate: true, onDamage, hasRedoLog: worlds.length > 0 });
   onStop(store.close);
-  const keyring = new Keyring(prepared.enrolments, prepared.own);
+  const keyring = new ServerKeyring(prepared.enrolments, prepared.siteKeys);
   if (isOneOfSeveral(config)) await keyring.share(location);
 
-  const signIn = accessOf(prepared, keyring.keys, () => site);
+  const signIn = brokerSignIn(prepared, keyring.keys, () => site);
   const bus = await openBus(config, signIn, onNotice);
   onStop(() => bus.close());
   const brokerUrl = (): string => ("url" in bus ? bus.url : config.broker.url!);
@@ -106,7 +106,7 @@ export async function assemble(
   const settings = new SettingsPlugin(context);
   const bridges = await openBridges(prepared.bridges, { ...context, data, brokerUrl });
   const checkpoints = new CheckpointsPlugin(context, {
-    signer: () => keyring.own.signer,
+    signer: () => keyring.siteKeys.signer,
     enrolled: () => keyring.enrolled,
   });
   const advisers = worlds.some(({ bundle }) => bundle.schema.advisers.length)
@@ -135,5 +135,5 @@ export async function assemble(
   );
 
   const services = { config, site, context, store: context.store, logger, notices, upstream: upstream?.link };
-  return { running: { ...services, checkpoints, bridges, advisers, settings, projections }, brokerUrl };
+  return { parts: { ...services, checkpoints, bridges, advisers, settings, projections }, brokerUrl };
 }

@@ -1,6 +1,6 @@
 import type { Context } from "../runtime/context.ts";
 import type { Plugin } from "../runtime/plugin.ts";
-import type { Prepared } from "./config/prepare.ts";
+import type { PreparedConfig } from "./config/prepare.ts";
 
 const RULE = "pack_refused";
 
@@ -8,7 +8,7 @@ const RULE = "pack_refused";
  * Keeps an alarm on for each pack whose source is refused, and whose stored bundle goes on: see config/packs.ts.
  * Clears those of serial lines that are no longer configured, since their plugin may not be loaded.
  */
-export function configurationAlarms({ alarms, name }: Context, { config, refusals }: Prepared): Plugin {
+export function configurationAlarms({ alarms, name }: Context, { config, refusals }: PreparedConfig): Plugin {
   return {
     start(): void {
       alarms.clearWhere(

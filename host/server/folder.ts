@@ -19,13 +19,13 @@ export const SALVAGED_FILE = "orix.sqlite.salvaged";
 /** A damaged store's files are kept in a folder of this prefix and the time, with a note of what was lost. */
 export const DAMAGED_PREFIX = "damaged-";
 export const LOSSES_FILE = "losses.txt";
-/** It holds room between runs, so that a server can start on a disk that has filled meanwhile. */
+/** It reserves disk space between runs, so that a server can start on a disk that has filled meanwhile. */
 const ROOM_FILE = "room";
 const LOCK_FILE = "lock";
 const CONTACT_FILE = "server.json";
 
 /** Whoever can read this can administer the server, as they could its files. */
-export interface Contact {
+export interface ServerContact {
   version: 1;
   pid: number;
   url: string;
@@ -65,7 +65,7 @@ export function claimFolder(folder: string): () => void {
       try {
         writeFileSync(room, randomBytes(START_ROOM_BYTES));
       } catch {
-        // It holds as much as there was.
+        // The disk is full, and the file has taken what space there was.
       }
       unlock();
     };
@@ -89,13 +89,13 @@ export function isStoreLost(folder: string): boolean {
   return file ? file.size === 0 : existsSync(join(folder, LOCK_FILE)) && !existsSync(join(folder, MOVED_FILE));
 }
 
-/** Those of damaged stores, oldest first. */
+/** The folders in which damaged stores are kept, oldest first. */
 export function keptFolders(folder: string): string[] {
   const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.startsWith(DAMAGED_PREFIX)) : [];
   return names.sort().map((name) => join(folder, name));
 }
 
-export function readContact(folder: string): Contact | undefined {
+export function readContact(folder: string): ServerContact | undefined {
   try {
     return JSON.parse(readFileSync(join(folder, CONTACT_FILE), "utf8"));
   } catch {
@@ -104,12 +104,12 @@ export function readContact(folder: string): Contact | undefined {
 }
 
 /** Returns a function that removes it. On a full disk the server goes on without, and writes it once there is room. */
-export function writeContact(folder: string, contact: Contact, timers: Timers, onNotice: OnNotice): () => void {
+export function writeContact(folder: string, contact: ServerContact, timers: Timers, onNotice: OnNotice): () => void {
   const path = join(folder, CONTACT_FILE);
   const retry = new Retry(timers, RETRY_MS_FIRST);
   function attempt(): void {
     try {
-      // That of a server that crashed misleads, and its room may be all that the disk has.
+      // A crashed server's file would mislead commands, and removing it may free the only space on the disk.
       rmSync(path, { force: true });
       writeFileSync(`${path}.part`, JSON.stringify(contact), { mode: 0o600 });
       renameSync(`${path}.part`, path);

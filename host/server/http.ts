@@ -3,12 +3,12 @@
 import { createServer } from "node:http";
 import { type Handler, HttpError, listen, routeKey, router } from "../base/http-server.ts";
 import type { Api } from "./api/api.ts";
+import type { ServerContext } from "./context.ts";
 import { routesOf } from "./routes.ts";
-import type { Running } from "./running.ts";
 
 /** `token` is the data folder's, for commands. */
-export async function openHttp(running: Running, token: string): Promise<{ url: string; close(): Promise<void> }> {
-  const { config, site, logger } = running;
+export async function openHttp(parts: ServerContext, token: string): Promise<{ url: string; close(): Promise<void> }> {
+  const { config, site, logger } = parts;
   /** It is loaded when it is first asked for, as it takes memory. */
   let api: Promise<Api> | undefined;
   const routes = new Map<string, Handler>();
@@ -18,11 +18,11 @@ export async function openHttp(running: Running, token: string): Promise<{ url: 
       if (!site.hasStarted) throw new HttpError(503, "The server is starting.");
       return handler(call);
     };
-  for (const [key, handler] of routesOf(running, token)) routes.set(key, whenStarted(handler));
+  for (const [key, handler] of routesOf(parts, token)) routes.set(key, whenStarted(handler));
   const otherwise = whenStarted(async (call) => {
     if (!/^\/(?:$|deck\/|api\/)/.test(call.url.pathname))
       throw new HttpError(404, "There is nothing here. Try /healthz.");
-    api ??= import("./api/api.ts").then(({ openApi }) => openApi(running));
+    api ??= import("./api/api.ts").then(({ openApi }) => openApi(parts));
     const { routes: more, unknown } = await api;
     for (const [key, handler] of more) routes.set(key, handler);
     return (routes.get(routeKey(call)) ?? unknown)(call);

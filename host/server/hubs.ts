@@ -21,7 +21,7 @@ export function isOneOfSeveral(config: Config): boolean {
   return config.store !== undefined && aloneFor(config) === undefined;
 }
 
-/** The broker calls the site offline when any hub goes. Those that are left put that right. */
+/** The broker publishes the last will, "offline", when any one hub goes. The others then publish "online" again. */
 export function statusRestorer({ name, bus }: Context): Plugin {
   const topic = siteTopic(name, "status");
   return {

@@ -1,4 +1,4 @@
-// "orix-edge/server": the part of the library that works on an orix.yaml. It is apart because it takes longer to load.
+// "orix-edge/server": the part of the library that works on an orix.yaml. It is separate, as it is slower to load.
 
 export type { QueryAnswer as Answer } from "../history/answers.ts";
 export type { QueryRequest as Question } from "../history/query/job.ts";
@@ -9,18 +9,18 @@ export { changeSettings, changeTag, sendCommand } from "../plugins/settings/oper
 export { readShadows as readSheets } from "../plugins/settings/shadow.ts";
 export type { Grant } from "./api/answers.ts";
 export { addToken, listTokens, revokeToken, signInLink } from "./api/tokens.ts";
-export { advisersIn as listAdvisers, switchAdviserIn as switchAdviser } from "./commands/advisers.ts";
-export { acceptHistoryOf as acceptHistory, writeCheckpoint } from "./commands/audit.ts";
+export { listAdvisers, switchAdviserIn as switchAdviser } from "./commands/advisers.ts";
+export { acceptGatewayHistory as acceptHistory, writeCheckpoint } from "./commands/audit.ts";
+export { backUp, move as moveStore } from "./commands/backup.ts";
 export { checkStore as verifyStore } from "./commands/check.ts";
 export { findTargets, follow as awaitSheets, withOperator as withDesk } from "./commands/control.ts";
-export { backUp, move as moveStore } from "./commands/copies.ts";
+export { type LogSelector as Subject, printReport, withHistory } from "./commands/history.ts";
 export { init } from "./commands/init.ts";
+export { archiveWorld } from "./commands/logs.ts";
 export { query } from "./commands/query.ts";
 export { readRelease, signPack } from "./commands/releases.ts";
-export { archiveWorld } from "./commands/stored.ts";
-export { printReport, type Subject, withHistory } from "./commands/subject.ts";
 export { summariseStore } from "./commands/summarise.ts";
-export { withNewPlace as withServerStore } from "./config/place.ts";
+export { withServerStore } from "./config/location.ts";
 export { prepare } from "./config/prepare.ts";
 export {
   type Enrolment,

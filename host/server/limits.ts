@@ -4,7 +4,7 @@ export const NAME_PATTERN = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,63}$/u;
 /** After the first, notices of one cause are logged as a count this often. */
 export const NOTICE_PERIOD_MS = 60_000;
 
-/** How often the vault's file is looked at for new and revoked devices. */
+/** How often the vault's file is checked for new and revoked devices. */
 export const VAULT_POLL_MS = 500;
 
 /** How long a command waits for the running server's answer. */
@@ -20,7 +20,7 @@ export const STUCK_START_MS = 250;
 export const COSIGN_MS_MAX = 4000;
 export const COSIGN_POLL_MS = 100;
 
-/** How often a command looks whether a setting or a command has been applied. */
+/** How often a command checks whether a setting or a command has been applied. */
 export const DELIVERY_POLL_MS = 200;
 
 /** Each try to pass keys to the other hubs takes a process. */

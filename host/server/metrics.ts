@@ -4,13 +4,13 @@ import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import type { Handler } from "../base/http-server.ts";
 import type { BridgeHealth } from "../plugins/bridges/health.ts";
 import { countAlarmsByRule } from "../store/alarms.ts";
-import type { Running } from "./running.ts";
+import type { ServerContext } from "./context.ts";
 
 type Sample = [labels: Record<string, string>, value: number];
 
 type Define = (name: string, help: string, labelNames: string[], read: () => Sample[] | Promise<Sample[]>) => void;
 
-function defineIntake(define: Define, { site, notices, store }: Running): void {
+function defineIntake(define: Define, { site, notices, store }: ServerContext): void {
   const { gateway, committer } = site.context;
   const counts = (isRefusal: boolean): Sample[] =>
     notices.counters
@@ -27,13 +27,13 @@ function defineIntake(define: Define, { site, notices, store }: Running): void {
   define("notices_total", "Other notices.", ["kind", "cause"], () => counts(false));
   define("commits_total", "Transactions, each with a sync to disk.", [], () => [[{}, committer.commits]]);
   define("alarms", "Alarms that are on.", ["rule"], async () => {
-    // The others matter most when the database is away.
+    // The other metrics must still be served while the database is down.
     const rows = await countAlarmsByRule(store).catch(() => []);
     return rows.map(({ rule, alarms }) => [{ rule }, alarms]);
   });
 }
 
-function defineHealth(define: Define, { site, upstream, projections }: Running): void {
+function defineHealth(define: Define, { site, upstream, projections }: ServerContext): void {
   const { outbox } = site;
   const { committer } = site.context;
   define("unacknowledged_frames", "Frames that the upstream hub has yet to acknowledge.", [], () => [
@@ -55,7 +55,7 @@ function defineHealth(define: Define, { site, upstream, projections }: Running):
   ]);
 }
 
-function defineBridges(define: Define, { bridges }: Running): void {
+function defineBridges(define: Define, { bridges }: ServerContext): void {
   function each(name: string, help: string, read: (health: BridgeHealth) => number): void {
     define(name, help, ["bridge", "part"], () =>
       bridges.healths.map((health) => [{ bridge: health.bridge, part: health.part }, read(health)]),
@@ -67,7 +67,7 @@ function defineBridges(define: Define, { bridges }: Running): void {
   each("bridge_refused_total", "What either side refused for good.", ({ refused }) => refused);
 }
 
-export function metricsOf(running: Running): Handler {
+export function metricsOf(server: ServerContext): Handler {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
   const define: Define = (name, help, labelNames, read) => {
@@ -79,9 +79,9 @@ export function metricsOf(running: Running): Handler {
       for (const [labels, value] of samples) metric.inc(labels, value);
     }
   };
-  defineIntake(define, running);
-  defineHealth(define, running);
-  defineBridges(define, running);
+  defineIntake(define, server);
+  defineHealth(define, server);
+  defineBridges(define, server);
   return async ({ response }) => {
     const text = await registry.metrics();
     response.setHeader("content-type", registry.contentType).end(text);

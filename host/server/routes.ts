@@ -3,14 +3,14 @@
 import { type Handler, HttpError, readJson } from "../base/http-server.ts";
 import type { EventItem } from "../runtime/outbox/items.ts";
 import { readAlarms } from "../store/alarms.ts";
-import { isSameSecret } from "./access.ts";
 import { ACTIONS } from "./actions.ts";
 import { checkOrigin } from "./api/origin.ts";
+import { isSameSecret } from "./broker-access.ts";
+import type { ServerContext } from "./context.ts";
 import { healthOf } from "./health.ts";
-import { shareRoute } from "./keys/sharing.ts";
-import type { Running } from "./running.ts";
+import { shareRoute } from "./keys/share-route.ts";
 
-async function statusOf({ site, context, bridges, notices }: Running): Promise<object> {
+async function statusOf({ site, context, bridges, notices }: ServerContext): Promise<object> {
   const { name, cluster, gateway, committer, store, alarms } = context;
   return {
     name,
@@ -39,8 +39,8 @@ async function statusOf({ site, context, bridges, notices }: Running): Promise<o
 }
 
 /** `adminToken` is the data folder's. It opens every route, and `http.token` those for monitoring. */
-export function routesOf(running: Running, adminToken: string): Map<string, Handler> {
-  const { hosts, token: { text: readerToken } = {} } = running.config.http;
+export function routesOf(server: ServerContext, adminToken: string): Map<string, Handler> {
+  const { hosts, token: { text: readerToken } = {} } = server.config.http;
   let metrics: Promise<Handler> | undefined;
 
   function withToken(tokens: (string | undefined)[], handler: Handler, isOptional = false): Handler {
@@ -54,22 +54,22 @@ export function routesOf(running: Running, adminToken: string): Map<string, Hand
     };
   }
   const health: Handler = ({ response, url }) => {
-    const { status, body } = healthOf(running.site, url.searchParams.has("strict"));
+    const { status, body } = healthOf(server.site, url.searchParams.has("strict"));
     response.statusCode = status;
     return body;
   };
   const scrape: Handler = async (call) => {
-    metrics ??= import("./metrics.ts").then(({ metricsOf }) => metricsOf(running));
+    metrics ??= import("./metrics.ts").then(({ metricsOf }) => metricsOf(server));
     return (await metrics)(call);
   };
   return new Map([
     ["GET /healthz", health],
-    ["POST /share", shareRoute(running.store)],
-    ["GET /status", withToken([adminToken, readerToken], () => statusOf(running))],
+    ["POST /share", shareRoute(server.store)],
+    ["GET /status", withToken([adminToken, readerToken], () => statusOf(server))],
     ["GET /metrics", withToken([adminToken, readerToken], scrape, !readerToken)],
     ...Object.entries(ACTIONS).map(([name, action]): [string, Handler] => [
       `POST /admin/${name}`,
-      withToken([adminToken], async ({ request }) => (await action(running, (await readJson(request)) as never)) ?? {}),
+      withToken([adminToken], async ({ request }) => (await action(server, (await readJson(request)) as never)) ?? {}),
     ]),
   ]);
 }

@@ -5,15 +5,15 @@ import { OrixError } from "../base/errors.ts";
 import { StoreDamaged } from "../store/driver.ts";
 import { type Clock, systemClock } from "../sync/link.ts";
 import { assemble, type OnStop } from "./assemble.ts";
-import { refuseUnmoved } from "./config/place.ts";
-import type { Prepared } from "./config/prepare.ts";
+import { refuseUnmoved } from "./config/location.ts";
+import type { PreparedConfig } from "./config/prepare.ts";
+import type { ServerContext } from "./context.ts";
 import { DamageGuard } from "./damage/guard.ts";
 import { claimFolder, writeContact } from "./folder.ts";
 import { openHttp } from "./http.ts";
 import { STUCK_START_MS } from "./limits.ts";
-import type { Running } from "./running.ts";
 
-type Started = Running & { httpUrl: string; brokerUrl: string };
+type Started = ServerContext & { httpUrl: string; brokerUrl: string };
 
 export interface Server extends Started {
   /** Rejects if the server has had to end, as its store is damaged and cannot be salvaged. */
@@ -22,17 +22,17 @@ export interface Server extends Started {
   stop(): Promise<void>;
 }
 
-async function start(prepared: Prepared, clock: Clock, guard: DamageGuard, onStop: OnStop): Promise<Started> {
-  const { running, brokerUrl } = await assemble(prepared, clock, onStop, guard.onDamage);
+async function start(prepared: PreparedConfig, clock: Clock, guard: DamageGuard, onStop: OnStop): Promise<Started> {
+  const { parts, brokerUrl } = await assemble(prepared, clock, onStop, guard.onDamage);
   const token = randomBytes(24).toString("hex");
-  const { url: httpUrl, close } = await openHttp(running, token);
+  const { url: httpUrl, close } = await openHttp(parts, token);
   onStop(close);
-  running.site.use(guard.plugin(running.context));
-  onStop(() => running.site.stop());
-  await running.site.start();
+  parts.site.use(guard.plugin(parts.context));
+  onStop(() => parts.site.stop());
+  await parts.site.start();
   const contact = { version: 1, pid: process.pid, url: httpUrl, token } as const;
-  onStop(writeContact(running.config.data, contact, clock, running.notices.take));
-  return { ...running, httpUrl, brokerUrl: brokerUrl() };
+  onStop(writeContact(parts.config.data, contact, clock, parts.notices.take));
+  return { ...parts, httpUrl, brokerUrl: brokerUrl() };
 }
 
 function explain(error: unknown): unknown {
@@ -43,13 +43,13 @@ function explain(error: unknown): unknown {
 }
 
 /** A server whose SQLite store proves damaged stops its parts, salvages the store, and starts them again. */
-export async function serve(prepared: Prepared, clock: Clock = systemClock): Promise<Server> {
+export async function serve(prepared: PreparedConfig, clock: Clock = systemClock): Promise<Server> {
   const guard = new DamageGuard(prepared.config);
   refuseUnmoved(prepared.config);
   const closers: (() => unknown)[] = [claimFolder(prepared.config.data)];
   let restarting: Promise<unknown> | undefined;
 
-  /** All but the first `kept`. The very first is the folder's lock. */
+  /** Runs the closers, but for the first `kept`. The very first unlocks the folder. */
   async function close(kept: number): Promise<void> {
     if (closers.length > kept) guard.onFatal = (): void => {};
     while (closers.length > kept) await closers.pop()!();

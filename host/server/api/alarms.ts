@@ -63,7 +63,7 @@ export async function commitNote(call: Call, world: string, note: Note, writes: 
     const { kind: action, who, ...detail } = note;
     await recordAction(store, { action, who, subject: world, detail: JSON.stringify(detail) }, clock.utcMs(), writes);
   }
-  call.live.touch(world);
+  call.live.markChanged(world);
 }
 
 export async function acknowledge(given: AlarmKey & { text: string; id?: string }, call: Call): Promise<RaisedAlarm> {

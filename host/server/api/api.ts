@@ -2,12 +2,12 @@
 
 import * as z from "zod";
 import { type Handler, HttpError } from "../../base/http-server.ts";
-import type { Running } from "../running.ts";
+import type { ServerContext } from "../context.ts";
 import { AccessLog } from "./access-log.ts";
 import { authorizer } from "./auth.ts";
 import { Histories } from "./histories.ts";
 import { Jobs } from "./jobs.ts";
-import { Live } from "./live.ts";
+import { LiveStreams } from "./live.ts";
 import { describeApi } from "./openapi.ts";
 import { checkOrigin } from "./origin.ts";
 import { readPages } from "./pages.ts";
@@ -15,9 +15,9 @@ import { BASE, type Route, route } from "./route.ts";
 import { ACCESS_ROUTES } from "./routes/access.ts";
 import { ADVISER_ROUTES } from "./routes/advisers.ts";
 import { CONTROL_ROUTES } from "./routes/control.ts";
-import { PAST_ROUTES } from "./routes/past.ts";
-import { PRESENT_ROUTES } from "./routes/present.ts";
-import { RECORD_ROUTES } from "./routes/records.ts";
+import { FLEET_ROUTES } from "./routes/fleet.ts";
+import { HISTORY_ROUTES } from "./routes/history.ts";
+import { JOB_ROUTES } from "./routes/jobs.ts";
 import { ROLLOUT_ROUTES } from "./routes/rollouts.ts";
 import { Worlds } from "./worlds.ts";
 
@@ -29,10 +29,10 @@ export interface Api {
 }
 
 export const ROUTES: Route[] = [
-  ...PRESENT_ROUTES,
+  ...FLEET_ROUTES,
   ...CONTROL_ROUTES,
-  ...PAST_ROUTES,
-  ...RECORD_ROUTES,
+  ...HISTORY_ROUTES,
+  ...JOB_ROUTES,
   ...ADVISER_ROUTES,
   ...ACCESS_ROUTES,
   ...ROLLOUT_ROUTES,
@@ -48,11 +48,11 @@ export const ROUTES: Route[] = [
   }),
 ];
 
-export function openApi(running: Running): Api {
-  const { site, context, config } = running;
+export function openApi(server: ServerContext): Api {
+  const { site, context, config } = server;
   const { files, headers } = readPages();
-  const [histories, live, worlds] = [new Histories(context), new Live(site), new Worlds(context)];
-  const services = { ...running, histories, live, worlds, accessLog: new AccessLog(config.data), jobs: new Jobs() };
+  const [histories, live, worlds] = [new Histories(context), new LiveStreams(site), new Worlds(context)];
+  const services = { ...server, histories, live, worlds, accessLog: new AccessLog(config.data), jobs: new Jobs() };
   const authorized = authorizer(services);
   const withHeaders =
     (handler: Handler): Handler =>

@@ -14,7 +14,7 @@ import { verify } from "../../log/node/verify.ts";
 import { archive } from "../../plugins/checkpoints/archive.ts";
 import { withStore } from "../../store/open.ts";
 import { checkWorld, type StoreVerification } from "../commands/check.ts";
-import type { DataLocation } from "../config/place.ts";
+import type { DataLocation } from "../config/location.ts";
 
 export interface DownloadJob extends DataLocation {
   world: string;

@@ -57,7 +57,7 @@ export const TOTALS_MAX = 12;
 /** A pass over the fleet lets ingest have a turn this often. */
 export const TURN_MS = 10;
 
-/** Entities or alarms that are looked at before the time is: a few milliseconds' worth. */
+/** Entities or alarms that are handled between two checks of the clock: a few milliseconds' worth. */
 export const ROWS_A_TURN = 1000;
 
 /** How long keys that decrypt are kept, so that a new one in the vault comes into use. */

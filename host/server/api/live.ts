@@ -20,7 +20,7 @@ function send({ response }: Stream, name: string, data: unknown): void {
   else response.write(`event: ${name}\ndata: ${JSON.stringify(data)}\n\n`);
 }
 
-export class Live {
+export class LiveStreams {
   private readonly site: Site;
   private readonly streams = new Set<Stream>();
   private readonly changed = new Set<string>();
@@ -48,7 +48,7 @@ export class Live {
   }
 
   /** For a change that no frame shows. */
-  touch(world: string): void {
+  markChanged(world: string): void {
     this.changed.add(world);
   }
 
@@ -57,11 +57,11 @@ export class Live {
   }
 
   private broadcast({ changed, items }: Committed): void {
-    for (const world of changed) this.touch(world);
+    for (const world of changed) this.markChanged(world);
     for (const item of items) {
       if ("readings" in item) continue;
       const { type, log: world, ...rest } = item;
-      this.touch(world);
+      this.markChanged(world);
       for (const stream of this.streams) if (mayRead(stream.grant, world)) send(stream, type, { world, ...rest });
     }
   }
@@ -77,7 +77,7 @@ export class Live {
     const committed = await this.poller?.read().catch(() => undefined);
     if (committed) this.broadcast(committed);
     for (const { plan, recorder } of this.site.context.gateway.liveWorlds) {
-      if (this.readings.get(plan.name) !== recorder.readings) this.touch(plan.name);
+      if (this.readings.get(plan.name) !== recorder.readings) this.markChanged(plan.name);
       this.readings.set(plan.name, recorder.readings);
     }
     const changed = [...this.changed];

@@ -3,28 +3,28 @@
 import type { ServerResponse } from "node:http";
 import * as z from "zod";
 import { HttpError } from "../../base/http-server.ts";
-import type { Running } from "../running.ts";
+import type { ServerContext } from "../context.ts";
 import type { AccessLog } from "./access-log.ts";
 import type { Grant, Role } from "./answers.ts";
 import type { Histories } from "./histories.ts";
 import type { Jobs } from "./jobs.ts";
-import type { Live } from "./live.ts";
+import type { LiveStreams } from "./live.ts";
 import type { Reveal } from "./reveal.ts";
 import type { Worlds } from "./worlds.ts";
 
 export const BASE = "/api/v1";
 
-export interface ApiServices extends Running {
+export interface ApiServices extends ServerContext {
   accessLog: AccessLog;
   worlds: Worlds;
   histories: Histories;
   jobs: Jobs;
-  live: Live;
+  live: LiveStreams;
 }
 
 export interface Call extends ApiServices {
   grant: Grant;
-  /** The bearer's, for a route that ends it or outlasts it. */
+  /** The bearer token, for a route that ends its session or must check it again later. */
   secret: string;
   /** The names of the worlds that the token may read, or of the one that it asked for. */
   visible(): Promise<string[]>;
@@ -40,7 +40,7 @@ export interface Route<Shape extends z.ZodRawShape = z.ZodRawShape, Answer = unk
   /** Its name in the description and in the access record. */
   operation: string;
   summary: string;
-  /** The least that it takes. With "anyone", the call has no grant. */
+  /** The lowest role that may call it. With "anyone", the call has no grant. */
   role: Role | "anyone";
   /** From the query, or for POST, the body. auth.ts checks `world`, and records all but `secret`. */
   takes: Shape;

@@ -28,13 +28,13 @@ export class StorePoller {
     return [...frames.keys()].filter((name) => former.get(name) !== frames.get(name));
   }
 
-  /** Goes to the present. */
+  /** Passes over all that has been committed so far. */
   async skip(): Promise<void> {
     this.position = await readEnd(this.store);
     await this.changed();
   }
 
-  /** Undefined while an earlier call is still at it. */
+  /** Undefined while an earlier call is still running. */
   async read(): Promise<Committed | undefined> {
     if (this.isReading) return undefined;
     this.isReading = true;

@@ -13,7 +13,7 @@ import type { Grant } from "./answers.ts";
 import { LINK_MS, SESSION_MS } from "./limits.ts";
 
 /** Each change of tokens goes into the store's signed tree, under this name. */
-export interface Issuer {
+export interface TokenIssuer {
   store: Store;
   who: string;
 }
@@ -54,7 +54,7 @@ export async function listTokens(store: Sql): Promise<Grant[]> {
 }
 
 /** Gives the secret, which cannot be had again. */
-export async function addToken({ store, who }: Issuer, grant: Grant): Promise<string> {
+export async function addToken({ store, who }: TokenIssuer, grant: Grant): Promise<string> {
   const { name, role, worlds } = grant;
   if (!NAME_PATTERN.test(name))
     throw new UsageError('A token\'s name has up to 64 letters, digits, "_", "-" and ".", such as night-shift.');
@@ -69,7 +69,7 @@ export async function addToken({ store, who }: Issuer, grant: Grant): Promise<st
 }
 
 /** Its sessions and links end with it. */
-export async function revokeToken({ store, who }: Issuer, name: string): Promise<void> {
+export async function revokeToken({ store, who }: TokenIssuer, name: string): Promise<void> {
   await demandToken(store, name);
   await recordAction(store, { action: "token-revoke", who, subject: name, detail: "" }, Date.now(), [
     stored.dropToken(name),

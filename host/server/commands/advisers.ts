@@ -3,12 +3,12 @@
 import type { AdviserStatus } from "../../plugins/advisers/answers.ts";
 import { readAdviserState, saveSwitch, statusOf } from "../../plugins/advisers/budget.ts";
 import { unknownAdviser } from "../../plugins/advisers/switch.ts";
-import { administer } from "../actions.ts";
-import { withNewPlace } from "../config/place.ts";
+import { callServer } from "../actions.ts";
+import { withServerStore } from "../config/location.ts";
 import { lockFolder } from "../folder.ts";
 
-export function advisersIn(configPath: string): Promise<AdviserStatus[]> {
-  return withNewPlace(configPath, (store, { name: site, advisers }) =>
+export function listAdvisers(configPath: string): Promise<AdviserStatus[]> {
+  return withServerStore(configPath, (store, { name: site, advisers }) =>
     Promise.all(
       Object.entries(advisers).map(async ([name, { budget }]) =>
         statusOf(name, await readAdviserState(store, site, name), budget, Date.now()),
@@ -18,11 +18,11 @@ export function advisersIn(configPath: string): Promise<AdviserStatus[]> {
 }
 
 export function switchAdviserIn(configPath: string, name: string, isOff: boolean): Promise<void> {
-  return withNewPlace(configPath, async (store, config) => {
+  return withServerStore(configPath, async (store, config) => {
     const who = "command";
     const unlock = lockFolder(config.data, 0);
     // The server may have an adviser that has since been taken out of the file.
-    if (!unlock) return void (await administer(config.data, "switchAdviser", { name, isOff, who }));
+    if (!unlock) return void (await callServer(config.data, "switchAdviser", { name, isOff, who }));
     try {
       if (!Object.hasOwn(config.advisers, name)) throw unknownAdviser(name, Object.keys(config.advisers));
       await saveSwitch(store, config.name, name, isOff, who);

@@ -11,8 +11,8 @@ import { acceptHistory } from "../../plugins/checkpoints/witness.ts";
 import { readLeaves } from "../../store/leaves.ts";
 import { withStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
-import { placeOf } from "../config/place.ts";
-import { askIfRunning } from "./stored.ts";
+import { existingLocationOf } from "../config/location.ts";
+import { callIfServed } from "./logs.ts";
 
 async function writeTree(store: Store, note: string, out: string): Promise<void> {
   const draft = `${out}.${process.pid}.part`;
@@ -35,19 +35,19 @@ async function writeTree(store: Store, note: string, out: string): Promise<void>
 
 /** Writes a checkpoint with all its leaves, and gives its note. */
 export async function writeCheckpoint(configPath: string, out: string): Promise<string> {
-  const { data, location } = await placeOf(configPath);
+  const { data, location } = await existingLocationOf(configPath);
   return withStore(location, async (store) => {
     const signer = await signingKey();
-    await askIfRunning(data, "seal");
+    await callIfServed(data, "seal");
     const size = await updateTree(store, signer, Date.now());
-    await askIfRunning(data, "cosign");
+    await callIfServed(data, "cosign");
     const note = await issueCheckpoint(store, signer, size);
     await writeTree(store, note, out);
     return note;
   });
 }
 
-export async function acceptHistoryOf(configPath: string, gateway: string): Promise<void> {
-  const { location } = await placeOf(configPath);
+export async function acceptGatewayHistory(configPath: string, gateway: string): Promise<void> {
+  const { location } = await existingLocationOf(configPath);
   return withStore(location, (store) => acceptHistory(store, gateway, userInfo().username, Date.now()));
 }

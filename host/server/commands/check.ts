@@ -15,8 +15,8 @@ import { readBases } from "../../store/forwarding.ts";
 import { withStore } from "../../store/open.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
 import { readFrame } from "../../world/frame.ts";
-import { type DataLocation, placeOf } from "../config/place.ts";
-import { currentLog } from "./stored.ts";
+import { type DataLocation, existingLocationOf } from "../config/location.ts";
+import { currentLog } from "./logs.ts";
 
 /** A fault beside the log has no frame. */
 export type StoreVerification = Verification | { ok: false; frame?: undefined; reason: string };
@@ -70,7 +70,7 @@ export async function checkStore(
   configPath: string,
   names: string[],
 ): Promise<(StoreVerification & { log: string })[]> {
-  const { data, location } = await placeOf(configPath);
+  const { data, location } = await existingLocationOf(configPath);
   return withStore(location, async (store) => {
     const results: (StoreVerification & { log: string })[] = [];
     for (const name of names.length ? names : new Set((await store.logs()).map(({ device }) => device))) {

@@ -11,9 +11,9 @@ import { Packs } from "../../runtime/packs.ts";
 import { type ControlTarget, readTags, tagged } from "../../store/controls.ts";
 import { withStore } from "../../store/open.ts";
 import type { Store } from "../../store/store.ts";
-import { placeOf, readPlace } from "../config/place.ts";
+import { existingLocationOf, readLocation } from "../config/location.ts";
 import { DELIVERY_POLL_MS } from "../limits.ts";
-import { askIfRunning, findLogs } from "./stored.ts";
+import { callIfServed, findLogs } from "./logs.ts";
 import { commandUser } from "./user.ts";
 
 export interface CliOperatorContext extends OperatorContext {
@@ -24,10 +24,10 @@ export async function withOperator<Result>(
   path: string,
   job: (operator: CliOperatorContext) => Promise<Result>,
 ): Promise<Result> {
-  const { data, location } = await placeOf(path);
-  const hasUpstream = Boolean((await readPlace(path)).config.upstream);
+  const { data, location } = await existingLocationOf(path);
+  const hasUpstream = Boolean((await readLocation(path)).config.upstream);
   const who = commandUser();
-  await askIfRunning(data, "seal");
+  await callIfServed(data, "seal");
   return withStore(location, (store) => {
     const packs = new Packs(store);
     const replay: OperatorContext["withWorld"] = (log, read) => withWorld(store, packs, log, undefined, read);
@@ -55,7 +55,7 @@ export async function follow(
   waitMs: number,
   isDone: (shadow: Shadow) => boolean,
 ): Promise<Shadow[]> {
-  const isRunning = await askIfRunning(operator.data, "deliver");
+  const isRunning = await callIfServed(operator.data, "deliver");
   for (const endMs = Date.now() + (isRunning ? waitMs : 0); ; await sleep(DELIVERY_POLL_MS)) {
     const shadows = await readShadows(operator, targets);
     if (shadows.every(isDone) || Date.now() >= endMs) return shadows;

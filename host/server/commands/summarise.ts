@@ -2,12 +2,12 @@
 
 import { summariseLog } from "../../history/projections/summaries/projection.ts";
 import { withStore } from "../../store/open.ts";
-import { placeOf } from "../config/place.ts";
-import { findLogs } from "./stored.ts";
+import { existingLocationOf } from "../config/location.ts";
+import { findLogs } from "./logs.ts";
 
 /** Of one world or device, or else of all. */
 export async function summariseStore(configPath: string, name?: string): Promise<{ logs: number; stretches: number }> {
-  return withStore((await placeOf(configPath)).location, async (store) => {
+  return withStore((await existingLocationOf(configPath)).location, async (store) => {
     const logs = (name === undefined ? await store.logs() : await findLogs(store, name)).filter(
       ({ settled }) => settled > 0,
     );

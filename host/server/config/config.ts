@@ -7,16 +7,16 @@ import { OrixError } from "../../base/errors.ts";
 import { parseYamlFile } from "../../base/yaml.ts";
 import { type Config, configShape } from "./shape.ts";
 
-export type Path = PropertyKey[];
+export type ConfigPath = PropertyKey[];
 
 export interface ConfigFile {
   /** `data` is absolute. */
   config: Config;
   /** A path that the file gives. */
   locate(path: string): string;
-  fail(path: Path, message: string): never;
+  fail(path: ConfigPath, message: string): never;
   /** Gives any OrixError of `job` the place of `path`. */
-  at<Result>(path: Path, job: () => Result | Promise<Result>): Promise<Result>;
+  at<Result>(path: ConfigPath, job: () => Result | Promise<Result>): Promise<Result>;
 }
 
 function readText(file: string): string {
@@ -30,7 +30,7 @@ function readText(file: string): string {
 }
 
 /** Where the deepest part of the path that the file has begins. */
-function offsetOf(document: Document, path: Path): number {
+function offsetOf(document: Document, path: ConfigPath): number {
   let node: unknown = document.contents;
   let offset = 0;
   for (const key of path) {
@@ -76,7 +76,7 @@ export function readConfig(file: string): ConfigFile {
   const { documents, failAt } = parseYamlFile(file, readText(file), { stringKeys: true, merge: true });
   const [document = new Document(), second] = documents;
   if (second) failAt(second.range[0], 'A second document starts here. Remove the "---".');
-  const fail = (path: Path, message: string): never =>
+  const fail = (path: ConfigPath, message: string): never =>
     failAt(offsetOf(document, path), path.length ? `${path.join(".")}: ${message}` : message);
   tidy(document);
   const result = configShape.safeParse(plainOf(document, file), { reportInput: true });
@@ -95,7 +95,7 @@ export function readConfig(file: string): ConfigFile {
     config: { ...result.data, data: locate(result.data.data) },
     locate,
     fail,
-    async at<Result>(path: Path, job: () => Result | Promise<Result>): Promise<Result> {
+    async at<Result>(path: ConfigPath, job: () => Result | Promise<Result>): Promise<Result> {
       try {
         return await job();
       } catch (error) {

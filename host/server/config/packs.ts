@@ -11,7 +11,7 @@ import { readSources } from "../../pack/sources.ts";
 import type { SiteAlarm } from "../../runtime/alarms/site-alarms.ts";
 import { readBundleDigests } from "../../store/bundles.ts";
 import type { Store } from "../../store/store.ts";
-import type { ConfigFile, Path } from "./config.ts";
+import type { ConfigFile, ConfigPath } from "./config.ts";
 import { withKeys, withoutKeys } from "./keyed.ts";
 
 export class PackLoader {
@@ -27,7 +27,7 @@ export class PackLoader {
   }
 
   /** The pack as it is and as a gateway runs it, which has a key in each type. `world` is the one that will run it. */
-  load(path: Path, pack: string, world?: string): Promise<Bundle[]> {
+  load(path: ConfigPath, pack: string, world?: string): Promise<Bundle[]> {
     const isBuiltIn = builtInNames().includes(pack) && !existsSync(this.file.locate(pack));
     const located = isBuiltIn ? builtInPath(pack) : this.file.locate(pack);
     return this.file.at(path, async () => {
@@ -55,12 +55,12 @@ export class PackLoader {
     if (!store) return [];
     try {
       const log = world === undefined ? undefined : (await store.logs(world)).at(-1);
-      const running = log && (await store.baseBefore(log, log.frames))?.pack;
+      const lastRun = log && (await store.baseBefore(log, log.frames))?.pack;
       const found: Bundle[] = [];
       for (const digest of await readBundleDigests(store)) {
         const bundle = decodeBundle((await store.bundle(digest))!);
         if (textOf(Object.entries(bundle.sources)) !== wanted) continue;
-        found.splice(running && sameBytes(digest, running) ? 0 : found.length, 0, bundle);
+        found.splice(lastRun && sameBytes(digest, lastRun) ? 0 : found.length, 0, bundle);
       }
       return found;
     } finally {

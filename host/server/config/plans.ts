@@ -9,14 +9,14 @@ import { zoneOffsets } from "../../readings/time/zones.ts";
 import type { ListedEntity, WorldPlan } from "../../runtime/plan.ts";
 import { encodeName } from "../../world/names.ts";
 import { parseSettings } from "../../world/settings.ts";
-import type { ConfigFile, Path } from "./config.ts";
+import type { ConfigFile, ConfigPath } from "./config.ts";
 import type { PackLoader } from "./packs.ts";
 import type { WorldConfig } from "./shape.ts";
 
 /** Checks what a world and a listed entity both have. */
 async function checkCommon(
   file: ConfigFile,
-  path: Path,
+  path: ConfigPath,
   schema: Schema,
   { set, outputs, sources }: Pick<WorldConfig, "set" | "outputs"> & { sources: Source[] },
 ): Promise<void> {
@@ -40,7 +40,7 @@ async function checkCommon(
 
 async function listedOf(
   file: ConfigFile,
-  path: Path,
+  path: ConfigPath,
   schema: Schema,
   given: WorldConfig["entities"][""],
 ): Promise<[ListedEntity, Source[]]> {
@@ -86,9 +86,9 @@ export async function planOf(
   const sources: Source[] = [...world.sources];
   const entities: ListedEntity[] = [];
   for (const [entity, given] of Object.entries(world.entities)) {
-    const [listed, own] = await listedOf(file, [...path, "entities", entity], schema, given);
+    const [listed, entitySources] = await listedOf(file, [...path, "entities", entity], schema, given);
     entities.push(listed);
-    sources.push(...own);
+    sources.push(...entitySources);
   }
   const tiers = { quietMs: report.quiet, nearMs: Math.min(report.near, report.quiet), batch: report.batch };
   return { name, bundle, set, sources, entities, outputs, entitiesMax: limit, rate, zone, forget, ...tiers };

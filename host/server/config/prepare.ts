@@ -13,15 +13,15 @@ import type { Store } from "../../store/store.ts";
 import { groupsOf } from "../../world/encrypted.ts";
 import { type Enrolments, readEnrolments } from "../keys/enrolment.ts";
 import { vaultStamp } from "../keys/keyring.ts";
-import { type OwnKeys, readOwnKeys } from "../keys/own.ts";
+import { readSiteKeys, type SiteKeys } from "../keys/site-keys.ts";
 import { type ConfigFile, readConfig } from "./config.ts";
+import { locationOf } from "./location.ts";
 import { PackLoader } from "./packs.ts";
-import { locationOf } from "./place.ts";
 import { planOf } from "./plans.ts";
 import { openSecrets, prepareStore, readTls } from "./secrets.ts";
 import type { Config } from "./shape.ts";
 
-export interface Prepared {
+export interface PreparedConfig {
   /** Each secret has its `text`, and so has each TLS file. */
   config: Config;
   worlds: WorldPlan[];
@@ -29,7 +29,7 @@ export interface Prepared {
   refusals: PackLoader["refusals"];
   bridges: BridgePlan[];
   enrolments: Enrolments;
-  own: OwnKeys;
+  siteKeys: SiteKeys;
   stamp: number | undefined;
   isBrokerLocal: boolean;
 }
@@ -71,7 +71,7 @@ function check(file: ConfigFile): void {
   readTls(file, ["upstream", "tls"], upstream?.tls, upstream?.url);
 }
 
-export async function prepare(path: string): Promise<Prepared> {
+export async function prepare(path: string): Promise<PreparedConfig> {
   const file = readConfig(path);
   const { config } = file;
   await prepareStore(file);
@@ -93,7 +93,7 @@ export async function prepare(path: string): Promise<Prepared> {
     fail: file.fail,
     readTls: (at, tls, url) => readTls(file, at, tls, url),
   });
-  const own = (await readOwnKeys({ groups: groupsOf(...worlds.map(({ bundle }) => bundle.schema)) }))!;
+  const siteKeys = (await readSiteKeys({ groups: groupsOf(...worlds.map(({ bundle }) => bundle.schema)) }))!;
   const enrolments = await readEnrolments(new Map());
   return {
     config,
@@ -102,7 +102,7 @@ export async function prepare(path: string): Promise<Prepared> {
     refusals: packs.refusals,
     bridges,
     enrolments,
-    own,
+    siteKeys,
     stamp: vaultStamp(),
     isBrokerLocal,
   };

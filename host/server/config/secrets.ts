@@ -4,11 +4,11 @@ import { readFileSync } from "node:fs";
 import { createSecureContext } from "node:tls";
 import { orixHome } from "../../base/home.ts";
 import type { Secret, Tls } from "../../readings/yaml/shapes.ts";
-import type { ConfigFile, Path } from "./config.ts";
+import type { ConfigFile, ConfigPath } from "./config.ts";
 import type { Config } from "./shape.ts";
 
 /** Anything in the configuration that has the shape of a secret, wherever it is. */
-function secretsIn(value: unknown, path: Path): [Path, Secret][] {
+function secretsIn(value: unknown, path: ConfigPath): [ConfigPath, Secret][] {
   if (typeof value !== "object" || value === null || path[0] === "worlds") return [];
   if ("secret" in value && typeof value.secret === "string") return [[path, value as Secret]];
   return Object.entries(value).flatMap(([key, part]) => secretsIn(part, [...path, Array.isArray(value) ? +key : key]));
@@ -32,7 +32,12 @@ export async function openSecrets({ fail }: ConfigFile, part: Partial<Config>): 
   });
 }
 
-export function readTls({ locate, fail }: ConfigFile, path: Path, tls: Tls | undefined, url: string | undefined): void {
+export function readTls(
+  { locate, fail }: ConfigFile,
+  path: ConfigPath,
+  tls: Tls | undefined,
+  url: string | undefined,
+): void {
   if (!tls) return;
   if (url?.startsWith("mqtt:")) fail(path, "TLS is used only with an mqtts:// URL. Change the URL.");
   if (!tls.cert !== !tls.key || (!url && !tls.cert)) fail(path, 'Give both "cert" and "key".');

@@ -10,7 +10,7 @@ import { RESERVE_BYTES, ROOM_CHECK_MS } from "../../runtime/storage/limits.ts";
 import { readAlarms } from "../../store/alarms.ts";
 import type { OnDamage, StoreDamaged } from "../../store/driver.ts";
 import { damageMarkerOf } from "../../store/sqlite/connection.ts";
-import { diskOf } from "../config/place.ts";
+import { diskOf } from "../config/location.ts";
 import type { Config } from "../config/shape.ts";
 import { isStoreLost, keptFolders, LOSSES_FILE, SALVAGED_FILE, STORE_FILE } from "../folder.ts";
 

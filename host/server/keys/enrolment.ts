@@ -41,7 +41,7 @@ export function listEnrolments(): Promise<{ name: string; since: string }[]> {
   return withVault(orixHome(), listIn);
 }
 
-/** Only keys that are not `known` are released, so a look that finds nothing new writes nothing. */
+/** Only keys that are not `known` are released, so a check that finds no change adds nothing to the audit log. */
 export function readEnrolments(known: Enrolments): Promise<Enrolments> {
   return withVault(orixHome(), (vault) => {
     const keyOf = (name: string): Uint8Array => ownKey(vault, keyName("device", name));

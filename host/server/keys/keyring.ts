@@ -7,22 +7,22 @@ import { orixHome } from "../../base/home.ts";
 import { startSubprocess } from "../../base/subprocess.ts";
 import type { StoreLocation } from "../../store/open.ts";
 import type { Enrolments } from "./enrolment.ts";
-import type { Keys, OwnKeys } from "./own.ts";
+import type { KeySet, SiteKeys } from "./site-keys.ts";
 
 /** When the vault was last written. */
 export function vaultStamp(): number | undefined {
   return statSync(vaultPaths(orixHome()).vault, { throwIfNoEntry: false })?.mtimeMs;
 }
 
-export class Keyring {
+export class ServerKeyring {
   readonly keys = new Map<string, Uint8Array>();
   readonly groupKeys = new Map<string, Uint8Array[]>();
-  own!: OwnKeys;
+  siteKeys!: SiteKeys;
   private enrolments: Enrolments = new Map();
-  private hubs: Keys["hubs"];
+  private hubs: KeySet["hubs"];
 
-  constructor(enrolments: Enrolments, own: OwnKeys) {
-    this.update(enrolments, own);
+  constructor(enrolments: Enrolments, siteKeys: SiteKeys) {
+    this.update(enrolments, siteKeys);
   }
 
   /** When each enrolment's key was made. */
@@ -31,9 +31,9 @@ export class Keyring {
   }
 
   /** True if a key has been replaced or revoked. */
-  private update(enrolments: Enrolments, own: OwnKeys): boolean {
-    this.own = own;
-    for (const [group, keys] of own.groupKeys) this.groupKeys.set(group, keys);
+  private update(enrolments: Enrolments, siteKeys: SiteKeys): boolean {
+    this.siteKeys = siteKeys;
+    for (const [group, keys] of siteKeys.groupKeys) this.groupKeys.set(group, keys);
     const isWithdrawn = [...this.enrolments].some(([name, { since }]) => enrolments.get(name)?.since !== since);
     this.enrolments = enrolments;
     this.keys.clear();
@@ -43,12 +43,12 @@ export class Keyring {
 
   /** Takes up the changes to the vault, and to the keys that other hubs share. */
   async read(): Promise<{ isWithdrawn: boolean; isChanged: boolean }> {
-    const worker = startSubprocess<typeof import("./own.ts")>("server/keys/own.js");
-    const { enrolments, own, hubs } = this;
-    const found = await worker.callOnce("readChanges", { enrolments, own, hubs });
+    const worker = startSubprocess<typeof import("./site-keys.ts")>("server/keys/site-keys.js");
+    const { enrolments, siteKeys, hubs } = this;
+    const found = await worker.callOnce("readChanges", { enrolments, siteKeys, hubs });
     this.hubs = found.hubs;
-    const isChanged = !isDeepStrictEqual([found.enrolments, found.own], [enrolments, own]);
-    return { isWithdrawn: this.update(found.enrolments, found.own), isChanged };
+    const isChanged = !isDeepStrictEqual([found.enrolments, found.siteKeys], [enrolments, siteKeys]);
+    return { isWithdrawn: this.update(found.enrolments, found.siteKeys), isChanged };
   }
 
   /** From now on, its keys are those of all the hubs on this store. */

@@ -8,10 +8,10 @@ import { SerialQueue } from "../../base/serial-queue.ts";
 import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
 import { KEYS_SIGNAL } from "../../store/keys.ts";
 import { SHARE_RETRY_MS, VAULT_POLL_MS } from "../limits.ts";
-import { type Keyring, vaultStamp } from "./keyring.ts";
+import { type ServerKeyring, vaultStamp } from "./keyring.ts";
 
 interface KeysOptions {
-  keyring: Keyring;
+  keyring: ServerKeyring;
   /** The vault's, from when the keyring was read. */
   stamp: number | undefined;
   /** A key has been replaced or revoked. */

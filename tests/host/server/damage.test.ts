@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
-import { backUp } from "../../../host/server/commands/copies.ts";
+import { backUp } from "../../../host/server/commands/backup.ts";
 import { prepare } from "../../../host/server/config/prepare.ts";
 import { replaceDamaged } from "../../../host/server/damage/replace.ts";
 import { serve } from "../../../host/server/serve.ts";

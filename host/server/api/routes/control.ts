@@ -28,7 +28,7 @@ function operatorOf({ store, config, grant, worlds, site }: Call): OperatorConte
   };
 }
 
-/** The gate has checked a world. A tag is all or nothing, so that nobody takes a part of a group for the whole. */
+/** auth.ts has checked a world. A tag is all or nothing, so that nobody takes a part of a group for the whole. */
 async function targetsOf(
   given: { world?: string; entity?: string; tag?: string },
   call: Call,
@@ -37,9 +37,10 @@ async function targetsOf(
   if (given.tag === undefined || (given.world ?? given.entity) !== undefined)
     throw new HttpError(400, 'Give either "world", perhaps with "entity", or "tag".');
   const members = await tagged(call.store, given.tag);
-  const own = members.filter(({ log }) => call.mayRead(log));
-  if (!own.length) throw new HttpError(404, `This token has nothing with the tag "${given.tag}". Tag something first.`);
-  if (own.length < members.length)
+  const readable = members.filter(({ log }) => call.mayRead(log));
+  if (!readable.length)
+    throw new HttpError(404, `This token has nothing with the tag "${given.tag}". Tag something first.`);
+  if (readable.length < members.length)
     throw new HttpError(
       403,
       `The tag "${given.tag}" reaches beyond this token's worlds. Name each world, or ask an admin.`,
@@ -47,11 +48,11 @@ async function targetsOf(
   return members;
 }
 
-function touched<Each extends ControlTarget>(
+function announced<Each extends ControlTarget>(
   targets: Each[],
   { live }: Call,
 ): (Omit<Each, "log"> & { world: string })[] {
-  for (const { log } of targets) live.touch(log);
+  for (const { log } of targets) live.markChanged(log);
   return targets.map(({ log, ...rest }) => ({ world: log, ...rest }));
 }
 
@@ -73,7 +74,7 @@ export const CONTROL_ROUTES: Route[] = [
     takes: { ...some, values: z.record(z.string(), scalar.nullable()).describe("By setting. Null takes a value away") },
     gives: z.array(target),
     answer: async (given, call) =>
-      touched(await changeSettings(operatorOf(call), await targetsOf(given, call), given.values), call),
+      announced(await changeSettings(operatorOf(call), await targetsOf(given, call), given.values), call),
   }),
   route({
     ...WRITE,
@@ -92,7 +93,7 @@ export const CONTROL_ROUTES: Route[] = [
     gives: z.array(target.extend({ id: z.string() })),
     async answer(given, call) {
       const expiryMs = given.expires === undefined ? undefined : Number(parseDuration(given.expires)?.ms);
-      return touched(await sendCommand(operatorOf(call), await targetsOf(given, call), given, expiryMs), call);
+      return announced(await sendCommand(operatorOf(call), await targetsOf(given, call), given, expiryMs), call);
     },
   }),
   route({
@@ -117,7 +118,7 @@ export const CONTROL_ROUTES: Route[] = [
       async answer({ tag: name, ...given }, call) {
         const targets = await targetsOf(given, call);
         await changeTag(operatorOf(call), name, targets, isOn);
-        touched(targets, call);
+        announced(targets, call);
         return { ok: true } as const;
       },
     }),

@@ -1,4 +1,5 @@
-// Brings this hub's vault and its store's sealed keys up to date with each other. This runs apart: it opens the vault.
+// Brings this hub's vault and its store's sealed keys up to date with each other.
+// This runs in a subprocess, since it opens the vault.
 
 import { hubsKey, mergeKeys } from "../../airlock/hubs.ts";
 import { withVault } from "../../airlock/vault.ts";
@@ -8,7 +9,7 @@ import { KEYS_SIGNAL, offerKeys, readKeys } from "../../store/keys.ts";
 import { type StoreLocation, withStore } from "../../store/open.ts";
 import { signal } from "../../store/signals.ts";
 
-/** Gives the key that seals. Given that, a look which finds nothing new writes nothing. */
+/** Gives the key that encrypts what the hubs share. With it as `known`, a check that finds no change writes nothing. */
 export function shareKeys(location: StoreLocation, known: Uint8Array | undefined): Promise<Uint8Array> {
   return withStore(location, async (store) => {
     for (let key = known; ; ) {
@@ -22,7 +23,7 @@ export function shareKeys(location: StoreLocation, known: Uint8Array | undefined
         );
       });
       if (offered.length === 0) return key!;
-      // In one order, so that two hubs cannot each wait for the other. Another may come first, so look again.
+      // In one order, so that two hubs cannot each wait for the other. Another may come first, so read them again.
       await store.commit([], [offerKeys(offered.sort((a, b) => (a.name < b.name ? -1 : 1))), signal(KEYS_SIGNAL)]);
     }
   });

@@ -10,10 +10,10 @@ import type { Store } from "../../store/store.ts";
 import { systemClock } from "../../sync/link.ts";
 import { VERSION_5_REMEDY } from "../../sync/reason-codes.ts";
 import { siteOptionsOf } from "../assemble.ts";
-import { locationOf } from "../config/place.ts";
-import type { Prepared } from "../config/prepare.ts";
+import { locationOf } from "../config/location.ts";
+import type { PreparedConfig } from "../config/prepare.ts";
 import type { Config } from "../config/shape.ts";
-import { Keyring } from "../keys/keyring.ts";
+import { ServerKeyring } from "../keys/keyring.ts";
 import { openBus } from "../links.ts";
 
 /** What would run, but not as its author expects. */
@@ -23,8 +23,8 @@ export function warningsOf({ broker, bridges }: Config): string[] {
 }
 
 /** Throws the refusal that a start would. If the store cannot be read, it says what was not checked. */
-export async function rehearse(prepared: Prepared): Promise<string | undefined> {
-  const { config, enrolments, own } = prepared;
+export async function dryRun(prepared: PreparedConfig): Promise<string | undefined> {
+  const { config, enrolments, siteKeys } = prepared;
   const location = locationOf(config);
   let store: Store;
   try {
@@ -38,7 +38,7 @@ export async function rehearse(prepared: Prepared): Promise<string | undefined> 
     if (cause === "salvaged") throw new OrixError(`${reason} Restore a backup, or start, to go on from what is left.`);
   };
   try {
-    const options = siteOptionsOf(prepared, store, new Keyring(enrolments, own));
+    const options = siteOptionsOf(prepared, store, new ServerKeyring(enrolments, siteKeys));
     // The bus is never started.
     const bus = await openBus(config, ignore, ignore);
     const context = createContext({ ...options, bus, clock: systemClock, onNotice }, ignore);

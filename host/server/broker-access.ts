@@ -7,7 +7,7 @@ import type { Site } from "../runtime/site.ts";
 import { brokerPassword, enrolmentOf } from "../sync/credentials.ts";
 import type { EmbeddedOptions, Rights } from "../sync/embedded.ts";
 import { type Direction, deviceOf, matches } from "../sync/topics.ts";
-import type { Prepared } from "./config/prepare.ts";
+import type { PreparedConfig } from "./config/prepare.ts";
 
 const EVERYTHING: Rights = { user: "", mayPublish: () => true, mayRead: () => true };
 
@@ -15,8 +15,8 @@ export function isSameSecret(given: string | undefined, wanted: string): boolean
   return given !== undefined && timingSafeEqual(sha256(given), sha256(wanted));
 }
 
-export function accessOf(
-  prepared: Prepared,
+export function brokerSignIn(
+  prepared: PreparedConfig,
   keys: ReadonlyMap<string, Uint8Array>,
   site: () => Site,
 ): EmbeddedOptions["signIn"] {
@@ -47,7 +47,7 @@ export function accessOf(
       mayRead: (topic) =>
         isSync(topic, "down", "cosign", "controlDown") ||
         commands.includes(topic) ||
-        published.some((own) => topic.startsWith(own)) ||
+        published.some((prefix) => topic.startsWith(prefix)) ||
         isOwn(topic) ||
         isAllowed(topic),
     };

@@ -1,4 +1,4 @@
-// Questions to a world's history. They are replayed in a thread of their own.
+// Reads of a world's history. Its log is replayed in a thread of their own.
 
 import * as z from "zod";
 import type { Moment } from "../../../history/answers.ts";
@@ -23,7 +23,7 @@ async function revealed(moment: Moment, name: string, { grant, histories, reveal
   return moment;
 }
 
-export const PAST_ROUTES: Route[] = [
+export const HISTORY_ROUTES: Route[] = [
   route({
     ...READ,
     path: "/outline",

@@ -14,11 +14,11 @@ import type { StoreLocation } from "../../store/open.ts";
 import { connect, copyFile } from "../../store/sqlite/file.ts";
 import { driverOf } from "../../store/sqlite.ts";
 import { dropTokens } from "../../store/tokens.ts";
-import { placeOf, readPlace } from "../config/place.ts";
+import { existingLocationOf, readLocation } from "../config/location.ts";
 import { lockFolder, MOVED_FILE, STORE_FILE } from "../folder.ts";
 import { query } from "./query.ts";
 
-export interface Moved {
+export interface MoveResult {
   from: string;
   to: string;
   tables: Counts;
@@ -38,7 +38,7 @@ async function copyStore(from: StoreLocation, path: string): Promise<void> {
 
 /** Makes a data folder that holds the store as it was at one instant, and that knows that it is a backup. */
 export async function backUp(configPath: string, out: string): Promise<void> {
-  const { location } = await placeOf(configPath);
+  const { location } = await existingLocationOf(configPath);
   if (existsSync(out)) throw new OrixError(`${out} exists. Name a new folder, so that no backup is overwritten.`);
   const draft = `${out.replace(/\/+$/, "")}.${process.pid}.part`;
   try {
@@ -55,8 +55,8 @@ export async function backUp(configPath: string, out: string): Promise<void> {
 }
 
 /** If it is interrupted, it can be run again. The data folder's file is then set aside, so that it cannot fork the store. */
-async function moveStore(configPath: string, backup?: string): Promise<Moved> {
-  const { data, location } = await readPlace(configPath);
+async function moveStore(configPath: string, backup?: string): Promise<MoveResult> {
+  const { data, location } = await readLocation(configPath);
   if ("path" in location)
     throw new OrixError(`${configPath} has no "store". Add one: store: postgres://USER@HOST/DATABASE`);
   const from = join(backup ?? data, STORE_FILE);
@@ -81,7 +81,7 @@ async function moveStore(configPath: string, backup?: string): Promise<Moved> {
 }
 
 /** The query tables differ between the databases, so they are made again from the frames that have been checked. */
-export async function move(configPath: string, backup?: string): Promise<Moved> {
+export async function move(configPath: string, backup?: string): Promise<MoveResult> {
   const moved = await moveStore(configPath, backup);
   await query(configPath, { sql: "select 1" }).catch(({ message }) => {
     throw new OrixError(`The store has been moved, and can be served, but its query tables have not: ${message}`);

@@ -1,4 +1,4 @@
-// The keys with which a server signs and encrypts. This runs apart, since it opens the vault.
+// The keys with which a server signs and encrypts. This runs in a subprocess, since it opens the vault.
 
 import type { GroupKeys } from "../../airlock/groups.ts";
 import { keyName, ownKey, signerIn, signingName } from "../../airlock/keys.ts";
@@ -8,29 +8,33 @@ import type { SiteSigner } from "../../plugins/checkpoints/checkpoints.ts";
 import type { StoreLocation } from "../../store/open.ts";
 import { type Enrolments, readEnrolments } from "./enrolment.ts";
 
-export interface OwnKeys {
+export interface SiteKeys {
   signer: SiteSigner;
   groupKeys: GroupKeys;
   /** Changes when one of them is rotated. */
   versions: string;
 }
 
-export interface Keys {
+export interface KeySet {
   enrolments: Enrolments;
-  own: OwnKeys;
+  siteKeys: SiteKeys;
   /** For one of several hubs: their store, and the key that seals what they share there, once it has been read. */
   hubs?: { location: StoreLocation; key?: Uint8Array };
 }
 
 /** All that a running server may have to take up from the vault. */
-export async function readChanges({ enrolments, own, hubs }: Keys): Promise<Keys> {
-  const key = hubs && (await (await import("./shared.ts")).shareKeys(hubs.location, hubs.key));
-  const changed = await readOwnKeys({ groups: [...own.groupKeys.keys()], known: own.versions });
-  return { enrolments: await readEnrolments(enrolments), own: changed ?? own, hubs: hubs && { ...hubs, key } };
+export async function readChanges({ enrolments, siteKeys, hubs }: KeySet): Promise<KeySet> {
+  const key = hubs && (await (await import("./hub-keys.ts")).shareKeys(hubs.location, hubs.key));
+  const changed = await readSiteKeys({ groups: [...siteKeys.groupKeys.keys()], known: siteKeys.versions });
+  return {
+    enrolments: await readEnrolments(enrolments),
+    siteKeys: changed ?? siteKeys,
+    hubs: hubs && { ...hubs, key },
+  };
 }
 
-/** Undefined if they are the `known` versions, so that a look which finds nothing new writes nothing. */
-export function readOwnKeys({ groups, known }: { groups: string[]; known?: string }): Promise<OwnKeys | undefined> {
+/** Undefined if they are the `known` versions, so that a check which finds no change adds nothing to the audit log. */
+export function readSiteKeys({ groups, known }: { groups: string[]; known?: string }): Promise<SiteKeys | undefined> {
   return withVault(orixHome(), (vault) => {
     const names = [signingName, ...groups.map((group) => keyName("group", group))];
     const versions = (): string => names.map((name) => vault.contents.secrets.get(name)?.last).join();

@@ -16,7 +16,7 @@ import type { QueryRequest } from "../../../history/query/job.ts";
 import { QUERY_MS_DEFAULT, ROWS_DEFAULT } from "../../../history/query/limits.ts";
 import { runQuery, searchFor } from "../../../history/query/query.ts";
 import { readLogsWithRecords } from "../../../store/alarms.ts";
-import { locationOf } from "../../config/place.ts";
+import { locationOf } from "../../config/location.ts";
 import { verification } from "../answers.ts";
 import type { DownloadJob } from "../downloads.ts";
 import { PAGE_DEFAULT, PAGE_MAX, QUERY_MS_MAX, QUERY_ROWS_MAX } from "../limits.ts";
@@ -77,7 +77,7 @@ async function frameRangeOf(call: Call, name: string, query: Parameters<History[
   return call.histories.ask(name, (history) => history.reach(query));
 }
 
-export const RECORD_ROUTES: Route[] = [
+export const JOB_ROUTES: Route[] = [
   route({
     ...READ,
     method: "POST",

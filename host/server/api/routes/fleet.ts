@@ -15,7 +15,7 @@ import { grantOf } from "../tokens.ts";
 const READ = { method: "GET", role: "viewer" } as const;
 const WRITE = { method: "POST", role: "operator", cost: 5 } as const;
 
-export const PRESENT_ROUTES: Route[] = [
+export const FLEET_ROUTES: Route[] = [
   route({
     ...READ,
     path: "/worlds",

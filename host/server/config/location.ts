@@ -1,4 +1,4 @@
-// Where a server keeps its things: its own folder, and its store, which is in that folder or in PostgreSQL.
+// Where a server keeps its data: its own folder, and its store, which is in that folder or in PostgreSQL.
 
 import { existsSync, mkdirSync, statfsSync } from "node:fs";
 import { join } from "node:path";
@@ -44,7 +44,7 @@ function refuseLost({ data, store }: Config): void {
 }
 
 /** For a command: it opens the store's secrets, and no others. */
-export async function readPlace(configPath: string): Promise<DataLocation & { config: Config }> {
+export async function readLocation(configPath: string): Promise<DataLocation & { config: Config }> {
   const file = (await import("./config.ts")).readConfig(configPath);
   const { config } = file;
   if (config.store?.password || config.store?.tls) await (await import("./secrets.ts")).prepareStore(file);
@@ -52,8 +52,8 @@ export async function readPlace(configPath: string): Promise<DataLocation & { co
 }
 
 /** For a command that needs what a server has stored. */
-export async function placeOf(configPath: string): Promise<DataLocation> {
-  const { config, data, location } = await readPlace(configPath);
+export async function existingLocationOf(configPath: string): Promise<DataLocation> {
+  const { config, data, location } = await readLocation(configPath);
   refuseUnmoved(config);
   refuseLost(config);
   if (!("path" in location) || existsSync(location.path)) return { data, location };
@@ -61,11 +61,11 @@ export async function placeOf(configPath: string): Promise<DataLocation> {
 }
 
 /** For a command that may come before the server's first start. */
-export async function withNewPlace<Result>(
+export async function withServerStore<Result>(
   configPath: string,
   job: (store: Store, config: Config) => Promise<Result>,
 ): Promise<Result> {
-  const { config, data, location } = await readPlace(configPath);
+  const { config, data, location } = await readLocation(configPath);
   refuseUnmoved(config);
   refuseLost(config);
   mkdirSync(data, { recursive: true, mode: 0o700 });

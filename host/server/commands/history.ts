@@ -10,7 +10,7 @@ import { type History, type HistoryOptions, openHistory } from "../../history/hi
 import type { Report, ReportQuery } from "../../history/report/report.ts";
 import { withStore } from "../../store/open.ts";
 
-export interface Subject {
+export interface LogSelector {
   /** An .orix file, or a server's configuration. */
   path: string;
   /** With a configuration: the world or device, if it has several, and perhaps one of its earlier logs. */
@@ -22,7 +22,7 @@ export function isConfiguration(path: string): boolean {
   return /\.ya?ml$/i.test(path);
 }
 
-function isStored({ path, name, serial }: Subject): boolean {
+function isInStore({ path, name, serial }: LogSelector): boolean {
   if (!isConfiguration(path) && (name ?? serial) !== undefined) {
     throw new UsageError(
       `${path} holds one log, so "${name ?? "--serial"}" has no place. For an entity, use --entity.`,
@@ -31,20 +31,20 @@ function isStored({ path, name, serial }: Subject): boolean {
   return isConfiguration(path);
 }
 
-/** Gives `job` the subject as a file, which for a store is an archive that lasts only for the call. */
-async function withFile<Result>(subject: Subject, job: (path: string) => Promise<Result>): Promise<Result> {
-  if (!isStored(subject)) return job(subject.path);
-  const { archiveWorld } = await import("./stored.ts");
+/** Gives `job` the log as a file, which for a store is an archive that lasts only for the call. */
+async function withFile<Result>(selector: LogSelector, job: (path: string) => Promise<Result>): Promise<Result> {
+  if (!isInStore(selector)) return job(selector.path);
+  const { archiveWorld } = await import("./logs.ts");
   const folder = await mkdtemp(join(tmpdir(), "orix-"));
   try {
-    await archiveWorld(subject.path, subject.name, join(folder, "log.orix"), { serial: subject.serial });
+    await archiveWorld(selector.path, selector.name, join(folder, "log.orix"), { serial: selector.serial });
     return await job(join(folder, "log.orix"));
   } finally {
     await rm(folder, { recursive: true });
   }
 }
 
-async function ask<Result>(
+async function withOpenHistory<Result>(
   from: Parameters<typeof openHistory>[0],
   job: (history: History) => Promise<Result>,
   options?: HistoryOptions,
@@ -54,13 +54,18 @@ async function ask<Result>(
 }
 
 export async function withHistory<Result>(
-  subject: Subject,
+  selector: LogSelector,
   job: (history: History) => Promise<Result>,
 ): Promise<Result> {
-  if (!isStored(subject)) return ask(subject.path, job, { cacheFolder: join(orixHome(), "surveys") });
-  const [{ historyOrigin }, { placeOf }] = await Promise.all([import("./stored.ts"), import("../config/place.ts")]);
-  const { data, location } = await placeOf(subject.path);
-  return withStore(location, async (store) => ask(await historyOrigin(store, data, subject.name, subject.serial), job));
+  if (!isInStore(selector)) return withOpenHistory(selector.path, job, { cacheFolder: join(orixHome(), "surveys") });
+  const [{ historyOrigin }, { existingLocationOf }] = await Promise.all([
+    import("./logs.ts"),
+    import("../config/location.ts"),
+  ]);
+  const { data, location } = await existingLocationOf(selector.path);
+  return withStore(location, async (store) =>
+    withOpenHistory(await historyOrigin(store, data, selector.name, selector.serial), job),
+  );
 }
 
 export interface PrintOptions extends Omit<ReportQuery, "verification" | "isSignedNow"> {
@@ -69,19 +74,21 @@ export interface PrintOptions extends Omit<ReportQuery, "verification" | "isSign
   out?: string;
 }
 
-/** Verifies the subject, and makes its report from the very frames that were verified. */
+/** Verifies the log, and makes its report from the very frames that were verified. */
 export async function printReport(
-  subject: Subject,
+  selector: LogSelector,
   { out, keys, ...query }: PrintOptions,
 ): Promise<Report & { html: string }> {
   const [{ refuseOverwrite }, { verify }] = await Promise.all([
     import("../../log/node/run.ts"),
     import("../../log/node/verify.ts"),
   ]);
-  if (out !== undefined) refuseOverwrite(subject.path, out);
-  const report = await withFile(subject, async (file) => {
+  if (out !== undefined) refuseOverwrite(selector.path, out);
+  const report = await withFile(selector, async (file) => {
     const verification = await verify(file, { keys });
-    return ask(file, (history) => history.report({ ...query, verification, isSignedNow: isStored(subject) }));
+    return withOpenHistory(file, (history) =>
+      history.report({ ...query, verification, isSignedNow: isInStore(selector) }),
+    );
   });
   if (out === undefined) return report;
   await writeFile(out, report.html).catch((error: Error) => {

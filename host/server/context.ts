@@ -11,8 +11,8 @@ import type { MqttLink } from "../sync/mqtt.ts";
 import type { Config } from "./config/shape.ts";
 import type { Notices } from "./notices.ts";
 
-/** What routes, actions and metrics are given. */
-export interface Running {
+/** The parts of a running server, which its routes, actions and metrics are given. */
+export interface ServerContext {
   config: Config;
   site: Site;
   context: PluginContext;

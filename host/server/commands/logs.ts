@@ -14,8 +14,8 @@ import { countServers } from "../../store/locks.ts";
 import { withStore } from "../../store/open.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
 import { readLogNames } from "../../store/store.ts";
-import { administer } from "../actions.ts";
-import { placeOf } from "../config/place.ts";
+import { callServer } from "../actions.ts";
+import { existingLocationOf } from "../config/location.ts";
 import { isServed, lockFolder } from "../folder.ts";
 
 /** A gateway's world may be named without the gateway, if no other has one of that name. */
@@ -64,7 +64,7 @@ export async function currentLog(
 ): Promise<{ logs: LogRecord[]; log: LogRecord; tail: Awaited<ReturnType<typeof unsealedOf>> }> {
   const unlock = lockFolder(data, 0);
   try {
-    if (!unlock) await administer(data, "seal");
+    if (!unlock) await callServer(data, "seal");
     const found = await findLog(store, name, serial);
     return { ...found, tail: unlock ? await unsealedOf(store, found.log) : [] };
   } finally {
@@ -86,13 +86,13 @@ export async function historyOrigin(
   const { log } = await findLog(store, name, serial);
   async function preview(): Promise<Preview | undefined> {
     if (!isServed(data)) return undefined;
-    const { first, frames } = await administer(data, "preview", log);
+    const { first, frames } = await callServer(data, "preview", log);
     return { first, frames: frames.map((frame) => Buffer.from(frame, "base64")) };
   }
   return { store, log, preview };
 }
 
-export interface Archived {
+export interface ArchiveResult {
   log: string;
   serial: number;
   frames: number;
@@ -101,14 +101,14 @@ export interface Archived {
   logs: LogRecord[];
 }
 
-/** Has a running server do it, and says whether there is one. A stopped one has nothing to seal, and no link to its hub. */
-export async function askIfRunning(folder: string, action: "seal" | "cosign" | "deliver"): Promise<boolean> {
+/** Has a running server do the action, and says whether there is one. A stopped one has nothing to seal, and no link to its hub. */
+export async function callIfServed(folder: string, action: "seal" | "cosign" | "deliver"): Promise<boolean> {
   if (!isServed(folder)) return false;
-  await administer(folder, action);
+  await callServer(folder, action);
   return true;
 }
 
-export interface Extent {
+export interface ArchiveOptions {
   serial?: number;
   from?: string;
   to?: string;
@@ -120,16 +120,16 @@ export async function archiveWorld(
   configPath: string,
   name: string | undefined,
   out: string,
-  extent: Extent = {},
-): Promise<Archived> {
+  extent: ArchiveOptions = {},
+): Promise<ArchiveResult> {
   const { serial, since } = extent;
   const [fromMs, toMs] = [extent.from, extent.to].map((time) => (time === undefined ? undefined : parseTime(time)));
   if (fromMs! > toMs!) throw new UsageError("--from is after --to. Swap them.");
   const kept = since === undefined ? undefined : readCheckpoint(since);
-  const { data, location } = await placeOf(configPath);
+  const { data, location } = await existingLocationOf(configPath);
   return withStore(location, async (store) => {
     const { logs, log, tail } = await currentLog(store, data, name, serial);
-    const witness = async (): Promise<void> => void (await askIfRunning(data, "cosign"));
+    const witness = async (): Promise<void> => void (await callIfServed(data, "cosign"));
     const { first, end } = await archive(store, log, out, await signingKey(), { tail, fromMs, toMs, kept, witness });
     return { log: log.device, serial: log.serial, frames: end - first, firstFrame: first, logs };
   });
