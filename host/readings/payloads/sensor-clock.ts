@@ -59,8 +59,8 @@ export interface SensorClock {
   usualLagMs: number;
   /** The gateway's offset when it was last believed. */
   usualOffsetMs: number;
-  /** The offset before a step back that the sensor was too late to show, in case that step is undone. */
-  formerOffsetMs: number;
+  /** Its last message or batch ended in the future, and its clock has not been put back since. */
+  endedAhead: boolean;
   /** Of the last backfill since that reading. */
   oldClaimedMs: number;
   oldHeardMs: number;
@@ -82,7 +82,7 @@ export function newSensorClock(): SensorClock {
     intervalMs: SKEW_MS_MAX,
     usualLagMs: 0,
     usualOffsetMs: none,
-    formerOffsetMs: none,
+    endedAhead: false,
     oldClaimedMs: none,
     oldHeardMs: never,
     oldValues: none,
@@ -106,19 +106,36 @@ export function hasStopped(clock: SensorClock, claimedMs: number | null, steadyM
   return clock.hasChanged && claimedMs === clock.claimedMs && steadyMs - clock.heardMs >= SKEW_MS_MAX;
 }
 
+/** Whether the sensor's last reading came before its own time, by the gateway's clock as it is now. */
+function wasAhead(clock: SensorClock, offsetMs: number): boolean {
+  return clock.heardMs + offsetMs - clock.claimedMs < -SKEW_MS_MAX;
+}
+
+/** A late reading cannot show whether a small step has put the gateway's clock right or wrong. */
+function isSlewed(clock: SensorClock, { claimedMs, arrivalMs, offsetMs, isTrusted }: TimedReading): boolean {
+  const [stepMs, lagMs] = [offsetMs - clock.usualOffsetMs, arrivalMs - claimedMs];
+  if (Math.abs(stepMs) > LAG_MS_MAX || Math.min(lagMs, lagMs - stepMs) <= SKEW_MS_MAX) return false;
+  // Taking up a step back would put the end of a batch in the future.
+  return stepMs > 0 || isTrusted || clock.usualLagMs > SKEW_MS_MAX;
+}
+
 /** Whether the gateway's clock has been stepped since the sensor's was believed, and the reading fits only without that. */
-function followsStep(clock: SensorClock, { claimedMs, arrivalMs, offsetMs }: TimedReading): boolean {
+function followsStep(clock: SensorClock, reading: TimedReading): boolean {
+  const { claimedMs, arrivalMs, offsetMs } = reading;
   const stepMs = offsetMs - clock.usualOffsetMs;
   if (!(Math.abs(stepMs) > SKEW_MS_MAX) || (clock.fault && clock.fault !== "gateway")) return false;
-  if (Math.abs(offsetMs - clock.formerOffsetMs) <= SKEW_MS_MAX) return false;
   const lagMs = arrivalMs - claimedMs;
   if (lagMs - stepMs < -SKEW_MS_MAX || claimedMs - clock.usualOffsetMs < clock.loggedMs - SKEW_MS_MAX) return false;
-  if (lagMs < -SKEW_MS_MAX) return true;
+  if (lagMs < -SKEW_MS_MAX || isSlewed(clock, reading)) return true;
   // A batch passes through every lag, so its first reading decides for the rest.
   if (clock.fault && arrivalMs - offsetMs - clock.heardMs < HOLD_MS) return true;
   if (Math.abs(lagMs - clock.usualLagMs) <= SKEW_MS_MAX) return false;
   // A step back may have put the gateway's clock right, unless the sensor's last reading would then have come early.
-  return stepMs > 0 || clock.heardMs + offsetMs - clock.claimedMs < -SKEW_MS_MAX;
+  return stepMs > 0 || wasAhead(clock, offsetMs);
+}
+
+function ownFault({ fault }: SensorClock): ClockFault | undefined {
+  return fault === "gateway" ? undefined : fault;
 }
 
 function changesValues(clock: SensorClock, { fields, values }: TimedReading): boolean {
@@ -143,7 +160,7 @@ function judgeLate(clock: SensorClock, reading: TimedReading, steadyMs: number, 
   if (reading.isTrusted || evidence === "burst") return "own";
   const stepMs = reading.claimedMs - clock.claimedMs;
   const waitedMs = steadyMs - clock.heardMs;
-  if (clock.fault) {
+  if (ownFault(clock)) {
     if (evidence === "none") return "behind";
   } else if (clock.lagMs > LAG_MS_MAX) {
     if (evidence !== "alone" && runsFast(stepMs, waitedMs, 0)) return "own";
@@ -158,7 +175,7 @@ function judgeLate(clock: SensorClock, reading: TimedReading, steadyMs: number, 
 
 export function judge(clock: SensorClock, reading: TimedReading, evidence: Evidence): TimeVerdict {
   const { claimedMs, arrivalMs, offsetMs } = reading;
-  const { fault } = clock;
+  const fault = ownFault(clock);
   const lagMs = arrivalMs - claimedMs;
   const steadyMs = arrivalMs - offsetMs;
   const stepMs = claimedMs - clock.claimedMs;
@@ -169,12 +186,12 @@ export function judge(clock: SensorClock, reading: TimedReading, evidence: Evide
   if (lagMs < -SKEW_MS_MAX / (fault ? 2 : 1)) return "ahead";
   if (stepMs === 0) {
     const isFrozen = waitedMs >= SKEW_MS_MAX && (clock.hasChanged || changesValues(clock, reading));
-    return isFrozen ? "frozen" : (fault ?? "own");
+    return isFrozen ? "frozen" : (clock.fault ?? "own");
   }
   // In a queue, the times of a clock that is ahead pass through the present.
   if (fault === "ahead" && clock.isConfirmed && reading.queuedSinceMs < steadyMs) return fault;
   // A clock that has only run on can seem to have gone back if it is the gateway's that has moved.
-  const runsOn = stepMs > 0 && (!fault || fault === "gateway" || (fault === "ahead" && evidence === "burst"));
+  const runsOn = stepMs > 0 && (!fault || (fault === "ahead" && evidence === "burst"));
   const isOld = claimedMs - offsetMs < clock.loggedMs && !runsOn;
   if (lagMs <= clock.usualLagMs + SKEW_MS_MAX / (fault ? 2 : 1) && (!isOld || stepMs > 0)) return "own";
   if (!isOld && lagMs <= LAG_MS_MAX / (fault ? 2 : 1)) return "own";
@@ -201,10 +218,12 @@ export function note(
     return claimedMs;
   }
   const stepMs = claimedMs - clock.claimedMs;
+  if (steadyMs - clock.heardMs >= HOLD_MS) clock.endedAhead = stepMs > 0 && wasAhead(clock, offsetMs);
   if (verdict === "own") {
     clock.fault = undefined;
-    // In a queue a slow clock looks sound, so its alarm waits for a prompt reading.
-    clock.isConfirmed &&= reading.queuedSinceMs <= steadyMs || (lagMs > LAG_MS_MAX && !reading.isTrusted);
+    // In a queue a slow clock looks sound, as does one that is ahead early in a batch. Its alarm waits for better proof.
+    const isLate = reading.queuedSinceMs <= steadyMs || (lagMs > LAG_MS_MAX && !reading.isTrusted);
+    clock.isConfirmed &&= isLate || clock.endedAhead;
     // A backlog passes through every lag, so only one that has held since the last reading is the usual one.
     if (
       lagMs <= SKEW_MS_MAX ||
@@ -212,19 +231,16 @@ export function note(
     ) {
       clock.usualLagMs = Math.max(lagMs, 0);
     }
-    const gatewayStepMs = offsetMs - clock.usualOffsetMs;
-    if (gatewayStepMs > SKEW_MS_MAX) clock.formerOffsetMs = Number.NaN;
-    else if (gatewayStepMs < -SKEW_MS_MAX && lagMs > SKEW_MS_MAX && Number.isNaN(clock.formerOffsetMs))
-      clock.formerOffsetMs = clock.usualOffsetMs;
     clock.usualOffsetMs = offsetMs;
+  } else if (verdict === "gateway" && isSlewed(clock, reading)) {
+    const mostMs = Math.floor(Math.max(stepMs, 0) * SLEW_RATE);
+    clock.usualOffsetMs += Math.min(Math.max(offsetMs - clock.usualOffsetMs, -mostMs), mostMs);
+    clock.fault = verdict;
   } else {
     const wasSuspect = clock.fault !== undefined || clock.lagMs > LAG_MS_MAX || clock.oldHeardMs > clock.heardMs;
-    clock.isConfirmed ||= verdict === "frozen" || verdict === "gateway" || (wasSuspect && steadyMs > clock.heardMs);
+    clock.isConfirmed ||=
+      verdict === "frozen" || verdict === "gateway" || clock.endedAhead || (wasSuspect && steadyMs > clock.heardMs);
     clock.fault = verdict;
-    const gatewayStepMs = offsetMs - clock.usualOffsetMs;
-    const isLate = clock.usualLagMs > SKEW_MS_MAX || (reading.isTrusted && lagMs - gatewayStepMs > SKEW_MS_MAX);
-    if (verdict === "gateway" && isLate && gatewayStepMs > 0 && gatewayStepMs <= LAG_MS_MAX)
-      clock.usualOffsetMs += Math.min(gatewayStepMs, Math.floor(stepMs * SLEW_RATE));
   }
   if (stepMs === 0) clock.hasChanged ||= changesValues(clock, reading);
   else {

@@ -33,8 +33,7 @@ function isUsual({ clock, held }: Sensor): boolean {
     !clock.hasChanged &&
     held.length === 0 &&
     clock.lagMs <= LAG_MS_MAX &&
-    Number.isNaN(clock.oldClaimedMs) &&
-    Number.isNaN(clock.formerOffsetMs)
+    Number.isNaN(clock.oldClaimedMs)
   );
 }
 

@@ -165,17 +165,29 @@ describe("the gateway's clock", () => {
   });
 
   test.each([
-    ["is stepped back and put right", 0, []],
-    ["starts behind and is put right", -2, ["raised", "cleared"]],
-  ])("that %s leaves no alarm on for a sensor that is always late", async (_, minutesAtStart, kinds) => {
+    ["is stepped back and put right", 0],
+    ["starts behind and is put right", -10],
+  ])("that %s hides no excursion of a sensor that is always late, and leaves no alarm on", async (_, atStart) => {
     const clock = siteClock();
-    clock.offsetMs += minutesAtStart * MINUTE;
+    clock.offsetMs += atStart * MINUTE;
     const site = await start({}, {}, clock);
-    for (const minutes of [minutesAtStart, -2, 0]) {
-      clock.offsetMs = EPOCH + minutes * MINUTE;
-      await site.forMinutes(20, () => site.send("a", 4, clock.nowMs - 5 * MINUTE));
+    await site.forMinutes(150, (minute) => {
+      clock.offsetMs = EPOCH + (minute < 20 ? atStart : minute < 40 ? -10 : 0) * MINUTE;
+      site.send("a", minute >= 38 && minute < 56 ? 20 : 4, clock.nowMs - 12 * MINUTE);
+    });
+    expect(site.eventsOf().map(({ rule, kind }) => `${rule} ${kind}`)).toEqual(["too_warm raised", "too_warm cleared"]);
+  });
+
+  test("that is behind from the start is one alarm for a logger, whose uploads begin in the past", async () => {
+    const clock = siteClock();
+    clock.offsetMs -= 10 * MINUTE;
+    const site = await start({}, {}, clock);
+    for (let uploads = 0; uploads < 5; uploads++) {
+      await clock.pass(30 * MINUTE);
+      upload(site, () => 4);
     }
-    expect([kindsOf(site, "gateway_clock"), kindsOf(site, "sensor_clock")]).toEqual([kinds, []]);
+    await clock.pass(1000);
+    expect(kindsOf(site, "sensor_clock")).toEqual(["raised"]);
   });
 
   test("that jumps ahead while the gateway is down makes no sensor silent", async () => {
