@@ -31,32 +31,37 @@ function unseenStepMs(run, span) {
 const wasCutOff = (run, { sentMs, arrivalMs }) =>
   run.cuts.some((cut) => overlaps(cut, { fromMs: sentMs, toMs: arrivalMs }));
 
+/** With no time to believe, a retained message that was never delivered looks just like an old one. */
+const mayBeStale = ({ isDoubted, unretainedMs }) => isDoubted && unretainedMs === undefined;
+
 /** The last reading stands until the next has been sent; or has arrived, if its time is in doubt or it was cut off. */
 const endOf = (run, next) =>
   !next ? run.endMs : next.isDoubted || wasCutOff(run, next) ? next.arrivalMs : next.sentMs;
 
 /**
  * When a sample seems to have been taken. A clock that is a little slow is believed; and a time that lies in the
- * silence before the sample looks just like that of a message which was held up.
+ * silence before the sample looks just like that of a message which was held up. So does any time that
+ * has not gone back, in a broker's queue.
  */
 function seemsTakenMs(run, sensor, sample, before) {
   const skewMs = sample.arrivalMs && !sensor.trouble.isUntimed && sensor.times !== "arrival" ? skewOf(run, sample) : 0;
-  const isPlausible = skewMs >= -LAG_MS_MAX || sample.takenMs + skewMs > before?.takenMs;
+  const isBacklog = sample.arrivalMs - sample.sentMs > 1000 && sample.claimedMs >= before?.claimedMs;
+  const isPlausible = isBacklog || skewMs >= -LAG_MS_MAX || sample.takenMs + skewMs > before?.takenMs;
   return sample.takenMs + (skewMs < 0 && isPlausible ? skewMs : 0);
 }
 
 /** Each gives the causes of a rule's alarm for one sensor: spans in each of which it may be raised once. */
 const SENSOR_CAUSES = {
   too_warm(run, sensor) {
-    return runsOf(receivedOf(sensor), ({ degrees }) => degrees > RULES.high).flatMap(
-      ({ items: [first], before, after }) => {
-        const startMs = seemsTakenMs(run, sensor, first, before);
-        const endMs = endOf(run, after);
-        const ripeMs = startMs + RULES.delayMs - SLACK_MS - unseenStepMs(run, { fromMs: startMs, toMs: endMs });
-        const toMs = dueAfter(run, after ? after.arrivalMs : run.endMs);
-        return ripeMs <= endMs ? [{ fromMs: Math.max(ripeMs, first.arrivalMs), toMs }] : [];
-      },
-    );
+    const isWarm = ({ degrees }) => degrees > RULES.high;
+    const samples = receivedOf(sensor).filter((sample) => isWarm(sample) || !mayBeStale(sample));
+    return runsOf(samples, isWarm).flatMap(({ items: [first], before, after }) => {
+      const startMs = seemsTakenMs(run, sensor, first, before);
+      const endMs = endOf(run, after);
+      const ripeMs = startMs + RULES.delayMs - SLACK_MS - unseenStepMs(run, { fromMs: startMs, toMs: endMs });
+      const toMs = dueAfter(run, after ? after.arrivalMs : run.endMs);
+      return ripeMs <= endMs ? [{ fromMs: Math.max(ripeMs, first.arrivalMs), toMs }] : [];
+    });
   },
 
   no_data(run, sensor) {
@@ -68,7 +73,7 @@ const SENSOR_CAUSES = {
     const signs = sensor.samples
       .filter(({ fate, sentMs }) => fate === "seen" || (fate !== "silent" && !isUp(sentMs)) || fate === "undated")
       .filter((sample, i, all) => isNew(sample, all[i - 1]));
-    const received = receivedOf(sensor);
+    const received = receivedOf(sensor).filter((sample) => !mayBeStale(sample));
     // But an hour of listening in vain is one, whatever was lost besides.
     const waits = received.map(({ arrivalMs }, i) => ({
       fromMs: afterConnected(run, received[i - 1]?.arrivalMs ?? 0, RULES.silenceMs - SLACK_MS),
@@ -109,11 +114,15 @@ const firstNewsMs = (run, atMs) =>
 
 /** Each says whether the site had that trouble at some time in the span. */
 const SITE_CAUSES = {
-  // Several sensors that are all wrong look just like a gateway that is.
-  gateway_clock: (run, span) =>
-    wasGatewayWrong(run, { ...span, fromMs: firstNewsMs(run, span.fromMs) }) ||
-    run.sensors.filter((sensor) => SENSOR_CAUSES.sensor_clock(run, sensor).some((each) => overlaps(each, span)))
-      .length > 1,
+  gateway_clock(run, span) {
+    if (wasGatewayWrong(run, { ...span, fromMs: firstNewsMs(run, span.fromMs) })) return true;
+    const wrongs = run.sensors.map((sensor) =>
+      SENSOR_CAUSES.sensor_clock(run, sensor).filter((each) => overlaps(each, span)),
+    );
+    // Several sensors that are wrong look just like a gateway that is. So does one that agreed with it until a step.
+    const isSinceStep = ({ fromMs }) => run.clockSteps.some(({ atMs }) => atMs === fromMs);
+    return wrongs.filter((spans) => spans.length).length > 1 || wrongs.flat().some(isSinceStep);
+  },
   broker_lost: (run, span) =>
     run.absences.some((each) => overlaps(each, span) && run.cuts.some((cut) => overlaps(cut, each))),
   possible_loss: (run, span) => run.dropsShownMs.some((atMs) => span.fromMs <= atMs && atMs <= span.toMs),
