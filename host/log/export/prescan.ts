@@ -15,7 +15,8 @@ export interface RowLayout {
 
 export function prescan(file: LogFile): RowLayout & { spans: Span[] } {
   const scan = new Scan(file);
-  for (const frame of scan.frames()) scan.cursor.decode(frame);
+  // The second pass takes chunks too, so the engine optimises that code once for both.
+  for (const _chunk of scan.chunks());
   const { hasTimeMarks, spans } = scan.cursor;
   return { schemas: scan.bundles.map(({ schema }) => schema), hasTimeMarks, spans };
 }

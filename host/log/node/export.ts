@@ -29,7 +29,7 @@ async function keysFor(schemas: Schema[]): Promise<GroupKeys> {
  * but not whose signature it is: that takes `verify`.
  */
 export async function* exportLog(path: string, options: ExportOptions = {}): AsyncGenerator<string> {
-  const sandbox = startSandbox<RowOptions, string>("rows");
+  const sandbox = startSandbox<RowOptions, string>(options.decrypt ? "decryptedRows" : "rows");
   try {
     const file = openLogFile(path);
     const { spans, ...layout } = prescan(file);

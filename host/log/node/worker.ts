@@ -9,21 +9,22 @@ import { type ChunkResult, chunkReplay, type ReplayJob } from "../file/chunk-rep
 import type { FrameChunk } from "../file/scan.ts";
 
 export interface RowOptions extends ValueOptions {
-  /** Decrypts with these. Without them, an encrypted value is shown as it is stored. */
+  /** For `decryptedRows`. The observer `rows` shows an encrypted value as it is stored. */
   groupKeys?: GroupKeys;
 }
 
-async function rowObserver(): Promise<Observe<RowOptions, string>> {
+async function decryptingObserver(): Promise<Observe<RowOptions, string>> {
   const { observe } = await import("../export/rows.ts");
   const { decryptField } = await import("../../world/encrypted.ts");
   return (log, { groupKeys, ...options }) =>
-    observe(log, options, groupKeys && ((field, value) => decryptField(field, value, groupKeys)));
+    observe(log, options, (field, value) => decryptField(field, value, groupKeys!));
 }
 
 const OBSERVERS = {
   claims: async () => (await import("../verify/claims.ts")).observe,
   counts: async () => (await import("../verify/counts.ts")).observe,
-  rows: rowObserver,
+  rows: async () => (await import("../export/rows.ts")).observe,
+  decryptedRows: decryptingObserver,
 };
 
 export type ObserverName = keyof typeof OBSERVERS;

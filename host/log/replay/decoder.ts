@@ -1,6 +1,5 @@
 // Unpacks a segment's coded inputs into cells: the inverse of assembly/log/coder.ts.
 
-import { concatBytes } from "../../base/bytes.ts";
 import { CELL_INTS, FIRST_FIELD_SYMBOL, Input, OPERAND } from "../../world/abi.ts";
 import { Cells, marksRetimed, symbolAt, worldMsAt } from "../../world/cells.ts";
 import type { BaseFrame, RunFrame } from "../../world/frame.ts";
@@ -10,6 +9,9 @@ import { isBelow, MODEL_CONTEXTS, RangeDecoder, SPARE_CONTEXT } from "./range-de
 
 /** What an entity remembers of a channel: its last value's halves, and its form. */
 const CHANNEL_INTS = 3;
+/** Its memory starts with the last symbol and entity, and then the latest input's head cell, for its time. */
+const LATEST = 2;
+const HEADER_INTS = LATEST + CELL_INTS;
 /** A cell is held here, in a copy on its way, in the worker and in the wasm, and may be a clock's span too. */
 const CELL_BYTES_HELD = 128;
 
@@ -33,42 +35,38 @@ export class SegmentDecoder {
   private readonly channels: Int32Array;
   private symbol = 0;
   private entity = 0;
-  /** The latest input's head cell, for its time. */
-  private readonly latest: Int32Array;
+  /** It shares one buffer with the other arrays, as a hub has a decoder for each sender. */
+  private readonly header: Int32Array;
 
   constructor(inputs: number, base: BaseFrame, bytesMax?: number) {
     this.inputs = inputs;
     this.bytesMax = bytesMax ?? Number.POSITIVE_INFINITY;
     this.capacity = base.parameters.capacity;
-    this.latest = new Cells(1).begin(Input.advance, 0, base.worldMs).ints;
-    this.coder = new RangeDecoder(inputs + 3);
     this.symbolBits = 32 - Math.clz32(FIRST_FIELD_SYMBOL + inputs - 1);
-    this.successors = new Uint16Array(FIRST_FIELD_SYMBOL + inputs);
     this.entityInts = (inputs + 2) * CHANNEL_INTS;
     const stateBytesMax = bytesMax ?? STATE_BYTES_MAX;
     if (4 * this.capacity * this.entityInts > stateBytesMax) throw new LogFault(base.number, tooLarge(stateBytesMax));
-    this.channels = new Int32Array(this.capacity * this.entityInts);
+    const ints = HEADER_INTS + this.capacity * this.entityInts;
+    const symbols = FIRST_FIELD_SYMBOL + inputs;
+    const memory = new ArrayBuffer(4 * ints + 2 * (symbols + (inputs + 3) * MODEL_CONTEXTS));
+    this.header = new Int32Array(memory, 0, HEADER_INTS);
+    this.channels = new Int32Array(memory, 4 * HEADER_INTS, ints - HEADER_INTS);
+    this.successors = new Uint16Array(memory, 4 * ints, symbols);
+    this.coder = new RangeDecoder(new Uint16Array(memory, 4 * ints + 2 * symbols));
+    this.header.set(new Cells(1).begin(Input.advance, 0, base.worldMs).ints, LATEST);
   }
 
-  private memory(place: Int32Array): Uint8Array[] {
-    const arrays = [place, this.latest, this.channels, this.successors, this.coder.contexts];
-    return arrays.map(({ buffer, byteOffset, byteLength }) => new Uint8Array(buffer, byteOffset, byteLength));
-  }
-
-  /** All that it has learnt from the frames so far. */
+  /** A view of all that it has learnt from the frames so far. */
   image(): Uint8Array {
-    return concatBytes(this.memory(Int32Array.of(this.symbol, this.entity)));
+    this.header.set([this.symbol, this.entity]);
+    return new Uint8Array(this.header.buffer);
   }
 
   /** Goes on from the `image()` with which `bytes` starts. */
   resume(bytes: Uint8Array): void {
-    const place = new Int32Array(2);
-    let at = 0;
-    for (const array of this.memory(place)) {
-      array.set(bytes.subarray(at, at + array.length));
-      at += array.length;
-    }
-    [this.symbol, this.entity] = place;
+    const memory = this.image();
+    memory.set(bytes.subarray(0, memory.length));
+    [this.symbol, this.entity] = this.header;
   }
 
   /** Appends the frame's inputs to `cells`, and gives their `kindSet`. */
@@ -107,7 +105,7 @@ export class SegmentDecoder {
       if (symbol === OPERAND) this.decodeOperand(ints, head, cell);
       else this.decodeChannel(symbol - FIRST_FIELD_SYMBOL, ints, cell);
     }
-    if (head >= 0) for (let i = 0; i < CELL_INTS; i++) this.latest[i] = ints[head + i];
+    if (head >= 0) for (let i = 0; i < CELL_INTS; i++) this.header[LATEST + i] = ints[head + i];
     coder.finish();
     cells.length = end;
     return kinds;
@@ -141,7 +139,7 @@ export class SegmentDecoder {
   /** `previous` is the head before it in this frame, or -1. */
   private decodeTime(ints: Int32Array, cell: number, previous: number): void {
     const { coder } = this;
-    const nowMs = previous < 0 ? worldMsAt(this.latest, 0) : worldMsAt(ints, previous);
+    const nowMs = previous < 0 ? worldMsAt(this.header, LATEST) : worldMsAt(ints, previous);
     coder.integer((this.inputs + 1) * MODEL_CONTEXTS);
     ints[cell + 1] = this.entity << 8;
     ints[cell + 2] = nowMs % 2 ** 32;

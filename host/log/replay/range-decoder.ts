@@ -17,7 +17,7 @@ export function isBelow(a: number, b: number): boolean {
 }
 
 export class RangeDecoder {
-  readonly contexts: Uint16Array;
+  private readonly contexts: Uint16Array;
   /** The last integer. */
   low = 0;
   high = 0;
@@ -27,8 +27,8 @@ export class RangeDecoder {
   private code = 0;
   private range = 0;
 
-  constructor(models: number) {
-    this.contexts = new Uint16Array(models * MODEL_CONTEXTS);
+  constructor(contexts: Uint16Array) {
+    this.contexts = contexts;
   }
 
   start(source: Uint8Array): void {

@@ -6,6 +6,7 @@ import { DAY_MS, HOUR_MS, MINUTE_MS } from "./zones.ts";
 /** A year past 9999 has a sign and six digits. */
 export const ISO_BYTES_MAX = 27;
 
+const [COLON, POINT, ZULU] = utf8(":.Z");
 const scratch = new Uint8Array(ISO_BYTES_MAX);
 const usualScratch = scratch.subarray(0, "1970-01-01T00:00:00.000Z".length);
 /** The start of the day of the latest time, and that as text. */
@@ -23,8 +24,13 @@ export function writeIsoTime(bytes: Uint8Array, start: number, utcMs: number): n
     dayMs = Math.floor(utcMs / DAY_MS) * DAY_MS;
     midnight = utf8(new Date(dayMs).toJSON() ?? "?T00:00:00.000Z");
   }
-  const end = start + midnight.length;
-  for (let at = start; at < end; at++) bytes[at] = midnight[at - start];
+  const text = midnight;
+  const end = start + text.length;
+  // The date and "T". The rest is quicker to write than to copy.
+  for (let at = start; at < end - 13; at++) bytes[at] = text[at - start];
+  bytes[end - 11] = bytes[end - 8] = COLON;
+  bytes[end - 5] = POINT;
+  bytes[end - 1] = ZULU;
   const ms = (utcMs - dayMs) | 0;
   writePair(bytes, end - 13, (ms / HOUR_MS) | 0);
   writePair(bytes, end - 10, ((ms / MINUTE_MS) | 0) % 60);
