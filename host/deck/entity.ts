@@ -21,7 +21,7 @@ import { ago, label, linkTo, when } from "./words.ts";
 type Subject = { world: string; entity: string };
 
 function key(): HTMLElement {
-  const names = { limit: "Limit", raised: "Alarm", gap: "No data" };
+  const names = { limit: "Limit", raised: "Alarm", gap: "No data", backfill: "Backfill" };
   const hint = h("span", { class: "hint" }, "Click to look at a moment, drag to zoom");
   return h(
     "p",

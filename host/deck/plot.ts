@@ -1,4 +1,4 @@
-// One field through time, with its limits, alarms and gaps.
+// One field through time, with its limits, alarms, gaps and backfill.
 
 import uPlot from "uplot";
 import type { Series } from "../history/answers.ts";
@@ -37,7 +37,7 @@ function timeTicks(_: uPlot, times: number[], _axis: number, _space: number, ste
   });
 }
 
-function drawBands(plot: uPlot, { gaps, alarms }: Series): void {
+function drawBands(plot: uPlot, { gaps, backfill, alarms }: Series): void {
   const { ctx, bbox } = plot;
   function band(fromMs: number, toMs: number, name: string): void {
     const [start, end] = [fromMs, toMs].map((timeMs) => plot.valToPos(timeMs, "x", true));
@@ -45,6 +45,7 @@ function drawBands(plot: uPlot, { gaps, alarms }: Series): void {
     ctx.fillRect(start, bbox.top, Math.max(1, end - start), bbox.height);
   }
   for (const { fromMs, toMs } of gaps) band(fromMs, toMs, "gap-band");
+  for (const { fromMs, toMs } of backfill) band(fromMs, toMs, "backfill-band");
   for (const { raisedMs, clearedMs } of alarms) band(raisedMs, clearedMs ?? plot.scales.x.max!, "alarm-band");
 }
 
@@ -105,7 +106,10 @@ function optionsOf(
   }
   function onCursor({ cursor: { idx }, data }: uPlot): void {
     const value = typeof idx === "number" && (data[1][idx] ?? null);
-    render(readout, value !== false && `${when(data[0][idx!])} · ${valueText(field, value)} ${field.unit ?? ""}`);
+    const timeMs = data[0][idx!];
+    const isBackfill = now()[0].backfill.some(({ fromMs, toMs }) => timeMs >= fromMs && timeMs < toMs);
+    const remark = isBackfill ? " · backfill, which no rule saw" : "";
+    render(readout, value !== false && `${when(timeMs)} · ${valueText(field, value)} ${field.unit ?? ""}${remark}`);
   }
   function onSelect(plot: uPlot): void {
     const { left, width } = plot.select;

@@ -98,6 +98,7 @@ export const series = period.extend({
   ...points.shape,
   alarms: z.array(alarm),
   gaps: z.array(gap),
+  backfill: z.array(period).describe("When the value was one that came too late for any rule to see it"),
   limits: z.array(limitLine),
 });
 

@@ -18,6 +18,8 @@ export interface EntityTrack<Channel extends Samples = Samples> {
   channels: Map<string, Channel>;
   held: [field: string, timeMs: number, value: number][];
   refused: { field: string; atMs: number }[];
+  /** By field, the times of those values that are backfill. Most tracks have none. */
+  backfill?: Map<string, number[]>;
 }
 
 /** How long a value of the field counts: until it is stale, or until a rule would call the field silent. */
@@ -29,13 +31,7 @@ export function holdOf({ limits }: Pick<EntityTrack, "limits">, field: string): 
     }, Number.POSITIVE_INFINITY),
   );
   if (holds.every((holdMs) => holdMs === holds[0])) return () => holds[0] ?? Number.POSITIVE_INFINITY;
-  return (utcMs) =>
-    holds[
-      Math.max(
-        0,
-        limits.findLastIndex(({ fromMs }) => fromMs <= utcMs),
-      )
-    ];
+  return (utcMs) => holds[limits.findLastIndex(({ fromMs }) => fromMs <= utcMs)] ?? holds[0];
 }
 
 export class Tracker {
@@ -52,6 +48,8 @@ export class Tracker {
   private readonly inputs: { type: EntityType; name: string; isFixed: boolean; isNumber: boolean }[];
   /** By entity index, then input. */
   private readonly channels: (Samples[] | undefined)[] = [];
+  /** For each channel that has had backfill: its times, of which the first `count` have been added. */
+  private readonly knownTimes = new Map<number[], { set: Set<number>; count: number }>();
   /** By type. */
   private readonly lastLimits: { words: BigInt64Array; values: [Limit, number][] }[] = [];
 
@@ -136,6 +134,17 @@ export class Tracker {
     return channels.get(name)!;
   }
 
+  /** False if the field has a value at that time already. */
+  private addBackfill(track: EntityTrack, field: string, times: number[], atMs: number): boolean {
+    const known = this.knownTimes.get(times) ?? { set: new Set(), count: 0 };
+    this.knownTimes.set(times, known);
+    while (known.count < times.length) known.set.add(times[known.count++]);
+    if (known.set.has(atMs)) return false;
+    track.backfill ??= new Map();
+    if (!track.backfill.get(field)?.push(atMs)) track.backfill.set(field, [atMs]);
+    return true;
+  }
+
   /** Takes the values of a reading that the kernel has judged. Backfill counts, unless its time has a value already. */
   read(world: World, reading: InputView, offsetMs: number): void {
     const { entity, lagMs } = reading;
@@ -152,7 +161,8 @@ export class Tracker {
         if (atMs < this.earliestMs) this.earliestMs = atMs;
         if (this.isLeftOut(entity)) continue;
         const { times, values } = this.channels[entity]?.[input] ?? this.channelOf(world, entity, input, atMs);
-        if (reading.isBackfill && times.lastIndexOf(atMs) >= 0) continue;
+        if (reading.isBackfill && !this.addBackfill(this.trackOf(world, entity, type, atMs), name, times, atMs))
+          continue;
         times.push(atMs);
         values.push(isFixed ? fromFixed(reading.number) : reading.number);
       }

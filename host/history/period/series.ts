@@ -62,6 +62,38 @@ export function pointsOf(samples: Samples, gaps: DataGap[], [fromMs, toMs]: Inte
   return { times: points.times, values: points.values.map((value) => (Number.isNaN(value) ? null : value)) };
 }
 
+/** In order, and without those that gave way to a value of the same time in another piece. */
+function shownBackfill(backfill: number[], pieces: Samples[]): number[] {
+  const liveValues = new Map(backfill.map((timeMs) => [timeMs, 0]));
+  for (const timeMs of backfill) liveValues.set(timeMs, liveValues.get(timeMs)! - 1);
+  for (const timeMs of pieces.flatMap(({ times }) => times))
+    if (liveValues.has(timeMs)) liveValues.set(timeMs, liveValues.get(timeMs)! + 1);
+  return backfill.filter((timeMs) => liveValues.get(timeMs)! <= 0).sort((a, b) => a - b);
+}
+
+/** Each backfilled value counts until the next value or gap. Periods less than a bucket apart are joined. */
+function backfillPeriods(
+  backfill: number[],
+  { times }: Samples,
+  gaps: DataGap[],
+  period: Interval,
+  buckets: number,
+): Series["backfill"] {
+  const bucketMs = bucketMsOf(times[0], period, buckets);
+  const found: Series["backfill"] = [];
+  let [next, gap] = [0, 0];
+  for (const timeMs of backfill) {
+    while (times[next] <= timeMs) next++;
+    while (gaps[gap]?.toMs <= timeMs) gap++;
+    const fromMs = Math.max(timeMs, period[0]);
+    const toMs = Math.min(times[next] ?? Infinity, gaps[gap]?.fromMs ?? Infinity, period[1]);
+    if (toMs <= fromMs) continue;
+    if (fromMs - (found.at(-1)?.toMs ?? -Infinity) < bucketMs) found.at(-1)!.toMs = toMs;
+    else found.push({ fromMs, toMs });
+  }
+  return found;
+}
+
 async function fieldOf(log: Log, summaries: SegmentSummary[], query: SeriesQuery): Promise<[string, Field]> {
   const found = new Map(summaries.flatMap(({ tracks }) => [...tracks]));
   const [entity] = chosen(found.size > 0 ? found : await latestTracks(log), query.entity, "in this period");
@@ -77,7 +109,7 @@ async function fieldOf(log: Log, summaries: SegmentSummary[], query: SeriesQuery
 }
 
 /** Takes the coarsest level of each summary that a bucket hides. One that crosses an end of the period is read whole. */
-async function samplesOf(fieldSummaries: FieldSummary[], period: Interval, buckets: number): Promise<Samples> {
+async function samplesOf(fieldSummaries: FieldSummary[], period: Interval, buckets: number): Promise<Samples[]> {
   const firstMs = fieldSummaries.reduce((least, { times }) => Math.min(least, times[0] ?? least), period[1]);
   const runMsMax = bucketMsOf(firstMs, period, buckets) / RUNS_PER_BUCKET_MIN;
   function enough(fieldSummary: FieldSummary): Samples | Promise<Samples> {
@@ -87,7 +119,7 @@ async function samplesOf(fieldSummaries: FieldSummary[], period: Interval, bucke
     const willDo = (run: number): boolean => runMsOf(times.at(-1)! - times[0], count, run) <= runMsMax;
     return willDo(COARSE_RUN) ? fieldSummary : willDo(FINE_RUN) ? fieldSummary.fine() : fieldSummary.whole();
   }
-  return joined(await Promise.all(fieldSummaries.map(enough)));
+  return Promise.all(fieldSummaries.map(enough));
 }
 
 export async function series(log: Log, query: SeriesQuery): Promise<Series> {
@@ -102,14 +134,18 @@ export async function series(log: Log, query: SeriesQuery): Promise<Series> {
   const [entity, field] = await fieldOf(log, summaries, query);
   const fieldSummaries = await fieldSummariesOf(log, summaries, entity, field, toMs);
   const gaps = gapsIn(summaries, fieldSummaries, period);
+  const pieces = await samplesOf(fieldSummaries, period, buckets);
+  const samples = joined(pieces);
+  const backfill = summaries.flatMap(({ tracks }) => tracks.get(entity)?.backfill?.get(field.name) ?? []);
   return {
     entity,
     field: field.name,
     unit: field.unit,
     fromMs,
     toMs,
-    ...pointsOf(await samplesOf(fieldSummaries, period, buckets), gaps, period, buckets),
+    ...pointsOf(samples, gaps, period, buckets),
     gaps,
+    backfill: backfill.length ? backfillPeriods(shownBackfill(backfill, pieces), samples, gaps, period, buckets) : [],
     limits: limitsIn(summaries, entity, field.name, period),
     alarms: overlapping(alarmsIn(summaries, entity), fromMs, toMs),
   };

@@ -4,7 +4,7 @@ import { OrixError } from "../../base/errors.ts";
 import type { StoreLocation } from "../../store/open.ts";
 import { LOG, type Store } from "../../store/store.ts";
 import { canStartChunk } from "../summaries/chunks.ts";
-import { damaged, inflated } from "../summaries/parts.ts";
+import { damaged, inflated, withoutBackfill } from "../summaries/parts.ts";
 import { basesOf, storeListing } from "./logs.ts";
 import type { Projection } from "./projection.ts";
 import { ProjectionRunner } from "./runner.ts";
@@ -45,11 +45,15 @@ async function checkTables(tables: Tables, world: string): Promise<ProjectionChe
 async function isStored(store: Store, { log, first, parts }: SummaryChunk): Promise<boolean> {
   const sql = `select part, bytes from surveys where log = ${LOG} and first = ?`;
   const rows = await store.query<{ part: string; bytes: Uint8Array }>(sql, log.device, log.serial, first);
-  // Another release of zlib may pack the same content in other bytes.
-  const isSame = (a: Uint8Array, b: Uint8Array): boolean => !Buffer.compare(a, b) || inflated(a).equals(inflated(b));
-  return (
-    rows.length === parts.size && rows.every(({ part, bytes }) => parts.has(part) && isSame(bytes, parts.get(part)!))
-  );
+  function isSame({ part, bytes }: (typeof rows)[number]): boolean {
+    const made = parts.get(part);
+    if (!made) return false;
+    if (Buffer.compare(bytes, made) === 0) return true;
+    // Another release of zlib may pack the same content in other bytes.
+    const [stored, text] = [inflated(bytes), inflated(made)];
+    return stored.equals(text) || (part.startsWith("entities") && stored.equals(withoutBackfill(text)));
+  }
+  return rows.length === parts.size && rows.every(isSame);
 }
 
 /** Those of the newest log, which is the one that history reads. */

@@ -5,9 +5,23 @@ import { type Content, html, type Markup, table } from "../../page/markup.ts";
 import { pageOf } from "../../page/page.ts";
 import { DAY_MS, type Offsets } from "../../readings/time/zones.ts";
 import { SETTINGS_SHOWN_MAX } from "../limits.ts";
-import type { Report } from "./report.ts";
+import type { EntityReport } from "./entity.ts";
 import { badDuration, entitySection, hasLimits } from "./sections.ts";
 import { localTime, numberText, offsetText, printerOf, withUnit } from "./wording.ts";
+
+export interface Report {
+  log: string;
+  title: string;
+  /** The period has its start, and not its end unless that is the log's. */
+  fromMs: number;
+  toMs: number;
+  zone?: string;
+  /** Whether the period has a time in which the device did not know the time. */
+  untimed: boolean;
+  entities: EntityReport[];
+  verification?: Verification;
+  isSignedNow?: boolean;
+}
 
 function facts(rows: [string, Content][]): Markup {
   return html`<dl class="facts">${rows.map(([name, value]) => value && html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;

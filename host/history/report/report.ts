@@ -5,17 +5,16 @@ import { UsageError } from "../../base/errors.ts";
 import type { Verification } from "../../log/node/verify.ts";
 import { isoTime } from "../../log/timeline.ts";
 import { DAY_MS, type Offsets, wallToUtc, zoneOffsets } from "../../readings/time/zones.ts";
-import { ADVICE_NOTE } from "../../world/advice.ts";
-import type { Alarm, LoggedNote } from "../answers.ts";
 import { REPORT_DAYS_MAX, REPORT_ENTITIES_MAX } from "../limits.ts";
-import { alarmsIn, overlapping } from "../period/alarms.ts";
+import { alarmsIn } from "../period/alarms.ts";
 import { extentOf, notesIn, offsetsIn, type Period, summarisePeriod } from "../period/period.ts";
-import { type Interval, isPlottable } from "../samples.ts";
+import type { Interval } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
 import { unknown } from "../state/entities.ts";
 import { latestTracks, summariesOf } from "../summaries/read.ts";
-import { type FieldReport, fieldReport, type ReportScope } from "./field.ts";
-import { page } from "./page.ts";
+import { type EntityReport, entityReport } from "./entity.ts";
+import type { ReportScope } from "./field.ts";
+import { page, type Report } from "./page.ts";
 
 export interface ReportQuery extends Period {
   /** By default, all that have readings or alarms. */
@@ -26,29 +25,6 @@ export interface ReportQuery extends Period {
   /** Without one, the page says that the log was not verified. */
   verification?: Verification;
   /** The signature that was verified was made for this report, from a store. */
-  isSignedNow?: boolean;
-}
-
-export interface EntityReport {
-  name: string;
-  type: string;
-  fields: FieldReport[];
-  alarms: (Alarm & { acknowledgements: LoggedNote[] })[];
-  /** Its own and the whole world's, but for the acknowledgements above. */
-  notes: LoggedNote[];
-}
-
-export interface Report {
-  log: string;
-  title: string;
-  /** The period has its start, and not its end unless that is the log's. */
-  fromMs: number;
-  toMs: number;
-  zone?: string;
-  /** Whether the period has a time in which the device did not know the time. */
-  untimed: boolean;
-  entities: EntityReport[];
-  verification?: Verification;
   isSignedNow?: boolean;
 }
 
@@ -65,41 +41,6 @@ function daysOf(offsets: Offsets, [fromMs, toMs]: Interval): ReportScope["days"]
     startMs = Math.max(startMs, endMs);
   }
   return days;
-}
-
-async function entityReport(
-  scope: ReportScope,
-  name: string,
-  allAlarms: Alarm[],
-  allNotes: LoggedNote[],
-): Promise<EntityReport> {
-  const [fromMs, toMs] = scope.counted;
-  const types = [...new Set(scope.summaries.flatMap(({ tracks }) => tracks.get(name)?.type ?? []))];
-  const inputs = new Map(types.flatMap(inputFields).map((field) => [field.name, field]));
-  const fields: FieldReport[] = [];
-  for (const field of inputs.values()) {
-    const hasAny = scope.summaries.some(({ tracks }) => {
-      const track = tracks.get(name);
-      return track?.channels.has(field.name) || track?.held.some(([held]) => held === field.name);
-    });
-    if (isPlottable(field.type) && (hasAny || !field.optional)) fields.push(await fieldReport(scope, name, field));
-  }
-  const own = allAlarms
-    .filter(({ entity }) => entity === name)
-    .map((alarm) => ({ ...alarm, acknowledgements: [] as LoggedNote[] }));
-  const alarms = overlapping(own, fromMs, toMs - 1);
-  const notes = allNotes.filter((note) => {
-    // Advisers' notes would crowd out what people wrote.
-    if (note.kind === ADVICE_NOTE) return false;
-    const isAcknowledgement = note.kind === "acknowledgement" && note.entity === name;
-    const alarm =
-      isAcknowledgement && own.findLast(({ rule, raisedMs }) => rule === note.rule && raisedMs <= note.atMs);
-    if (alarm) alarm.acknowledgements.push(note);
-    return (
-      (note.entity ?? name) === name && note.atMs >= fromMs && note.atMs < toMs && !(alarm && alarms.includes(alarm))
-    );
-  });
-  return { name, type: types.at(-1)!.name, fields, alarms, notes };
 }
 
 async function namesOf(

@@ -5,10 +5,10 @@ import type { Offsets } from "../../readings/time/zones.ts";
 import type { DataGap, LoggedNote } from "../answers.ts";
 import { REPORT_DAYS_MAX } from "../limits.ts";
 import type { Interval } from "../samples.ts";
+import type { EntityReport } from "./entity.ts";
 import type { FieldReport } from "./field.ts";
 import type { Figures } from "./figures.ts";
 import { plot } from "./plot.ts";
-import type { EntityReport } from "./report.ts";
 import { durationText, limitText, localTime, numberText, printerOf, withUnit } from "./wording.ts";
 
 export interface PageContext {

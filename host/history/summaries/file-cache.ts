@@ -15,6 +15,8 @@ import { summariseWith } from "./segment.ts";
 /** By segment. It is kept as CBOR: the bytes of `v8.serialize` depend on which code the engine has optimised. */
 type CacheEntry = [state: Uint8Array, parts: [string, Uint8Array][]][];
 
+/** Entries of an earlier one are never found, and so are made again. */
+const CACHE_VERSION = 2;
 const DIGEST_BYTES = 32;
 
 async function replayThrough(log: Log): Promise<void> {
@@ -71,7 +73,9 @@ function writeEntry(path: string, entry: CacheEntry): void {
 export async function summariseFile(log: Log, head: Uint8Array, cacheFolder: string | undefined): Promise<void> {
   const [first] = log.segments;
   // The head covers neither the log's name, nor where the file starts, nor the state that it starts from.
-  const key = createHash("sha256").update(JSON.stringify(["cbor", SUMMARY_VERSION, log.name, first.base.number]));
+  const key = createHash("sha256").update(
+    JSON.stringify([CACHE_VERSION, SUMMARY_VERSION, log.name, first.base.number]),
+  );
   key.update(head).update((await stateOf(log, first)) ?? "");
   const path = cacheFolder && join(cacheFolder, key.digest("hex"));
   const entry = path && readEntry(path);

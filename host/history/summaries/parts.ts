@@ -9,7 +9,7 @@ import { FINE_RUN, INFLATE_BYTES_MAX, SHARD_ENTITIES, SHARD_VALUES, SHORT_CHANNE
 import { type FieldSummary, inOrder, packSamples, type Samples, summarise, unpackSamples } from "../samples.ts";
 import { type EntityTrack, holdOf } from "../tracks.ts";
 import type { ChunkSummary, ChunkTimes } from "./builder.ts";
-import type { Packed } from "./packing.ts";
+import { type Packed, pack, unpack } from "./packing.ts";
 
 export const SUMMARY_VERSION = 2;
 
@@ -37,6 +37,7 @@ type StoredTrack = [
   held: EntityTrack["held"],
   refused: EntityTrack["refused"],
   channels: StoredChannel[],
+  backfill?: [field: string, times: Packed][],
 ];
 /** Each event has its place among all the summary's. */
 export type EntityLine = [name: string, track: StoredTrack | null, raised: number[], events: [number, TimedEvent][]];
@@ -109,7 +110,7 @@ function storedTrack(
       keep("values", field, samples);
     }
   }
-  return [
+  const stored: StoredTrack = [
     schema.entities.findIndex(({ name }) => name === track.type.name),
     track.sinceMs - startMs,
     track.limits.map(({ fromMs, values }) => [fromMs - startMs, ...values.map(([, value]) => value)]),
@@ -117,6 +118,14 @@ function storedTrack(
     track.refused,
     channels,
   ];
+  if (track.backfill) stored[6] = [...track.backfill].map(([field, times]) => [field, pack(times, startMs)]);
+  return stored;
+}
+
+/** An `entities` part as orix 0.1.0 wrote it, which did not mark backfill. */
+export function withoutBackfill(text: Buffer): Buffer {
+  const lines = linesIn<EntityLine>(text).map(([name, track, ...rest]) => [name, track?.slice(0, 6), ...rest]);
+  return Buffer.from(`${lines.map((line) => `\n${JSON.stringify(line)}`).join("")}\n`);
 }
 
 export function trackFrom(
@@ -125,7 +134,7 @@ export function trackFrom(
   startMs: number,
   read: (grain: Grain, field: string) => Promise<Samples>,
 ): EntityTrack<FieldSummary> {
-  const [type, sinceMs, limits, held, refused, channels] = kept;
+  const [type, sinceMs, limits, held, refused, channels, backfill] = kept;
   const own = schema.limits.filter((limit) => limit.type === type);
   const track: EntityTrack<FieldSummary> = {
     type: schema.entities[type],
@@ -137,6 +146,7 @@ export function trackFrom(
     })),
     held: held.map(([field, timeMs, value]) => [field, startMs + timeMs, value]),
     channels: new Map(),
+    backfill: backfill && new Map(backfill.map(([field, times]) => [field, unpack(times, startMs)])),
   };
   for (const [field, packed, ends, count = 0] of channels) {
     const samples = unpackSamples(packed, startMs);

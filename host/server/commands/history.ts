@@ -7,7 +7,8 @@ import { join } from "node:path";
 import { OrixError, UsageError } from "../../base/errors.ts";
 import { orixHome } from "../../base/home.ts";
 import { type History, type HistoryOptions, openHistory } from "../../history/history.ts";
-import type { Report, ReportQuery } from "../../history/report/report.ts";
+import type { Report } from "../../history/report/page.ts";
+import type { ReportQuery } from "../../history/report/report.ts";
 import { withStore } from "../../store/open.ts";
 
 export interface LogSelector {

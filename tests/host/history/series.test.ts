@@ -41,6 +41,14 @@ test("values, with backfill in its place, no refused one, and a gap from when th
   ]);
 });
 
+test("backfill is marked for as long as its value held, unless a live value has its time", async () => {
+  const backfillOf = async (query) => (await history.series({ entity: "a", field: "temperature", ...query })).backfill;
+  expect(await backfillOf({})).toEqual([{ fromMs: at(20), toMs: at(30) }]);
+  expect(await backfillOf({ from: at(22), to: at(25) })).toEqual([{ fromMs: at(22), toMs: at(25) }]);
+  expect(await backfillOf({ from: at(30) })).toEqual([]);
+  expect(await backfillOf({ entity: "b" })).toEqual([]);
+});
+
 test("limits come from the rules, and follow the entity's settings", async () => {
   const { limits } = await history.series({ entity: "a", field: "temperature" });
   expect(

@@ -163,6 +163,31 @@ test("a plot fetches its readings in one query for each number of shards, where 
   expect(asked.filter((part) => /^values/.test(part))).toHaveLength(2);
 });
 
+test("stored summaries mark backfill, and those of 0.1.0, which do not, still verify", async () => {
+  const late = startWorld(bundle);
+  for (const minutes of [0, 30]) late.read(minutes * MINUTE, { temperature: 5 });
+  for (const minutes of [10, 20]) late.read(minutes * MINUTE, { temperature: 6 }, { arrival: 31 * MINUTE });
+  late.world.reopen();
+  late.read(40 * MINUTE, { temperature: 5 });
+  late.world.seal();
+  const own = { device: "late", serial: 1 };
+  await storeFrames(store, own, [bundle])(late.frames);
+  await summariseLog(store, own);
+  const backfill = async () => (await (await open({ store, log: own })).series({ field: "temperature" })).backfill;
+  expect(await backfill()).toEqual([{ fromMs: at(10), toMs: at(30) }]);
+
+  const where = "part = 'entities 0' and log = (select id from logs where device = 'late')";
+  const [{ bytes }] = await store.query(`select bytes from surveys where ${where}`);
+  const line = JSON.parse(gunzipSync(bytes));
+  line[1].pop();
+  await store.commit(
+    [],
+    [write(`update surveys set bytes = ? where ${where}`, gzipSync(`\n${JSON.stringify(line)}\n`))],
+  );
+  expect(await backfill()).toEqual([]);
+  expect(await verifyProjections({ data: folder, location: { path: "" } }, store, own.device)).toBeUndefined();
+});
+
 test("a file is replayed once, unless what was kept is damaged or the file has changed", async () => {
   const cacheFolder = join(folder, "cache");
   const ask = async (path) => (await open(path, { cacheFolder })).stateWithEvents({ entity: "room-0" });
