@@ -72,7 +72,7 @@ export const TOKEN_CHARACTERS_MIN = 16;
 
 /** The default rate limit for one token, and its burst: the allowance of this long may be used at once. */
 export const POSTS_PER_SECOND = 200;
-export const POST_BURST_MS = 10_000;
+export const POST_BURST_SECONDS = 10;
 
 /** Each may hold a payload in memory, and the process has only so many descriptors. */
 export const POST_CONNECTIONS_MAX = 512;

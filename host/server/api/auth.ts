@@ -4,12 +4,12 @@
 import type { IncomingMessage } from "node:http";
 import * as z from "zod";
 import { type Handler, type HttpCall, HttpError, readJson, statusOf } from "../../base/http-server.ts";
+import { rateLimiter } from "../../base/rate-limiter.ts";
 import { readLogNames } from "../../store/store.ts";
 import type { Access, Grant } from "./answers.ts";
 import { ROLES } from "./answers.ts";
 import { COST_A_SECOND, COST_BURST, COST_OF_REFUSAL } from "./limits.ts";
 import { checkOrigin } from "./origin.ts";
-import { rateLimiter } from "./rate-limiter.ts";
 import { revealer } from "./reveal.ts";
 import { type ApiServices, type Route, unknownWorld } from "./route.ts";
 import { grantOf, mayRead } from "./tokens.ts";

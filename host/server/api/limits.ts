@@ -5,9 +5,6 @@ export const COST_BURST = 500;
 /** What a request without a valid token costs its address. */
 export const COST_OF_REFUSAL = 25;
 
-/** Allowances that are remembered. Beyond that, the oldest starts afresh. */
-export const ALLOWANCES_MAX = 10_000;
-
 /** A link may lie in a terminal or a service's journal, so it works once and not for long. */
 export const LINK_MS = 3_600_000;
 export const SESSION_MS = 30 * 86_400_000;

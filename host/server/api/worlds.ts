@@ -3,6 +3,7 @@
 import { setImmediate } from "node:timers/promises";
 import { Malformed } from "../../base/cbor-reader.ts";
 import { HttpError } from "../../base/http-server.ts";
+import { type Charge, rateLimiter } from "../../base/rate-limiter.ts";
 import { LogFault } from "../../log/fault.ts";
 import type { LiveWorld } from "../../runtime/gateway/live-world.ts";
 import type { PluginContext } from "../../runtime/plugin.ts";
@@ -11,7 +12,6 @@ import type { LogRecord, Store } from "../../store/store.ts";
 import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
 import { RESTORED_AT_ONCE, ROWS_A_TURN, SEAL_EVERY_MS, SEALS_BURST, TURN_MS } from "./limits.ts";
-import { type Charge, rateLimiter } from "./rate-limiter.ts";
 
 /** It lasts only for the call that it is given to. */
 export interface WorldView {

@@ -158,10 +158,12 @@ test("a gateway that sends frames but stops asking to be witnessed raises an ala
   await readFor(5);
   await clock.run(honest.stop());
   await readFor(5);
+  expect(hub.site.context.alarms.isOn({ rule: "unwitnessed", log: "g" })).toBe(true);
   const last = await startCheckpoints(gateway);
   await clock.pass(MINUTE);
   // The hub notes the frames at hour 6, and has waited three more at hour 9.
   expect(hub.events()).toEqual(["540 g unwitnessed raised", "610 g unwitnessed cleared"]);
+  expect(hub.site.context.alarms.on).toEqual([]);
 
   await gateway.read(1);
   await clock.run(last.stop());

@@ -33,7 +33,6 @@ class HomeAssistantBridge implements Bridge {
   private published = new Map<string, string[]>();
   /** The topics of the problem sensors that are on, as far as the outbox has delivered. */
   private on = new Set<string>();
-  private loading: Promise<void> | undefined;
   private readonly timer: Retry;
   private isStopped = false;
 
@@ -55,19 +54,14 @@ class HomeAssistantBridge implements Bridge {
     return problemTopic(this.context.name, log, entity, rule!);
   }
 
-  private load(): Promise<void> {
+  /** The outbox may deliver before `start`. */
+  async beforeStart(): Promise<void> {
     const { store } = this.context;
-    this.loading ??= Promise.all([readFacts<string[]>(store, FACT), readAlarms<EventItem>(store)]).then(
-      ([published, alarms]) => {
-        this.published = published;
-        this.on = new Set(alarms.map((alarm) => this.topicOf(alarm)));
-      },
-    );
-    return this.loading;
+    this.published = await readFacts<string[]>(store, FACT);
+    this.on = new Set((await readAlarms<EventItem>(store)).map((alarm) => this.topicOf(alarm)));
   }
 
-  async start(): Promise<void> {
-    await this.load();
+  start(): void {
     this.trackers = this.plan.worlds.map((world) => new EntityTracker(this.context, world));
     void this.announceChanges();
   }
@@ -84,7 +78,6 @@ class HomeAssistantBridge implements Bridge {
   }
 
   private async deliver(items: Item[]): Promise<void> {
-    await this.load();
     const sent = items.map((item) => {
       if (item.type !== "event" || (item.kind !== "raised" && item.kind !== "cleared")) return undefined;
       const topic = this.topicOf(item);

@@ -6,12 +6,13 @@ import { once } from "node:events";
 import { createServer, type Server, type ServerResponse } from "node:http";
 import { OrixError } from "../../../base/errors.ts";
 import { type HttpCall, HttpError, listen, router } from "../../../base/http-server.ts";
+import { rateLimiter } from "../../../base/rate-limiter.ts";
 import { PAYLOAD_BYTES_MAX } from "../../../readings/limits.ts";
 import { matches } from "../../../sync/topics.ts";
 import type { Bridge, BridgeContext } from "../bridge.ts";
-import { POST_BURST_MS, POST_CONNECTIONS_MAX, POST_MS_MAX, REASONS_MAX } from "../limits.ts";
+import { POST_BURST_SECONDS, POST_CONNECTIONS_MAX, POST_MS_MAX, REASONS_MAX } from "../limits.ts";
 import { waitBriefly } from "../shutdown.ts";
-import type { HttpPlan, HttpSender } from "./config.ts";
+import type { HttpPlan } from "./config.ts";
 import { payloadOf, tokenOf, topicOf } from "./request.ts";
 
 interface PostResult {
@@ -53,9 +54,8 @@ function ingest(context: BridgeContext, topic: string, payload: Buffer, response
 
 /** Tokens are looked up by digest, so the time taken tells nothing of them. */
 function postHandler({ senders, rate }: HttpPlan, context: BridgeContext): (call: HttpCall) => Promise<PostResult> {
-  const known = new Map<string, HttpSender & { allowedMs: number }>(
-    senders.map((sender) => [hash("sha256", sender.token), { ...sender, allowedMs: Number.NEGATIVE_INFINITY }]),
-  );
+  const known = new Map(senders.map((sender) => [hash("sha256", sender.token), sender]));
+  const charge = rateLimiter(rate * POST_BURST_SECONDS, rate, () => context.clock.steadyMs());
   return async ({ request, response }) => {
     if (request.method !== "POST" && request.method !== "PUT")
       throw new HttpError(405, "Post a reading to /TOPIC.", { allow: "POST, PUT" });
@@ -64,12 +64,7 @@ function postHandler({ senders, rate }: HttpPlan, context: BridgeContext): (call
       throw new HttpError(401, 'Send a token, as "Authorization: Bearer TOKEN".', {
         "www-authenticate": 'Basic realm="orix"',
       });
-    // A leaky bucket (GCRA): each post moves `allowedMs` on, and it may run ahead of now by the burst.
-    const nowMs = context.clock.steadyMs();
-    const allowedMs = Math.max(sender.allowedMs, nowMs) + 1000 / rate;
-    if (allowedMs > nowMs + POST_BURST_MS)
-      throw new HttpError(429, `${sender.name} posts over ${rate} a second.`, RETRY_AFTER);
-    sender.allowedMs = allowedMs;
+    if (charge(sender.token, 1)) throw new HttpError(429, `${sender.name} posts over ${rate} a second.`, RETRY_AFTER);
     const topic = topicOf(request);
     if (topic && !sender.topics.some((filter) => matches(filter, topic)))
       throw new HttpError(403, `${sender.name} may post only to ${sender.topics.join(", ")}.`);
@@ -119,10 +114,8 @@ export function open(plan: HttpPlan, context: BridgeContext): Bridge {
         : createServer(options);
       server.maxConnections = POST_CONNECTIONS_MAX;
       server.setTimeout(2 * POST_MS_MAX);
-      server.on(
-        "request",
-        router(new Map(), answer, (error) => context.notify("failure", health.part, `${error}`)),
-      );
+      const onError = (error: unknown): void => context.notify("failure", health.part, `${error}`);
+      server.on("request", router(new Map(), answer, onError));
       const { port } = await listen(server, address).catch((error) => {
         throw new OrixError(`${error.message}. Stop what uses that address, or change "bridges.http.listen".`);
       });

@@ -26,7 +26,7 @@ export function open(plan: SparkplugPlan, context: BridgeContext): Bridge {
     // This waits while the store fails, so the node stays offline meanwhile.
     await context.committer.write(...(isUsed ? [saveFact(BD_SEQ_FACT, bdSeq)] : []));
     if (isStopped) return;
-    session = new SparkplugSession({ plan, context, health, bdSeq, onBirth: () => wake?.() });
+    session = new SparkplugSession({ plan, context, health }, bdSeq, () => wake?.());
     await session.closed;
     if (session.onlineNode) retry.reset();
     retry.schedule(connect);

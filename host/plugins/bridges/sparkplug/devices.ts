@@ -3,6 +3,7 @@
 import type { EntityType } from "../../../axion/schema.ts";
 import { checksummer } from "../../../runtime/gateway/states.ts";
 import type { EventItem, ReadingsItem } from "../../../runtime/outbox/items.ts";
+import type { Clock } from "../../../sync/link.ts";
 import { levelOf } from "../../../sync/topics.ts";
 import { Header } from "../../../world/abi.ts";
 import type { BridgeContext } from "../bridge.ts";
@@ -29,15 +30,11 @@ interface Device {
   scannedMs: number;
 }
 
-export interface DevicesOptions {
-  context: BridgeContext;
-  everyMs: number;
-  /** Gives the first of so many aliases, which no other metric of the node has. */
-  takeAliases(count: number): number;
-}
-
 export class SparkplugDevices {
-  private readonly options: DevicesOptions;
+  private readonly clock: Clock;
+  private readonly everyMs: number;
+  /** Gives the first of so many aliases, which no other metric of the node has. */
+  private readonly takeAliases: (count: number) => number;
   private readonly tracker: EntityTracker;
   private readonly layouts = new Map<EntityType, MetricLayout[]>();
   private readonly byName = new Map<string, Device>();
@@ -46,15 +43,17 @@ export class SparkplugDevices {
   private ticks: bigint | undefined;
   private scannedMs = 0;
 
-  constructor(world: string, options: DevicesOptions) {
-    this.options = options;
-    this.tracker = new EntityTracker(options.context, world);
+  constructor(context: BridgeContext, world: string, everyMs: number, takeAliases: (count: number) => number) {
+    this.clock = context.clock;
+    this.everyMs = everyMs;
+    this.takeAliases = takeAliases;
+    this.tracker = new EntityTracker(context, world);
   }
 
   private birthOf(tracked: TrackedEntity, slot: number, checksum: number, utcMs: number): DeviceMessage {
-    const { layouts, options } = this;
+    const { layouts } = this;
     const metrics = layouts.get(tracked.type) ?? layouts.set(tracked.type, metricsOf(tracked)).get(tracked.type)!;
-    const alias = options.takeAliases(metrics.length);
+    const alias = this.takeAliases(metrics.length);
     const data = metrics.map(({ name, datatype, unit, read }, index) => {
       const value = read?.(this.tracker.liveWorld.world, slot) ?? null;
       return { name, alias: alias + index, datatype, unit, value, utcMs };
@@ -89,8 +88,7 @@ export class SparkplugDevices {
 
   /** Yields what has changed, in batches. The world may change between batches. */
   *scan(): Generator<DeviceMessage[]> {
-    const { tracker, options } = this;
-    const { clock } = options.context;
+    const { tracker, clock } = this;
     for (let slot = 0; slot === 0 || slot < tracker.entities.length; ) {
       const utcMs = tracker.liveWorld.now(clock.steadyMs(), clock.utcMs());
       const { world } = tracker.liveWorld;
@@ -103,11 +101,8 @@ export class SparkplugDevices {
       } else if (gone) this.ticks = undefined;
       const messages = gone?.flatMap((tracked) => this.deathOf(tracked)) ?? [];
       const checksumOf = checksummer(world, (type) => alarmsOf(world.schema, type).map(({ column }) => column));
-      for (
-        const most = messages.length + SPARKPLUG_BATCH;
-        slot < tracker.entities.length && messages.length < most;
-        slot++
-      ) {
+      const most = messages.length + SPARKPLUG_BATCH;
+      for (; slot < tracker.entities.length && messages.length < most; slot++) {
         const [tracked, device] = [tracker.entities[slot], this.bySlot[slot]];
         const checksum = tracked ? checksumOf(slot) : undefined;
         if (checksum === device?.checksum) continue;
@@ -143,7 +138,7 @@ export class SparkplugDevices {
     const index = device?.metrics.findIndex((metric) => metric.name === name && metric.datatype === datatype) ?? -1;
     if (!device || index < 0) return false;
     const scannedMs = name === EVENT ? 0 : Math.max(this.scannedMs, device.scannedMs);
-    const samples = device.timelines[index].addReading(value, utcMs, scannedMs, 2 * this.options.everyMs);
+    const samples = device.timelines[index].addReading(value, utcMs, scannedMs, 2 * this.everyMs);
     for (const { value, utcMs, isHistorical } of samples) {
       const datum = { alias: device.alias + index, datatype, value, utcMs, isHistorical };
       if (!out.get(device)?.push(datum)) out.set(device, [datum]);

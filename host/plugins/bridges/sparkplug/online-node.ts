@@ -10,10 +10,17 @@ import type { SparkplugPlan } from "./config.ts";
 import { type DeviceMessage, SparkplugDevices } from "./devices.ts";
 import { DataType, REBIRTH, writePayload } from "./payload.ts";
 
+/** What outlasts the node's connections. */
+export interface EdgeNode {
+  plan: SparkplugPlan;
+  context: BridgeContext;
+  health: BridgeHealth;
+}
+
 export interface NodeTransport {
   bdSeq: number;
   /** At QoS 0, as the specification has it. */
-  publish(verb: string, device: string | undefined, payload: Buffer): void;
+  publishAs(verb: string, device: string | undefined, payload: Buffer): void;
   /** Resolves once the broker has read all that was published, and rejects if the connection ends first. */
   confirm(): Promise<void>;
 }
@@ -30,12 +37,7 @@ export class OnlineNode {
   private readonly nextScan: Retry;
   hasEnded = false;
 
-  constructor(
-    { worlds, every }: SparkplugPlan,
-    transport: NodeTransport,
-    context: BridgeContext,
-    health: BridgeHealth,
-  ) {
+  constructor({ plan: { worlds, every }, context, health }: EdgeNode, transport: NodeTransport) {
     this.transport = transport;
     this.context = context;
     this.health = health;
@@ -44,15 +46,13 @@ export class OnlineNode {
       this.aliases += count;
       return this.aliases - count;
     };
-    this.worlds = new Map(
-      worlds.map((name) => [name, new SparkplugDevices(name, { context, everyMs: every, takeAliases })]),
-    );
+    this.worlds = new Map(worlds.map((name) => [name, new SparkplugDevices(context, name, every, takeAliases)]));
     const utcMs = context.clock.utcMs();
     const metrics = [
       { name: "bdSeq", datatype: DataType.int64, value: transport.bdSeq, utcMs },
       { name: REBIRTH, datatype: DataType.boolean, value: false, utcMs },
     ];
-    transport.publish("NBIRTH", undefined, writePayload(utcMs, metrics, this.seq++));
+    transport.publishAs("NBIRTH", undefined, writePayload(utcMs, metrics, this.seq++));
     health.sent++;
     void this.scanAll();
   }
@@ -67,7 +67,7 @@ export class OnlineNode {
       if (this.hasEnded) break;
       const utcMs = this.context.clock.utcMs();
       for (const { verb, device, metrics } of messages.slice(first, first + SPARKPLUG_BATCH)) {
-        this.transport.publish(verb, device, writePayload(utcMs, metrics, this.seq++ & 255));
+        this.transport.publishAs(verb, device, writePayload(utcMs, metrics, this.seq++ & 255));
         this.health.sent++;
       }
       await this.transport.confirm();

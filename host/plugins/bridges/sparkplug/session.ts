@@ -3,12 +3,10 @@
 import type { Duplex } from "node:stream";
 import type { Delivery } from "../../../sync/link.ts";
 import { MqttLink } from "../../../sync/mqtt.ts";
-import type { BridgeContext } from "../bridge.ts";
-import type { BridgeHealth } from "../health.ts";
 import { KEEP_ALIVE_SECONDS } from "../limits.ts";
 import { waitBriefly } from "../shutdown.ts";
 import type { SparkplugPlan } from "./config.ts";
-import { type NodeTransport, OnlineNode } from "./online-node.ts";
+import { type EdgeNode, type NodeTransport, OnlineNode } from "./online-node.ts";
 import { DataType, isRebirthRequest, writePayload } from "./payload.ts";
 
 const NAMESPACE = "spBv1.0";
@@ -30,27 +28,21 @@ function readState(payload: Uint8Array): { online: boolean; timestamp: number } 
   }
 }
 
-export interface SparkplugSessionOptions {
-  plan: SparkplugPlan;
-  context: BridgeContext;
-  health: BridgeHealth;
-  bdSeq: number;
-  onBirth(): void;
-}
-
-export class SparkplugSession extends MqttLink {
+export class SparkplugSession extends MqttLink implements NodeTransport {
+  readonly bdSeq: number;
   onlineNode: OnlineNode | undefined;
   /** The CONNECT went out, so its bdSeq is used. */
   hasSentConnect = false;
   /** Resolves when the connection has ended, for whatever cause. */
   readonly closed: Promise<void>;
-  private readonly node: SparkplugSessionOptions;
+  private readonly node: EdgeNode;
+  private readonly onBirth: () => void;
   private isSubscribed = false;
   private isDisconnecting = false;
   private primary = { online: false, timestamp: Number.NEGATIVE_INFINITY };
 
-  constructor(options: SparkplugSessionOptions) {
-    const { plan, context, health, bdSeq } = options;
+  constructor(node: EdgeNode, bdSeq: number, onBirth: () => void) {
+    const { plan, context, health } = node;
     const will = { topic: nodeTopic(plan, "NDEATH"), payload: deathOf(bdSeq, context.clock.utcMs()), qos: 1 as const };
     const onError = ({ message, name }: Error): void => {
       health.report(message || `${name}: no connection`);
@@ -61,7 +53,9 @@ export class SparkplugSession extends MqttLink {
       { ...plan.login, clientId: `orix:${plan.group}:${plan.node}`, reconnectPeriod: 0, onError },
       { protocolVersion: 4, clean: true, keepalive: KEEP_ALIVE_SECONDS, will: { ...will, retain: false } },
     );
-    this.node = options;
+    this.node = node;
+    this.bdSeq = bdSeq;
+    this.onBirth = onBirth;
     this.closed = new Promise((resolve) => this.client.once("close", resolve));
     this.client.once("close", () => {
       this.onlineNode?.end();
@@ -95,30 +89,31 @@ export class SparkplugSession extends MqttLink {
     else health.report(`it waits for the primary host, ${plan.primary}`);
   }
 
+  publishAs(verb: string, device: string | undefined, payload: Buffer): void {
+    this.client.publish(nodeTopic(this.node.plan, verb) + (device ? `/${device}` : ""), payload);
+  }
+
+  /** QoS 0 has no acknowledgement, but a broker reads in order, so its answer to a no-op UNSUBSCRIBE serves as one. */
+  confirm(): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const lost = (): void => reject(new Error("the connection was lost"));
+      this.client.once("close", lost);
+      this.client.unsubscribe(nodeTopic(this.node.plan, "NDATA"), (error) => {
+        this.client.off("close", lost);
+        if (error) reject(error);
+        else resolve();
+      });
+    });
+  }
+
   private publishBirth(): void {
-    const { plan, context, health, bdSeq, onBirth } = this.node;
+    const { context, health } = this.node;
     if (this.isDisconnecting || !this.client.connected) return;
-    const transport: NodeTransport = {
-      bdSeq,
-      publish: (verb, device, payload) =>
-        void this.client.publish(nodeTopic(plan, verb) + (device ? `/${device}` : ""), payload),
-      // QoS 0 has no acknowledgement, but a broker reads in order, so its answer to a no-op UNSUBSCRIBE serves as one.
-      confirm: () =>
-        new Promise((resolve, reject) => {
-          const lost = (): void => reject(new Error("the connection was lost"));
-          this.client.once("close", lost);
-          this.client.unsubscribe(nodeTopic(plan, "NDATA"), (error) => {
-            this.client.off("close", lost);
-            if (error) reject(error);
-            else resolve();
-          });
-        }),
-    };
     if (!this.onlineNode) context.notify("news", health.part, "the node is online");
     this.onlineNode?.end();
-    this.onlineNode = new OnlineNode(plan, transport, context, health);
+    this.onlineNode = new OnlineNode(this.node, this);
     health.report(null);
-    onBirth();
+    this.onBirth();
   }
 
   protected override receive({ topic, payload, retained }: Delivery, acknowledge: () => void): void {
@@ -143,15 +138,14 @@ export class SparkplugSession extends MqttLink {
 
   /** Publishes the death and disconnects. If the broker does not answer, the will says the same. */
   async disconnect(reason: string): Promise<void> {
-    const { plan, context, health, bdSeq } = this.node;
+    const { plan, context, health } = this.node;
     if (this.isDisconnecting) return this.closed;
     this.isDisconnecting = true;
     this.onlineNode?.end();
     health.report(reason);
     if (this.client.connected) {
-      this.client.publish(nodeTopic(plan, "NDEATH"), deathOf(bdSeq, context.clock.utcMs()), { qos: 1 }, () =>
-        this.client.end(),
-      );
+      const death = deathOf(this.bdSeq, context.clock.utcMs());
+      this.client.publish(nodeTopic(plan, "NDEATH"), death, { qos: 1 }, () => this.client.end());
       await waitBriefly(this.closed);
     }
     this.socket!.destroy();

@@ -1,6 +1,7 @@
 // Token buckets, one for each key.
 
-import { ALLOWANCES_MAX } from "./limits.ts";
+/** Bounds the memory that strangers can fill. Past it, the least recently used key gets a full bucket again. */
+const BUCKETS_MAX = 10_000;
 
 /** Takes `cost` from a key's bucket, and returns 0; or if it has too little, the seconds until it has enough. */
 export type Charge = (key: string, cost: number) => number;
@@ -14,7 +15,7 @@ export function rateLimiter(burst: number, perSecond: number, nowMs: () => numbe
     if (left < cost) return Math.ceil((cost - left) / perSecond);
     buckets.delete(key);
     buckets.set(key, { left: left - cost, atMs });
-    if (buckets.size > ALLOWANCES_MAX) buckets.delete(buckets.keys().next().value!);
+    if (buckets.size > BUCKETS_MAX) buckets.delete(buckets.keys().next().value!);
     return 0;
   };
 }
