@@ -76,7 +76,7 @@ function answerSchema(answer: Argument[]): object {
   return { type: "object", properties: Object.fromEntries(properties), required, additionalProperties: false };
 }
 
-/** Against prompt injection, only the operator and the pack write instructions. Sensors' values go in a JSON message. */
+/** Against prompt injection, only the operator and the pack write instructions. Sensors' values go as JSON. */
 function chatBody(
   { model, prompt, tokens }: AdviserConfig,
   { question, answer }: AdviserSchema,

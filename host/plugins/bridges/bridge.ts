@@ -9,7 +9,7 @@ import type { WorldPlan } from "../../runtime/plan.ts";
 import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
 import type { BridgeHealth } from "./health.ts";
 
-export type ConfigPath = PropertyKey[];
+export type SectionPath = PropertyKey[];
 
 /** What `plan` is given beside its own section. Secrets have been resolved. */
 export interface PlanContext {
@@ -24,9 +24,9 @@ export interface PlanContext {
   /** The embedded broker listens on loopback. */
   isBrokerLocal: boolean;
   /** Paths start within the bridge's section. */
-  fail(path: ConfigPath, message: string): never;
+  fail(path: SectionPath, message: string): never;
   /** Reads the TLS files into `tls`: a client's for `url`, or with no URL, a server's. */
-  readTls(path: ConfigPath, tls: Tls | undefined, url: string | undefined): void;
+  readTls(path: SectionPath, tls: Tls | undefined, url: string | undefined): void;
 }
 
 /** Plain data, as it crosses from one process to another. */

@@ -3,9 +3,9 @@
 import { suggest } from "../../axion/syntax/place.ts";
 import type { Secret } from "../../readings/yaml/shapes.ts";
 import type { WorldPlan } from "../../runtime/plan.ts";
-import type { ConfigPath, PlanContext } from "./bridge.ts";
+import type { PlanContext, SectionPath } from "./bridge.ts";
 
-export function worldNamed(name: string, path: ConfigPath, { worlds, fail }: PlanContext): WorldPlan {
+export function worldNamed(name: string, path: SectionPath, { worlds, fail }: PlanContext): WorldPlan {
   const names = worlds.map((world) => world.name);
   return (
     worlds[names.indexOf(name)] ??
@@ -21,7 +21,7 @@ export function sinkUrl({ text = "" }: Secret, { fail }: PlanContext): URL {
 }
 
 /** A token that was pasted with its line's end would otherwise fail each request, and say little. */
-export function tokenText({ text = "" }: Secret, path: ConfigPath, { fail }: PlanContext): string {
+export function tokenText({ text = "" }: Secret, path: SectionPath, { fail }: PlanContext): string {
   if (/^[!-~]+$/.test(text.trim())) return text.trim();
   return fail(path, "A token has only ASCII letters, digits and signs, with no space. Set it again.");
 }

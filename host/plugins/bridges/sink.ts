@@ -48,7 +48,7 @@ export class HttpSink<Entry> {
   private readonly context: BridgeContext;
   private readonly health: BridgeHealth;
   private requestsLeft = 0;
-  /** Until a sink has accepted something, a 400 may be about the URL and not the data, as with http:// to a TLS port. */
+  /** Until a sink has accepted something, a 400 may be about the URL, not the data, as with http:// to a TLS port. */
   private hasAccepted = false;
 
   constructor(endpoint: SinkEndpoint, format: SinkFormat<Entry>, context: BridgeContext) {

@@ -11,7 +11,7 @@ import { framePages, type LogRecord, type Store, type StoredFrame } from "../../
 import { earlierTrees, issueCheckpoint, type SiteSigner, sizeOf, updateTree } from "./checkpoints.ts";
 import { baseAt, endAfter } from "./period.ts";
 
-export interface ArchiveOptions {
+export interface StoredArchiveOptions {
   /** Frames after the stored ones, rebuilt from the journal. */
   tail?: Pick<StoredFrame, "bytes" | "head">[];
   /** In UTC. The file covers at least this. */
@@ -27,7 +27,11 @@ export interface ArchiveOptions {
   witness?(): Promise<unknown>;
 }
 
-async function firstFrameOf(store: Store, log: LogRecord, { fromMs, frames, kept }: ArchiveOptions): Promise<number> {
+async function firstFrameOf(
+  store: Store,
+  log: LogRecord,
+  { fromMs, frames, kept }: StoredArchiveOptions,
+): Promise<number> {
   const keptFrames = kept?.heads.find((each) => each.log === log.device && each.serial === log.serial)?.frames;
   const starts = [
     fromMs === undefined ? undefined : await baseAt(store, log, fromMs),
@@ -48,7 +52,11 @@ async function startFile(store: Store, log: LogRecord, path: string, first: numb
 }
 
 /** A leaf that signs where the file ends. There is none if it ends where the stored log does. */
-async function endLeafOf(store: Store, log: LogRecord, { tail = [], toMs, frames }: ArchiveOptions): Promise<Leaf[]> {
+async function endLeafOf(
+  store: Store,
+  log: LogRecord,
+  { tail = [], toMs, frames }: StoredArchiveOptions,
+): Promise<Leaf[]> {
   const cut = toMs === undefined ? frames?.end : await endAfter(store, log, toMs);
   const last = cut === undefined ? tail.at(-1) : (await store.frames(log, cut - 1, 1))[0];
   const position = last && { frames: cut ?? log.settled + tail.length, head: last.head };
@@ -61,7 +69,7 @@ export async function archive(
   log: LogRecord,
   path: string,
   signer: SiteSigner,
-  options: ArchiveOptions = {},
+  options: StoredArchiveOptions = {},
 ): Promise<{ first: number; end: number }> {
   if (log.settled <= log.first)
     throw new OrixError(`The store has nothing from ${log.device} yet. Wait for its first message.`);

@@ -23,7 +23,7 @@ export async function baseAt(store: Store, log: LogRecord, utcMs: number): Promi
   return found;
 }
 
-/** Where to cut the log: after the first input past `utcMs`, as that fires the earlier timers. Undefined for its end. */
+/** Where to cut the log: after the first input past `utcMs`, which fires the earlier timers. Undefined for no cut. */
 export async function endAfter(store: Store, log: LogRecord, utcMs: number): Promise<number | undefined> {
   const schemas = new Map<string, Schema>();
   const cursor = new LogCursor({ schemaOf: (digest) => schemas.get(hex(digest)) });

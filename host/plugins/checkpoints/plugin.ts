@@ -11,7 +11,7 @@ import { CHECKPOINT_MS } from "./limits.ts";
 import { Witness } from "./witness.ts";
 import { WitnessClient } from "./witness-client.ts";
 
-export interface SiteKeys {
+export interface CheckpointKeys {
   signer(): SiteSigner;
   /** When each enrolment's key was made, by its name. */
   enrolled(): ReadonlyMap<string, string>;
@@ -19,14 +19,14 @@ export interface SiteKeys {
 
 export class CheckpointsPlugin implements Plugin {
   private readonly context: Context;
-  private readonly keys: SiteKeys;
+  private readonly keys: CheckpointKeys;
   private readonly jobs: JobQueue;
   private readonly nextUpdate: Retry;
   private readonly cosignRetry: Retry;
   private witness: Witness | undefined;
   private client: WitnessClient | undefined;
 
-  constructor(context: Context, keys: SiteKeys) {
+  constructor(context: Context, keys: CheckpointKeys) {
     this.context = context;
     this.keys = keys;
     this.jobs = new JobQueue(context.onNotice, "checkpoint");

@@ -84,7 +84,7 @@ export class WitnessClient {
     return { oldSize, note, key: verifierKey(signer), handovers: signer.handovers ?? [], proof, leaves };
   }
 
-  /** True once the hub has cosigned or refused the whole tree; false if this must be retried. Calls must not overlap. */
+  /** True once the hub has cosigned or refused the whole tree; false to retry later. Calls must not overlap. */
   async requestCosignature(): Promise<boolean> {
     const { store, onNotice } = this.context;
     const { credentials } = this.upstream;

@@ -10,7 +10,7 @@ import { topicOf } from "../../sync/topics.ts";
 import { LOST_DELAYS, REOPEN_MS } from "./limits.ts";
 import { encodePacket, packetReader } from "./slip.ts";
 
-export interface SerialDevice {
+export interface SerialLineConfig {
   device: string;
   path: string;
   baud: number;
@@ -25,7 +25,11 @@ interface Line {
 const FORMAT = { dataBits: 8, parity: "none", stopBits: 1, rtscts: false, xon: false, xoff: false } as const;
 
 /** Keeps a line open, through unplugging and plugging in. */
-function openLine(context: Context, { device, path, baud }: SerialDevice, take: (message: Uint8Array) => void): Line {
+function openLine(
+  context: Context,
+  { device, path, baud }: SerialLineConfig,
+  take: (message: Uint8Array) => void,
+): Line {
   const retry = new Retry(context.clock, REOPEN_MS);
   const alarm = new DelayedAlarm(context, { rule: "serial_lost", entity: device }, LOST_DELAYS);
   let port: SerialPort;
@@ -56,7 +60,7 @@ function openLine(context: Context, { device, path, baud }: SerialDevice, take: 
 }
 
 /** The bus, with these devices' topics going over their lines. Only a hub may subscribe to it. */
-export function serialLink(bus: Link, devices: SerialDevice[]): Link & { plugin(context: Context): Plugin } {
+export function serialLink(bus: Link, devices: SerialLineConfig[]): Link & { plugin(context: Context): Plugin } {
   /** By the topic of what goes down it. */
   const lines = new Map<string, Line>();
   let deliver: (topic: string, payload: Uint8Array) => void;

@@ -62,7 +62,7 @@ export function warningOf(world: World, { kind, entity, operands }: Instruction)
   return isOver ? "it ended at once, as an input that drives the output is absent; force holds it regardless" : "";
 }
 
-/** The outcome of a command that is too old to apply: it has expired, or is from before the store, made at `sinceMs`. */
+/** The outcome of a command that is too old to apply: it has expired, or predates the store (`sinceMs`). */
 export function staleOutcomeOf(command: CommandEntry, utcMs: number, sinceMs: number): CommandOutcome | undefined {
   if (command.timeMs < sinceMs)
     return outcomeOf(command, "unconfirmed", utcMs, "it is older than the site's store, which is new or was restored");

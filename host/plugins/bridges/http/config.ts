@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { pemsOf } from "../../../readings/yaml/pems.ts";
 import { address, byName, list, secret, section, text, whole } from "../../../readings/yaml/shapes.ts";
-import type { ConfigPath, PlanContext } from "../bridge.ts";
+import type { PlanContext, SectionPath } from "../bridge.ts";
 import { tokenText } from "../config-checks.ts";
 import { POSTS_PER_SECOND, TOKEN_CHARACTERS_MIN } from "../limits.ts";
 
@@ -34,7 +34,7 @@ export function plan({ listen, token, senders, rate, tls }: z.output<typeof shap
   if (!worlds.some(({ sources }) => sources.length))
     fail([], 'Posts go through the "sources" of worlds, and there are none. Add one, such as "topic: sensors/{id}".');
   const taken = [config.http.token?.text, config.broker.password?.text];
-  function senderOf(name: string, given: z.output<typeof secret>, topics: string[], path: ConfigPath): HttpSender {
+  function senderOf(name: string, given: z.output<typeof secret>, topics: string[], path: SectionPath): HttpSender {
     const own = tokenText(given, [...path, "token"], context);
     if (own.length < TOKEN_CHARACTERS_MIN)
       fail([...path, "token"], `Give at least ${TOKEN_CHARACTERS_MIN} characters, such as from: openssl rand -hex 16`);

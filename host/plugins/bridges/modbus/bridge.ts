@@ -20,7 +20,7 @@ export function open(plans: ModbusDevicePlan[], context: BridgeContext): Bridge 
     return device;
   });
 
-  /** It does not wait for the device. The site sends every output again at each start, so none need stay in the outbox. */
+  /** It does not wait for the device. Every output is sent again at each start, so none need stay in the outbox. */
   function setOutputs(items: Item[]): void {
     for (const item of items) {
       if (item.type !== "output") continue;

@@ -7,7 +7,7 @@ import { compileSource, type Source } from "../../../readings/payloads/source.ts
 import type { WorldPlan } from "../../../runtime/plan.ts";
 import { INNER_PREFIX } from "../../../runtime/plan.ts";
 import { encodeName } from "../../../world/names.ts";
-import type { ConfigPath, PlanContext } from "../bridge.ts";
+import type { PlanContext, SectionPath } from "../bridge.ts";
 import { worldNamed } from "../config-checks.ts";
 import { isBit, type ModbusPoint, TABLES, TYPES } from "./points.ts";
 import type { ModbusDeviceConfig, PointConfig } from "./shape.ts";
@@ -26,7 +26,7 @@ export interface ModbusDevicePlan extends Omit<ModbusDeviceConfig, "world" | "re
 
 const NUMBERS = ["bool", "int32", "int64", "fixed", "duration", "enum"];
 
-function withErrorPath<Result>(path: ConfigPath, fail: Fail, job: () => Result): Result {
+function withErrorPath<Result>(path: SectionPath, fail: Fail, job: () => Result): Result {
   try {
     return job();
   } catch (error) {
@@ -125,7 +125,7 @@ function sourceOf(type: EntityType, { entity: name, read }: ModbusDeviceConfig, 
 
 function planDevice(given: ModbusDeviceConfig, index: number, context: PlanContext): ModbusDevicePlan {
   const { worlds } = context;
-  const fail = (path: ConfigPath, message: string): never => context.fail([index, ...path], message);
+  const fail = (path: SectionPath, message: string): never => context.fail([index, ...path], message);
   if (!given.world && worlds.length !== 1) fail([], 'Give the "world" that its entity is in.');
   if (Object.keys({ ...given.read, ...given.write }).length === 0) fail([], 'Give fields to "read" or to "write".');
   const world = given.world ? worldNamed(given.world, [index, "world"], context) : worlds[0];

@@ -83,7 +83,7 @@ function integerAt(bytes: Buffer, at: number, { type, size }: ModbusPoint): bigi
   return BigInt(type[0] === "u" ? bytes.readUIntBE(at, 2 * size) : bytes.readIntBE(at, 2 * size));
 }
 
-/** The fast path, for most registers: a double prints a decimal of up to 15 digits as it is, in a fraction of a BigInt's time. */
+/** The fast path: a double prints a decimal of up to 15 digits exactly, in a fraction of a BigInt's time. */
 function shortValue(
   bytes: Buffer,
   at: number,
