@@ -6,6 +6,7 @@ import { askForCommand, askForSetting, askForTag, type Done } from "./control-fo
 import { ask } from "./dialog.ts";
 import { type Child, card, chip, h, problem, render } from "./dom.ts";
 import { COMMANDS_SHOWN, CONTROLS_REFRESH_MS } from "./limits.ts";
+import type { EntityId } from "./screen.ts";
 import { ago, label, sentence, when } from "./words.ts";
 
 const TONES = { pending: "warn", applied: "ok", expired: "plain", refused: "alarm", unconfirmed: "warn" } as const;
@@ -102,7 +103,7 @@ export interface Controls {
   refresh(): void;
 }
 
-export function controlsOf(subject: { world: string; entity: string }, mayWrite: boolean): Controls {
+export function controlsOf(subject: EntityId, mayWrite: boolean): Controls {
   const element = h("div", { class: `stack${mayWrite ? " changeable" : ""}` });
   let dueMs = 0;
   function show(shadow: Shadow): void {

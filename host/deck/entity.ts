@@ -11,14 +11,12 @@ import { nowMs } from "./live.ts";
 import { planView } from "./plan.ts";
 import { Plots } from "./plots.ts";
 import { happeningsOf, recordActions } from "./records.ts";
-import { mayWrite, type Screen } from "./screen.ts";
+import { type EntityId, mayWrite, type Screen } from "./screen.ts";
 import { SPAN_MS_DEFAULT, scrubber } from "./scrubber.ts";
 import { statusOf } from "./tile.ts";
 import { valuesOf } from "./values.ts";
 import { rulesOf } from "./why.ts";
 import { ago, label, linkTo, when } from "./words.ts";
-
-type Subject = { world: string; entity: string };
 
 function key(): HTMLElement {
   const names = { limit: "Limit", raised: "Alarm", gap: "No data", backfill: "Backfill" };
@@ -31,11 +29,11 @@ function key(): HTMLElement {
   );
 }
 
-class EntityScreen implements Screen {
+export class EntityScreen implements Screen {
   readonly title: string;
   readonly element: HTMLElement;
   private readonly me: SignedIn;
-  private readonly subject: Subject;
+  private readonly subject: EntityId;
   private readonly parts = {
     heading: h("div"),
     raised: h("div"),
@@ -65,7 +63,7 @@ class EntityScreen implements Screen {
   private hasPlan = true;
   private readonly loadedMs = { present: 0, period: 0, moment: 0 };
 
-  constructor(me: SignedIn, subject: Subject, atMs: number | undefined) {
+  constructor(me: SignedIn, subject: EntityId, atMs: number | undefined) {
     [this.me, this.subject, this.title, this.atMs] = [me, subject, subject.entity, atMs];
     this.endMs = atMs && Math.min(nowMs(), atMs + this.spanMs / 2);
     const { heading, raised, values, rules, happenings, place, noting, valuesAt, rulesAt } = this.parts;
@@ -250,6 +248,3 @@ class EntityScreen implements Screen {
     this.plots.close();
   }
 }
-
-export const entityScreen = (me: SignedIn, subject: Subject, atMs: number | undefined): Screen =>
-  new EntityScreen(me, subject, atMs);

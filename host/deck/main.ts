@@ -58,10 +58,12 @@ function showDeck(me: SignedIn): void {
     if (given.has("sign-in")) return location.reload();
     const [world, entity] = [given.get("world"), given.get("entity")];
     // The overview does not wait for the plots' code.
-    const entityScreen = world && entity && (await import("./entity.ts")).entityScreen;
+    const EntityScreen = world && entity && (await import("./entity.ts")).EntityScreen;
     const isFirst = !screen;
     screen?.close?.();
-    screen = entityScreen ? entityScreen(me, { world, entity }, Number(given.get("at")) || undefined) : fleetScreen(me);
+    screen = EntityScreen
+      ? new EntityScreen(me, { world, entity }, Number(given.get("at")) || undefined)
+      : fleetScreen(me);
     document.title = `${screen.title} · ${me.site} · Orix Deck`;
     main.replaceChildren(screen.element);
     if (!isFirst) main.focus({ preventScroll: true });

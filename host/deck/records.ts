@@ -6,9 +6,9 @@ import type { Event } from "../world/answers.ts";
 import { type Given, get, post, request } from "./client.ts";
 import { type Child, h, problem, render } from "./dom.ts";
 import { HAPPENINGS_SHOWN } from "./limits.ts";
+import type { EntityId } from "./screen.ts";
 import { counted, label, when } from "./words.ts";
 
-type Subject = { world: string; entity: string };
 type Period = { from: number; to: number };
 
 function verdictOf(world: string, result: StoreVerification): HTMLElement {
@@ -40,7 +40,7 @@ async function download(path: string, given: Given, name: string): Promise<undef
 }
 
 /** Buttons, which tell how they fared in `outcome`. */
-export function recordActions(subject: Subject, periodOf: () => Period, outcome: HTMLElement): HTMLElement {
+export function recordActions(subject: EntityId, periodOf: () => Period, outcome: HTMLElement): HTMLElement {
   const { world, entity } = subject;
   const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const action = (text: string, waiting: string, job: () => Promise<Child>): HTMLElement => {
@@ -66,7 +66,7 @@ export function recordActions(subject: Subject, periodOf: () => Period, outcome:
 
 /** Newest first. Each time leads to its moment. */
 export async function happeningsOf(
-  subject: Subject,
+  subject: EntityId,
   { from, to }: Period,
   goTo: (atMs: number) => void,
 ): Promise<Child> {

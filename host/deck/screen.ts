@@ -1,5 +1,7 @@
 import type { SignedIn } from "../server/api/answers.ts";
 
+export type EntityId = { world: string; entity: string };
+
 export interface Screen {
   element: HTMLElement;
   title: string;

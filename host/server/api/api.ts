@@ -28,7 +28,7 @@ export interface Api {
   close(): void;
 }
 
-export const ROUTES: Route[] = [
+const ROUTES: Route[] = [
   ...FLEET_ROUTES,
   ...CONTROL_ROUTES,
   ...HISTORY_ROUTES,

@@ -14,6 +14,7 @@ import { Packs } from "../../runtime/packs.ts";
 import { readBases } from "../../store/forwarding.ts";
 import { withStore } from "../../store/open.ts";
 import type { LogRecord, Store } from "../../store/store.ts";
+import { readLogNames } from "../../store/store.ts";
 import { readFrame } from "../../world/frame.ts";
 import { type DataLocation, existingLocationOf } from "../config/location.ts";
 import { currentLog } from "./logs.ts";
@@ -73,7 +74,7 @@ export async function checkStore(
   const { data, location } = await existingLocationOf(configPath);
   return withStore(location, async (store) => {
     const results: (StoreVerification & { log: string })[] = [];
-    for (const name of names.length ? names : new Set((await store.logs()).map(({ device }) => device))) {
+    for (const name of names.length ? names : await readLogNames(store)) {
       const { device } = (await currentLog(store, data, name)).log;
       results.push({ ...(await checkWorld({ data, location }, store, device)), log: device });
     }

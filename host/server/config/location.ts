@@ -36,8 +36,10 @@ export function refuseUnmoved({ data, store }: Config): void {
     throw new OrixError(`This store was moved to PostgreSQL. Name that as "store", or remove ${moved} to start anew.`);
 }
 
-/** A command must not start a new store in the place of a lost one, or the server could not tell. */
-function refuseLost({ data, store }: Config): void {
+/** A command must not start a new store in the place of an unmoved or a lost one, or the server could not tell. */
+function refuseMisplaced(config: Config): void {
+  const { data, store } = config;
+  refuseUnmoved(config);
   if (store || !isStoreLost(data)) return;
   const remedy = 'Restore a backup, or run "orix serve", which starts a new store and raises an alarm.';
   throw new StoreDamaged(`${join(data, STORE_FILE)} is missing or empty. ${remedy}`);
@@ -54,8 +56,7 @@ export async function readLocation(configPath: string): Promise<DataLocation & {
 /** For a command that needs what a server has stored. */
 export async function existingLocationOf(configPath: string): Promise<DataLocation> {
   const { config, data, location } = await readLocation(configPath);
-  refuseUnmoved(config);
-  refuseLost(config);
+  refuseMisplaced(config);
   if (!("path" in location) || existsSync(location.path)) return { data, location };
   throw new OrixError(`${location.path} does not exist. Run "orix serve ${configPath}" first.`);
 }
@@ -66,8 +67,7 @@ export async function withServerStore<Result>(
   job: (store: Store, config: Config) => Promise<Result>,
 ): Promise<Result> {
   const { config, data, location } = await readLocation(configPath);
-  refuseUnmoved(config);
-  refuseLost(config);
+  refuseMisplaced(config);
   mkdirSync(data, { recursive: true, mode: 0o700 });
   return withStore(location, (store) => job(store, config));
 }
