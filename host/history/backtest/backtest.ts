@@ -11,7 +11,7 @@ import { displayValue, readValue, type Value } from "../../world/values.ts";
 import type { Alarm } from "../answers.ts";
 import { AlarmList, alarmsIn } from "../period/alarms.ts";
 import { type Outage, outagesIn } from "../period/period.ts";
-import { kernelOf, type Log } from "../source/segments.ts";
+import { kernels, type Log } from "../source/segments.ts";
 import { withStepper } from "../source/stepper.ts";
 import { summariesOf } from "../summaries/read.ts";
 import { match } from "./matching.ts";
@@ -91,7 +91,7 @@ export async function backtest(
   const bundle = pack ? decodeBundle(pack) : log.segments.at(-1)!.bundle;
   const inputs = inputsOf(log, bundle);
   const summaries = await summariesOf(log, "events");
-  const rerun = new Rerun(kernelOf(bundle), log.name, log.segments[0], set);
+  const rerun = new Rerun(kernels.of(bundle), log.name, log.segments[0], set);
   try {
     for (const segment of log.segments) {
       await withStepper(log, segment, (stepper) => rerun.follow(stepper, segment, segment === log.segments.at(-1)));

@@ -2,8 +2,7 @@
 
 import type { Log } from "../source/segments.ts";
 import { unknown } from "../state/entities.ts";
-import type { SegmentSummary } from "../summaries/read.ts";
-import { eventsFocus, latestTracks, summariesOf } from "../summaries/read.ts";
+import { eventsFocus, latestTracks, type SegmentSummary, summariesOf } from "../summaries/read.ts";
 import { alarmsIn, overlapping } from "./alarms.ts";
 import { notesIn, type Period, summarisePeriod } from "./period.ts";
 

@@ -10,8 +10,7 @@ import type { LoggedNote } from "../answers.ts";
 import type { Interval } from "../samples.ts";
 import { firstToReach, segmentAt } from "../source/locate.ts";
 import type { Log } from "../source/segments.ts";
-import type { SegmentSummary } from "../summaries/read.ts";
-import { eventsFocus, type Focus, summariesOf } from "../summaries/read.ts";
+import { eventsFocus, type Focus, type SegmentSummary, summariesOf } from "../summaries/read.ts";
 
 /** UTC ms, or a time as people write it. One that states no offset is local, in `zone` or else by the log's clock. */
 export type Time = number | string;

@@ -16,8 +16,7 @@ import {
 } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
 import { chosen, unknown } from "../state/entities.ts";
-import type { SegmentSummary } from "../summaries/read.ts";
-import { latestTracks } from "../summaries/read.ts";
+import { latestTracks, type SegmentSummary } from "../summaries/read.ts";
 import { alarmsIn, overlapping } from "./alarms.ts";
 import { fieldSummariesOf, gapsIn, limitsIn } from "./field-history.ts";
 import { type Period, summarisePeriod } from "./period.ts";

@@ -125,15 +125,8 @@ export function storeListing(store: Store): LogListing {
 export async function fileListing(path: string): Promise<LogListing & { name: string }> {
   const { name, source } = readLogFile(path);
   const { start, end } = await source.extent(0);
-  const log = {
-    key: keyOf(name, 1),
-    world: name,
-    serial: 1,
-    start,
-    first: start,
-    end,
-    source,
-    headAfter: async (count: number) => `${count}`,
-  };
+  // A file's tables last for one query, so nothing compares its heads.
+  const headAfter = async (count: number): Promise<string> => `${count}`;
+  const log = { key: keyOf(name, 1), world: name, serial: 1, start, first: start, end, source, headAfter };
   return { name, logs: async () => [log] };
 }

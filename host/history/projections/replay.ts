@@ -1,17 +1,15 @@
 // One replay of one log, which feeds the sinks of any number of projections, and can go on when the log has grown.
 
-import { hex, sameBytes } from "../../base/bytes.ts";
 import { Reader } from "../../base/cbor-reader.ts";
 import { heartbeat } from "../../base/rpc.ts";
 import { FrameBuffer, LogCursor } from "../../log/cursor.ts";
 import { LogFault } from "../../log/fault.ts";
 import { memoryBytesMax } from "../../log/node/memory.ts";
 import { noteBase, noteFrame, type Span } from "../../log/timeline.ts";
-import { decodeBundle } from "../../pack/bundle.ts";
 import { type BaseFrame, type Frame, readFrame } from "../../world/frame.ts";
 import type { InputView } from "../../world/inputs.ts";
 import type { Kernel } from "../../world/kernel.ts";
-import { kernelOf } from "../source/segments.ts";
+import { kernels, loadBundle } from "../source/segments.ts";
 import { PAGE_FRAMES } from "./limits.ts";
 import type { ListedLog } from "./logs.ts";
 import type { Projection, ProjectionSink, StartPoint } from "./projection.ts";
@@ -24,21 +22,15 @@ interface Subscriber {
   isStepping: boolean;
 }
 
-/** By digest, in hexadecimal. */
-const kernels = new Map<string, Kernel>();
 const buffer = new FrameBuffer();
-const knownKernel = (digest: Uint8Array): Kernel | undefined => kernels.get(hex(digest));
-
-export const kernelBytes = (): number => [...kernels.values()].reduce((sum, { bytes }) => sum + bytes.length, 0);
+const kernelOf = (digest: Uint8Array): Kernel | undefined => kernels.find(digest);
 
 async function loadKernel({ source }: ListedLog, { packDigest, number }: BaseFrame): Promise<Kernel> {
-  if (!knownKernel(packDigest)) {
-    const bytes = await source.bundle(packDigest);
-    const bundle = bytes && decodeBundle(bytes);
-    if (!bundle || !sameBytes(bundle.digest, packDigest)) throw new LogFault(number, "its pack is missing or damaged");
-    kernels.set(hex(packDigest), kernelOf(bundle));
-  }
-  return knownKernel(packDigest)!;
+  const known = kernelOf(packDigest);
+  if (known) return known;
+  const bundle = await loadBundle(source, packDigest);
+  if (!bundle) throw new LogFault(number, "its pack is missing or damaged");
+  return kernels.of(bundle);
 }
 
 /** The time is not known, and a later clock input will change the labels. */
@@ -75,7 +67,7 @@ export class SharedReplay {
     this.dispose();
     this.next = frame;
     const { spans } = this;
-    this.cursor = new LogCursor({ kernelOf: knownKernel, state, snapshot, spans, buffer, bytesMax: memoryBytesMax() });
+    this.cursor = new LogCursor({ kernelOf, state, snapshot, spans, buffer, bytesMax: memoryBytesMax() });
     return this.cursor;
   }
 

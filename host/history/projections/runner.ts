@@ -4,10 +4,11 @@
 import { OrixError } from "../../base/errors.ts";
 import { heartbeat } from "../../base/rpc.ts";
 import { memoryBytesMax } from "../../log/node/memory.ts";
+import { kernels } from "../source/segments.ts";
 import { PAGE_FRAMES, WORLDS_A_BATCH } from "./limits.ts";
 import type { ListedLog, LogListing } from "./logs.ts";
 import type { Projection, ProjectionSink } from "./projection.ts";
-import { kernelBytes, SharedReplay } from "./replay.ts";
+import { SharedReplay } from "./replay.ts";
 
 /** Why a world's projections stop short of its log's end. */
 export interface ProjectionFault {
@@ -104,6 +105,6 @@ export class ProjectionRunner {
   /** Half of the kernels' memory is left for the replays that are not kept. */
   private hasRoomFor(key: string, isSweep: boolean): boolean {
     if (this.replays.has(key)) return this.replays.size <= this.replaysMax;
-    return !isSweep && this.replays.size < this.replaysMax && kernelBytes() < memoryBytesMax() / 2;
+    return !isSweep && this.replays.size < this.replaysMax && kernels.heldBytes < memoryBytesMax() / 2;
   }
 }

@@ -9,7 +9,16 @@ import { pointsOf } from "../period/series.ts";
 import { type Interval, joined, touches } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
 import type { SegmentSummary } from "../summaries/read.ts";
-import { type Excursion, excursionsOf, type Figures, figuresOf, sharesOf, timeIn } from "./figures.ts";
+import {
+  type Excursion,
+  excursionsOf,
+  type FieldHistory,
+  type Figures,
+  figuresOf,
+  type Share,
+  sharesOf,
+  timeIn,
+} from "./figures.ts";
 
 export interface Day extends Figures {
   date: string;
@@ -32,7 +41,7 @@ export interface FieldReport extends Figures {
   gaps: DataGap[];
   days: Day[];
   /** For a bool or an enum. */
-  shares?: ReturnType<typeof sharesOf>;
+  shares?: Share[];
   points: Points;
 }
 
@@ -62,16 +71,12 @@ export async function fieldReport(scope: ReportScope, entity: string, field: Fie
   const samples = joined(
     await Promise.all(fieldSummaries.map((each) => (touches(each, period) ? each.whole() : each))),
   );
-  const history = { samples, gaps: gapsIn(summaries, fieldSummaries, period) };
-  const { gaps } = history;
+  const gaps = gapsIn(summaries, fieldSummaries, period);
   const limits = limitsIn(summaries, entity, name, period);
-  const excursions = excursionsOf(history, limits, counted);
+  const excursions = excursionsOf({ samples, gaps }, limits, counted);
   const within = ([fromMs, toMs]: Interval): Interval => [fromMs, Math.min(toMs, period[1])];
   // `counted` may end 1 ms after the period, to include its last reading. That millisecond must weigh nothing.
-  const timed = {
-    ...history,
-    gaps: [...gaps, { fromMs: period[1], toMs: Infinity, cause: "outside the log" as const }],
-  };
+  const timed: FieldHistory = { samples, gaps: [...gaps, { fromMs: period[1], toMs: Infinity }] };
   const figures = (part: Interval, isCelsius = false): Omit<Day, "date"> => ({
     ...figuresOf(timed, part, isCelsius),
     beyondMs: timeIn(excursions, within(part)),
@@ -91,6 +96,6 @@ export async function fieldReport(scope: ReportScope, entity: string, field: Fie
     refused: refusals.filter(({ field, atMs }) => field === name && atMs >= counted[0] && atMs < counted[1]).length,
     days: scope.days.map(([date, day]) => ({ date, ...figures(day) })),
     shares: type.kind === "bool" || type.kind === "enum" ? sharesOf(timed, counted) : undefined,
-    points: pointsOf(history.samples, gaps, period, BUCKETS_DEFAULT),
+    points: pointsOf(samples, gaps, period, BUCKETS_DEFAULT),
   };
 }

@@ -18,7 +18,7 @@ const TESTS = {
 /** A field's readings, with the one before them, and when it had no value. */
 export interface FieldHistory {
   samples: Samples;
-  gaps: DataGap[];
+  gaps: Pick<DataGap, "fromMs" | "toMs">[];
 }
 
 function firstFrom(times: number[], fromMs: number): number {
@@ -114,12 +114,11 @@ export function excursionsOf(history: FieldHistory, limits: LimitLine[], [fromMs
   return [...found.values()].sort((a, b) => a.fromMs - b.fromMs);
 }
 
-/** For a bool or an enum: how long it had each value, and how often it came to it. */
-export function sharesOf(
-  history: FieldHistory,
-  period: Interval,
-): { value: number; durationMs: number; times: number }[] {
-  const shares = new Map<number, { value: number; durationMs: number; times: number }>();
+/** For a bool or an enum: how long it had one value, and how often it came to it. */
+export type Share = { value: number; durationMs: number; times: number };
+
+export function sharesOf(history: FieldHistory, period: Interval): Share[] {
+  const shares = new Map<number, Share>();
   let last: number | undefined;
   eachHeldValue(history, period, (value, startMs, endMs) => {
     const share = shares.get(value) ?? { value, durationMs: 0, times: 0 };

@@ -11,7 +11,6 @@ import { noteBase, noteFrame, type Span } from "../../log/timeline.ts";
 import { type Bundle, decodeBundle } from "../../pack/bundle.ts";
 import { type BaseFrame, type Frame, readFrame } from "../../world/frame.ts";
 import { InputView } from "../../world/inputs.ts";
-import type { Kernel } from "../../world/kernel.ts";
 import { DECODED_CELLS_MAX, FRAME_WORK } from "../limits.ts";
 import type { FieldSummary } from "../samples.ts";
 import type { ChunkSummary } from "../summaries/builder.ts";
@@ -54,19 +53,20 @@ export interface Log {
 }
 
 /** By digest, so that a pack that is asked about again gets no second instance. */
-const kernels = new ConfinedKernels(memoryBytesMax());
+export const kernels = new ConfinedKernels(memoryBytesMax());
 
-export function kernelOf(bundle: Bundle): Kernel {
-  return kernels.of(bundle);
+/** Undefined if the source lacks it, or has it damaged. */
+export async function loadBundle(source: FrameSource, digest: Uint8Array): Promise<Bundle | undefined> {
+  const bytes = await source.bundle(digest);
+  const bundle = bytes && decodeBundle(bytes);
+  return bundle && sameBytes(bundle.digest, digest) ? bundle : undefined;
 }
 
 async function bundleOf(log: Log, { packDigest, number }: BaseFrame, previous?: Bundle): Promise<Bundle> {
-  const matches = ({ digest }: Bundle): boolean => sameBytes(digest, packDigest);
-  if (previous && matches(previous)) return previous;
-  const known = log.segments.findLast(({ bundle }) => matches(bundle))?.bundle;
-  const bytes = known ? undefined : await log.source.bundle(packDigest);
-  const bundle = bytes ? decodeBundle(bytes) : known;
-  if (bundle && matches(bundle)) return bundle;
+  if (previous && sameBytes(previous.digest, packDigest)) return previous;
+  const known = log.segments.findLast(({ bundle }) => sameBytes(bundle.digest, packDigest))?.bundle;
+  const bundle = known ?? (await loadBundle(log.source, packDigest));
+  if (bundle) return bundle;
   throw new OrixError(`The pack of ${log.name} from frame ${number} is missing or damaged. Restore a backup.`);
 }
 
@@ -114,7 +114,7 @@ export async function snapshotOf(log: Log, { snapshot, base, bundle }: Segment):
   if (!snapshot) return undefined;
   if (log.snapshot?.base.number === base.number) return log.snapshot;
   const [row] = await log.source.parts("mark", snapshot.chunk, snapshot.chunk + 1);
-  const worldBytes = kernelOf(bundle).exports.worldBytes(base.parameters.capacity, base.parameters.frameBytes);
+  const worldBytes = kernels.of(bundle).exports.worldBytes(base.parameters.capacity, base.parameters.frameBytes);
   log.snapshot = { base, bytes: inflated(row?.bytes, 2 * worldBytes) };
   return log.snapshot;
 }

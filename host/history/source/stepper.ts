@@ -11,7 +11,7 @@ import type { LogPosition } from "./locate.ts";
 import {
   type DecodedFrame,
   framesOf,
-  kernelOf,
+  kernels,
   type Log,
   type Segment,
   snapshotOf,
@@ -108,7 +108,7 @@ export class Stepper {
 
 async function openingOf(log: Log, segment: Segment): Promise<Opening | Uint8Array | undefined> {
   const snapshot = await snapshotOf(log, segment);
-  if (snapshot) return worldImageOf(kernelOf(segment.bundle), snapshot);
+  if (snapshot) return worldImageOf(kernels.of(segment.bundle), snapshot);
   const state = await stateOf(log, segment);
   return (
     state && { frames: 0, head: segment.base.previousHead, cause: "routine", lostReadings: 0, lostEvents: 0, state }
@@ -126,7 +126,7 @@ export async function withStepper<Result>(
   const opening = await openingOf(log, segment);
   // How frames are cut changes no state, and fewer of them are less work.
   const parameters = { ...base.parameters, batch: BATCH_MAX, quietMs: 0 };
-  const world = new World(kernelOf(bundle), parameters, () => true, opening);
+  const world = new World(kernels.of(bundle), parameters, () => true, opening);
   try {
     return job(new Stepper(world, base.number, frames, spans));
   } finally {

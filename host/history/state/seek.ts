@@ -112,16 +112,15 @@ async function stepped(log: Log, query: StateQuery, step: number): Promise<numbe
   return tick;
 }
 
-function describe({ world, span }: Stepper, entities: [name: string, index: number][]): Moment {
+function describe({ world, span }: Stepper, entities: [name: string, index: number][], unreached?: string): Moment {
   const { schema, nowMs } = world;
-  const time = labelTime(span, nowMs);
   const fieldsOf = (name: string, entity: number): [string, Value][] =>
     schema.entities[world.typeOf(entity)].fields.map((field) => [
       field.name,
       field.role === "key" ? name : fieldValue(world, entity, field),
     ]);
   return {
-    time,
+    time: labelTime(span, nowMs),
     timeMs: nowMs + offsetOf(span),
     tick: ticksOf(world),
     state: Object.fromEntries(entities.map(([name, entity]) => [name, Object.fromEntries(fieldsOf(name, entity))])),
@@ -133,6 +132,7 @@ function describe({ world, span }: Stepper, entities: [name: string, index: numb
         message: schema.rules[rule].message,
       })),
     ),
+    unreached,
   };
 }
 
@@ -141,10 +141,8 @@ export async function state(log: Log, query: StateQuery = {}): Promise<Moment> {
   return visit(log, when, (stepper, _, unreached) => {
     const all = entitiesFor(stepper.world, log.name, query.entity);
     const time = labelTime(stepper.span, stepper.world.nowMs);
-    return {
-      ...describe(stepper, query.entity === undefined ? [...all] : [chosen(all, query.entity, `at ${time}`)]),
-      unreached,
-    };
+    const shown = query.entity === undefined ? [...all] : [chosen(all, query.entity, `at ${time}`)];
+    return describe(stepper, shown, unreached);
   });
 }
 
@@ -170,13 +168,8 @@ export async function diff(log: Log, from: When, to: When, entity?: string): Pro
     visit(log, when, (stepper, _, unreached) => {
       const all = [...entitiesFor(stepper.world, log.name, entity)];
       for (const [name, index] of all) known.set(name, index);
-      return {
-        ...describe(
-          stepper,
-          all.filter(([name]) => name === (entity ?? name)),
-        ),
-        unreached,
-      };
+      const shown = all.filter(([name]) => name === (entity ?? name));
+      return describe(stepper, shown, unreached);
     });
   const [before, after] = [await momentAt(from), await momentAt(to)];
   const unreached = [before, after].flatMap((moment) => moment.unreached ?? []);

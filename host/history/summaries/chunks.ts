@@ -2,14 +2,12 @@
 // the replay's and the decoder's memory, from which both can go on. To a question, a chunk is a segment.
 
 import type { BaseFrame } from "../../world/frame.ts";
-import type { Log, Segment } from "../source/segments.ts";
-import { allInflated, type Cover, coverFrom } from "./parts.ts";
+import type { Log } from "../source/segments.ts";
+import { allInflated, coverFrom, type SnapshotMark } from "./parts.ts";
 
-/** The rest of the segment, from a snapshot before frame `number`. */
-function restOf({ index, base, end, bundle }: Segment, number: number, mark: NonNullable<Cover["mark"]>): Segment {
-  const { worldMs, utcOffsetMs, tick } = mark;
-  const opening = { ...base, number, worldMs, utcOffsetMs, cause: "routine" as const, state: undefined };
-  return { index, end, bundle, base: opening, snapshot: { chunk: base.number, tick } };
+/** What stands for a base record at a snapshot before frame `number`, in the segment of `base`. */
+export function baseAtSnapshot(base: BaseFrame, number: number, { worldMs, utcOffsetMs }: SnapshotMark): BaseFrame {
+  return { ...base, number, worldMs, utcOffsetMs, cause: "routine", state: undefined };
 }
 
 /** A base record without the time is dated from earlier frames, which retention may have removed. */
@@ -31,7 +29,10 @@ export async function adoptChunks(log: Log): Promise<void> {
     const cover = waiting.has(segment) && covers.get(segment.base.number);
     if (!cover || cover.end >= logEnd || cover.end <= segment.base.number) continue;
     if (cover.mark) {
-      segments.splice(index + 1, 0, restOf(segment, cover.end, cover.mark));
+      const { end, bundle } = segment;
+      const snapshot = { chunk: segment.base.number, tick: cover.mark.tick };
+      const base = baseAtSnapshot(segment.base, cover.end, cover.mark);
+      segments.splice(index + 1, 0, { index, end, bundle, base, snapshot });
       waiting.add(segments[index + 1]);
     }
     segment.spans = segment.summary = segment.parts = segment.traced = undefined;

@@ -8,9 +8,9 @@ import { sha256 } from "../../base/node-crypto.ts";
 import { LogCursor } from "../../log/cursor.ts";
 import { decodeCbor, encodeCbor } from "../../pack/cbor.ts";
 import { CACHE_BYTES_MAX, CACHED_SEGMENTS_MIN } from "../limits.ts";
-import { kernelOf, type Log, stateOf } from "../source/segments.ts";
-import { allInflated, coverFrom, partsOf, SUMMARY_VERSION } from "./parts.ts";
-import { summariseWith } from "./segment.ts";
+import { kernels, type Log, stateOf } from "../source/segments.ts";
+import { allInflated, coverFrom, SUMMARY_VERSION } from "./parts.ts";
+import { attachSummary, summariseWith } from "./segment.ts";
 
 /** By segment. It is kept as CBOR: the bytes of `v8.serialize` depend on which code the engine has optimised. */
 type CacheEntry = [state: Uint8Array, parts: [string, Uint8Array][]][];
@@ -22,14 +22,10 @@ const DIGEST_BYTES = 32;
 async function replayThrough(log: Log): Promise<void> {
   const [first] = log.segments;
   let { bundle } = first;
-  const cursor = new LogCursor({ kernelOf: () => kernelOf(bundle), state: await stateOf(log, first), spans: [] });
+  const cursor = new LogCursor({ kernelOf: () => kernels.of(bundle), state: await stateOf(log, first), spans: [] });
   for (const segment of log.segments) {
     bundle = segment.bundle;
-    const onBase = (): void => {
-      segment.state = cursor.world.state();
-    };
-    const summary = await summariseWith(log, segment, cursor, { onBase });
-    [segment.cover, segment.parts] = partsOf(summary, bundle.schema, { end: segment.end, isSteady: false });
+    attachSummary(segment, await summariseWith(log, segment, cursor, { keepsState: true }));
   }
   cursor.dispose();
 }
@@ -88,8 +84,6 @@ export async function summariseFile(log: Log, head: Uint8Array, cacheFolder: str
   }
   await replayThrough(log);
   if (!path || log.segments.length < CACHED_SEGMENTS_MIN) return;
-  writeEntry(
-    path,
-    log.segments.map(({ state, parts }) => [state!, [...parts!]]),
-  );
+  const made: CacheEntry = log.segments.map(({ state, parts }) => [state!, [...parts!]]);
+  writeEntry(path, made);
 }

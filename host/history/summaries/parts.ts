@@ -15,7 +15,7 @@ export const SUMMARY_VERSION = 2;
 
 export type ChunkParts = Map<string, Uint8Array>;
 
-/** A chunk's header: the one part that every question reads. */
+/** The one part that every question reads. Its stored name is `cover`. */
 export interface Cover extends ChunkTimes {
   version: number;
   /** The frame after its last. */
@@ -23,9 +23,11 @@ export interface Cover extends ChunkTimes {
   shards: number;
   /** Its clock is known from the start, and no boot or clock input changes that. */
   isSteady: boolean;
-  /** If it ends at a snapshot, the world there. */
-  mark?: { worldMs: number; utcOffsetMs: number; tick: number };
+  mark?: SnapshotMark;
 }
+
+/** For a chunk that ends at a snapshot: the world there. The stored format calls a snapshot a mark. */
+export type SnapshotMark = { worldMs: number; utcOffsetMs: number; tick: number };
 
 /** A short channel is its samples. A long one is its coarse peaks and when it had a value. JSON writes Infinity as null. */
 type StoredChannel = [field: string, samples: [Packed, Packed], covered?: [number, number | null][], count?: number];

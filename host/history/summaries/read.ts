@@ -13,12 +13,11 @@ import {
   type EventsPart,
   type Grain,
   linesIn,
-  partsOf,
   shardOf,
   trackFrom,
   type ValuesLine,
 } from "./parts.ts";
-import { summariseSegment } from "./segment.ts";
+import { attachSummary, summariseSegment } from "./segment.ts";
 
 export interface SegmentSummary extends ChunkSummary<FieldSummary> {
   segment: Segment;
@@ -139,13 +138,7 @@ export async function summariesOf(
 ): Promise<SegmentSummary[]> {
   const segments = log.segments.slice(first, end);
   const open = segments.at(-1) === log.segments.at(-1) && !segments.at(-1)!.cover ? segments.splice(-1) : [];
-  for (const segment of segments.filter(({ cover }) => !cover)) {
-    const summary = await summariseSegment(log, segment);
-    [segment.cover, segment.parts] = partsOf(summary, segment.bundle.schema, {
-      end: segment.end,
-      isSteady: false,
-    });
-  }
+  for (const segment of segments) if (!segment.cover) attachSummary(segment, await summariseSegment(log, segment));
   const summaries = segments.map(
     (segment): SegmentSummary => ({ ...segment.cover!, segment, tracks: new Map(), raised: new Map(), events: [] }),
   );

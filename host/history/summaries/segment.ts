@@ -4,15 +4,16 @@ import { LogCursor } from "../../log/cursor.ts";
 import type { InputView } from "../../world/inputs.ts";
 import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
-import { framesOf, kernelOf, type Log, type Segment, snapshotOf, spansOf, stateOf } from "../source/segments.ts";
+import { framesOf, kernels, type Log, type Segment, snapshotOf, spansOf, stateOf } from "../source/segments.ts";
 import { type ChunkSummary, SummaryBuilder } from "./builder.ts";
+import { partsOf } from "./parts.ts";
 
-/** `cursor` has come as far as the segment. `onBase` sees the world at its start. */
+/** `cursor` has come as far as the segment. With `keepsState`, the segment gets the state at its base record. */
 export async function summariseWith(
   log: Log,
   segment: Segment,
   cursor: LogCursor,
-  { only, onBase }: { only?: string[]; onBase?: () => void },
+  { only, keepsState }: { only?: string[]; keepsState?: boolean },
 ): Promise<ChunkSummary> {
   const spans = await spansOf(log, segment);
   const start = (): SummaryBuilder =>
@@ -22,7 +23,7 @@ export async function summariseWith(
   for (const [frame, cells, kinds] of await framesOf(log, segment)) {
     const inputs = cursor.load(frame, cells, kinds);
     cursor.replay(builder?.needsSteps(inputs) ? addInput : undefined);
-    if (frame.kind === "base") onBase?.();
+    if (frame.kind === "base" && keepsState) segment.state = cursor.world.state();
     builder ??= start();
     builder.addFrame(cursor);
   }
@@ -33,6 +34,11 @@ export async function summariseWith(
 export async function summariseSegment(log: Log, segment: Segment, only?: string[]): Promise<ChunkSummary> {
   const snapshot = await snapshotOf(log, segment);
   const state = snapshot ? undefined : await stateOf(log, segment);
-  const cursor = new LogCursor({ kernelOf: () => kernelOf(segment.bundle), state, snapshot, spans: [] });
+  const cursor = new LogCursor({ kernelOf: () => kernels.of(segment.bundle), state, snapshot, spans: [] });
   return summariseWith(log, segment, cursor, { only }).finally(() => cursor.dispose());
+}
+
+/** Gives the segment its header and its parts, as if a store had them. */
+export function attachSummary(segment: Segment, summary: ChunkSummary): void {
+  [segment.cover, segment.parts] = partsOf(summary, segment.bundle.schema, { end: segment.end, isSteady: false });
 }

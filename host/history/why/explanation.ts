@@ -11,6 +11,9 @@ export interface Probes {
   changed: BigInt64Array;
 }
 
+/** The entity and the moment that a question is about. */
+export type ExplainedAt = Pick<Explanation, "entity" | "unreached"> & Omit<ProbeView, "words">;
+
 function seen(view: ProbeView, part: Part, failure: Part | undefined): SeenPart {
   const readMs = readMsOf(view, part);
   return {
@@ -68,7 +71,7 @@ export function explain(
   schema: Schema,
   condition: Condition,
   { latest, changed }: Probes,
-  { entity, unreached, worldMs, label }: Pick<Explanation, "entity" | "unreached"> & Omit<ProbeView, "words">,
+  { entity, unreached, worldMs, label }: ExplainedAt,
 ): Explanation {
   const { slot, isAlarm, trigger, when } = condition;
   const { name: rule, message } = schema.rules[condition.rule];

@@ -3,17 +3,11 @@
 import type { Override } from "../../world/commands.ts";
 import { formatDuration } from "../../world/values.ts";
 import type { Explanation } from "../answers.ts";
-
-interface Subject {
-  entity: string;
-  worldMs: number;
-  unreached?: string;
-  label(worldMs: number): string;
-}
+import type { ExplainedAt } from "./explanation.ts";
 
 export function explainOverride(
   [rule, { value, remainingMs, force }]: [title: string, Override],
-  { entity, worldMs, unreached, label }: Subject,
+  { entity, worldMs, unreached, label }: ExplainedAt,
 ): Explanation {
   const time = label(worldMs);
   const shown = typeof value === "string" ? value : JSON.stringify(value);

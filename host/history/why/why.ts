@@ -8,12 +8,12 @@ import { conditionsOf } from "../../world/alarms.ts";
 import { type Override, overridesOf } from "../../world/commands.ts";
 import type { World } from "../../world/world.ts";
 import type { Explanation } from "../answers.ts";
-import { kernelOf, type Log, type Segment } from "../source/segments.ts";
+import { kernels, type Log, type Segment } from "../source/segments.ts";
 import { type Stepper, withStepper } from "../source/stepper.ts";
 import { chosen, entitiesFor, unknown } from "../state/entities.ts";
 import { visit, type When } from "../state/seek.ts";
 import { summariesOf } from "../summaries/read.ts";
-import { explain, type Probes } from "./explanation.ts";
+import { type ExplainedAt, explain, type Probes } from "./explanation.ts";
 import { explainOverride } from "./overridden.ts";
 
 export interface WhyQuery extends When {
@@ -25,17 +25,13 @@ export interface WhyQuery extends When {
   liveWorldMs?: number;
 }
 
-interface Subject {
+interface Subject extends ExplainedAt {
   segment: Segment;
-  entity: string;
   handle: number;
   conditions: Condition[];
   /** The conditions that are triggered by a field which has never had a reading. */
   neverDue: Condition[];
-  worldMs: number;
   overrides: [title: string, Override][];
-  unreached?: string;
-  label(worldMs: number): string;
 }
 
 function conditionsNamed(schema: Schema, own: Condition[], entity: string, name: string | undefined): Condition[] {
@@ -108,7 +104,7 @@ interface Watched {
 
 async function watch(log: Log, subject: Subject, tick: number | undefined, segments: Segment[]): Promise<Watched> {
   const { handle, worldMs, segment: own } = subject;
-  const kernel = kernelOf(own.bundle);
+  const kernel = kernels.of(own.bundle);
   const { probeWords } = own.bundle.schema;
   const bytes = 16 * probeWords + 8;
   const address = kernel.allocate(bytes);

@@ -54,17 +54,8 @@ function readItem(reader: Reader): FileItem {
   if (kind === "bundle" && length === 2) return { kind, bytes: reader.bytes() };
   if (kind === "state" && length === 2) return { kind, state: reader.table() };
   if (kind !== "checkpoint" || length !== 6) throw new Malformed("an item is of no known kind");
-  const leaf = reader.bytes();
-  const index = reader.count();
-  const proof = readHashes(reader);
-  return {
-    kind,
-    leaf,
-    index,
-    proof,
-    note: reader.text(),
-    earlier: reader.list(EARLIER_MAX, () => readEarlier(reader)),
-  };
+  const inclusion = { leaf: reader.bytes(), index: reader.count(), proof: readHashes(reader) };
+  return { kind, ...inclusion, note: reader.text(), earlier: reader.list(EARLIER_MAX, () => readEarlier(reader)) };
 }
 
 /** One pass over a file's bytes. */

@@ -81,8 +81,12 @@ export class ConfinedKernels {
     this.bytesMax = bytesMax;
   }
 
-  private get heldBytes(): number {
+  get heldBytes(): number {
     return [...this.made.values()].reduce((sum, { exports }) => sum + exports.memory.buffer.byteLength, 0);
+  }
+
+  find(digest: Uint8Array): Kernel | undefined {
+    return this.made.get(hex(digest));
   }
 
   /** To be called for each segment: a former pack that a log goes back to still has the room that it was given. */

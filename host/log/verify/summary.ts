@@ -62,12 +62,10 @@ function schemaOf(scan: Scan, { packDigest }: BaseFrame): Schema {
 }
 
 function describeSettings(scan: Scan, bases: BaseFrame[], pieces: ReplayTotals[]): SettingsChange[] {
-  const named = (word: bigint, { group, name, type }: Setting): Record<string, Value> => ({
-    [`${group}.${name}`]: displayValue(
-      type,
-      readValue(type, () => word),
-    ),
-  });
+  function named(word: bigint, { group, name, type }: Setting): Record<string, Value> {
+    const value = readValue(type, () => word);
+    return { [`${group}.${name}`]: displayValue(type, value) };
+  }
   const defaults = bases
     .map((base) => {
       const values = base.parameters.settings.map((word, i) => named(word, schemaOf(scan, base).settings[i]));

@@ -9,7 +9,8 @@ import type { InputView } from "../../../world/inputs.ts";
 import { Names } from "../../../world/names.ts";
 import { CHUNK_WORK_MIN, CHUNK_WORK_PER_ENTITY, FRAME_WORK } from "../../limits.ts";
 import { SummaryBuilder } from "../../summaries/builder.ts";
-import { type ChunkParts, type Cover, coverFrom, deflated, inflated, partsOf } from "../../summaries/parts.ts";
+import { baseAtSnapshot } from "../../summaries/chunks.ts";
+import { type ChunkParts, coverFrom, deflated, inflated, partsOf, type SnapshotMark } from "../../summaries/parts.ts";
 import { basesOf, baseUpTo, type ListedLog } from "../logs.ts";
 import type { ProjectionSink, StartPoint } from "../projection.ts";
 import { isUndated } from "../replay.ts";
@@ -51,10 +52,8 @@ export class SummarySink implements ProjectionSink {
       inflated((await log.source.parts(part, previous!, previous! + 1))[0]?.bytes);
     const mark = previous !== undefined && coverFrom(await read("cover")).mark;
     if (!mark) return baseUpTo(log, from);
-    const { worldMs, utcOffsetMs } = mark;
     const segment = (await basesOf(log)).findLast(({ number }) => number < from)!;
-    const base = { ...segment, number: from, worldMs, utcOffsetMs, state: undefined };
-    return { frame: from, snapshot: { base, bytes: await read("mark") } };
+    return { frame: from, snapshot: { base: baseAtSnapshot(segment, from, mark), bytes: await read("mark") } };
   }
 
   beforeFrame({ kind, number }: Frame, cursor: LogCursor): void {
@@ -104,7 +103,7 @@ export class SummarySink implements ProjectionSink {
     this.work = 0;
   }
 
-  private finishChunk(cursor: LogCursor, end: number, mark?: Cover["mark"]): void {
+  private finishChunk(cursor: LogCursor, end: number, mark?: SnapshotMark): void {
     const { world } = cursor;
     const builder = this.builder!;
     const [, parts] = partsOf(builder.finish(world, end), world.schema, { end, isSteady: builder.isSteady(end), mark });

@@ -46,17 +46,8 @@ const TYPES: Record<string, ColumnType> = {
   int64: "integer",
   duration: "integer",
 };
-const OWN_NAMES = [
-  "world",
-  "serial",
-  ...ORIGIN.map(([name]) => name),
-  "tableoid",
-  "xmin",
-  "xmax",
-  "cmin",
-  "cmax",
-  "ctid",
-];
+const POSTGRES_NAMES = ["tableoid", "xmin", "xmax", "cmin", "cmax", "ctid"];
+const OWN_NAMES = ["world", "serial", ...ORIGIN.map(([name]) => name), ...POSTGRES_NAMES];
 /** The last of a table of readings' fields: 1 in a row that has a backfilled value. No field of a pack has a space. */
 const BACKFILL = { name: "is backfill", type: { kind: "bool" } } as Field;
 const STATE_KEY = "log, entity, ordinal";
@@ -77,17 +68,10 @@ async function addColumn(tables: Tables, view: string, records: ColumnRecord[], 
   let name = nameOf(field.name);
   for (let count = 2; isTaken(name); count++) name = `${nameOf(field.name)}_${count}`;
   await tables.run(`alter table ${rowsOf(view)} add column ${declared(tables.dialect, [[name, type]])}`);
-  await tables.run(
-    "insert into columns values (?, ?, ?, ?, ?, ?, 0)",
-    view,
-    records.length,
-    name,
-    field.name,
-    type,
-    unit,
-  );
-  records.push({ position: records.length, name, field: field.name, type, unit, is_indexed: 0 });
-  return records.at(-1)!;
+  const record = { position: records.length, name, field: field.name, type, unit, is_indexed: 0 };
+  await tables.run("insert into columns values (?, ?, ?, ?, ?, ?, ?)", view, ...Object.values(record));
+  records.push(record);
+  return record;
 }
 
 async function addIndex(tables: Tables, view: string, { position, name }: ColumnRecord, field: Field): Promise<void> {
@@ -125,12 +109,8 @@ async function tableOf(tables: Tables, type: EntityType, kind: Kind): Promise<Fi
     columns.push([record.name, record.type]);
   }
   if (records.length > before) {
-    const select = selectRows(
-      view,
-      records.slice(1).map(({ name }) => name),
-      kind === "state",
-    );
-    for (const sql of dialect.replaceView(view, select)) await tables.run(sql);
+    const names = records.slice(1).map(({ name }) => name);
+    for (const sql of dialect.replaceView(view, selectRows(view, names, kind === "state"))) await tables.run(sql);
   }
   return { table, columns, fields, key: kind === "state" ? STATE_KEY : undefined };
 }

@@ -7,7 +7,7 @@ import { basesOf, keyOf, type ListedLog, WORLD_PLACEHOLDERS, worldParameters } f
 import type { Projection } from "../projection.ts";
 import { EVERY_VIEW, RowBatch } from "./batch.ts";
 import { layoutOf, type TableLayout } from "./layout.ts";
-import { RowWriter } from "./rows.ts";
+import { entityNamesOf, RowWriter } from "./rows.ts";
 import { TableSink } from "./sink.ts";
 import { ENTITIES, type LogProgress, SEARCH, STATE_FRAME, type Tables, timeCell } from "./tables.ts";
 
@@ -54,8 +54,7 @@ export class TableProjection implements Projection<TableSink> {
     const { world, serial, first } = log;
     const row = [(this.scratchPrefix ?? "") + world, serial, first, first, Number.MIN_SAFE_INTEGER];
     const own = progress ?? (await this.tables.run<LogProgress>(ADD_LOG, ...row))[0];
-    const sql = "select name from entities where log = ? order by number";
-    const names = progress ? (await this.tables.run<{ name: string | null }>(sql, own.id)).map(({ name }) => name) : [];
+    const names = progress ? await entityNamesOf(this.tables, own.id) : [];
     return new TableSink(new RowWriter(this.batch, own.id, world, names), own, !progress, this.layoutOf);
   }
 

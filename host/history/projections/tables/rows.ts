@@ -11,7 +11,10 @@ import type { Value } from "../../../world/values.ts";
 import type { World } from "../../../world/world.ts";
 import type { RowBatch } from "./batch.ts";
 import type { TableLayout } from "./layout.ts";
-import { type Cell, ENTITIES, EVENTS, NOTES, SEARCH, type TableShape, timeCell } from "./tables.ts";
+import { type Cell, ENTITIES, EVENTS, NOTES, SEARCH, type TableShape, type Tables, timeCell } from "./tables.ts";
+
+type RowOrigin = [frame: number, ordinal: number, time: string | null];
+type EventText = { rule: string | null; kind: string; message?: string };
 
 const HALF = 2 ** 32;
 /** The upper half of the word that means absent. */
@@ -39,6 +42,15 @@ export function cellOfWord({ kind }: ValueType, low: number, high: number): Cell
   return Math.abs(high) < 2 ** 20 ? high * HALF + (low >>> 0) : (BigInt(high) << 32n) + BigInt(low >>> 0);
 }
 
+/** The names of a log's entities in the tables, in the order of their numbers. */
+export async function entityNamesOf(tables: Tables, log: number): Promise<(string | null)[]> {
+  const rows = await tables.run<{ name: string | null }>(
+    "select name from entities where log = ? order by number",
+    log,
+  );
+  return rows.map(({ name }) => name);
+}
+
 export class RowWriter {
   readonly log: number;
   names!: Names;
@@ -46,16 +58,13 @@ export class RowWriter {
   layout!: TableLayout;
   /** The log's entities by name, and null for what is about none. */
   private readonly numbers: Map<string | null, number>;
-  private entities: number;
   private readonly world: string;
 
-  /** `entities` are those that the tables have, in the order of their numbers. */
   constructor(batch: RowBatch, log: number, world: string, entities: (string | null)[]) {
     this.batch = batch;
     this.log = log;
     this.world = world;
     this.numbers = new Map(entities.map((name, number) => [name, number]));
-    this.entities = entities.length;
   }
 
   openSegment(layout: TableLayout): void {
@@ -67,8 +76,8 @@ export class RowWriter {
   entityOf(name: string | null): number {
     const { numbers } = this;
     if (!numbers.has(name)) {
-      this.batch.cellsOf(ENTITIES).push(this.log, this.entities, name);
-      numbers.set(name, this.entities++);
+      this.batch.cellsOf(ENTITIES).push(this.log, numbers.size, name);
+      numbers.set(name, numbers.size);
     }
     return numbers.get(name)!;
   }
@@ -101,33 +110,31 @@ export class RowWriter {
     } while (input.end < end && input.next());
   }
 
-  addText(
-    entity: string | null,
-    frame: number,
-    ordinal: number,
-    time: string | null,
-    kind: string,
-    text: string,
-  ): void {
-    const origin = [this.log, this.entityOf(entity), frame, ordinal, time];
-    this.batch.cellsOf(SEARCH).push(...origin, kind, entity, text);
+  private addRow(target: TableShape, entity: string | null, origin: RowOrigin, ...cells: Cell[]): void {
+    const number = this.entityOf(entity);
+    this.batch.cellsOf(target).push(this.log, number, ...origin, ...cells);
+  }
+
+  addText(entity: string | null, origin: RowOrigin, kind: string, text: string): void {
+    this.addRow(SEARCH, entity, origin, kind, entity, text);
   }
 
   addNote({ entity: about, kind, who, text, rule }: Note, { frame, ordinal }: InputView, utcMs: number): void {
-    const [entity, time] = [about ?? null, timeCell(utcMs)];
-    const origin = [this.log, this.entityOf(entity), frame, ordinal, time];
-    this.batch.cellsOf(NOTES).push(...origin, kind, who, text, rule ?? null);
-    this.addText(entity, frame, ordinal, time, "note", `${kind} by ${who}: ${text}`);
+    const origin: RowOrigin = [frame, ordinal, timeCell(utcMs)];
+    this.addRow(NOTES, about ?? null, origin, kind, who, text, rule ?? null);
+    this.addText(about ?? null, origin, "note", `${kind} by ${who}: ${text}`);
+  }
+
+  addEventRow(entity: string | null, origin: RowOrigin, { rule, kind, message }: EventText, value: Cell = null): void {
+    this.addRow(EVENTS, entity, origin, rule, kind, message ?? null, value);
+    this.addText(entity, origin, "event", [rule, kind, message].filter(Boolean).join(" "));
   }
 
   addEvent(world: World, event: FrameEvent, entity: string | null, [frame, ordinal]: number[], offsetMs: number): void {
     const described = describeEvent(world, this.names, event, (worldMs) => timeCell(worldMs + offsetMs));
-    const { time, rule, kind, message } = described;
     const [low, high] = new Int32Array(BigInt64Array.of(event.value).buffer);
     const type = described.value === undefined ? undefined : sourceOf(world.schema, event)!.value!;
     const value = type ? (cellOfWord(type, low, high) ?? cellOfValue(described.value!)) : null;
-    const origin = [this.log, this.entityOf(entity), frame, ordinal, time];
-    this.batch.cellsOf(EVENTS).push(...origin, rule, kind, message ?? null, value);
-    this.addText(entity, frame, ordinal, time, "event", [rule, kind, message].filter(Boolean).join(" "));
+    this.addEventRow(entity, [frame, ordinal, described.time], described, value);
   }
 }

@@ -7,6 +7,8 @@ import type { Sql } from "../../../store/driver.ts";
 import { PAGE_FRAMES } from "../limits.ts";
 import { WORLD_PLACEHOLDERS, worldParameters } from "../logs.ts";
 import type { Projection } from "../projection.ts";
+import { RowBatch } from "./batch.ts";
+import { entityNamesOf, RowWriter } from "./rows.ts";
 import { ENTITIES, EVENTS, type LogProgress, SEARCH, type Tables, timeCell } from "./tables.ts";
 
 const PROGRESS = `select * from logs where serial = 0 and world in (${WORLD_PLACEHOLDERS})`;
@@ -62,22 +64,15 @@ export class SiteEventProjection implements Projection {
 
   private async addRows({ id: log, world, frames }: LogProgress): Promise<void> {
     const { tables, store } = this;
-    const known = await tables.run<{ name: string; number: number }>("select * from entities where log = ?", log);
-    const numbers = new Map(known.map(({ name, number }) => [name, number]));
+    const rows = new RowWriter(new RowBatch(), log, world, await entityNamesOf(tables, log));
     for (let next = frames; ; ) {
       const page = await readLogRecordsFrom<EventItem>(store, world, next, PAGE_FRAMES);
       if (page.length === 0) return;
       for (const { position, record } of page) {
-        if (record?.type !== "event") continue;
-        const { entity, time, rule, kind, message = null } = record;
-        if (!numbers.has(entity)) {
-          await tables.insert(ENTITIES, [log, numbers.size, entity]);
-          numbers.set(entity, numbers.size);
-        }
-        const origin = [log, numbers.get(entity)!, position, 0, timeCell(Date.parse(time))];
-        await tables.insert(EVENTS, [...origin, rule, kind, message, null]);
-        await tables.insert(SEARCH, [...origin, "event", entity, `${rule} ${kind} ${message}`]);
+        if (record?.type === "event")
+          rows.addEventRow(record.entity, [position, 0, timeCell(Date.parse(record.time))], record);
       }
+      await rows.batch.write(tables);
       next = page.at(-1)!.position + 1;
       await tables.run("update logs set frames = ?, head = ? where id = ?", next, page.at(-1)!.id, log);
     }

@@ -94,7 +94,7 @@ export class StateRows {
     }
     if (isSame && before.text === text) return;
     if (before) batch.remove(SEARCH.table, log, SLOT, slot);
-    rows.addText(name, STATE_FRAME, slot, null, "entity", text);
+    rows.addText(name, [STATE_FRAME, slot, null], "entity", text);
     this.written[slot] = { type, entity, text };
   }
 }

@@ -137,16 +137,11 @@ export function selectRows(view: string, columns: string[], isState = false): st
 
 /** Makes what every pack shares. */
 export function firstStatements(dialect: Dialect): string[] {
-  const table = (view: string, { columns }: TableShape): string[] => [
-    ...dialect.byEntity(view, declared(dialect, columns)),
-    ...dialect.replaceView(
-      view,
-      selectRows(
-        view,
-        columns.slice(ORIGIN.length).map(([name]) => name),
-      ),
-    ),
-  ];
+  function table(view: string, { columns }: TableShape): string[] {
+    const names = columns.slice(ORIGIN.length).map(([name]) => name);
+    const rows = dialect.byEntity(view, declared(dialect, columns));
+    return [...rows, ...dialect.replaceView(view, selectRows(view, names))];
+  }
   return [
     `create table logs (id ${dialect.serial}, ${declared(dialect, LOGS.columns.slice(1))}, unique (world, serial))`,
     "create index logs_at_fault on logs (world) where fault is not null",
@@ -181,8 +176,6 @@ export function faultsIn(tables: Tables): Promise<{ world: string; fault: string
 
 /** A view's columns, with their types. The first is `world`. */
 export async function columnsIn(tables: Tables, view: string): Promise<[name: string, type: string][]> {
-  return (await tables.run<{ name: string; type: string }>(tables.dialect.columns, view)).map(({ name, type }) => [
-    name,
-    type,
-  ]);
+  const rows = await tables.run<{ name: string; type: string }>(tables.dialect.columns, view);
+  return rows.map(({ name, type }) => [name, type]);
 }
