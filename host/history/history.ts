@@ -1,4 +1,4 @@
-// A log, open for questions. All replay happens in one worker: so a stranger's wasm can be killed, and the longest
+// A log, open for questions. All replay happens in one worker: so untrusted wasm can be killed, and the longest
 // question leaves the caller's thread free to take readings.
 
 import { OrixError } from "../base/errors.ts";

@@ -1,5 +1,5 @@
 /**
- * A summary keeps the lowest and highest value of each run, at two grains: runs of this many values on average.
+ * A summary keeps the lowest and highest value of each run, at two resolutions: runs of this many values on average.
  * A plot of a thousand columns then reads some 64,000 points at most, however many readings there are.
  */
 export const COARSE_RUN = 512;

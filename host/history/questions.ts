@@ -5,14 +5,14 @@ import { isoTime, offsetOf } from "../log/timeline.ts";
 import type { Alarm } from "./answers.ts";
 import type { backtest } from "./backtest/backtest.ts";
 import { alarmsIn, overlapping } from "./period/alarms.ts";
-import { reach } from "./period/frame-range.ts";
+import { frameRangeOf } from "./period/frame-range.ts";
 import { events, notes, type Period, summarisePeriod } from "./period/period.ts";
 import { series } from "./period/series.ts";
 import type { report } from "./report/report.ts";
 import { startOf } from "./source/locate.ts";
 import type { Log } from "./source/segments.ts";
-import { diff, state, stateWithEvents, visit } from "./state/seek.ts";
-import { eventsFocus } from "./summaries/read.ts";
+import { diff, seek, state, stateWithEvents } from "./state/seek.ts";
+import { eventScope } from "./summaries/read.ts";
 import { why } from "./why/why.ts";
 
 export interface Outline {
@@ -27,7 +27,7 @@ export interface Outline {
 
 async function outline(log: Log): Promise<Outline> {
   const fromMs = await startOf(log, log.segments[0]);
-  const [toMs, schema] = await visit(
+  const [toMs, schema] = await seek(
     log,
     {},
     ({ world, span }) => [world.nowMs + offsetOf(span), world.schema] as const,
@@ -36,7 +36,7 @@ async function outline(log: Log): Promise<Outline> {
 }
 
 async function alarms(log: Log, query: Period & { entity?: string } = {}): Promise<Alarm[]> {
-  const [[fromMs, toMs], summaries] = await summarisePeriod(log, query, eventsFocus(query.entity));
+  const [[fromMs, toMs], summaries] = await summarisePeriod(log, query, eventScope(query.entity));
   return overlapping(alarmsIn(summaries, query.entity), fromMs, toMs);
 }
 
@@ -51,7 +51,7 @@ export const QUESTIONS = {
   events,
   alarms,
   notes,
-  reach,
+  reach: frameRangeOf,
   // A plot that is waiting for its thread need not wait for these to load.
   backtest: (async (...args) => (await import("./backtest/backtest.ts")).backtest(...args)) as typeof backtest,
   report: (async (...args) => (await import("./report/report.ts")).report(...args)) as typeof report,

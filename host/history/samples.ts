@@ -28,7 +28,7 @@ export function numberOf(type: ValueType, word: bigint): number {
 }
 
 /** Backfill and a clock that was set back leave values out of order. */
-export function inOrder(samples: Samples): Samples {
+export function sortByTime(samples: Samples): Samples {
   const { times, values } = samples;
   let i = 1;
   while (i < times.length && times[i] >= times[i - 1]) i++;
@@ -38,11 +38,11 @@ export function inOrder(samples: Samples): Samples {
 }
 
 /** Joins a log's pieces, each in order. Where backfill has the time of a value in an earlier piece, that value stays. */
-export function joined(pieces: Samples[]): Samples {
+export function joinSamples(pieces: Samples[]): Samples {
   const all = (key: keyof Samples): number[] => ([] as number[]).concat(...pieces.map((piece) => piece[key]));
   const [times, values] = [all("times"), all("values")];
   const overlaps = pieces.some((piece, at) => at > 0 && piece.times[0] < pieces[at - 1].times.at(-1)!);
-  if (!overlaps) return inOrder({ times, values });
+  if (!overlaps) return sortByTime({ times, values });
   const pieceOf = pieces.flatMap((piece, at) => piece.times.map(() => at));
   const firstPiece = new Map<number, number>();
   const isKept = times.map((timeMs, index) => {
@@ -50,7 +50,7 @@ export function joined(pieces: Samples[]): Samples {
     if (!firstPiece.has(timeMs)) firstPiece.set(timeMs, pieceOf[index]);
     return firstPiece.get(timeMs) === pieceOf[index];
   });
-  return inOrder({ times: times.filter((_, at) => isKept[at]), values: values.filter((_, at) => isKept[at]) });
+  return sortByTime({ times: times.filter((_, at) => isKept[at]), values: values.filter((_, at) => isKept[at]) });
 }
 
 /** Appends the first and last of the samples from `start` to before `end`, if `withEnds`, and their extremes. */
@@ -75,7 +75,7 @@ export function keepPeaks(from: Samples, start: number, end: number, withEnds: b
   if (last > later) keep(last);
 }
 
-/** Its own samples are the peaks of coarse runs. */
+/** One field in one chunk. `times` and `values` are the lowest and highest of each coarse run of values. */
 export interface FieldSummary extends Samples {
   /** The number of values that it stands for. */
   count: number;
@@ -86,7 +86,7 @@ export interface FieldSummary extends Samples {
   covered: Interval[];
 }
 
-/** Runs are equally long, not equally full, so that a sensor's quiet hours are not lost among its busy ones. */
+/** Runs have equal durations, not equal counts, so that a sensor's quiet hours keep as much detail as its busy ones. */
 export function runMsOf(spanMs: number, count: number, run: number): number {
   return spanMs / Math.ceil(count / run);
 }
@@ -94,7 +94,7 @@ export function runMsOf(spanMs: number, count: number, run: number): number {
 type Hold = (utcMs: number) => number;
 
 /** The indexes from and before which the field had a value without a break. */
-function unbroken({ times, values }: Samples, holdMs: Hold): [start: number, end: number][] {
+function unbrokenRanges({ times, values }: Samples, holdMs: Hold): [start: number, end: number][] {
   const found: [number, number][] = [];
   for (let start = 0, end = 1; start < times.length; start = end++) {
     if (Number.isNaN(values[start])) continue;
@@ -108,7 +108,7 @@ function unbroken({ times, values }: Samples, holdMs: Hold): [start: number, end
 /** `holdMs` says how long a value from a given time counts. */
 export function summarise(samples: Samples, holdMs: Hold): FieldSummary & { peaks(run: number): Samples } {
   const { times, values } = samples;
-  const pieces = unbroken(samples, holdMs);
+  const pieces = unbrokenRanges(samples, holdMs);
   const count = pieces.reduce((sum, [start, end]) => sum + end - start, 0);
   function peaks(run: number): Samples {
     const kept: Samples = { times: [], values: [] };

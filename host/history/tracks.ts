@@ -95,7 +95,7 @@ export class Tracker {
   }
 
   /** Notes an entity that is new or has new settings. */
-  meet(world: World, entity: number, fromMs: number): EntityTrack | undefined {
+  noteEntity(world: World, entity: number, fromMs: number): EntityTrack | undefined {
     this.channels[entity] = undefined;
     const index = world.typeOf(entity);
     if (index < 0) return undefined;
@@ -115,7 +115,7 @@ export class Tracker {
     for (let entity = 0; entity < world.used; entity++) {
       const raised = raisedRules(world, entity);
       if (raised.length > 0) this.raised.set(this.names.of(world, world.handleOf(entity)), raised);
-      const track = !this.isLeftOut(entity) && this.meet(world, entity, world.nowMs + offsetMs);
+      const track = !this.isLeftOut(entity) && this.noteEntity(world, entity, world.nowMs + offsetMs);
       if (!track) continue;
       for (const { name, type, column } of plottable[world.typeOf(entity)]) {
         const value = numberOf(type, world.get(entity, column));

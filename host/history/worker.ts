@@ -8,7 +8,7 @@ import { QUESTIONS } from "./questions.ts";
 import { readLogFile } from "./source/file-source.ts";
 import { type Log, refresh } from "./source/segments.ts";
 import type { FrameSource } from "./source/source.ts";
-import { adoptChunks } from "./summaries/chunks.ts";
+import { splitAtStoredChunks } from "./summaries/chunks.ts";
 import { summariseFile } from "./summaries/file-cache.ts";
 
 /** A file, or the name of a log whose source the owner has. */
@@ -44,7 +44,7 @@ async function open(given: Origin): Promise<string[]> {
     await summariseFile(log, head, given.cacheFolder);
     return Object.keys(QUESTIONS);
   } catch (error) {
-    // A stranger's wasm first runs here. It may not compile, may lack exports, or may lie about its memory.
+    // A file's untrusted wasm first runs here. It may not compile, may lack exports, or may lie about its memory.
     throw explain(error, true);
   }
 }
@@ -53,7 +53,7 @@ async function answer(name: string, args: unknown[]): Promise<unknown> {
   try {
     // `reach` picks the frames for an archive, which can hold only stored ones.
     await refresh(log, name !== "reach");
-    if ("name" in origin) await adoptChunks(log);
+    if ("name" in origin) await splitAtStoredChunks(log);
     return await Reflect.get(QUESTIONS, name)(log, ...args);
   } catch (error) {
     throw explain(error, error instanceof WebAssembly.RuntimeError);

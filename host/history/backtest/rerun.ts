@@ -152,7 +152,7 @@ export class Rerun {
     }
   }
 
-  /** Events before a change of the clock keep their times. */
+  /** Copies a boot or clock input. Earlier events are labelled first, so that they keep their times. */
   private followClock({ world, span }: Stepper, isPowerCut = false): void {
     this.advance(world.nowMs - 1);
     this.takeEvents();

@@ -22,7 +22,7 @@ import { holdOf } from "../tracks.ts";
 import { extentOf, outagesIn } from "./period.ts";
 
 /** Each change of a field that readings do not carry. Timers change it too, so this goes step by step. */
-function traceChanges(
+function replayChanges(
   log: Log,
   segment: Segment,
   entity: string,
@@ -66,14 +66,18 @@ async function derivedSummary(
   endMs: number,
 ): Promise<FieldSummary> {
   const key = `${field} ${entity}`;
-  segment.traced ??= new Map();
-  if (!segment.traced.has(key)) {
-    const samples = await traceChanges(log, segment, entity, field, tracks.get(entity)!.sinceMs);
+  segment.derivedSummaries ??= new Map();
+  if (!segment.derivedSummaries.has(key)) {
+    const samples = await replayChanges(log, segment, entity, field, tracks.get(entity)!.sinceMs);
     const { peaks, fine, whole, ...fieldSummary } = summarise(samples, () => Infinity);
     for (const interval of fieldSummary.covered) interval[1] = Math.min(interval[1], endMs);
-    segment.traced.set(key, { ...fieldSummary, fine: compressed(await fine()), whole: compressed(await whole()) });
+    segment.derivedSummaries.set(key, {
+      ...fieldSummary,
+      fine: compressed(await fine()),
+      whole: compressed(await whole()),
+    });
   }
-  return segment.traced.get(key)!;
+  return segment.derivedSummaries.get(key)!;
 }
 
 /** One for each summary, and one for each value that is known only from the state at a base record. */
@@ -94,8 +98,8 @@ export async function fieldSummariesOf(
     // The value in hand at the start was read before these segments, or in a gap, so no other summary has it.
     if (held && (i === 0 || held[1] > summaries[i - 1].endMs))
       fieldSummaries.push(summarise({ times: [held[1]], values: [held[2]] }, holdOf(track, field.name)));
-    const isTraced = field.role !== "input" && !track.channels.has(field.name) && summary.startMs <= toMs;
-    const fieldSummary = isTraced
+    const isDerived = field.role !== "input" && !track.channels.has(field.name) && summary.startMs <= toMs;
+    const fieldSummary = isDerived
       ? await derivedSummary(log, summary, entity, field.name, summaries[i + 1]?.startMs ?? summary.endMs)
       : track.channels.get(field.name);
     if (fieldSummary) fieldSummaries.push(fieldSummary);

@@ -1,8 +1,8 @@
 // Finds the frames that can affect a period, so that its report or its readings need no replay of the rest.
 
 import type { Log } from "../source/segments.ts";
-import { unknown } from "../state/entities.ts";
-import { eventsFocus, latestTracks, type SegmentSummary, summariesOf } from "../summaries/read.ts";
+import { unknownName } from "../state/entities.ts";
+import { eventScope, latestTracks, type SegmentSummary, summariesOf } from "../summaries/read.ts";
 import { alarmsIn, overlapping } from "./alarms.ts";
 import { notesIn, type Period, summarisePeriod } from "./period.ts";
 
@@ -36,12 +36,15 @@ function withAlarms(
   return [startMs, endMs];
 }
 
-export async function reach(log: Log, query: Period & { entity?: string; hasAlarms?: boolean }): Promise<FrameRange> {
+export async function frameRangeOf(
+  log: Log,
+  query: Period & { entity?: string; hasAlarms?: boolean },
+): Promise<FrameRange> {
   const { from, to, entity } = query;
   const [period] = await summarisePeriod(log, query, "times");
-  const summaries = await summariesOf(log, eventsFocus(entity));
+  const summaries = await summariesOf(log, eventScope(entity));
   if (entity !== undefined && !summaries.some(({ tracks }) => tracks.has(entity)))
-    throw unknown("entity", entity, (await latestTracks(log)).keys());
+    throw unknownName("entity", entity, (await latestTracks(log)).keys());
   const [fromMs, toMs] = [from === undefined ? undefined : period[0], to === undefined ? undefined : period[1]];
   const asked = [fromMs ?? -Infinity, toMs ?? Infinity] as const;
   const [startMs, endMs] = query.hasAlarms ? withAlarms(summaries, entity, ...asked) : asked;

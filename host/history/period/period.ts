@@ -10,7 +10,7 @@ import type { LoggedNote } from "../answers.ts";
 import type { Interval } from "../samples.ts";
 import { firstToReach, segmentAt } from "../source/locate.ts";
 import type { Log } from "../source/segments.ts";
-import { eventsFocus, type Focus, type SegmentSummary, summariesOf } from "../summaries/read.ts";
+import { eventScope, type SegmentSummary, type SummaryScope, summariesOf } from "../summaries/read.ts";
 
 /** UTC ms, or a time as people write it. One that states no offset is local, in `zone` or else by the log's clock. */
 export type Time = number | string;
@@ -54,20 +54,20 @@ export function extentOf(summaries: SegmentSummary[]): Interval {
 export async function summarisePeriod(
   log: Log,
   { from, to, zone }: Period,
-  focus: Focus,
+  scope: SummaryScope,
 ): Promise<[Interval, SegmentSummary[]]> {
   const fromMs = from === undefined ? undefined : await utcOf(log, from, zone);
   const toMs = to === undefined ? undefined : await utcOf(log, to, zone);
   if (fromMs !== undefined && toMs !== undefined && toMs < fromMs) {
     throw new UsageError(`The period ends at ${isoTime(toMs)}, before its start, ${isoTime(fromMs)}. Swap them.`);
   }
-  const summaries = await summariesOf(log, focus, fromMs === undefined ? 0 : (await firstToReach(log, fromMs)).index);
+  const summaries = await summariesOf(log, scope, fromMs === undefined ? 0 : (await firstToReach(log, fromMs)).index);
   const [earliestMs, latestMs] = extentOf(summaries);
   return [[fromMs ?? earliestMs, toMs ?? latestMs], summaries];
 }
 
 export async function events(log: Log, query: Period & { entity?: string } = {}): Promise<Event[]> {
-  const [[fromMs, toMs], summaries] = await summarisePeriod(log, query, eventsFocus(query.entity));
+  const [[fromMs, toMs], summaries] = await summarisePeriod(log, query, eventScope(query.entity));
   return summaries
     .flatMap((summary) => summary.events)
     .filter(({ atMs }) => (query.from === undefined || atMs >= fromMs) && (query.to === undefined || atMs <= toMs))

@@ -8,14 +8,14 @@ import {
   type FieldSummary,
   type Interval,
   isPlottable,
-  joined,
+  joinSamples,
   keepPeaks,
   runMsOf,
   type Samples,
   touches,
 } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
-import { chosen, unknown } from "../state/entities.ts";
+import { pickEntity, unknownName } from "../state/entities.ts";
 import { latestTracks, type SegmentSummary } from "../summaries/read.ts";
 import { alarmsIn, overlapping } from "./alarms.ts";
 import { fieldSummariesOf, gapsIn, limitsIn } from "./field-history.ts";
@@ -28,7 +28,7 @@ export interface SeriesQuery extends Period {
   buckets?: number;
 }
 
-/** The time before the first value takes no buckets, so a young log can be drawn larger than it was asked for. */
+/** Buckets start at the first value, so a log that is shorter than the period still gets them all. */
 function bucketMsOf(firstMs: number | undefined, [fromMs, toMs]: Interval, buckets: number): number {
   return Math.max(1, (toMs - Math.max(fromMs, firstMs ?? fromMs)) / buckets);
 }
@@ -95,19 +95,19 @@ function backfillPeriods(
 
 async function fieldOf(log: Log, summaries: SegmentSummary[], query: SeriesQuery): Promise<[string, Field]> {
   const found = new Map(summaries.flatMap(({ tracks }) => [...tracks]));
-  const [entity] = chosen(found.size > 0 ? found : await latestTracks(log), query.entity, "in this period");
+  const [entity] = pickEntity(found.size > 0 ? found : await latestTracks(log), query.entity, "in this period");
   const types = new Set(summaries.map(({ tracks }) => tracks.get(entity)?.type));
   const fields = [...types].flatMap((type) => type?.fields.filter((field) => isPlottable(field.type)) ?? []);
   const field = fields.findLast(({ name }) => name === query.field);
   if (field) return [entity, field];
-  throw unknown(
+  throw unknownName(
     "field of numbers",
     query.field,
     fields.map(({ name }) => name),
   );
 }
 
-/** Takes the coarsest level of each summary that a bucket hides. One that crosses an end of the period is read whole. */
+/** Reads each summary at the coarsest resolution that a bucket needs, or whole if it crosses an end of the period. */
 async function samplesOf(fieldSummaries: FieldSummary[], period: Interval, buckets: number): Promise<Samples[]> {
   const firstMs = fieldSummaries.reduce((least, { times }) => Math.min(least, times[0] ?? least), period[1]);
   const runMsMax = bucketMsOf(firstMs, period, buckets) / RUNS_PER_BUCKET_MIN;
@@ -127,14 +127,14 @@ export async function series(log: Log, query: SeriesQuery): Promise<Series> {
     throw new UsageError(`A plot cannot have ${buckets} buckets. Give a whole number from 1 to ${BUCKETS_MAX}.`);
   }
   const isCrowded = query.entity === undefined && (await latestTracks(log)).size > 1;
-  const focus = query.entity === undefined ? (isCrowded ? "times" : "all") : [query.entity];
-  const [period, summaries] = await summarisePeriod(log, query, focus);
+  const scope = query.entity === undefined ? (isCrowded ? "times" : "all") : [query.entity];
+  const [period, summaries] = await summarisePeriod(log, query, scope);
   const [fromMs, toMs] = period;
   const [entity, field] = await fieldOf(log, summaries, query);
   const fieldSummaries = await fieldSummariesOf(log, summaries, entity, field, toMs);
   const gaps = gapsIn(summaries, fieldSummaries, period);
   const pieces = await samplesOf(fieldSummaries, period, buckets);
-  const samples = joined(pieces);
+  const samples = joinSamples(pieces);
   const backfill = summaries.flatMap(({ tracks }) => tracks.get(entity)?.backfill?.get(field.name) ?? []);
   return {
     entity,

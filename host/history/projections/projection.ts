@@ -20,8 +20,8 @@ export interface Projection<OwnSink extends ProjectionSink = ProjectionSink> {
   begin?(worlds: string[]): Promise<void>;
   /** A hint that it wants the log from frame 0, so that those of many logs can be read together. */
   isNew?(log: ListedLog): boolean;
-  /** Undefined if there is nothing to do. It gives back `kept`, its sink from an earlier batch, if that can go on. */
-  sinkFor(log: ListedLog, kept: OwnSink | undefined): Promise<OwnSink | undefined>;
+  /** Undefined if there is nothing to do. It gives back `cached`, its sink from an earlier batch, if that can go on. */
+  sinkFor(log: ListedLog, cached: OwnSink | undefined): Promise<OwnSink | undefined>;
   /** It holds as much as one batch should. */
   readonly isFull: boolean;
   /** Writes what its sinks have made, together with their progress. `logs` are all that the worlds have. */

@@ -38,7 +38,7 @@ export const isUndated = ({ offsetMs, highestMs }: Span): boolean => offsetMs ==
 
 export class SharedReplay {
   subscribers: Subscriber[];
-  /** Where it starts again if it must. It moves on to each base record that knows the time. */
+  /** Where a rewind goes back to: the latest base record that knows the time, or else where it started. */
   start: StartPoint = { frame: 0 };
   /** The frame that it takes next. */
   next = 0;
@@ -159,10 +159,10 @@ export class SharedReplay {
       if (!this.push(frame)) reader.at = reader.source.length;
       else if (this.mustPause) break;
     }
-    const kept: Subscriber[] = [];
+    const cached: Subscriber[] = [];
     for (const each of this.subscribers)
-      if ((await each.sink.pause(log, this.cursor!)) || this.next < log.end) kept.push(each);
-    if (kept.length < this.subscribers.length) this.subscribers = kept;
+      if ((await each.sink.pause(log, this.cursor!)) || this.next < log.end) cached.push(each);
+    if (cached.length < this.subscribers.length) this.subscribers = cached;
   }
 
   dispose(): void {

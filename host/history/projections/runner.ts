@@ -20,7 +20,7 @@ export class ProjectionRunner {
   private readonly projections: Projection[];
   private readonly listing: LogListing;
   private readonly replaysMax: number;
-  /** By log. It has a second replay only while a sink that started late catches up. */
+  /** By log. A log has a second replay only while a sink that started late catches up. */
   private readonly replays = new Map<string, SharedReplay[]>();
 
   /** It keeps the replays of up to `replaysMax` logs, so that their next frames need none of those before. */
@@ -67,11 +67,11 @@ export class ProjectionRunner {
     const replays = this.replays.get(log.key) ?? [];
     const added: [Projection, ProjectionSink][] = [];
     for (const projection of this.projections) {
-      let kept: SharedReplay["subscribers"][number] | undefined;
-      for (const { subscribers } of replays) kept ??= subscribers.find((each) => each.projection === projection);
-      const sink = await projection.sinkFor(log, kept?.sink);
-      if (sink === kept?.sink) continue;
-      for (const replay of replays) replay.subscribers = replay.subscribers.filter((each) => each !== kept);
+      let cached: SharedReplay["subscribers"][number] | undefined;
+      for (const { subscribers } of replays) cached ??= subscribers.find((each) => each.projection === projection);
+      const sink = await projection.sinkFor(log, cached?.sink);
+      if (sink === cached?.sink) continue;
+      for (const replay of replays) replay.subscribers = replay.subscribers.filter((each) => each !== cached);
       if (sink) added.push([projection, sink]);
     }
     return added.length ? [...replays, new SharedReplay(added)] : replays;
@@ -88,16 +88,16 @@ export class ProjectionRunner {
         for (const { sink } of replay.subscribers.splice(0)) await sink.fail?.(log, error.message);
       });
     }
-    let kept = replays.filter(({ subscribers }) => subscribers.length);
-    const isDone = kept.every(({ next }) => next >= log.end);
+    let cached = replays.filter(({ subscribers }) => subscribers.length);
+    const isDone = cached.every(({ next }) => next >= log.end);
     if (isDone) {
       // They have come to the same frame, so the one that can rewind furthest serves all the sinks from now on.
-      const [first, ...others] = kept.sort((a, b) => a.start.frame - b.start.frame);
+      const [first, ...others] = cached.sort((a, b) => a.start.frame - b.start.frame);
       for (const other of others) first.subscribers.push(...other.subscribers);
-      kept = first && this.hasRoomFor(key, isSweep) ? [first] : [];
+      cached = first && this.hasRoomFor(key, isSweep) ? [first] : [];
     }
-    for (const replay of replays) if (!kept.includes(replay)) replay.dispose();
-    if (kept.length) this.replays.set(key, kept);
+    for (const replay of replays) if (!cached.includes(replay)) replay.dispose();
+    if (cached.length) this.replays.set(key, cached);
     else this.replays.delete(key);
     return isDone;
   }

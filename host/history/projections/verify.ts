@@ -4,7 +4,7 @@ import { OrixError } from "../../base/errors.ts";
 import type { StoreLocation } from "../../store/open.ts";
 import { LOG, type Store } from "../../store/store.ts";
 import { canStartChunk } from "../summaries/chunks.ts";
-import { damaged, inflated, withoutBackfill } from "../summaries/parts.ts";
+import { inflate, summaryError, withoutBackfill } from "../summaries/parts.ts";
 import { basesOf, storeListing } from "./logs.ts";
 import type { Projection } from "./projection.ts";
 import { ProjectionRunner } from "./runner.ts";
@@ -22,7 +22,7 @@ interface ProjectionCheck {
 const REBUILD = '"orix query --rebuild" makes them again';
 
 /** No sender's name starts with a space. */
-const TWIN_PREFIX = " ";
+const SCRATCH_PREFIX = " ";
 
 /** The rows are made again beside those that are there, under another name, in a transaction that is never committed. */
 async function checkTables(tables: Tables, world: string): Promise<ProjectionCheck> {
@@ -33,13 +33,13 @@ async function checkTables(tables: Tables, world: string): Promise<ProjectionChe
       const side = (sign: number): string =>
         `select ${columns}, ${sign} as " sign" from ${quoted(view)} where world = ? and serial > 0`;
       const sql = `select 1 from (${side(1)} union all ${side(-1)}) as sides group by ${columns} having sum(" sign") <> 0 limit 1`;
-      if ((await tables.run(sql, world, TWIN_PREFIX + world)).length > 0)
+      if ((await tables.run(sql, world, SCRATCH_PREFIX + world)).length > 0)
         return `the query table ${view} does not match the log. ${REBUILD}`;
     }
     await tables.checkSearch?.();
     return undefined;
   }
-  return { projections: [new TableProjection(tables, ""), new TableProjection(tables, TWIN_PREFIX)], compare };
+  return { projections: [new TableProjection(tables, ""), new TableProjection(tables, SCRATCH_PREFIX)], compare };
 }
 
 async function isStored(store: Store, { log, first, parts }: SummaryChunk): Promise<boolean> {
@@ -50,7 +50,7 @@ async function isStored(store: Store, { log, first, parts }: SummaryChunk): Prom
     if (!made) return false;
     if (Buffer.compare(bytes, made) === 0) return true;
     // Another release of zlib may pack the same content in other bytes.
-    const [stored, text] = [inflated(bytes), inflated(made)];
+    const [stored, text] = [inflate(bytes), inflate(made)];
     return stored.equals(text) || (part.startsWith("entities") && stored.equals(withoutBackfill(text)));
   }
   return rows.length === parts.size && rows.every(isSame);
@@ -74,7 +74,7 @@ async function checkSummaries(store: Store, world: string): Promise<ProjectionCh
   return {
     projections: unchecked.size ? [projection.markDue([log])] : [],
     compare: async () =>
-      unchecked.size ? damaged(`do not match the log from frame ${[...unchecked][0]}`).message : undefined,
+      unchecked.size ? summaryError(`do not match the log from frame ${[...unchecked][0]}`).message : undefined,
   };
 }
 

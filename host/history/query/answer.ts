@@ -30,7 +30,7 @@ export function statementOf({ matching }: Dialect, question: QueryRequest): Quer
   return { sql: search, parameters: [parameter], timeMs, rowsMax };
 }
 
-function plain(cell: unknown): QueryAnswer["rows"][number][number] {
+function jsonCell(cell: unknown): QueryAnswer["rows"][number][number] {
   if (typeof cell === "bigint") return Number.isSafeInteger(Number(cell)) ? Number(cell) : String(cell);
   return Buffer.isBuffer(cell) ? cell.toString("hex") : (cell as string | number | null);
 }
@@ -42,7 +42,7 @@ export async function answer(read: RowReader, statement: QueryStatement, views: 
   function take(cells: unknown[]): boolean {
     for (const cell of cells) bytes += 8 + ((cell as string | null)?.length ?? 0);
     isCut ||= rows.length === statement.rowsMax || bytes > ANSWER_BYTES_MAX;
-    if (!isCut) rows.push(cells.map(plain));
+    if (!isCut) rows.push(cells.map(jsonCell));
     return !isCut;
   }
   try {

@@ -16,7 +16,7 @@ process.on("exit", () => process.kill(process.pid, "SIGKILL"));
 const isTimeout = (error: unknown): boolean => error instanceof WorkerFailure && error.kind === "timeout";
 
 export async function supervise(job: QueryJob): Promise<QueryAnswer> {
-  // A file's wasm is a stranger's.
+  // A file's wasm is not trusted.
   const isFile = typeof job.from === "string";
   const thread = startThread<QueryApi>("history/query/worker.js", { timeoutMs: isFile ? CHUNK_MS_MAX : undefined });
   await thread.call("prepare", job).catch((error) => {

@@ -6,7 +6,7 @@ import type { DataGap, LimitLine, Points } from "../answers.ts";
 import { BUCKETS_DEFAULT } from "../limits.ts";
 import { fieldSummariesOf, gapsIn, limitsIn } from "../period/field-history.ts";
 import { pointsOf } from "../period/series.ts";
-import { type Interval, joined, touches } from "../samples.ts";
+import { type Interval, joinSamples, touches } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
 import type { SegmentSummary } from "../summaries/read.ts";
 import {
@@ -68,7 +68,7 @@ export async function fieldReport(scope: ReportScope, entity: string, field: Fie
   const { name, type, unit } = field;
   heartbeat();
   const fieldSummaries = await fieldSummariesOf(log, summaries, entity, field, period[1]);
-  const samples = joined(
+  const samples = joinSamples(
     await Promise.all(fieldSummaries.map((each) => (touches(each, period) ? each.whole() : each))),
   );
   const gaps = gapsIn(summaries, fieldSummaries, period);

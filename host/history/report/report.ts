@@ -10,7 +10,7 @@ import { alarmsIn } from "../period/alarms.ts";
 import { extentOf, notesIn, offsetsIn, type Period, summarisePeriod } from "../period/period.ts";
 import type { Interval } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
-import { unknown } from "../state/entities.ts";
+import { unknownName } from "../state/entities.ts";
 import { latestTracks, summariesOf } from "../summaries/read.ts";
 import { type EntityReport, entityReport } from "./entity.ts";
 import type { ReportScope } from "./field.ts";
@@ -49,7 +49,7 @@ async function namesOf(
 ): Promise<string[]> {
   const known = new Set(summaries.flatMap(({ tracks }) => [...tracks.keys()]));
   for (const name of wanted ?? [])
-    if (!known.has(name)) throw unknown("entity", name, (await latestTracks(log)).keys());
+    if (!known.has(name)) throw unknownName("entity", name, (await latestTracks(log)).keys());
   const present = summaries.flatMap(({ tracks, raised, events }, i) =>
     summaries[i + 1]?.startMs < fromMs
       ? []

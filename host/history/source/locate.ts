@@ -19,7 +19,7 @@ export async function segmentAt(log: Log, utcMs: number): Promise<Segment> {
 export async function firstToReach(log: Log, utcMs: number): Promise<Segment> {
   const { index } = await segmentAt(log, utcMs - 1);
   for (const segment of log.segments.slice(0, index)) {
-    if ((segment.cover?.latestMs ?? (await startOf(log, log.segments[segment.index + 1]))) >= utcMs) return segment;
+    if ((segment.header?.latestMs ?? (await startOf(log, log.segments[segment.index + 1]))) >= utcMs) return segment;
   }
   return log.segments[index];
 }

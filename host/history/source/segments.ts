@@ -14,7 +14,7 @@ import { InputView } from "../../world/inputs.ts";
 import { DECODED_CELLS_MAX, FRAME_WORK } from "../limits.ts";
 import type { FieldSummary } from "../samples.ts";
 import type { ChunkSummary } from "../summaries/builder.ts";
-import { type ChunkParts, type Cover, inflated } from "../summaries/parts.ts";
+import { type ChunkHeader, type ChunkParts, inflate } from "../summaries/parts.ts";
 import type { FrameSource } from "./source.ts";
 
 export interface Segment {
@@ -28,12 +28,12 @@ export interface Segment {
   // Caches. `state` and `parts` are held here only if no store has them.
   state?: Uint8Array;
   spans?: Span[];
-  cover?: Cover;
+  header?: ChunkHeader;
   parts?: ChunkParts;
-  /** For a store's last segment, which is still growing, in place of `cover` and `parts`. */
+  /** For a store's last segment, which is still growing, in place of `header` and `parts`. */
   summary?: ChunkSummary & { only?: string[] };
   /** By entity and derived field. */
-  traced?: Map<string, FieldSummary>;
+  derivedSummaries?: Map<string, FieldSummary>;
 }
 
 /** What `LogCursor.load` takes. */
@@ -48,7 +48,7 @@ export interface Log {
   preview?: Uint8Array;
   /** The frames of the segment that was read last, since one question goes over it several times. */
   fetched?: { first: number; end: number; bytes: Uint8Array; decoded?: DecodedFrame[] };
-  /** The one that was read last. */
+  /** A cache of the snapshot that was read last. */
   snapshot?: Snapshot;
 }
 
@@ -97,8 +97,8 @@ export async function refresh(log: Log, showsPreview = true): Promise<void> {
   Object.assign(log, { storedEnd, preview });
   // A later clock input can give the time of what came before it.
   for (const segment of segments.toReversed()) {
-    segment.spans = segment.summary = segment.traced = undefined;
-    if (segment.parts) segment.cover = segment.parts = undefined;
+    segment.spans = segment.summary = segment.derivedSummaries = undefined;
+    if (segment.parts) segment.header = segment.parts = undefined;
     if (segment.base.utcOffsetMs !== undefined) break;
   }
   if (last) last.end = end;
@@ -115,7 +115,7 @@ export async function snapshotOf(log: Log, { snapshot, base, bundle }: Segment):
   if (log.snapshot?.base.number === base.number) return log.snapshot;
   const [row] = await log.source.parts("mark", snapshot.chunk, snapshot.chunk + 1);
   const worldBytes = kernels.of(bundle).exports.worldBytes(base.parameters.capacity, base.parameters.frameBytes);
-  log.snapshot = { base, bytes: inflated(row?.bytes, 2 * worldBytes) };
+  log.snapshot = { base, bytes: inflate(row?.bytes, 2 * worldBytes) };
   return log.snapshot;
 }
 
@@ -158,7 +158,7 @@ export async function spansOf(log: Log, segment: Segment): Promise<Span[]> {
   if (segment.spans) return segment.spans;
   const { segments } = log;
   const spans: Span[] = [];
-  if (segment.cover?.isSteady) {
+  if (segment.header?.isSteady) {
     noteBase(spans, segment.base);
     return spans;
   }
@@ -167,7 +167,7 @@ export async function spansOf(log: Log, segment: Segment): Promise<Span[]> {
   let end = first;
   for (; end < segments.length && (end <= segment.index || spans.at(-1)!.offsetMs === undefined); end++) {
     noteBase(spans, segments[end].base);
-    // Whoever needs the spans replays the segment next.
+    // The caller replays the segment next, so the decoded frames are cached if they fit.
     const decoded: DecodedFrame[] = [];
     const input = new InputView();
     let room = DECODED_CELLS_MAX;

@@ -5,7 +5,7 @@ import { UsageError } from "../../base/errors.ts";
 import { encodeName, Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
 
-export function unknown(what: string, name: string, known: Iterable<string>): UsageError {
+export function unknownName(what: string, name: string, known: Iterable<string>): UsageError {
   return new UsageError(`There is no ${what} ${JSON.stringify(name)}. ${suggest(name, known, "Check its name.")}`);
 }
 
@@ -53,7 +53,7 @@ export function entitiesFor(world: World, log: string, name: string | undefined)
 }
 
 /** The one with this name, or with no name the only one. `when` says when `entities` were all that there were. */
-export function chosen<Entity>(
+export function pickEntity<Entity>(
   entities: Map<string, Entity>,
   name: string | undefined,
   when: string,
@@ -66,6 +66,6 @@ export function chosen<Entity>(
     );
   }
   const key = name ?? names[0];
-  if (!entities.has(key)) throw unknown(`entity ${when} called`, key, names);
+  if (!entities.has(key)) throw unknownName(`entity ${when} called`, key, names);
   return [key, entities.get(key)!];
 }

@@ -14,8 +14,8 @@ import { type Time, utcOf } from "../period/period.ts";
 import { locate, segmentAt } from "../source/locate.ts";
 import { type Log, type Segment, stateOf } from "../source/segments.ts";
 import { type Stepper, ticksOf, withStepper } from "../source/stepper.ts";
-import { eventsFocus, summariesOf } from "../summaries/read.ts";
-import { chosen, entitiesFor } from "./entities.ts";
+import { eventScope, summariesOf } from "../summaries/read.ts";
+import { entitiesFor, pickEntity } from "./entities.ts";
 
 /** By default, the end of the log. */
 export interface When {
@@ -50,8 +50,8 @@ async function segmentOfTick(log: Log, tick: number): Promise<Segment> {
   return log.segments[low];
 }
 
-/** Gives `job` a stepper that has stopped at the moment. */
-export async function visit<Result>(
+/** Gives `job` a stepper that has stopped at the given time or tick. */
+export async function seek<Result>(
   log: Log,
   { at, zone, tick }: When,
   job: (stepper: Stepper, segment: Segment, unreached: string | undefined) => Result,
@@ -95,10 +95,10 @@ function stopsIn(log: Log, segment: Segment, handle: number | undefined, name?: 
 }
 
 /** The tick that lies `step` stops from a moment, or the furthest that there is. */
-async function stepped(log: Log, query: StateQuery, step: number): Promise<number> {
+async function tickAfterSteps(log: Log, query: StateQuery, step: number): Promise<number> {
   const { entity } = query;
-  let [index, tick, handle] = await visit(log, query, ({ world }, segment) => {
-    const own = entity === undefined ? undefined : chosen(entitiesFor(world, log.name, entity), entity, "then")[1];
+  let [index, tick, handle] = await seek(log, query, ({ world }, segment) => {
+    const own = entity === undefined ? undefined : pickEntity(entitiesFor(world, log.name, entity), entity, "then")[1];
     return [segment.index, ticksOf(world), own === undefined ? undefined : world.handleOf(own)] as const;
   });
   const start = tick;
@@ -137,11 +137,11 @@ function describe({ world, span }: Stepper, entities: [name: string, index: numb
 }
 
 export async function state(log: Log, query: StateQuery = {}): Promise<Moment> {
-  const when = query.step ? { tick: await stepped(log, query, query.step) } : query;
-  return visit(log, when, (stepper, _, unreached) => {
+  const when = query.step ? { tick: await tickAfterSteps(log, query, query.step) } : query;
+  return seek(log, when, (stepper, _, unreached) => {
     const all = entitiesFor(stepper.world, log.name, query.entity);
     const time = labelTime(stepper.span, stepper.world.nowMs);
-    const shown = query.entity === undefined ? [...all] : [chosen(all, query.entity, `at ${time}`)];
+    const shown = query.entity === undefined ? [...all] : [pickEntity(all, query.entity, `at ${time}`)];
     return describe(stepper, shown, unreached);
   });
 }
@@ -149,7 +149,7 @@ export async function state(log: Log, query: StateQuery = {}): Promise<Moment> {
 /** The events that had been found after `fromMs` and by `toMs`. */
 async function foundBetween(log: Log, fromMs: number, toMs: number, only?: string): Promise<Event[]> {
   const [first, last] = [await segmentAt(log, fromMs), await segmentAt(log, toMs)];
-  return (await summariesOf(log, eventsFocus(only), first.index, last.index + 1))
+  return (await summariesOf(log, eventScope(only), first.index, last.index + 1))
     .flatMap(({ events }) => events.filter(({ foundMs }) => foundMs > fromMs && foundMs <= toMs))
     .map(({ event }) => event)
     .filter(({ entity }) => entity === (only ?? entity));
@@ -165,7 +165,7 @@ export async function stateWithEvents(log: Log, query: StateQuery = {}): Promise
 export async function diff(log: Log, from: When, to: When, entity?: string): Promise<Difference> {
   const known = new Map<string, number>();
   const momentAt = (when: When): Promise<Moment> =>
-    visit(log, when, (stepper, _, unreached) => {
+    seek(log, when, (stepper, _, unreached) => {
       const all = [...entitiesFor(stepper.world, log.name, entity)];
       for (const [name, index] of all) known.set(name, index);
       const shown = all.filter(([name]) => name === (entity ?? name));
@@ -174,7 +174,7 @@ export async function diff(log: Log, from: When, to: When, entity?: string): Pro
   const [before, after] = [await momentAt(from), await momentAt(to)];
   const unreached = [before, after].flatMap((moment) => moment.unreached ?? []);
   const [was, is] = [before, after].map((moment) => new Map(Object.entries(moment.state)));
-  if (entity !== undefined) chosen(known, entity, "at either time");
+  if (entity !== undefined) pickEntity(known, entity, "at either time");
   const names = [...new Set([...was.keys(), ...is.keys()])];
   const compare = (name: string | null, a: EntityState = {}, b: EntityState = {}): Difference["changes"] =>
     Object.keys({ ...a, ...b })

@@ -15,9 +15,9 @@ export interface ChunkTimes {
   endMs: number;
   /** The most that its clock showed, which is after `endMs` if the clock was set back. */
   latestMs: number;
-  /** A backlog can be older than its segment. */
+  /** The time of its earliest value, which is before `startMs` if that came late. */
   earliestMs: number;
-  /** The same, counting readings that were refused or have no number. */
+  /** As `earliestMs`, but counting readings that were refused or have no number. */
   oldestMs: number;
   notePieces: { operands: string[]; atMs: number }[];
   /** Local time minus UTC, from each time on. */
@@ -66,8 +66,8 @@ export class SummaryBuilder {
     this.tracker.open(world, this.offsetMs);
   }
 
-  /** No entity is half changed, so another builder could take over from here. */
-  get isAtRest(): boolean {
+  /** No entity is amid the inputs that name and configure it, so a chunk can end here. */
+  get isBetweenChanges(): boolean {
     return !this.changed;
   }
 
@@ -85,7 +85,7 @@ export class SummaryBuilder {
 
   addInput(input: InputView, world: World): void {
     const { kind } = input;
-    if (this.changed && (kind !== Input.set || input.entity !== this.changed.entity)) this.settle(world);
+    if (this.changed && (kind !== Input.set || input.entity !== this.changed.entity)) this.flushChanged(world);
     if (kind === Input.reading) this.tracker.read(world, input, this.offsetMs);
     else this.addOther(input);
     if (!this.isDown || (kind !== Input.reading && kind !== Input.clock)) return;
@@ -109,7 +109,7 @@ export class SummaryBuilder {
   /** `end` is the frame after its last. */
   finish(world: World, end: number): ChunkSummary {
     const { spans, summary } = this;
-    this.settle(world);
+    this.flushChanged(world);
     for (const [i, span] of spans.entries()) {
       if (span.offsetMs !== undefined || span.frame >= end) continue;
       const fromMs = Math.max(span.worldMs, this.start.worldMs) + offsetOf(span);
@@ -122,8 +122,8 @@ export class SummaryBuilder {
     return summary;
   }
 
-  private settle(world: World): void {
-    if (this.changed) this.tracker.meet(world, this.changed.entity, this.changed.atMs);
+  private flushChanged(world: World): void {
+    if (this.changed) this.tracker.noteEntity(world, this.changed.entity, this.changed.atMs);
     this.changed = undefined;
   }
 

@@ -1,9 +1,9 @@
 // A segment grows with its world, to over a million inputs. So a store's are cut into chunks at snapshots: copies of
-// the replay's and the decoder's memory, from which both can go on. To a question, a chunk is a segment.
+// the replay's and the decoder's memory, from which both can go on. Questions treat each chunk as a segment.
 
 import type { BaseFrame } from "../../world/frame.ts";
 import type { Log } from "../source/segments.ts";
-import { allInflated, coverFrom, type SnapshotMark } from "./parts.ts";
+import { inflateAll, parseHeader, type SnapshotMark } from "./parts.ts";
 
 /** What stands for a base record at a snapshot before frame `number`, in the segment of `base`. */
 export function baseAtSnapshot(base: BaseFrame, number: number, { worldMs, utcOffsetMs }: SnapshotMark): BaseFrame {
@@ -14,28 +14,28 @@ export function baseAtSnapshot(base: BaseFrame, number: number, { worldMs, utcOf
 export const canStartChunk = ({ cause, utcOffsetMs }: BaseFrame): boolean =>
   cause === "start" || utcOffsetMs !== undefined;
 
-/** Splits the log's segments at the chunks that the store has gained, and gives each its cover. */
-export async function adoptChunks(log: Log): Promise<void> {
+/** Splits the log's segments at the chunks that the store has gained, and gives each its header. */
+export async function splitAtStoredChunks(log: Log): Promise<void> {
   const { segments } = log;
   const first = segments.findIndex(({ base }) => canStartChunk(base));
-  const waiting = new Set(first < 0 ? [] : segments.slice(first).filter(({ cover, parts }) => !cover || parts));
+  const waiting = new Set(first < 0 ? [] : segments.slice(first).filter(({ header, parts }) => !header || parts));
   const [earliest] = waiting;
   const logEnd = log.storedEnd!;
   const rows = earliest ? await log.source.parts("cover", earliest.base.number, logEnd) : [];
-  const texts = allInflated(rows.map(({ bytes }) => bytes));
-  const covers = new Map(rows.map(({ first }, i) => [first, coverFrom(texts[i])]));
+  const texts = inflateAll(rows.map(({ bytes }) => bytes));
+  const headers = new Map(rows.map(({ first }, i) => [first, parseHeader(texts[i])]));
   for (const [index, segment] of segments.entries()) {
     segment.index = index;
-    const cover = waiting.has(segment) && covers.get(segment.base.number);
-    if (!cover || cover.end >= logEnd || cover.end <= segment.base.number) continue;
-    if (cover.mark) {
+    const header = waiting.has(segment) && headers.get(segment.base.number);
+    if (!header || header.end >= logEnd || header.end <= segment.base.number) continue;
+    if (header.mark) {
       const { end, bundle } = segment;
-      const snapshot = { chunk: segment.base.number, tick: cover.mark.tick };
-      const base = baseAtSnapshot(segment.base, cover.end, cover.mark);
+      const snapshot = { chunk: segment.base.number, tick: header.mark.tick };
+      const base = baseAtSnapshot(segment.base, header.end, header.mark);
       segments.splice(index + 1, 0, { index, end, bundle, base, snapshot });
       waiting.add(segments[index + 1]);
     }
-    segment.spans = segment.summary = segment.parts = segment.traced = undefined;
-    Object.assign(segment, { cover, end: cover.end });
+    segment.spans = segment.summary = segment.parts = segment.derivedSummaries = undefined;
+    Object.assign(segment, { header, end: header.end });
   }
 }

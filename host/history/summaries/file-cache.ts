@@ -9,7 +9,7 @@ import { LogCursor } from "../../log/cursor.ts";
 import { decodeCbor, encodeCbor } from "../../pack/cbor.ts";
 import { CACHE_BYTES_MAX, CACHED_SEGMENTS_MIN } from "../limits.ts";
 import { kernels, type Log, stateOf } from "../source/segments.ts";
-import { allInflated, coverFrom, SUMMARY_VERSION } from "./parts.ts";
+import { inflateAll, parseHeader, SUMMARY_VERSION } from "./parts.ts";
 import { attachSummary, summariseWith } from "./segment.ts";
 
 /** By segment. It is kept as CBOR: the bytes of `v8.serialize` depend on which code the engine has optimised. */
@@ -77,9 +77,9 @@ export async function summariseFile(log: Log, head: Uint8Array, cacheFolder: str
   const entry = path && readEntry(path);
   if (entry) {
     const parts = entry.map(([, list]) => new Map(list));
-    const covers = allInflated(parts.map((each) => each.get("cover"))).map(coverFrom);
+    const headers = inflateAll(parts.map((each) => each.get("cover"))).map(parseHeader);
     for (const [i, segment] of log.segments.entries())
-      Object.assign(segment, { state: entry[i][0], parts: parts[i], cover: covers[i] });
+      Object.assign(segment, { state: entry[i][0], parts: parts[i], header: headers[i] });
     return;
   }
   await replayThrough(log);

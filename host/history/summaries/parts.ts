@@ -6,7 +6,7 @@ import type { Schema } from "../../axion/schema.ts";
 import { OrixError } from "../../base/errors.ts";
 import type { TimedEvent } from "../../log/timeline.ts";
 import { FINE_RUN, INFLATE_BYTES_MAX, SHARD_ENTITIES, SHARD_VALUES, SHORT_CHANNEL } from "../limits.ts";
-import { type FieldSummary, inOrder, packSamples, type Samples, summarise, unpackSamples } from "../samples.ts";
+import { type FieldSummary, packSamples, type Samples, sortByTime, summarise, unpackSamples } from "../samples.ts";
 import { type EntityTrack, holdOf } from "../tracks.ts";
 import type { ChunkSummary, ChunkTimes } from "./builder.ts";
 import { type Packed, pack, unpack } from "./packing.ts";
@@ -15,8 +15,8 @@ export const SUMMARY_VERSION = 2;
 
 export type ChunkParts = Map<string, Uint8Array>;
 
-/** The one part that every question reads. Its stored name is `cover`. */
-export interface Cover extends ChunkTimes {
+/** The one part that every question reads. Its stored name is `header`. */
+export interface ChunkHeader extends ChunkTimes {
   version: number;
   /** The frame after its last. */
   end: number;
@@ -44,37 +44,37 @@ type StoredTrack = [
 /** Each event has its place among all the summary's. */
 export type EntityLine = [name: string, track: StoredTrack | null, raised: number[], events: [number, TimedEvent][]];
 /** A long channel has a line in two more parts: its fine peaks, and all its values. */
-export type Grain = "peaks" | "values";
+export type Resolution = "peaks" | "values";
 export type ValuesLine = [name: string, field: string, samples: [Packed, Packed]];
 export type EventsPart = [raised: [string, number[]][], events: TimedEvent[]];
 
-export function damaged(what: string): OrixError {
+export function summaryError(what: string): OrixError {
   return new OrixError(`The plot summaries ${what}. "orix summarise" makes them again`);
 }
 
-export function deflated(content: string | Uint8Array): Uint8Array {
+export function deflate(content: string | Uint8Array): Uint8Array {
   // A small result is a view of a larger buffer, all of which would be kept and sent.
   return new Uint8Array(gzipSync(content, { level: 1 }));
 }
 
 /** `bytesHint` saves joining pieces. */
-export function inflated(bytes: Uint8Array | undefined, bytesHint = 0): Buffer {
+export function inflate(bytes: Uint8Array | undefined, bytesHint = 0): Buffer {
   try {
     return gunzipSync(bytes!, { chunkSize: Math.max(bytesHint, 16_384) });
   } catch {
-    throw damaged("are damaged");
+    throw summaryError("are damaged");
   }
 }
 
 /** Setting zlib up takes longer than inflating a small part. Joined, they are one gzip file, and each ends with its size. */
-export function allInflated(parts: (Uint8Array | undefined)[]): Buffer[] {
+export function inflateAll(parts: (Uint8Array | undefined)[]): Buffer[] {
   if (parts.length === 0) return [];
-  if (parts.some((part) => !part || part.length < 4)) throw damaged("are damaged");
+  if (parts.some((part) => !part || part.length < 4)) throw summaryError("are damaged");
   const sizes = parts.map((part) => new DataView(part!.buffer, part!.byteOffset).getUint32(part!.length - 4, true));
   const total = sizes.reduce((sum, size) => sum + size);
   // With no byte to spare, zlib would take a second buffer.
-  const all = inflated(Buffer.concat(parts as Uint8Array[]), Math.min(total + 1, INFLATE_BYTES_MAX));
-  if (total !== all.length) throw damaged("are damaged");
+  const all = inflate(Buffer.concat(parts as Uint8Array[]), Math.min(total + 1, INFLATE_BYTES_MAX));
+  if (total !== all.length) throw summaryError("are damaged");
   let end = 0;
   return sizes.map((size) => {
     end += size;
@@ -95,15 +95,15 @@ export function linesIn<Line>(text: Buffer, starts?: string[][]): Line[] {
   });
 }
 
-function storedTrack(
+function encodeTrack(
   track: EntityTrack,
   schema: Schema,
   startMs: number,
-  keep: (grain: Grain, field: string, samples: Samples) => void,
+  keep: (resolution: Resolution, field: string, samples: Samples) => void,
 ): StoredTrack {
   const channels: StoredChannel[] = [];
   for (const [field, unordered] of track.channels) {
-    const samples = inOrder(unordered);
+    const samples = sortByTime(unordered);
     const fieldSummary = samples.times.length > SHORT_CHANNEL && summarise(samples, holdOf(track, field));
     if (!fieldSummary) channels.push([field, packSamples(samples, startMs)]);
     else {
@@ -130,13 +130,13 @@ export function withoutBackfill(text: Buffer): Buffer {
   return Buffer.from(`${lines.map((line) => `\n${JSON.stringify(line)}`).join("")}\n`);
 }
 
-export function trackFrom(
-  kept: StoredTrack,
+export function decodeTrack(
+  stored: StoredTrack,
   schema: Schema,
   startMs: number,
-  read: (grain: Grain, field: string) => Promise<Samples>,
+  read: (resolution: Resolution, field: string) => Promise<Samples>,
 ): EntityTrack<FieldSummary> {
-  const [type, sinceMs, limits, held, refused, channels, backfill] = kept;
+  const [type, sinceMs, limits, held, refused, channels, backfill] = stored;
   const own = schema.limits.filter((limit) => limit.type === type);
   const track: EntityTrack<FieldSummary> = {
     type: schema.entities[type],
@@ -170,14 +170,14 @@ function shardsFor({ tracks }: ChunkSummary): number {
   return 2 ** Math.ceil(Math.log2(Math.max(1, wanted)));
 }
 
-export function partsOf(
+export function encodeSummary(
   summary: ChunkSummary,
   schema: Schema,
-  { end, ...ending }: Pick<Cover, "end" | "isSteady" | "mark">,
-): [Cover, ChunkParts] {
+  { end, ...ending }: Pick<ChunkHeader, "end" | "isSteady" | "mark">,
+): [ChunkHeader, ChunkParts] {
   const { tracks, raised, events, ...times } = summary;
   const shards = shardsFor(summary);
-  const cover: Cover = { version: SUMMARY_VERSION, end, shards, ...ending, ...times };
+  const header: ChunkHeader = { version: SUMMARY_VERSION, end, shards, ...ending, ...times };
   const lines = { entities: [] as string[][], peaks: [] as string[][], values: [] as string[][] };
   for (let shard = 0; shard < shards; shard++) for (const kind of Object.values(lines)) kind.push([""]);
   const add = (kind: keyof typeof lines, line: EntityLine | ValuesLine): void =>
@@ -188,23 +188,23 @@ export function partsOf(
     own.get(logged.event.entity)!.push([i, logged]);
   }
   for (const [name, track] of tracks) {
-    const keep = (grain: Grain, field: string, samples: Samples): void =>
-      add(grain, [name, field, packSamples(samples, summary.startMs)]);
-    const kept = storedTrack(track, schema, summary.startMs, keep);
-    add("entities", [name, kept, raised.get(name) ?? [], own.get(name) ?? []]);
+    const keep = (resolution: Resolution, field: string, samples: Samples): void =>
+      add(resolution, [name, field, packSamples(samples, summary.startMs)]);
+    const stored = encodeTrack(track, schema, summary.startMs, keep);
+    add("entities", [name, stored, raised.get(name) ?? [], own.get(name) ?? []]);
   }
   for (const [name, list] of own) if (!tracks.has(name)) add("entities", [name, null, [], list]);
   const parts: ChunkParts = new Map();
   for (const [kind, lists] of Object.entries(lines)) {
     for (const [shard, list] of lists.entries())
-      if (kind === "entities" || list.length > 1) parts.set(`${kind} ${shard}`, deflated(`${list.join("\n")}\n`));
+      if (kind === "entities" || list.length > 1) parts.set(`${kind} ${shard}`, deflate(`${list.join("\n")}\n`));
   }
-  parts.set("events", deflated(JSON.stringify([[...raised], events] satisfies EventsPart)));
-  return [cover, parts.set("cover", deflated(JSON.stringify(cover)))];
+  parts.set("events", deflate(JSON.stringify([[...raised], events] satisfies EventsPart)));
+  return [header, parts.set("cover", deflate(JSON.stringify(header)))];
 }
 
-export function coverFrom(text: Buffer): Cover {
-  const cover: Cover = JSON.parse(text.toString());
-  if (cover.version !== SUMMARY_VERSION) throw damaged(`are of format ${cover.version}, not ${SUMMARY_VERSION}`);
-  return cover;
+export function parseHeader(text: Buffer): ChunkHeader {
+  const header: ChunkHeader = JSON.parse(text.toString());
+  if (header.version !== SUMMARY_VERSION) throw summaryError(`are of format ${header.version}, not ${SUMMARY_VERSION}`);
+  return header;
 }

@@ -2,19 +2,19 @@
 
 import { SerialQueue } from "../../base/serial-queue.ts";
 import { READ_STEP_MAX, VALUES_PARTS_A_READ } from "../limits.ts";
-import { type FieldSummary, inOrder, type Samples, summarise, unpackSamples } from "../samples.ts";
+import { type FieldSummary, type Samples, sortByTime, summarise, unpackSamples } from "../samples.ts";
 import type { Log, Segment } from "../source/segments.ts";
 import { type EntityTrack, holdOf } from "../tracks.ts";
 import type { ChunkSummary } from "./builder.ts";
 import {
-  allInflated,
-  damaged,
+  decodeTrack,
   type EntityLine,
   type EventsPart,
-  type Grain,
+  inflateAll,
   linesIn,
+  type Resolution,
   shardOf,
-  trackFrom,
+  summaryError,
   type ValuesLine,
 } from "./parts.ts";
 import { attachSummary, summariseSegment } from "./segment.ts";
@@ -24,10 +24,10 @@ export interface SegmentSummary extends ChunkSummary<FieldSummary> {
 }
 
 /** What a summary must hold beside its times: nothing, all events, everything, or all about these entities. */
-export type Focus = "times" | "events" | "all" | string[];
+export type SummaryScope = "times" | "events" | "all" | string[];
 
 /** The events of one entity, or of all. */
-export function eventsFocus(entity: string | undefined): Focus {
+export function eventScope(entity: string | undefined): SummaryScope {
   return entity === undefined ? "events" : [entity];
 }
 
@@ -36,7 +36,7 @@ async function readPart(log: Log, part: string, segments: Segment[]): Promise<Bu
   const stored = segments.filter(({ parts }) => !parts);
   const rows = stored.length ? await log.source.parts(part, stored[0].base.number, stored.at(-1)!.end) : [];
   const byFrame = new Map(rows.map(({ first, bytes }) => [first, bytes]));
-  return allInflated(segments.map(({ parts, base }) => (parts ? parts.get(part) : byFrame.get(base.number))));
+  return inflateAll(segments.map(({ parts, base }) => (parts ? parts.get(part) : byFrame.get(base.number))));
 }
 
 interface PendingRead {
@@ -49,8 +49,10 @@ function joins(batch: Segment[], { index }: Segment): boolean {
   return step > 0 && step <= READ_STEP_MAX && batch.length < VALUES_PARTS_A_READ;
 }
 
-/** Gives a reader of long channels. What it is asked at once of nearby segments, it fetches at once. */
-function channelReader(log: Log): (segment: Segment, grain: Grain, entity: string, field: string) => Promise<Samples> {
+/** Gives a reader of the `peaks` and `values` parts. Concurrent reads from nearby segments share one query. */
+function channelReader(
+  log: Log,
+): (segment: Segment, resolution: Resolution, entity: string, field: string) => Promise<Samples> {
   const open = new Map<string, PendingRead>();
   const queue = new SerialQueue();
   function batchFor(part: string, segment: Segment): PendingRead {
@@ -63,12 +65,12 @@ function channelReader(log: Log): (segment: Segment, grain: Grain, entity: strin
     });
     return open.set(part, { segments, texts }).get(part)!;
   }
-  return async (segment, grain, entity, field) => {
-    const { segments, texts } = batchFor(`${grain} ${shardOf(entity, segment.cover!.shards)}`, segment);
+  return async (segment, resolution, entity, field) => {
+    const { segments, texts } = batchFor(`${resolution} ${shardOf(entity, segment.header!.shards)}`, segment);
     const place = segments.push(segment) - 1;
     const [line] = linesIn<ValuesLine>((await texts)[place], [[entity, field]]);
-    if (!line) throw damaged("are damaged");
-    return unpackSamples(line[2], segment.cover!.startMs);
+    if (!line) throw summaryError("are damaged");
+    return unpackSamples(line[2], segment.header!.startMs);
   };
 }
 
@@ -80,7 +82,7 @@ async function addEvents(log: Log, summaries: SegmentSummary[]): Promise<void> {
   }
 }
 
-/** The summaries all have this many shards. */
+/** Adds the tracks, alarms and events of the named entities, or of all. Each of these summaries has `shards` shards. */
 async function addEntities(
   log: Log,
   summaries: SegmentSummary[],
@@ -95,9 +97,10 @@ async function addEntities(
     if (starts?.length === 0) continue;
     for (const [i, bytes] of (await readPart(log, `entities ${shard}`, segments)).entries()) {
       const { segment, startMs, tracks, raised } = summaries[i];
-      for (const [name, kept, rules, events] of linesIn<EntityLine>(bytes, starts)) {
-        const finer = (grain: Grain, field: string): Promise<Samples> => read(segment, grain, name, field);
-        if (kept) tracks.set(name, trackFrom(kept, segment.bundle.schema, startMs, finer));
+      for (const [name, stored, rules, events] of linesIn<EntityLine>(bytes, starts)) {
+        const finer = (resolution: Resolution, field: string): Promise<Samples> =>
+          read(segment, resolution, name, field);
+        if (stored) tracks.set(name, decodeTrack(stored, segment.bundle.schema, startMs, finer));
         if (rules.length > 0) raised.set(name, rules);
         placed[i].push(events);
       }
@@ -109,47 +112,51 @@ async function addEntities(
   }
 }
 
-function thinned(track: EntityTrack): EntityTrack<FieldSummary> {
+function summariseTrack(track: EntityTrack): EntityTrack<FieldSummary> {
   const channels = [...track.channels].map(([field, samples]): [string, FieldSummary] => [
     field,
-    summarise(inOrder(samples), holdOf(track, field)),
+    summarise(sortByTime(samples), holdOf(track, field)),
   ]);
   return { ...track, channels: new Map(channels) };
 }
 
-/** A store's last segment is still growing, so packing it would be wasted. */
-async function newest(log: Log, segment: Segment, focus: Focus): Promise<SegmentSummary> {
-  const only = focus === "all" ? undefined : typeof focus === "string" ? [] : focus;
+/** A store's last segment is still growing, so its summary is used as built, and never encoded. */
+async function openSegmentSummary(log: Log, segment: Segment, scope: SummaryScope): Promise<SegmentSummary> {
+  const only = scope === "all" ? undefined : typeof scope === "string" ? [] : scope;
   const had = segment.summary?.only;
   if (!segment.summary || (had && !only?.every((name) => had.includes(name))))
     segment.summary = { ...(await summariseSegment(log, segment, only)), only };
   const { tracks } = segment.summary;
   const names = only ?? [...tracks.keys()];
   const known = names.filter((name) => tracks.has(name));
-  return { ...segment.summary, segment, tracks: new Map(known.map((name) => [name, thinned(tracks.get(name)!)])) };
+  return {
+    ...segment.summary,
+    segment,
+    tracks: new Map(known.map((name) => [name, summariseTrack(tracks.get(name)!)])),
+  };
 }
 
-/** Those of the segments from `first` to before `end`. Each has what `focus` asks for, and perhaps more. */
+/** Those of the segments from `first` to before `end`. Each has what `scope` asks for, and perhaps more. */
 export async function summariesOf(
   log: Log,
-  focus: Focus,
+  scope: SummaryScope,
   first = 0,
   end: number = log.segments.length,
 ): Promise<SegmentSummary[]> {
   const segments = log.segments.slice(first, end);
-  const open = segments.at(-1) === log.segments.at(-1) && !segments.at(-1)!.cover ? segments.splice(-1) : [];
-  for (const segment of segments) if (!segment.cover) attachSummary(segment, await summariseSegment(log, segment));
+  const open = segments.at(-1) === log.segments.at(-1) && !segments.at(-1)!.header ? segments.splice(-1) : [];
+  for (const segment of segments) if (!segment.header) attachSummary(segment, await summariseSegment(log, segment));
   const summaries = segments.map(
-    (segment): SegmentSummary => ({ ...segment.cover!, segment, tracks: new Map(), raised: new Map(), events: [] }),
+    (segment): SegmentSummary => ({ ...segment.header!, segment, tracks: new Map(), raised: new Map(), events: [] }),
   );
-  if (focus === "events") await addEvents(log, summaries);
-  else if (focus !== "times") {
-    for (const shards of new Set(segments.map(({ cover }) => cover!.shards))) {
-      const alike = summaries.filter(({ segment }) => segment.cover!.shards === shards);
-      await addEntities(log, alike, shards, focus === "all" ? undefined : [...new Set(focus)]);
+  if (scope === "events") await addEvents(log, summaries);
+  else if (scope !== "times") {
+    for (const shards of new Set(segments.map(({ header }) => header!.shards))) {
+      const alike = summaries.filter(({ segment }) => segment.header!.shards === shards);
+      await addEntities(log, alike, shards, scope === "all" ? undefined : [...new Set(scope)]);
     }
   }
-  for (const segment of open) summaries.push(await newest(log, segment, focus));
+  for (const segment of open) summaries.push(await openSegmentSummary(log, segment, scope));
   return summaries;
 }
 

@@ -6,7 +6,7 @@ import { Names } from "../../world/names.ts";
 import type { World } from "../../world/world.ts";
 import { framesOf, kernels, type Log, type Segment, snapshotOf, spansOf, stateOf } from "../source/segments.ts";
 import { type ChunkSummary, SummaryBuilder } from "./builder.ts";
-import { partsOf } from "./parts.ts";
+import { encodeSummary } from "./parts.ts";
 
 /** `cursor` has come as far as the segment. With `keepsState`, the segment gets the state at its base record. */
 export async function summariseWith(
@@ -40,5 +40,8 @@ export async function summariseSegment(log: Log, segment: Segment, only?: string
 
 /** Gives the segment its header and its parts, as if a store had them. */
 export function attachSummary(segment: Segment, summary: ChunkSummary): void {
-  [segment.cover, segment.parts] = partsOf(summary, segment.bundle.schema, { end: segment.end, isSteady: false });
+  [segment.header, segment.parts] = encodeSummary(summary, segment.bundle.schema, {
+    end: segment.end,
+    isSteady: false,
+  });
 }

@@ -14,7 +14,7 @@ export interface Probes {
 /** The entity and the moment that a question is about. */
 export type ExplainedAt = Pick<Explanation, "entity" | "unreached"> & Omit<ProbeView, "words">;
 
-function seen(view: ProbeView, part: Part, failure: Part | undefined): SeenPart {
+function describePart(view: ProbeView, part: Part, failure: Part | undefined): SeenPart {
   const readMs = readMsOf(view, part);
   return {
     text: part.text,
@@ -26,19 +26,19 @@ function seen(view: ProbeView, part: Part, failure: Part | undefined): SeenPart 
     isFirstFailure: part === failure || undefined,
     parts: part.parts
       .filter(({ role, operator }) => role !== "constant" || operator)
-      .map((inner) => seen(view, inner, failure)),
+      .map((inner) => describePart(view, inner, failure)),
   };
 }
 
 function clausesOf(view: ProbeView, condition: Condition, failure?: Part): SeenClauses {
   const [applies, when, until] = [condition.applies, condition.when, condition.until].map(
-    (part) => part && seen(view, part, failure),
+    (part) => part && describePart(view, part, failure),
   );
   return { time: view.label(Number(wordOf(view, condition.slot))), applies, when, until };
 }
 
 /** The clause that stands between a rule and its next change, and what it would have to be. */
-function obstacle(
+function blockingClause(
   view: ProbeView,
   { applies, when, until, trigger }: Condition,
   fired: boolean,
@@ -85,7 +85,7 @@ export function explain(
   const now = { words: latest, worldMs, label };
   const view = trigger ? { ...now, worldMs: Number(testedMs) } : now;
   const start = { words: changed, worldMs: Number(changed[slot]), label };
-  const blocking = obstacle(view, condition, fired);
+  const blocking = blockingClause(view, condition, fired);
   const failure = blocking && firstFailure(view, ...blocking);
   const isLeftOut = blocking && blocking[0] === condition.applies;
   const reason = isLeftOut ? `it applies only ${blocking[0].text}` : failure && shortfall(view, ...failure);

@@ -10,8 +10,8 @@ import type { World } from "../../world/world.ts";
 import type { Explanation } from "../answers.ts";
 import { kernels, type Log, type Segment } from "../source/segments.ts";
 import { type Stepper, withStepper } from "../source/stepper.ts";
-import { chosen, entitiesFor, unknown } from "../state/entities.ts";
-import { visit, type When } from "../state/seek.ts";
+import { entitiesFor, pickEntity, unknownName } from "../state/entities.ts";
+import { seek, type When } from "../state/seek.ts";
 import { summariesOf } from "../summaries/read.ts";
 import { type ExplainedAt, explain, type Probes } from "./explanation.ts";
 import { explainOverride } from "./overridden.ts";
@@ -38,7 +38,7 @@ function conditionsNamed(schema: Schema, own: Condition[], entity: string, name:
   const nameOf = ({ rule }: Condition): string => schema.rules[rule].name;
   // A rule on a component is one for each field of that type, as `ajar.front` and `ajar.back`.
   const found = own.filter((each) => name === undefined || `${nameOf(each)}.`.startsWith(`${name}.`));
-  if (found.length === 0 && name !== undefined) throw unknown(`rule on ${entity} called`, name, own.map(nameOf));
+  if (found.length === 0 && name !== undefined) throw unknownName(`rule on ${entity} called`, name, own.map(nameOf));
   return found;
 }
 
@@ -57,13 +57,17 @@ function momentOf(world: World, { at, tick, liveWorldMs }: WhyQuery): number {
 }
 
 function subjectOf(log: Log, query: WhyQuery): Promise<Subject> {
-  return visit(log, query, ({ world, span }, segment, unreached) => {
+  return seek(log, query, ({ world, span }, segment, unreached) => {
     const label = (worldMs: number): string => labelTime(span, worldMs);
     const all = entitiesFor(world, log.name, query.entity);
     const hasRule = ([, index]: [string, number]): boolean =>
       conditionsOf(world, index).some(({ rule }) => world.schema.rules[rule].name === query.rule);
     const fitting = query.entity === undefined ? [...all].filter(hasRule) : [];
-    const [entity, index] = chosen(fitting.length ? new Map(fitting) : all, query.entity, `at ${label(world.nowMs)}`);
+    const [entity, index] = pickEntity(
+      fitting.length ? new Map(fitting) : all,
+      query.entity,
+      `at ${label(world.nowMs)}`,
+    );
     const overrides = overridesOf(world, index).filter(([title]) => (query.rule ?? title) === title);
     const isOverride = query.rule !== undefined && overrides.length > 0;
     const conditions = isOverride ? [] : conditionsNamed(world.schema, conditionsOf(world, index), entity, query.rule);
@@ -81,7 +85,7 @@ function subjectOf(log: Log, query: WhyQuery): Promise<Subject> {
   });
 }
 
-/** Runs on through readings that came after the moment but are from before it. True if the segment ends first. */
+/** Runs on through late readings, made before the moment but logged after it. True if the segment ends first. */
 function runBacklog(stepper: Stepper, { handle, worldMs }: Subject): boolean {
   let isPast = false;
   const isStopped = stepper.runUntil((input) => {
@@ -94,7 +98,7 @@ function runBacklog(stepper: Stepper, { handle, worldMs }: Subject): boolean {
   return !isStopped && !isPast;
 }
 
-interface Watched {
+interface ProbeResults {
   /** As the world knew it at the moment, and with the readings that came late. */
   known: Probes;
   since: Probes;
@@ -102,7 +106,12 @@ interface Watched {
   isWhole: boolean;
 }
 
-async function watch(log: Log, subject: Subject, tick: number | undefined, segments: Segment[]): Promise<Watched> {
+async function runWithProbes(
+  log: Log,
+  subject: Subject,
+  tick: number | undefined,
+  segments: Segment[],
+): Promise<ProbeResults> {
   const { handle, worldMs, segment: own } = subject;
   const kernel = kernels.of(own.bundle);
   const { probeWords } = own.bundle.schema;
@@ -161,7 +170,7 @@ async function raisingOf(
 ): Promise<Probes["changed"] | undefined> {
   // If it was raised in a gap, a later segment is the first to show it.
   for (let index = await lastCleared(log, subject.entity, rule, earliest, first); index < first; index++) {
-    const { since } = await watch(log, subject, undefined, [log.segments[index]]);
+    const { since } = await runWithProbes(log, subject, undefined, [log.segments[index]]);
     if (since.latest[slot + 1] === 1n) return since.changed;
   }
   return undefined;
@@ -177,7 +186,7 @@ export async function why(log: Log, query: WhyQuery = {}): Promise<Explanation[]
   const end = (next?.bundle === bundle ? afterNext : next)?.index ?? log.segments.length;
   for (let back = 0; ; back = 2 * back || 1) {
     const first = Math.max(earliest, index - back);
-    const { known, since, isWhole } = await watch(log, subject, query.tick, log.segments.slice(first, end));
+    const { known, since, isWhole } = await runWithProbes(log, subject, query.tick, log.segments.slice(first, end));
     // Late readings can show that a rule fired by the moment, but cannot undo a firing that was already known.
     const probesOf = ({ slot }: Condition): Probes => (known.latest[slot + 1] === 1n ? known : since);
     const isTested = (condition: Condition): boolean => probesOf(condition).latest[condition.slot + 2] > 0n;

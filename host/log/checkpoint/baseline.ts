@@ -1,4 +1,4 @@
-// What an auditor keeps, to hold a signer to it later: a checkpoint file, which has a whole tree, or any .orix file.
+// A baseline is an earlier checkpoint that later files must extend: from a checkpoint file, or from any .orix file.
 
 import { sameBytes } from "../../base/bytes.ts";
 import { Malformed, Reader } from "../../base/cbor-reader.ts";

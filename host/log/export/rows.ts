@@ -21,7 +21,7 @@ function timeMarkOf(input: InputView): string {
   return "";
 }
 
-export function observe(log: string, options: ValueOptions, decrypt?: Decrypt): ReplayObserver<string> {
+export function observeRows(log: string, options: ValueOptions, decrypt?: Decrypt): ReplayObserver<string> {
   const { format, derived, hasTimeMarks } = options;
   const { columns, texts, useSchema, collect, addDerived } = rowValues(options, decrypt);
   const names = new Names(log);

@@ -62,7 +62,7 @@ export function chunkReplay<Options, Piece>(
       }
       return { piece: observer.drain(), isSettled: cursor.isSettled };
     } catch (error) {
-      // Anything can go wrong with a stranger's wasm: it may not compile, or may lie about its memory.
+      // Anything can go wrong with untrusted wasm: it may not compile, or may lie about its memory.
       if (error instanceof RangeError && /memory/i.test(error.message))
         return { frame: number, reason: tooLarge(bytesMax) };
       return { frame: number, reason: error instanceof LogFault ? error.reason : `its pack does not run: ${error}` };

@@ -41,15 +41,15 @@ export async function audit(paths: string[], options: AuditOptions = {}): Promis
   if (packs?.some((digest) => !/^[0-9a-f]{64}$/.test(digest))) {
     throw new UsageError('A pack\'s digest has 64 hexadecimal digits. "orix build" prints it.');
   }
-  const kept = since === undefined ? undefined : (await import("./baseline.ts")).readCheckpoint(since, keys);
+  const baseline = since === undefined ? undefined : (await import("./baseline.ts")).readCheckpoint(since, keys);
   const logs: Audit["logs"] = [];
   for (const path of paths) {
     const check = startsWith(path, PROOF_MAGIC) ? (await import("./prove.ts")).checkProof : verify;
-    logs.push(await check(path, { ...options, packs, kept, seedsOf: ratchet ? seedsOf : undefined }));
+    logs.push(await check(path, { ...options, packs, kept: baseline, seedsOf: ratchet ? seedsOf : undefined }));
   }
   const failure = logs.find((result) => !result.ok);
   if (failure) return { ...failure, logs };
-  const missing = kept && !partial ? missingFrom(kept, logs) : [];
+  const missing = baseline && !partial ? missingFrom(baseline, logs) : [];
   if (missing.length === 0) return { ok: true, logs };
   const names = `${missing.slice(0, 20).join(", ")}${missing.length > 20 ? ` and ${missing.length - 20} more` : ""}`;
   const reason = `no file continues ${names}, which the checkpoint that you kept has. Give their archives too, or pass --partial`;

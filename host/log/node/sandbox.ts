@@ -9,7 +9,7 @@ import { CHUNK_MS_MAX } from "../limits.ts";
 import { memoryBytesMax } from "./memory.ts";
 import type { ObserverName, ReplayApi } from "./worker.ts";
 
-/** A thread for a stranger's file, with a heap that is limited, and nothing of our environment but that limit. */
+/** A thread for an untrusted file, with a heap that is limited, and nothing of our environment but that limit. */
 export function startConfinedThread<Api>(script: string, timeoutMs: number, workerData?: unknown): IsolatedWorker<Api> {
   const mebibytes = memoryBytesMax() / 2 ** 20;
   const resourceLimits = { maxOldGenerationSizeMb: mebibytes };
@@ -17,7 +17,7 @@ export function startConfinedThread<Api>(script: string, timeoutMs: number, work
 }
 
 /** A confined thread that ran out of time or memory is the file's fault. `tooSlow` is the reason for the first. */
-export function blameFile(error: unknown, frame: number, tooSlow: string): unknown {
+export function asLogFault(error: unknown, frame: number, tooSlow: string): unknown {
   if (!(error instanceof WorkerFailure) || error.kind === "ended") return error;
   return new LogFault(frame, error.kind === "timeout" ? tooSlow : tooLarge(memoryBytesMax()));
 }
@@ -38,7 +38,7 @@ export function startSandbox<Options, Piece>(
   function run(chunk: FrameChunk): Promise<ChunkResult<Piece>> {
     const { firstFrame } = chunk;
     return (worker.call("run", chunk) as Promise<ChunkResult<Piece>>).catch((error) => {
-      throw blameFile(error, firstFrame, tooSlow);
+      throw asLogFault(error, firstFrame, tooSlow);
     });
   }
   function runner(job: ReplayJob<Options>): typeof run {

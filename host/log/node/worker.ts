@@ -14,16 +14,16 @@ export interface RowOptions extends ValueOptions {
 }
 
 async function decryptingObserver(): Promise<Observe<RowOptions, string>> {
-  const { observe } = await import("../export/rows.ts");
+  const { observeRows } = await import("../export/rows.ts");
   const { decryptField } = await import("../../world/encrypted.ts");
   return (log, { groupKeys, ...options }) =>
-    observe(log, options, (field, value) => decryptField(field, value, groupKeys!));
+    observeRows(log, options, (field, value) => decryptField(field, value, groupKeys!));
 }
 
 const OBSERVERS = {
-  claims: async () => (await import("../verify/claims.ts")).observe,
-  counts: async () => (await import("../verify/counts.ts")).observe,
-  rows: async () => (await import("../export/rows.ts")).observe,
+  claims: async () => (await import("../verify/claims.ts")).observeClaims,
+  counts: async () => (await import("../verify/counts.ts")).observeCounts,
+  rows: async () => (await import("../export/rows.ts")).observeRows,
   decryptedRows: decryptingObserver,
 };
 

@@ -1,4 +1,4 @@
-// Gives a stranger's module a memory that cannot pass a limit. WebAssembly's own `maximum` does that, so the module's
+// Gives an untrusted module a memory that cannot pass a limit. WebAssembly's own `maximum` does that, so the module's
 // declaration is replaced: the engine then refuses each grow beyond it, whether the module or the host asks.
 
 import { concatBytes, hex } from "../../base/bytes.ts";
@@ -89,7 +89,7 @@ export class ConfinedKernels {
     return this.made.get(hex(digest));
   }
 
-  /** To be called for each segment: a former pack that a log goes back to still has the room that it was given. */
+  /** Call it for each segment, to check the total: each instance may grow to the room left when it was made. */
   of(program: Program): Kernel {
     const key = hex(program.digest);
     const room = this.bytesMax - this.heldBytes;

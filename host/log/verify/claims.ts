@@ -4,7 +4,7 @@ import { Names } from "../../world/names.ts";
 import type { Value } from "../../world/values.ts";
 import type { LogCursor } from "../cursor.ts";
 import type { RowLayout } from "../export/prescan.ts";
-import { observe as observeRows } from "../export/rows.ts";
+import { observeRows } from "../export/rows.ts";
 import type { ReplayObserver } from "../file/chunk-replay.ts";
 
 export interface ClaimQuery {
@@ -31,7 +31,7 @@ export type ClaimOptions = RowLayout & ClaimQuery;
 
 const ROW_START = '{"time":"';
 
-export function observe(log: string, options: ClaimOptions): ReplayObserver<FoundClaim | undefined> {
+export function observeClaims(log: string, options: ClaimOptions): ReplayObserver<FoundClaim | undefined> {
   const { at, entity, alarm } = options;
   const rows = alarm === undefined ? observeRows(log, { ...options, format: "jsonl", derived: false }) : undefined;
   const names = new Names(log);

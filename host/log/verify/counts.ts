@@ -55,7 +55,7 @@ export function countVerdicts({ cells }: InputView, counts: VerdictCounts): void
   }
 }
 
-export function observe(log: string): ReplayObserver<ReplayTotals> {
+export function observeCounts(log: string): ReplayObserver<ReplayTotals> {
   const totals: ReplayTotals = { ...noCounts(), bases: [], overrides: [], alarms: 0, nowMs: 0 };
   const names = new Names(log);
   let overrides = 0;

@@ -1,4 +1,4 @@
-// A proof of one reading or alarm: the part of a log that holds it, compressed, and what to look for there.
+// A proof of one reading or alarm: the part of a log that holds it, compressed, and which one it is (its claim).
 // Nothing in it is taken on trust. Whoever checks it verifies that part, and finds the claim in the replay.
 
 import { Malformed, Reader } from "../../base/cbor-reader.ts";

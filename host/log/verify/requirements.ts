@@ -51,23 +51,23 @@ function headAt(scan: Scan, frames: number): Uint8Array | undefined {
   return head;
 }
 
-function checkTreeExtends({ checkpoint, position }: Scan, keys: string[], kept: Baseline): void {
+function checkTreeExtends({ checkpoint, position }: Scan, keys: string[], baseline: Baseline): void {
   const { origin, size, root } = openCheckpoint(checkpoint.note, keys);
   const fault = (reason: string): LogFault => new LogFault(position.frames, reason);
-  if (origin !== kept.origin) throw fault("its checkpoint is of another tree than the one that you kept");
-  if (size < kept.size)
-    throw fault(`its tree has ${size} leaves, and the one that you kept has ${kept.size}: it is older, or was cut`);
-  const earlier = [{ size, root }, ...checkpoint.earlier].find((tree) => tree.size === kept.size);
+  if (origin !== baseline.origin) throw fault("its checkpoint is of another tree than the one that you kept");
+  if (size < baseline.size)
+    throw fault(`its tree has ${size} leaves, and the one that you kept has ${baseline.size}: it is older, or was cut`);
+  const earlier = [{ size, root }, ...checkpoint.earlier].find((tree) => tree.size === baseline.size);
   if (!earlier)
     throw fault('it has no proof that it extends the checkpoint that you kept. Ask for "orix archive --since" that');
-  if (!sameBytes(earlier.root, kept.root))
+  if (!sameBytes(earlier.root, baseline.root))
     throw fault("its tree does not extend the one that you kept: history was rewritten");
 }
 
 /** Gives the frames that the kept checkpoint covers. */
-function checkHeadExtends(scan: Scan, kept: Baseline): number {
+function checkHeadExtends(scan: Scan, baseline: Baseline): number {
   const { statement } = scan;
-  const earlier = kept.heads.find((each) => logKeyOf(each) === logKeyOf(statement));
+  const earlier = baseline.heads.find((each) => logKeyOf(each) === logKeyOf(statement));
   if (!earlier) return 0;
   const breach = breachOf(earlier, statement);
   if (breach)
@@ -101,8 +101,8 @@ function checkRatchet(scan: Scan, seeds: Uint8Array[], isTied: boolean): Finding
 export async function checkRequirements(scan: Scan, keys: string[], requirements: Requirements): Promise<Findings> {
   const { packs, witness, kept, seedsOf, rebuild } = requirements;
   const findings: Findings = {};
-  const stranger = packs && scan.bundles.find((bundle) => !packs.includes(hexOf(bundle)));
-  if (stranger) throw new LogFault(0, `it ran the pack ${hexOf(stranger)}, which is not the one required`);
+  const unlisted = packs && scan.bundles.find((bundle) => !packs.includes(hexOf(bundle)));
+  if (unlisted) throw new LogFault(0, `it ran the pack ${hexOf(unlisted)}, which is not the one required`);
   if (witness) {
     const utcMs = cosignedAtMs(scan.checkpoint.note, witness);
     if (utcMs === undefined) throw new LogFault(scan.position.frames, "that witness has not cosigned its checkpoint");

@@ -47,7 +47,7 @@ export class SummaryProjection implements Projection<SummarySink> {
   private readonly store: SummaryStore;
   private readonly due = new Set<string>();
   /** By log, the room that each kept sink has been given. */
-  private readonly keptBytes = new Map<string, number>();
+  private readonly cachedBytes = new Map<string, number>();
   private readonly chunks: SummaryChunk[] = [];
   private batchBytes = 0;
 
@@ -65,25 +65,25 @@ export class SummaryProjection implements Projection<SummarySink> {
     return this.batchBytes >= SUMMARY_BATCH_BYTES;
   }
 
-  async sinkFor(log: ListedLog, kept: SummarySink | undefined): Promise<SummarySink | undefined> {
+  async sinkFor(log: ListedLog, cached: SummarySink | undefined): Promise<SummarySink | undefined> {
     const { key } = log;
-    this.keptBytes.delete(key);
-    if (!this.due.delete(key)) return kept && kept.from >= log.start ? kept : undefined;
+    this.cachedBytes.delete(key);
+    if (!this.due.delete(key)) return cached && cached.from >= log.start ? cached : undefined;
     const id = { device: log.world, serial: log.serial };
     const last = await this.store.lastChunk(id);
     const previous = last && last.first >= log.start ? last : undefined;
     const from = previous?.end ?? (await basesOf(log)).find(canStartChunk)?.number ?? log.end;
-    if (from === kept?.from) return kept;
+    if (from === cached?.from) return cached;
     if (from >= log.end) return undefined;
     return new SummarySink(log.world, from, previous?.first, {
       addChunk: (chunk) => {
         this.chunks.push({ ...chunk, log: id });
         for (const bytes of chunk.parts.values()) this.batchBytes += bytes.length;
       },
-      canKeep: (entities) => {
-        const total = [...this.keptBytes.values()].reduce((sum, bytes) => sum + bytes, openSummaryBytes(entities));
-        if (total <= OPEN_SUMMARIES_BYTES) this.keptBytes.set(key, openSummaryBytes(entities));
-        return this.keptBytes.has(key);
+      canCache: (entities) => {
+        const total = [...this.cachedBytes.values()].reduce((sum, bytes) => sum + bytes, openSummaryBytes(entities));
+        if (total <= OPEN_SUMMARIES_BYTES) this.cachedBytes.set(key, openSummaryBytes(entities));
+        return this.cachedBytes.has(key);
       },
     });
   }

@@ -10,7 +10,14 @@ import { Names } from "../../../world/names.ts";
 import { CHUNK_WORK_MIN, CHUNK_WORK_PER_ENTITY, FRAME_WORK } from "../../limits.ts";
 import { SummaryBuilder } from "../../summaries/builder.ts";
 import { baseAtSnapshot } from "../../summaries/chunks.ts";
-import { type ChunkParts, coverFrom, deflated, inflated, partsOf, type SnapshotMark } from "../../summaries/parts.ts";
+import {
+  type ChunkParts,
+  deflate,
+  encodeSummary,
+  inflate,
+  parseHeader,
+  type SnapshotMark,
+} from "../../summaries/parts.ts";
 import { basesOf, baseUpTo, type ListedLog } from "../logs.ts";
 import type { ProjectionSink, StartPoint } from "../projection.ts";
 import { isUndated } from "../replay.ts";
@@ -24,7 +31,7 @@ export interface ChunkRange {
 export interface ChunkConsumer {
   addChunk(chunk: ChunkRange & { parts: ChunkParts }): void;
   /** Whether there is room to keep the unfinished summary of a world with this many entities. */
-  canKeep(entities: number): boolean;
+  canCache(entities: number): boolean;
 }
 
 export class SummarySink implements ProjectionSink {
@@ -49,8 +56,8 @@ export class SummarySink implements ProjectionSink {
   async startPoint(log: ListedLog): Promise<StartPoint> {
     const { from, previous } = this;
     const read = async (part: string): Promise<Buffer> =>
-      inflated((await log.source.parts(part, previous!, previous! + 1))[0]?.bytes);
-    const mark = previous !== undefined && coverFrom(await read("cover")).mark;
+      inflate((await log.source.parts(part, previous!, previous! + 1))[0]?.bytes);
+    const mark = previous !== undefined && parseHeader(await read("cover")).mark;
     if (!mark) return baseUpTo(log, from);
     const segment = (await basesOf(log)).findLast(({ number }) => number < from)!;
     return { frame: from, snapshot: { base: baseAtSnapshot(segment, from, mark), bytes: await read("mark") } };
@@ -68,7 +75,7 @@ export class SummarySink implements ProjectionSink {
     const { world } = cursor;
     if (this.builder && this.work >= CHUNK_WORK_MIN + CHUNK_WORK_PER_ENTITY * world.used) {
       const { nowMs: worldMs, utcOffsetMs } = world;
-      if (utcOffsetMs !== undefined && this.builder.isAtRest && cursor.isSettled && world.isSealed)
+      if (utcOffsetMs !== undefined && this.builder.isBetweenChanges && cursor.isSettled && world.isSealed)
         this.finishChunk(cursor, number, { worldMs, utcOffsetMs, tick: Number(world.word(Header.ticks)) });
     }
     if (number === this.from) this.startChunk(cursor);
@@ -95,7 +102,7 @@ export class SummarySink implements ProjectionSink {
   }
 
   async pause(_log: ListedLog, { world }: LogCursor): Promise<boolean> {
-    return this.consumer.canKeep(world.used);
+    return this.consumer.canCache(world.used);
   }
 
   private startChunk({ world, spans }: LogCursor): void {
@@ -106,8 +113,12 @@ export class SummarySink implements ProjectionSink {
   private finishChunk(cursor: LogCursor, end: number, mark?: SnapshotMark): void {
     const { world } = cursor;
     const builder = this.builder!;
-    const [, parts] = partsOf(builder.finish(world, end), world.schema, { end, isSteady: builder.isSteady(end), mark });
-    if (mark) parts.set("mark", deflated(cursor.snapshot()));
+    const [, parts] = encodeSummary(builder.finish(world, end), world.schema, {
+      end,
+      isSteady: builder.isSteady(end),
+      mark,
+    });
+    if (mark) parts.set("mark", deflate(cursor.snapshot()));
     this.consumer.addChunk({ first: this.from, end, parts });
     this.from = end;
   }

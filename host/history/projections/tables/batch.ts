@@ -17,7 +17,7 @@ export class RowBatch {
   private readonly cells = new Map<TableShape, Cell[]>();
   private readonly removals: Removal[] = [];
 
-  /** To push rows onto. Those of one log must come together, and in the order of their frames. */
+  /** The array to push a table's rows onto. Those of one log must come together, in the order of their frames. */
   cellsOf(target: TableShape): Cell[] {
     let cells = this.cells.get(target);
     if (!cells) {
@@ -33,7 +33,7 @@ export class RowBatch {
     return size;
   }
 
-  /** Of rows that are in the tables already. */
+  /** Deletes rows that are in the tables already, before this batch's are inserted. */
   remove(from: Removal["from"], log: number, condition: string, ...parameters: Parameter[]): void {
     this.removals.push({ from, log, condition, parameters });
   }

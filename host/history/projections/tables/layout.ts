@@ -6,7 +6,7 @@ import { INDEXED_WORDS_MAX, NAME_LENGTH_MAX } from "../limits.ts";
 import {
   type Column,
   type ColumnType,
-  declared,
+  columnsSql,
   ORIGIN,
   quoted,
   rowsOf,
@@ -67,7 +67,7 @@ async function addColumn(tables: Tables, view: string, records: ColumnRecord[], 
   const isTaken = (name: string): boolean => OWN_NAMES.includes(name) || records.some((each) => each.name === name);
   let name = nameOf(field.name);
   for (let count = 2; isTaken(name); count++) name = `${nameOf(field.name)}_${count}`;
-  await tables.run(`alter table ${rowsOf(view)} add column ${declared(tables.dialect, [[name, type]])}`);
+  await tables.run(`alter table ${rowsOf(view)} add column ${columnsSql(tables.dialect, [[name, type]])}`);
   const record = { position: records.length, name, field: field.name, type, unit, is_indexed: 0 };
   await tables.run("insert into columns values (?, ?, ?, ?, ?, ?, ?)", view, ...Object.values(record));
   records.push(record);
@@ -95,7 +95,7 @@ async function tableOf(tables: Tables, type: EntityType, kind: Kind): Promise<Fi
   if (records.length === 0 || !fields.every(isReady)) records = await tables.lockShapes().then(read);
   const before = records.length;
   if (before === 0) {
-    const origin = declared(dialect, ORIGIN);
+    const origin = columnsSql(dialect, ORIGIN);
     const keyed = `create table ${table} (${origin}, primary key (${STATE_KEY})) ${dialect.clustered}`;
     for (const sql of kind === "state" ? [keyed] : dialect.byEntity(view, origin)) await tables.run(sql);
     records.push(

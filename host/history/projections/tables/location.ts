@@ -38,7 +38,7 @@ export async function worldsIn(store: Store, tables: Tables): Promise<string[]> 
   return [...new Set([...stored, ...filled].map(({ world }) => world).concat(await readLogsWithRecords(store)))];
 }
 
-/** A file may be past opening. In PostgreSQL, what users have built on the views stays. */
+/** SQLite's files go, as one may be too damaged to open. PostgreSQL's views stay, as users may build on them. */
 export async function clearTables(data: string, store: StoreLocation): Promise<void> {
   if ("path" in store) return rmSync(folderOf(data), { recursive: true, force: true });
   const tables = await openTables(store);

@@ -44,10 +44,11 @@ export class TableProjection implements Projection<TableSink> {
     return !this.progress.get(log.key)?.frames;
   }
 
-  async sinkFor(log: ListedLog, kept: TableSink | undefined): Promise<TableSink | undefined> {
+  async sinkFor(log: ListedLog, cached: TableSink | undefined): Promise<TableSink | undefined> {
     const stored = this.progress.get(log.key);
     // If the heads differ, another runner has gone on with the log.
-    const current = kept && kept.progress.id === stored?.id && kept.progress.head === stored.head ? kept : undefined;
+    const current =
+      cached && cached.progress.id === stored?.id && cached.progress.head === stored.head ? cached : undefined;
     const progress = stored && (await this.trim(log, stored, current !== undefined));
     if (progress && current) return current;
     if (progress && progress === stored && stored.frames === log.end && stored.head) return undefined;
@@ -76,11 +77,11 @@ export class TableProjection implements Projection<TableSink> {
   }
 
   /** Removes the rows whose frames the store no longer has. Gives nothing if that is all of them. */
-  private async trim(log: ListedLog, progress: LogProgress, isKept: boolean): Promise<LogProgress | undefined> {
+  private async trim(log: ListedLog, progress: LogProgress, isCached: boolean): Promise<LogProgress | undefined> {
     const { id, first, frames, head } = progress;
     if (frames < log.first || frames > log.end || first > log.first) return this.remove(progress);
     // The store may have been restored from a backup, though not while a sink was kept.
-    if (frames !== first && !isKept && (await log.headAfter(frames)) !== head) return this.remove(progress);
+    if (frames !== first && !isCached && (await log.headAfter(frames)) !== head) return this.remove(progress);
     if (first === log.first) return progress;
     const [base] = await basesOf(log);
     // The times that follow were bounded by frames that are gone.

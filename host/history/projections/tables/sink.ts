@@ -17,7 +17,10 @@ import { LOGS, type LogProgress, timeCell } from "./tables.ts";
 /** By handle, the entities that the frame in hand has events of. One may have lost its slot by the frame's end. */
 const eventNames = new Map<number, string | null>();
 
-/** The sum of the handles of the entities that are read, unless an input could make, name or note something. */
+/**
+ * A checksum of the handles of the entities that the frame has readings of. If its replay changes that, a slot was
+ * reused. Undefined if the frame has other inputs, which must be followed one by one.
+ */
 function sumOfHandles(cursor: LogCursor): number | undefined {
   const { world } = cursor;
   let sum = 0;
@@ -31,13 +34,13 @@ function sumOfHandles(cursor: LogCursor): number | undefined {
 export class TableSink implements ProjectionSink {
   from: number;
   readonly progress: LogProgress;
-  /** `progress` is as the tables have it. */
+  /** Whether `progress` has been written since this sink was made. */
   private isSaved = false;
   private readonly rows: RowWriter;
   private readonly stateRows: StateRows;
   private readonly layoutOf: (schema: Schema) => Promise<TableLayout>;
   private readNote: ReturnType<typeof noteReader> | undefined;
-  /** Before the frame in hand, unless it is replayed in steps. */
+  /** `sumOfHandles` before the frame in hand, unless that is replayed in steps. */
   private handles: number | undefined;
   /** The pack gives a slot to another entity within a frame, so names must be read after each input. */
   private reusesSlots = false;

@@ -46,7 +46,7 @@ export interface Tables {
   insert(target: TableShape, cells: Cell[]): Promise<void>;
   /** Starts a transaction, once no other is writing these worlds' rows. */
   begin(worlds: string[]): Promise<void>;
-  /** Within a transaction, waits until no other is changing the tables' shapes, or unless `isToWrite`, writing rows. */
+  /** Locks the tables' shapes for this transaction: shared with `isToWrite`, or else exclusively, to change them. */
   lockShapes(isToWrite?: boolean): Promise<void>;
   /** Throws if the index of words does not fit their rows, and the database can tell. */
   checkSearch?(): Promise<unknown>;
@@ -111,7 +111,7 @@ export const LOGS: TableShape = {
   key: "id",
 };
 
-export function declared({ types }: Dialect, columns: Column[]): string {
+export function columnsSql({ types }: Dialect, columns: Column[]): string {
   return columns.map(([name, type]) => `${quoted(name)} ${types[type]}`).join(", ");
 }
 
@@ -139,19 +139,19 @@ export function selectRows(view: string, columns: string[], isState = false): st
 export function firstStatements(dialect: Dialect): string[] {
   function table(view: string, { columns }: TableShape): string[] {
     const names = columns.slice(ORIGIN.length).map(([name]) => name);
-    const rows = dialect.byEntity(view, declared(dialect, columns));
+    const rows = dialect.byEntity(view, columnsSql(dialect, columns));
     return [...rows, ...dialect.replaceView(view, selectRows(view, names))];
   }
   return [
-    `create table logs (id ${dialect.serial}, ${declared(dialect, LOGS.columns.slice(1))}, unique (world, serial))`,
+    `create table logs (id ${dialect.serial}, ${columnsSql(dialect, LOGS.columns.slice(1))}, unique (world, serial))`,
     "create index logs_at_fault on logs (world) where fault is not null",
-    `create table entities (${declared(dialect, ENTITIES.columns)}, primary key (log, number)) ${dialect.clustered}`,
+    `create table entities (${columnsSql(dialect, ENTITIES.columns)}, primary key (log, number)) ${dialect.clustered}`,
     `create index entities_by_name on entities ${dialect.longIndex} (name)`,
     `create table columns (view text not null, position ${dialect.types.int} not null, name text, field text,
       type text, unit text, is_indexed ${dialect.types.int}, primary key (view, position))`,
     ...table("events", EVENTS),
     ...table("notes", NOTES),
-    ...dialect.search(declared(dialect, SEARCH.columns)),
+    ...dialect.search(columnsSql(dialect, SEARCH.columns)),
     `create index search_by_frame on ${SEARCH.table} (log, frame, ordinal)`,
   ];
 }
