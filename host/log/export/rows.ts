@@ -45,13 +45,13 @@ export function observeRows(log: string, options: ValueOptions, decrypt?: Decryp
   }
 
   function addRow(entityText: string, input: InputView): void {
-    output.add(isCsv ? "" : '{"time":"');
+    if (!isCsv) output.add('{"time":"');
     output.addTime(cursor.spanOf(input), input.worldMs - input.lagMs);
     output.add(entityText);
     for (let place = 0; place < texts.length; place++) {
-      if (!isCsv && !texts[place]) continue;
-      output.add(keys[place]);
-      output.add(texts[place]);
+      const text = texts[place];
+      if (text || isCsv) output.add(keys[place]);
+      if (text) output.add(text);
     }
     if (hasTimeMarks) addTimeMark(input);
     output.add(isCsv ? "\n" : "}\n");

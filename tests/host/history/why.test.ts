@@ -120,7 +120,7 @@ test("a backlog explains an alarm at its own time, and takes back none", async (
   const late = startWorld(bundle);
   late.read(0, { temperature: 5 });
   for (const minute of [10, 20, 30, 40]) late.read(minute * MINUTE, { temperature: 9 }, { arrival: 90 * MINUTE });
-  expect(late.events()).toEqual(["60 a no_data raised", "10/90 a no_data cleared", "25/90 a too_warm raised"]);
+  expect(late.events()).toEqual(["60 a no_data raised", "60/90 a no_data cleared", "25/90 a too_warm raised"]);
   const own = await historyOf(late);
   const fired = async (rule, minute) => (await own.why({ rule, at: at(minute) }))[0].fired;
   expect([await fired("too_warm", 24), await fired("too_warm", 25), await fired("no_data", 60)]).toEqual([

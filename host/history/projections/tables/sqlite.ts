@@ -57,10 +57,18 @@ function open(path: string): Sqlite.Database {
   throw new Database.SqliteError("they are of another format", "SQLITE_NOTADB");
 }
 
+/** The columns up to the last that has a value. Binding a null takes time, and `is_backfill` is nearly always one. */
+function usedWidth(cells: Cell[], stride: number): number {
+  let width = 1;
+  for (let at = 0; at < cells.length && width < stride; at += stride)
+    for (let column = width; column < stride; column++) if (cells[at + column] !== null) width = column + 1;
+  return width;
+}
+
 export function openSqliteTables(path: string): Tables {
   const database = open(path);
   const statements = new Map<string, Sqlite.Statement>();
-  const inserts = new WeakMap<TableShape, Sqlite.Statement[]>();
+  const inserts = new WeakMap<TableShape, Sqlite.Statement[][]>();
 
   async function run<Row>(sql: string, ...parameters: Parameter[]): Promise<Row[]> {
     if (!statements.has(sql)) statements.set(sql, database.prepare(sql));
@@ -70,21 +78,27 @@ export function openSqliteTables(path: string): Tables {
     return [];
   }
 
-  function insertOf(target: TableShape, rows: number): Sqlite.Statement {
+  function insertOf(target: TableShape, width: number, rows: number): Sqlite.Statement {
     if (!inserts.has(target)) inserts.set(target, []);
-    const bySize = inserts.get(target)!;
-    if (bySize[rows]) return bySize[rows];
-    const row = `(${target.columns.map(() => "?")})`;
+    const byWidth = inserts.get(target)!;
+    byWidth[width] ??= [];
+    if (byWidth[width][rows]) return byWidth[width][rows];
+    const row = `(${target.columns.map((_, column) => (column < width ? "?" : "null"))})`;
     // Without "or fail", SQLite copies each page that the statement touches, to be able to undo it alone.
-    bySize[rows] = database.prepare(`insert or fail ${insertInto(target, `values ${Array(rows).fill(row)}`)}`);
-    return bySize[rows];
+    byWidth[width][rows] = database.prepare(`insert or fail ${insertInto(target, `values ${Array(rows).fill(row)}`)}`);
+    return byWidth[width][rows];
   }
 
   async function insert(target: TableShape, cells: Cell[]): Promise<void> {
-    const width = target.columns.length;
-    for (let at = 0, rows = Math.ceil(STATEMENT_CELLS / width); at < cells.length; at += rows * width) {
-      if (at + rows * width > cells.length) rows = 1;
-      insertOf(target, rows).run(...cells.slice(at, at + rows * width));
+    const stride = target.columns.length;
+    const width = usedWidth(cells, stride);
+    const values: Cell[] = [];
+    for (let at = 0, rows = Math.ceil(STATEMENT_CELLS / stride); at < cells.length; ) {
+      if (at + rows * stride > cells.length) rows = 1;
+      for (let row = 0; row < rows; row++, at += stride)
+        for (let column = 0; column < width; column++) values[row * width + column] = cells[at + column];
+      values.length = rows * width;
+      insertOf(target, width, rows).run(...values);
     }
   }
 
