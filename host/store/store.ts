@@ -165,3 +165,9 @@ export async function* framePages(store: Store, log: LogId, first: number, end: 
     yield await store.frames(log, next, Math.min(PAGE_FRAMES, end - next));
   }
 }
+
+/** Of every pack that was ever installed. */
+export async function readBundleDigests(sql: Sql): Promise<Uint8Array[]> {
+  const rows = await sql.query<{ digest: Uint8Array }>("select digest from bundles order by digest");
+  return rows.map(({ digest }) => digest);
+}

@@ -1,16 +1,14 @@
 // The control channel between a hub and its senders, for all that is not frames. Its messages are authenticated, but
 // may be lost, repeated, reordered or replayed. So each subject's messages are safe to repeat, or carry a nonce.
 
-import { timingSafeEqual } from "node:crypto";
 import { Malformed, Reader } from "../base/cbor-reader.ts";
 import { OrixError } from "../base/errors.ts";
 import { encodeCbor } from "../pack/cbor.ts";
 import { TAG_BYTES } from "../world/abi.ts";
-import type { Credentials } from "./credentials.ts";
-import { enrolmentOf } from "./credentials.ts";
+import { type Credentials, enrolmentOf } from "./credentials.ts";
 import { CONTROL_BYTES_MAX } from "./limits.ts";
 import type { Link } from "./link.ts";
-import { macOf } from "./message.ts";
+import { withoutTag, withTag } from "./message.ts";
 import { ALL_CONTROL_UP, deviceOf, topicOf } from "./topics.ts";
 
 type ControlDirection = "controlUp" | "controlDown";
@@ -42,16 +40,14 @@ export function writeControlMessage(
     throw new OrixError(
       `A control message about ${subject} is longer than ${CONTROL_BYTES_MAX} bytes. Send it in parts.`,
     );
-  return Buffer.concat([bytes, macOf(key, LABELS[direction], bytes)]);
+  return withTag(bytes, key, LABELS[direction]);
 }
 
-/** Nothing is parsed until its tag has been checked. */
 export function readControlMessage(payload: Uint8Array, key: Uint8Array, direction: ControlDirection): ControlMessage {
   if (payload.length <= TAG_BYTES || payload.length > CONTROL_BYTES_MAX)
     throw new Malformed("no control message has its length");
-  const bytes = payload.subarray(0, -TAG_BYTES);
-  if (!timingSafeEqual(payload.subarray(-TAG_BYTES), macOf(key, LABELS[direction], bytes)))
-    throw new Malformed("its tag is not under the sender's key");
+  const bytes = withoutTag(payload, key, LABELS[direction]);
+  if (!bytes) throw new Malformed("its tag is not under the sender's key");
   const reader = new Reader(bytes);
   reader.array(3);
   return { subject: reader.text(), party: reader.text(), body: reader.bytes() };

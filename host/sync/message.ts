@@ -75,18 +75,29 @@ export function macOf(key: Uint8Array, ...parts: Uint8Array[]): Uint8Array {
   return createHmac("sha256", key).update(Buffer.concat(parts)).digest().subarray(0, TAG_BYTES);
 }
 
+/** The body with its tag, which also covers `context`. */
+export function withTag(body: Uint8Array, key: Uint8Array, ...context: Uint8Array[]): Buffer {
+  return Buffer.concat([body, macOf(key, ...context, body)]);
+}
+
+/** The body, if its tag holds. Nothing is parsed before this. */
+export function withoutTag(payload: Uint8Array, key: Uint8Array, ...context: Uint8Array[]): Uint8Array | undefined {
+  const body = payload.subarray(0, -TAG_BYTES);
+  const isValid = body.length > 0 && timingSafeEqual(payload.subarray(-TAG_BYTES), macOf(key, ...context, body));
+  return isValid ? body : undefined;
+}
+
 export function writeHeartbeat(key: Uint8Array, { frames, periodMs, utcMs }: Heartbeat): Uint8Array {
   const body = writeBody(periodMs, frames, utcMs);
-  return Buffer.concat([Uint8Array.of(HEARTBEAT_MARK), body, macOf(key, HEARTBEAT_LABEL, body)]);
+  return Buffer.concat([Uint8Array.of(HEARTBEAT_MARK), withTag(body, key, HEARTBEAT_LABEL)]);
 }
 
 /** Undefined for a payload of another kind. */
 export function readHeartbeat(payload: Uint8Array, key: Uint8Array): Heartbeat | undefined {
   if (payload[0] !== HEARTBEAT_MARK || payload.length !== 1 + BODY_BYTES + TAG_BYTES) return undefined;
-  const body = Buffer.from(payload.subarray(1, -TAG_BYTES));
-  if (!timingSafeEqual(payload.subarray(-TAG_BYTES), macOf(key, HEARTBEAT_LABEL, body))) {
+  if (!withoutTag(payload.subarray(1), key, HEARTBEAT_LABEL))
     throw new Malformed("its tag is not under the device's key");
-  }
+  const body = Buffer.from(payload.subarray(1));
   return { periodMs: body.readUInt32LE(0), frames: body.readUInt32LE(4), utcMs: Number(body.readBigInt64LE(8)) };
 }
 

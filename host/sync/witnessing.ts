@@ -1,13 +1,12 @@
 // What a gateway and its witness say to each other. It follows c2sp.org/tlog-witness, over MQTT, and adds the new
 // leaves, so that the witness can check each head as well as the tree.
 
-import { timingSafeEqual } from "node:crypto";
 import { Malformed, Reader } from "../base/cbor-reader.ts";
 import { readHashes } from "../log/file/items.ts";
 import { encodeCbor } from "../pack/cbor.ts";
 import { TAG_BYTES } from "../world/abi.ts";
 import { HANDOVERS_MAX, WITNESS_LEAVES_MAX } from "./limits.ts";
-import { macOf } from "./message.ts";
+import { withoutTag, withTag } from "./message.ts";
 
 const REQUEST_LABEL = Buffer.from("W");
 const REPLY_LABEL = Buffer.from("C");
@@ -31,28 +30,16 @@ export interface WitnessReply {
   text: string;
 }
 
-function tagged(items: unknown[], key: Uint8Array, ...context: Uint8Array[]): Uint8Array {
-  const body = encodeCbor(items);
-  return Buffer.concat([body, macOf(key, ...context, body)]);
-}
-
-/** Nothing is parsed until its tag has been checked. */
-function opened(payload: Uint8Array, key: Uint8Array, ...context: Uint8Array[]): Reader | undefined {
-  const body = payload.subarray(0, -TAG_BYTES);
-  const isAuthentic = body.length > 0 && timingSafeEqual(payload.subarray(-TAG_BYTES), macOf(key, ...context, body));
-  return isAuthentic ? new Reader(body) : undefined;
-}
-
-export function writeRequest(
-  { oldSize, note, key, handovers, proof, leaves }: WitnessRequest,
-  secret: Uint8Array,
-): Uint8Array {
-  return tagged([oldSize, note, key, handovers.slice(-HANDOVERS_MAX), proof, leaves], secret, REQUEST_LABEL);
+export function writeRequest(request: WitnessRequest, secret: Uint8Array): Uint8Array {
+  const { oldSize, note, key, handovers, proof, leaves } = request;
+  const items = [oldSize, note, key, handovers.slice(-HANDOVERS_MAX), proof, leaves];
+  return withTag(encodeCbor(items), secret, REQUEST_LABEL);
 }
 
 export function readRequest(payload: Uint8Array, secret: Uint8Array): WitnessRequest {
-  const reader = opened(payload, secret, REQUEST_LABEL);
-  if (!reader) throw new Malformed("its tag is not under the gateway's key");
+  const body = withoutTag(payload, secret, REQUEST_LABEL);
+  if (!body) throw new Malformed("its tag is not under the gateway's key");
+  const reader = new Reader(body);
   reader.array(6);
   return {
     oldSize: reader.count(),
@@ -65,12 +52,14 @@ export function readRequest(payload: Uint8Array, secret: Uint8Array): WitnessReq
 }
 
 export function writeReply({ verdict, size, text }: WitnessReply, secret: Uint8Array, request: Uint8Array): Uint8Array {
-  return tagged([verdict, size, text], secret, REPLY_LABEL, request.subarray(-TAG_BYTES));
+  return withTag(encodeCbor([verdict, size, text]), secret, REPLY_LABEL, request.subarray(-TAG_BYTES));
 }
 
 /** Undefined unless it is the witness's answer to this very request. */
 export function readReply(payload: Uint8Array, secret: Uint8Array, request: Uint8Array): WitnessReply | undefined {
-  const reader = opened(payload, secret, REPLY_LABEL, request.subarray(-TAG_BYTES));
-  reader?.array(3);
-  return reader && { verdict: reader.text() as WitnessReply["verdict"], size: reader.count(), text: reader.text() };
+  const body = withoutTag(payload, secret, REPLY_LABEL, request.subarray(-TAG_BYTES));
+  if (!body) return undefined;
+  const reader = new Reader(body);
+  reader.array(3);
+  return { verdict: reader.text() as WitnessReply["verdict"], size: reader.count(), text: reader.text() };
 }

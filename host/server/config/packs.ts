@@ -9,8 +9,7 @@ import { findPack, isSource, loadPack } from "../../pack/load.ts";
 import { builtInNames, builtInPath } from "../../pack/root.ts";
 import { readSources } from "../../pack/sources.ts";
 import type { SiteAlarm } from "../../runtime/alarms/site-alarms.ts";
-import { readBundleDigests } from "../../store/bundles.ts";
-import type { Store } from "../../store/store.ts";
+import { readBundleDigests, type Store } from "../../store/store.ts";
 import type { ConfigFile, ConfigPath } from "./config.ts";
 import { withKeys, withoutKeys } from "./keyed.ts";
 

@@ -1,26 +1,12 @@
 // Schema migrations. A store's format is the number of migrations that it has had, and each runs on both databases.
 
 import { OrixError } from "../../base/errors.ts";
-import type { Parameter } from "../driver.ts";
-
-export type MigrationStatement = [sql: string, ...parameters: Parameter[]];
 
 /**
- * SQL in the shared dialect, or a generator that yields statements and is given each one's rows. In `create table` and
- * `alter table … add column`, the types are `integer` (64 bits), `text`, `blob`, and `serial` for a numbered key.
+ * Statements in the shared dialect. In `create table` and `alter table … add column`, the types are `integer` (64 bits),
+ * `text`, `blob`, and `serial` for a numbered key. Once released, a migration never changes.
  */
-export type MigrationStep = string | (() => Generator<MigrationStatement, void, never>);
-
-/** Once released, a migration never changes. */
-export type Migration = MigrationStep[];
-
-/** All that takes a store of this format to the last. The caller runs it in one transaction. */
-export function* statementsFrom(format: number, migrations: Migration[]): Generator<MigrationStatement, void, never> {
-  for (const step of migrations.slice(format).flat()) {
-    if (typeof step === "string") yield [step];
-    else yield* step();
-  }
-}
+export type Migration = string[];
 
 export function refuseNewer(place: string, format: number, known: number): void {
   if (format <= known) return;

@@ -6,7 +6,7 @@ import type { Sql } from "../driver.ts";
 import { MIGRATION_WAIT_MS } from "../limits.ts";
 import { countServers, LOCK_CLASS, Lock } from "../locks.ts";
 import { MIGRATIONS } from "../migrations/all.ts";
-import { type Migration, migrationFailed, refuseNewer, statementsFrom, usedByOlder } from "../migrations/migration.ts";
+import { type Migration, migrationFailed, refuseNewer, usedByOlder } from "../migrations/migration.ts";
 import { columnsOf } from "./dialect.ts";
 import { SCHEMA } from "./settings.ts";
 
@@ -40,13 +40,9 @@ function translate(sql: string): string {
 }
 
 async function runSteps({ query }: Sql, url: string, format: number, migrations: Migration[]): Promise<void> {
-  const statements = statementsFrom(format, migrations);
   try {
     await query(`set local lock_timeout = ${MIGRATION_WAIT_MS}`);
-    for (let next = statements.next(); !next.done; ) {
-      const [sql, ...parameters] = next.value;
-      next = statements.next((await query(translate(sql), ...parameters)) as never);
-    }
+    for (const sql of migrations.slice(format).flat()) await query(translate(sql));
   } catch (error) {
     if (format === 0) throw error;
     throw migrationFailed(url, format, (error as Error).message, "Check the database and its disk, and try again.");

@@ -8,7 +8,7 @@ import type Sqlite from "better-sqlite3";
 import { OrixError } from "../../base/errors.ts";
 import { saveFact } from "../facts.ts";
 import { MIGRATION_WAIT_MS } from "../limits.ts";
-import { type Migration, migrationFailed, refuseNewer, statementsFrom, usedByOlder } from "../migrations/migration.ts";
+import { type Migration, migrationFailed, refuseNewer, usedByOlder } from "../migrations/migration.ts";
 import { asDamage, Connection, codeOf, Database } from "./connection.ts";
 import { applyRecords, catchUp, REDO_FACT, readRedoFile, waitingRecords } from "./redo-log.ts";
 
@@ -29,13 +29,8 @@ function migrate(database: Sqlite.Database, migrations: Migration[]): void {
   const run = (): void => {
     const format = formatOf(database);
     if (format >= migrations.length) return;
-    const statements = statementsFrom(format, migrations);
-    for (let next = statements.next(); !next.done; ) {
-      const [sql, ...parameters] = next.value;
-      const isTable = sql.startsWith("create table");
-      const statement = database.prepare(isTable ? `${sql.replace(" serial ", " integer ")} strict` : sql);
-      next = statements.next((statement.reader ? statement.all(parameters) : statement.run(parameters) && []) as never);
-    }
+    for (const sql of migrations.slice(format).flat())
+      database.exec(sql.startsWith("create table") ? `${sql.replace(" serial ", " integer ")} strict` : sql);
     database.pragma(`user_version = ${migrations.length}`);
   };
   database.transaction(run).immediate();

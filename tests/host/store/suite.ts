@@ -62,19 +62,15 @@ export const NEXT_FORMAT = [
   [
     "alter table facts add column size integer not null default 0",
     "create table names (id serial primary key, name text not null, bytes blob)",
-    function* () {
-      for (const { name } of yield ["select name from facts where name <> ?", "skipped"]) {
-        yield ["insert into names (name, bytes) values (?, ?)", name, bytes(1)];
-        yield ["update facts set size = ? where name = ?", 2 ** 40, name];
-      }
-    },
+    "insert into names (name, bytes) select name, (select pack from bases limit 1) from facts where name <> 'skipped'",
+    `update facts set size = ${2 ** 40}`,
   ],
 ];
 
 function testMigrations(create) {
   const next = { migrations: NEXT_FORMAT };
   const migrated = (store) => store.query("select name, size, bytes from facts join names using (name)");
-  const MIGRATED = [{ name: "f", size: 2 ** 40, bytes: bytes(1) }];
+  const MIGRATED = [{ name: "f", size: 2 ** 40, bytes: bytes(7) }];
   async function older() {
     const location = await create();
     await withStore(location, (store) => store.commit([logOf("a")], [saveFact("f", 1), saveFact("skipped", 2)]));

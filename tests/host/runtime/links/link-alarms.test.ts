@@ -136,3 +136,16 @@ test.each([
   await first.clock.pass(1000);
   expect(second.alarms()).toEqual(expected);
 });
+
+test.each([
+  ["that is read", { temperature: 4 }],
+  ["that never was", undefined],
+])("a quick restart of an embedded broker is no loss, after quiet hours in a world %s", async (_, reading) => {
+  const first = await start({ isEmbedded: true, isFresh: true });
+  if (reading) first.take("s/a", reading);
+  await first.clock.pass(200 * MINUTE);
+  await first.stop();
+  const second = await first.again();
+  await first.clock.pass(1000);
+  expect(second.alarms()).toEqual([]);
+});
