@@ -12,6 +12,7 @@ import type { Clock } from "../sync/link.ts";
 import { addTo, type Commit, emptyCommit } from "./commit.ts";
 import { Deadline } from "./deadline.ts";
 import { RETRY_MS_FIRST } from "./limits.ts";
+import type { Item } from "./outbox/items.ts";
 
 /** The gateway: it holds readings in memory, and says when they must be committed. Times are the steady clock's. */
 export interface Producer {
@@ -43,6 +44,8 @@ export class Committer {
   private readonly pollTimer: Deadline;
   private readonly deferredTimer: Deadline;
   private producer!: Producer;
+  /** The last group that was closed, until it is on disk. */
+  private closed: Commit | undefined;
   private committing: Promise<void> | undefined;
   private endPause = (): void => {};
   private isRunning = false;
@@ -99,6 +102,24 @@ export class Committer {
     return this.transactions.run(() => this.attempt({ ...emptyCommit(), ...commit }, commit));
   }
 
+  /** Like `commit`, for what depends on the store: nothing else is committed between `make` and this. */
+  commitFrom(make: () => Promise<Partial<Commit>>): Promise<void> {
+    return this.betweenCommits(async () => {
+      const commit = await make();
+      await this.attempt({ ...emptyCommit(), ...commit }, commit);
+    });
+  }
+
+  /** No transaction runs meanwhile, so `job` must not wait for one. */
+  betweenCommits(job: () => Promise<void>): Promise<void> {
+    return this.transactions.run(job);
+  }
+
+  /** Those of the groups that are not yet on disk, in order. */
+  get unsavedItems(): Item[] {
+    return (this.closed?.items ?? []).concat(this.pending.items);
+  }
+
   /** Finds out whether a store that failed works again, even if nothing waits to be written. */
   async probe(): Promise<void> {
     if (this.failure) await this.commit({ writes: [signal("probe")] }).catch(() => {});
@@ -129,7 +150,7 @@ export class Committer {
     if (!this.isRunning || this.committing) return;
     const nowMs = this.clock.steadyMs();
     const { commitMs, pollMs } = this.producer.poll(nowMs);
-    // A sealed frame is one that its reporting tier wants sent.
+    // A frame is sealed when it is due upstream, so it does not wait.
     if (this.isUrgent || commitMs <= nowMs || this.pending.items.length + this.pending.changes.length > 0) {
       this.committing = this.commitGroup().then(() => {
         this.committing = undefined;
@@ -150,6 +171,7 @@ export class Committer {
       return done(0);
     }
     let failures = 0;
+    this.closed = group;
     do {
       try {
         await this.commit(group);
@@ -160,6 +182,7 @@ export class Committer {
         if (this.isRunning) await this.pause();
       }
     } while (!this.isWorking && this.isRunning);
+    this.closed = undefined;
     done(failures);
   }
 
@@ -176,7 +199,7 @@ export class Committer {
     this.deferredTimer.cancel();
     const writes = commit.writes.concat(this.writesFor(commit), ...deferred.map(([, make]) => make()));
     try {
-      // A hub that has lost its shards unawares must not even acknowledge: it may know of too few frames.
+      // Even a commit that only acknowledges checks the term: a hub that has lost its shards may be out of date.
       const isFenced = commit.term !== undefined && commit.after.length > 0;
       if (isFenced || commit.changes.length + writes.length > 0) {
         await this.store.commit(commit.changes, writes, { key, term: commit.term });

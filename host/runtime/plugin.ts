@@ -31,8 +31,10 @@ export interface Plugin {
   onFrame?: OnFrame;
   /** A transaction is on disk. */
   onCommit?(commit: Commit): void;
-  /** The site has connected to its broker, which may have forgotten what it retained. */
-  onConnect?(): void;
+  /** The site has connected to its broker. One that is fresh has no session, and may have lost what it retained. */
+  onConnect?(isFresh: boolean, isFirst: boolean): void;
+  /** The broker has sent a retained message on one of the site's own topics. */
+  onRetained?(delivery: Delivery): void;
   /** The store fails, so the outbox has stopped. These are all the outputs, at their defaults. */
   onFailSafe?(outputs: OutputItem[]): void;
 }

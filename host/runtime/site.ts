@@ -1,23 +1,21 @@
 // A gateway or hub, put together. It has no socket, file or timer of its own: its clock, store and links are given.
 
-import { readAlarms } from "../store/alarms.ts";
 import { receiveAlarmRecords } from "./alarms/records/receiver.ts";
 import { AlarmRecordSender } from "./alarms/records/sender.ts";
+import { alarmRestorer } from "./alarms/restore.ts";
 import { StoreFailureAlarm } from "./alarms/store-failure-alarm.ts";
-import { createContext, isEcho } from "./context.ts";
+import { createContext } from "./context.ts";
+import { AlarmReconciler } from "./gateway/alarm-reconciler.ts";
 import { Gateway } from "./gateway/gateway.ts";
-import { receiveReleases } from "./gateway/releases.ts";
-import { orphanCleaner } from "./gateway/restore.ts";
+import { receiveReleases } from "./gateway/release-orders.ts";
 import { StatePublisher } from "./gateway/states.ts";
 import { forkAlarm } from "./hub/fork-alarm.ts";
 import { Hub } from "./hub/hub.ts";
-import { OverdueAlarms } from "./hub/overdue.ts";
 import { Forwarder } from "./links/forwarder.ts";
 import { startIntake } from "./links/intake.ts";
 import { LinkAlarms } from "./links/link-alarms.ts";
 import type { SiteOptions } from "./options.ts";
 import type { Consumer } from "./outbox/consumer.ts";
-import type { EventItem } from "./outbox/items.ts";
 import { Outbox } from "./outbox/outbox.ts";
 import { Publisher } from "./outbox/publisher.ts";
 import type { Plugin, PluginContext } from "./plugin.ts";
@@ -33,8 +31,7 @@ export class Site {
   private readonly plugins: Plugin[] = [];
   private readonly started: Plugin[] = [];
   private readonly publisher: Publisher;
-  private readonly overdue: OverdueAlarms;
-  private readonly states: StatePublisher;
+  private readonly reconciler: AlarmReconciler;
   private readonly linkAlarms: LinkAlarms;
 
   constructor(options: SiteOptions) {
@@ -48,31 +45,24 @@ export class Site {
     const gateway = new Gateway(context, (outputs) => {
       for (const plugin of plugins) plugin.onFailSafe?.(outputs);
     });
-    const hub = new Hub({
-      ...context,
-      link: context.deviceLink ?? context.bus,
-      onNotice: (notice) => isEcho(context, notice.subject) || context.onNotice(notice),
-      onHeard: (sender, periods) => this.overdue.hear(sender, periods),
-      onRenew: () => this.overdue.load(),
-    });
-    this.context = { ...context, gateway, hub };
-    this.overdue = new OverdueAlarms(context, (commit) => hub.add(commit));
-    this.outbox = new Outbox(context);
+    this.context = { ...context, gateway, hub: new Hub(context) };
+    this.outbox = new Outbox(this.context);
     this.publisher = new Publisher(context);
     this.linkAlarms = new LinkAlarms(context);
     this.forwarder = context.upstream && new Forwarder(context, context.upstream, this.linkAlarms);
-    this.states = new StatePublisher(this.context);
+    this.reconciler = new AlarmReconciler(this.context);
     const { outbox, publisher, forwarder } = this;
     this.use(
       { onFrame: outbox.onFrame, onCommit: outbox.onCommit },
       { consumer: publisher, onFailSafe: (outputs) => void publisher.deliver(outputs).catch(publisher.fail) },
       { onCommit: forwarder?.onCommit },
-      this.states,
+      new StatePublisher(this.context),
+      alarmRestorer(this.context, outbox, publisher),
       this.linkAlarms,
       new StoreFailureAlarm(context, outbox),
       context.above && new AlarmRecordSender(context, context.above),
       forkAlarm(context),
-      orphanCleaner(this.context),
+      this.reconciler,
       retention(this.context),
       new DiskGuard(this.context),
     );
@@ -89,25 +79,25 @@ export class Site {
 
   /** Resolves once the worlds are recovered and committed, whether or not any link is up. */
   async start(): Promise<void> {
-    const { context, plugins, outbox, publisher, states, linkAlarms } = this;
+    const { context, plugins, outbox, publisher, linkAlarms } = this;
     const { store, committer, cluster, gateway, hub, above } = context;
     await cluster.join(this.consumers.filter((consumer) => consumer !== publisher).map(({ name }) => name));
     await context.alarms.open();
     for (const plugin of plugins) await plugin.beforeStart?.();
-    const restoredAlarms = (await isBackup(store)) ? await readAlarms<EventItem>(store) : undefined;
     for (const name of await nameWorlds(store, context.worlds)) context.worldNames.add(name);
     await outbox.open(this.consumers);
-    await gateway.open(restoredAlarms !== undefined);
+    await gateway.open(await isBackup(store));
     committer.add({ writes: saveStart([...context.worldNames]) });
     await this.forwarder?.start();
     await hub.start();
     cluster.onChange(() => void committer.probe());
     await cluster.start();
     receiveAlarmRecords(context);
+    await this.reconciler.open();
     gateway.start();
     await committer.flush();
-    if (above) receiveReleases(context, above, gateway);
-    this.use(await startIntake(context, { plugins, outbox, publisher, states, linkAlarms, restoredAlarms }));
+    if (above) receiveReleases(context, above);
+    this.use(await startIntake(context, plugins, linkAlarms));
     await outbox.start();
     this.hasStarted = true;
     for (const plugin of [...plugins]) {
@@ -131,7 +121,6 @@ export class Site {
     this.context.alarms.stop();
     await cluster.stop();
     await hub.stop();
-    this.overdue.stop();
     await gateway.stop();
     this.forwarder?.stop();
     this.outbox.stop();

@@ -8,6 +8,7 @@ import { assemble, type OnStop } from "./assemble.ts";
 import { refuseUnmoved } from "./config/location.ts";
 import type { PreparedConfig } from "./config/prepare.ts";
 import type { ServerContext } from "./context.ts";
+import { failureMarker } from "./damage/failure-marker.ts";
 import { DamageGuard } from "./damage/guard.ts";
 import { claimFolder, writeContact } from "./folder.ts";
 import { openHttp } from "./http.ts";
@@ -27,7 +28,7 @@ async function start(prepared: PreparedConfig, clock: Clock, guard: DamageGuard,
   const token = randomBytes(24).toString("hex");
   const { url: httpUrl, close } = await openHttp(parts, token);
   onStop(close);
-  parts.site.use(guard.plugin(parts.context));
+  parts.site.use(guard.plugin(parts.context), failureMarker(parts.context, parts.config.data));
   onStop(() => parts.site.stop());
   await parts.site.start();
   const contact = { version: 1, pid: process.pid, url: httpUrl, token } as const;

@@ -49,6 +49,10 @@ export async function readAlarms<Item>(sql: Sql, log?: string): Promise<Item[]> 
   return rows.map(alarmOf<Item>);
 }
 
+export async function readAlarmsOfRule<Item>(sql: Sql, rule: string): Promise<Item[]> {
+  return (await sql.query<AlarmRow>("select * from alarms where rule = ?", rule)).map(alarmOf<Item>);
+}
+
 /** The next `count` alarms after this log, entity and rule. */
 export async function readAlarmsAfter<Item>(sql: Sql, key: string[], count: number): Promise<Item[]> {
   const query = "select * from alarms where (log, entity, rule) > (?, ?, ?) order by log, entity, rule limit ?";

@@ -1,11 +1,18 @@
 // The outbox's items, and how far each consumer has come. An item is JSON that starts with its type. Positions
 // count up with no holes, except where the backlog has been trimmed.
 
+import { hash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { type Parameter, type Sql, StoreDamaged, type Write, write } from "./driver.ts";
+import { readFacts, saveFact } from "./facts.ts";
 
 /** Set by a salvage of the store, which may have lost items or consumers' progress. */
 export const SALVAGED_FACT = "outbox-salvaged";
+
+const CLEARING_FACT = "cleared/";
+const DROP_CLEARINGS = `delete from facts where name > 'cleared/' and name < 'cleared0'
+  and not exists (select 1 from consumers, counters where counters.name = 'outbox' and consumers.position < counters.value)
+  and not exists (select 1 from refused_items)`;
 
 const END = "select value from counters where name = 'outbox'";
 /** Of all the items that there have been. */
@@ -193,6 +200,7 @@ export function saveProgress(consumers: [name: string, progress: ConsumerProgres
     write(`delete from refused_items where consumer not in (${marks})`, ...names),
     { sql: save, rows: consumers.map(([name, { position, lanes }]) => [name, position, JSON.stringify(lanes)]) },
     write("delete from outbox where position < ?", needed),
+    write(DROP_CLEARINGS),
   ];
 }
 
@@ -212,4 +220,16 @@ export function addRefused(consumer: string, { position, item }: OutboxRow<objec
 
 export function removeRefused(consumer: string, position: number): Write {
   return write("delete from refused_items where consumer = ? and position = ?", consumer, position);
+}
+
+/**
+ * The list of alarms has a copy of each `raised`, should its item be damaged. This is the copy of an alarm's latest
+ * `cleared`, which stays until every consumer has taken every item.
+ */
+export function saveClearing(subject: string, item: object): Write {
+  return saveFact(CLEARING_FACT + hash("sha1", subject), item);
+}
+
+export async function readClearings<Item>(sql: Sql): Promise<Item[]> {
+  return [...(await readFacts<Item>(sql, CLEARING_FACT)).values()];
 }

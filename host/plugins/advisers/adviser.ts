@@ -2,13 +2,13 @@
 // is on disk before it is queued, and a call's greatest cost is reserved on disk before the call is made.
 
 import { OrixError, UsageError } from "../../base/errors.ts";
-import type { Context } from "../../runtime/context.ts";
+import type { PluginContext } from "../../runtime/plugin.ts";
 import { checkAnswer, type Refusal } from "../../world/advice.ts";
 import type { AdviserStatus } from "./answers.ts";
 import { type AdviserState, charged, saveSpent, saveSwitch, spentAt, statusOf } from "./budget.ts";
 import type { AdviserConfig } from "./config.ts";
 import { REFUSAL_PAUSE_MS } from "./limits.ts";
-import { type AdviceOutcome, logOutcome, type PendingQuestion, worldMsOf } from "./outcome.ts";
+import { type AdviceOutcome, logOutcome, type PendingQuestion } from "./outcome.ts";
 import { type AdviserRequest, requestOf, send } from "./request.ts";
 
 const FREE = { calls: 0, tokens: 0 };
@@ -22,14 +22,14 @@ export class Adviser {
   private readonly name: string;
   private readonly config: AdviserConfig;
   private readonly state: AdviserState;
-  private readonly context: Context;
+  private readonly context: PluginContext;
   private readonly queue = new Set<PendingQuestion>();
   private readonly calls = new Set<AbortController>();
   private readonly pauses = new Set<() => void>();
   private workers = 0;
   private isStopped = false;
 
-  constructor(name: string, config: AdviserConfig, state: AdviserState, context: Context) {
+  constructor(name: string, config: AdviserConfig, state: AdviserState, context: PluginContext) {
     this.name = name;
     this.config = config;
     this.state = state;
@@ -58,7 +58,7 @@ export class Adviser {
   }
 
   private leftMs({ liveWorld, question }: PendingQuestion): number {
-    return question.deadlineMs - worldMsOf(liveWorld, this.context.clock);
+    return question.deadlineMs - Math.max(liveWorld.worldMs, liveWorld.world.nowMs);
   }
 
   private async handle(pending: PendingQuestion): Promise<void> {
@@ -127,12 +127,13 @@ export class Adviser {
   }
 
   private finish(pending: PendingQuestion, outcome: AdviceOutcome): void {
-    const { committer, clock, onNotice } = this.context;
-    if (pending.liveWorld.world.trap) return;
-    const { reply, reason } = logOutcome(pending, outcome, clock);
-    committer.add({});
-    if (typeof reply === "string")
-      onNotice({ kind: "refusal", cause: `adviser-${reply}`, subject: this.name, reason: reason! });
+    const { gateway, committer, clock, onNotice } = this.context;
+    gateway.run(pending.liveWorld, () => {
+      const { reply, reason } = logOutcome(pending, outcome, clock);
+      committer.add({});
+      if (typeof reply === "string")
+        onNotice({ kind: "refusal", cause: `adviser-${reply}`, subject: this.name, reason: reason! });
+    });
   }
 
   /** Switching off takes effect before it is stored, and switching on after, so a failing store leaves it off. */

@@ -28,7 +28,7 @@ export interface AdviceOutcome {
 }
 
 /** Brings the world up to the present, or leaves it where a sensor with a fast clock has put it. */
-export function worldMsOf(liveWorld: LiveWorld, clock: Clock): number {
+function worldMsOf(liveWorld: LiveWorld, clock: Clock): number {
   return liveWorld.releases.guard(() => {
     const utcMs = liveWorld.now(clock.steadyMs(), clock.utcMs());
     liveWorld.recorder.advance(utcMs);

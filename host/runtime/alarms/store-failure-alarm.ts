@@ -10,7 +10,7 @@ import type { EventItem } from "../outbox/items.ts";
 import type { Outbox } from "../outbox/outbox.ts";
 import type { Plugin } from "../plugin.ts";
 
-const ALARM = { rule: "store_failing" };
+export const STORE_FAILING = { rule: "store_failing" };
 
 export class StoreFailureAlarm implements Plugin {
   private readonly context: Context;
@@ -26,7 +26,7 @@ export class StoreFailureAlarm implements Plugin {
   start(): void {
     const { alarms, clock, committer, cluster, worlds } = this.context;
     // The last run may have ended between the commit of the alarm and that of its clearing.
-    alarms.clear(ALARM);
+    alarms.clear(STORE_FAILING);
     if (worlds.length) return;
     // A hub's commits have one try each. Only a group is tried until `onFailSafe`, so this gives it one to try.
     this.stopProbing = repeat(clock, RETRY_MS_MAX, () => {
@@ -37,13 +37,13 @@ export class StoreFailureAlarm implements Plugin {
   onFailSafe(): void {
     const { alarms, committer } = this.context;
     const message = `No reading is taken and no alarm is raised, as the store fails: ${committer.failure}`;
-    alarms.raise({ ...ALARM, message });
-    const event = alarms.on.find(({ rule }) => rule === ALARM.rule)!;
+    alarms.raise({ ...STORE_FAILING, message });
+    const event = alarms.on.find(({ rule }) => rule === STORE_FAILING.rule)!;
     for (const consumer of this.outbox.consumers)
       if (consumer.wants.includes("event") && !isOrdered(consumer)) this.send(consumer, event);
     committer.afterCommit(() => {
       this.stopSending();
-      alarms.clear(ALARM);
+      alarms.clear(STORE_FAILING);
     });
   }
 

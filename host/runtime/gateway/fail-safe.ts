@@ -22,7 +22,8 @@ export function restingOutputs({ kernel, schema, parameters }: World): Resting[]
 
 export function failSafeOutputs({ world, recorder, plan }: LiveWorld, utcMs: number): OutputItem[] {
   const [{ names }, log, time] = [recorder.roster, plan.name, isoTime(utcMs)];
-  const resting = restingOutputs(world);
+  // A pack that traps on making an entity has none, and would trap here too.
+  const resting = world.used ? restingOutputs(world) : [];
   const items: OutputItem[] = [];
   for (let index = 0; index < world.used; index++) {
     for (const output of resting[world.typeOf(index)] ?? []) {

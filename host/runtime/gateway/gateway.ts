@@ -106,6 +106,11 @@ export class Gateway implements Producer {
     return committer.stop(() => this.each((liveWorld) => liveWorld.stop(clock.steadyMs(), clock.utcMs())));
   }
 
+  /** For work on a world from outside the gateway. It is skipped if the world has trapped, and a trap ends it quietly. */
+  run(liveWorld: LiveWorld, work: () => void): void {
+    this.supervisors[this.liveWorlds.indexOf(liveWorld)].run(work);
+  }
+
   /** For each world that runs. */
   private each(work: (liveWorld: LiveWorld) => void): void {
     for (const supervisor of this.supervisors) supervisor.run(work);

@@ -10,15 +10,13 @@ import { statementOf } from "../../pack/release.ts";
 import { createMapper } from "../../readings/payloads/mapper.ts";
 import { AppendLog } from "../../store/append-log.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
-import type { ControlChannel } from "../../sync/control-channel.ts";
-import { readOrder, UPDATE_SUBJECT, type UpdateOffer, writeOrder, writeReport } from "../../sync/orders.ts";
-import { fallBack, obey, type Slots, type UpdateProgress } from "../../sync/receiver.ts";
+import { readOrder, type UpdateOffer, writeOrder } from "../../sync/orders.ts";
+import { fallBack, type Slots, type UpdateProgress } from "../../sync/receiver.ts";
 import { parseSettings } from "../../world/settings.ts";
+import type { World } from "../../world/world.ts";
 import type { Context } from "../context.ts";
 import type { WorldPlan } from "../plan.ts";
-import type { Gateway } from "./gateway.ts";
 import { CHUNK_BYTES } from "./limits.ts";
-import type { LiveWorld } from "./live-world.ts";
 
 /** Digests and the offer are in hexadecimal. */
 interface Fact extends Omit<UpdateProgress, "offer"> {
@@ -31,6 +29,15 @@ interface Fact extends Omit<UpdateProgress, "offer"> {
   previous?: string;
   /** The world time at which its trial ends. */
   endMs?: number;
+}
+
+/** What a release needs of the live world. */
+interface Upgradable {
+  readonly plan: WorldPlan;
+  readonly world: World;
+  readonly worldMs: number;
+  change(plan: WorldPlan): void;
+  resumeAfterChange(hasTrapped: boolean): void;
 }
 
 /** The same plan for another pack. Throws OrixError if the configuration names something that the pack lacks. */
@@ -54,7 +61,7 @@ export class Releases implements Slots {
   readonly roomBytes = BUNDLE_BYTES_MAX;
   readonly signers: readonly string[];
   progress!: UpdateProgress;
-  private readonly liveWorld: LiveWorld;
+  private readonly liveWorld: Upgradable;
   private readonly context: Context;
   private readonly configured: Bundle;
   private readonly name: string;
@@ -62,7 +69,7 @@ export class Releases implements Slots {
   private chunks: Uint8Array[] = [];
   private fact!: Fact;
 
-  constructor(liveWorld: LiveWorld, context: Context) {
+  constructor(liveWorld: Upgradable, context: Context) {
     this.liveWorld = liveWorld;
     this.context = context;
     this.signers = context.signers ?? [];
@@ -199,16 +206,4 @@ export class Releases implements Slots {
     const { name } = this.liveWorld.plan;
     this.context.onNotice({ kind: "news", cause: `release-${this.progress.stage}`, subject: name, reason });
   }
-}
-
-/** Each order is answered once what it did is on disk. */
-export function receiveReleases({ committer }: Context, channel: ControlChannel, gateway: Gateway): void {
-  channel.handlers.set(UPDATE_SUBJECT, async ({ party, body }) => {
-    const liveWorld = gateway.liveWorld(party);
-    const order = readOrder(body);
-    if (!liveWorld || !order || !committer.isWorking) return;
-    const report = obey(liveWorld.releases, order);
-    await committer.flush();
-    channel.send({ subject: UPDATE_SUBJECT, party, body: writeReport(report) });
-  });
 }

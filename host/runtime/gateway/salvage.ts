@@ -1,21 +1,18 @@
 // A world whose stored log is damaged must still raise alarms. It goes on in a new log, from the last state that can be
 // replayed or else from the start, and the damaged log is left as it is.
 
-import { readAlarms } from "../../store/alarms.ts";
 import { AppendLog } from "../../store/append-log.ts";
 import type { LogRecord } from "../../store/store.ts";
 import type { World } from "../../world/world.ts";
-import { realign } from "../alarms/reconcile.ts";
 import { INCIDENT_MS } from "../alarms/site-alarms.ts";
 import type { Context } from "../context.ts";
 import type { CheckedFrame } from "../frames.ts";
-import type { EventItem } from "../outbox/items.ts";
 import { Replica } from "../replica.ts";
 import { Journal } from "./journal.ts";
 import { DamagedLog, isDamage, recover } from "./recover.ts";
 
-/** Gives what is to be told of each new frame of this log. */
-type Watch = (record: LogRecord) => (checked: CheckedFrame) => void;
+/** Gives the function that takes each new frame of this log. */
+type AppenderOf = (record: LogRecord) => (checked: CheckedFrame) => void;
 
 /** The world is undefined for a log that has yet to start. */
 type Opened = { journal: Journal; world?: World };
@@ -41,14 +38,12 @@ async function lastSoundWorld({ store, packs }: Context, damaged: LogRecord): Pr
   return undefined;
 }
 
-async function salvage(context: Context, damaged: LogRecord, cause: string, watch: Watch): Promise<Opened> {
+async function salvage(context: Context, damaged: LogRecord, cause: string, appenderOf: AppenderOf): Promise<Opened> {
   const { device: log, serial } = damaged;
-  const raised = await readAlarms<EventItem>(context.store, log);
   const world = await lastSoundWorld(context, damaged);
   const record = newLog(log, serial, world?.frames ?? 0);
-  const journal = new Journal(record, new AppendLog(`journal/${log}`), watch(record));
+  const journal = new Journal(record, new AppendLog(`journal/${log}`), appenderOf(record));
   if (world) journal.attach(world).reopen({}, "restore");
-  context.committer.add({ items: realign(log, world, raised, [], context.clock.utcMs()) });
   const from = world ? `its state at frame ${record.first}` : "no state, and knows only its listed entities";
   const message =
     `${cause} The world goes on in log ${record.serial}, from ${from}. Its later readings are missing from its ` +
@@ -58,11 +53,11 @@ async function salvage(context: Context, damaged: LogRecord, cause: string, watc
   return { journal, world };
 }
 
-export async function recoverOrSalvage(context: Context, log: string, watch: Watch): Promise<Opened> {
+export async function recoverOrSalvage(context: Context, log: string, appenderOf: AppenderOf): Promise<Opened> {
   const { store, packs, committer, alarms, onNotice } = context;
   const record = (await store.logs(log)).at(-1) ?? newLog(log, 0, 0);
   try {
-    const { rebuilt, isJournalWhole, ...opened } = await recover(store, packs, record, watch(record));
+    const { rebuilt, isJournalWhole, ...opened } = await recover(store, packs, record, appenderOf(record));
     if (rebuilt.length) {
       committer.pending.changes.push({ record: { ...record }, frames: [], bases: rebuilt });
       const reason = "a snapshot was damaged, and has been rebuilt from the log";
@@ -73,6 +68,6 @@ export async function recoverOrSalvage(context: Context, log: string, watch: Wat
     return opened;
   } catch (error) {
     if (!(error instanceof DamagedLog)) throw error;
-    return salvage(context, record, error.message, watch);
+    return salvage(context, record, error.message, appenderOf);
   }
 }

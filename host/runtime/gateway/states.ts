@@ -55,8 +55,9 @@ export class StatePublisher implements Plugin {
     this.context = context;
   }
 
-  /** Starts, or starts again with every entity. */
-  republishAll(): void {
+  /** Starts, or starts again with every entity if the broker may have lost their states. */
+  onConnect(isFresh: boolean, isFirst: boolean): void {
+    if (!isFresh && !isFirst) return;
     this.swept = this.context.gateway.liveWorlds.map((liveWorld) => ({
       liveWorld,
       checksums: [],

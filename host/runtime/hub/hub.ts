@@ -10,15 +10,17 @@ import { ALL_UP, deviceOf, shardOfTopic, topicOf } from "../../sync/topics.ts";
 import type { World } from "../../world/world.ts";
 import type { Commit } from "../commit.ts";
 import { Committer } from "../committer.ts";
+import { type Context, isEcho } from "../context.ts";
 import { RETRY_MS_FIRST } from "../limits.ts";
 import type { OnNotice } from "../notice.ts";
-import type { OnFrame } from "../outbox/log-appender.ts";
 import { Packs } from "../packs.ts";
-import type { Cluster } from "./cluster.ts";
+import type { HubContext } from "./context.ts";
 import { COMMIT_MESSAGES_MAX, GROUP_MS_MAX, LANES, QUEUE_BYTES_MAX, SENDER_BYTES_MAX } from "./limits.ts";
-import { SenderSession, type SenderSessionParts } from "./sender-session.ts";
+import { OverdueAlarms } from "./overdue.ts";
+import { SenderSession } from "./sender-session.ts";
 import { WriteBuffer } from "./write-buffer.ts";
 
+/** For a hub that is used alone, and only keeps logs. The hub of a site is given the `Context`. */
 export interface HubOptions {
   store: Store;
   link: Link;
@@ -27,14 +29,6 @@ export interface HubOptions {
   bundles: Bundle[];
   keyOf(device: string): Uint8Array | undefined | Promise<Uint8Array | undefined>;
   onNotice: OnNotice;
-  onHeard?: SenderSessionParts["onHeard"];
-  onFrame?: OnFrame;
-  /** A site's own, which its worlds share. */
-  committer?: Committer;
-  packs?: Packs;
-  cluster?: Cluster;
-  /** Called between groups, with nothing uncommitted, after `renew` or a failure. */
-  onRenew?(): Promise<void>;
 }
 
 interface Arrival {
@@ -42,14 +36,29 @@ interface Arrival {
   payload: Uint8Array;
 }
 
+function hubContextOf(given: HubOptions | Context, add: (commit: Partial<Commit>) => void): HubContext {
+  const join = pieceJoiner();
+  if (!("committer" in given)) {
+    const buffer = new WriteBuffer(new Committer(given.store, given.clock));
+    return { ...given, packs: new Packs(given.store), onFrame: () => {}, buffer, join };
+  }
+  return {
+    ...given,
+    link: given.cluster.narrow(given.deviceLink ?? given.bus),
+    onNotice: (notice) => isEcho(given, notice.subject) || given.onNotice(notice),
+    overdue: new OverdueAlarms(given, add),
+    buffer: new WriteBuffer(given.committer),
+    join,
+  };
+}
+
 export class Hub {
   /** After `start`: resolves once its link is up and the hub is listening. */
   ready!: Promise<void>;
-  private readonly options: HubOptions;
-  private readonly batch: WriteBuffer;
-  private readonly parts: SenderSessionParts;
+  private readonly context: HubContext;
+  private readonly buffer: WriteBuffer;
   /** By their topic. */
-  private readonly devices = new Map<string, SenderSession>();
+  private readonly sessions = new Map<string, SenderSession>();
   private readonly queue: Arrival[] = [];
   private queuedBytes = 0;
   private working: Promise<void> | undefined;
@@ -61,32 +70,22 @@ export class Hub {
   private readonly retry: Retry;
   private isStopped = false;
 
-  constructor(options: HubOptions) {
-    const {
-      store,
-      clock,
-      onFrame = (): void => {},
-      packs = new Packs(store),
-      committer = new Committer(store, clock),
-    } = options;
-    this.options = options;
-    this.retry = new Retry(clock, RETRY_MS_FIRST);
-    this.batch = new WriteBuffer(committer);
-    this.parts = { ...options, onFrame, packs, batch: this.batch, join: pieceJoiner() };
+  constructor(options: HubOptions | Context) {
+    this.context = hubContextOf(options, (commit) => this.add(commit));
+    this.buffer = this.context.buffer;
+    this.retry = new Retry(options.clock, RETRY_MS_FIRST);
   }
 
   async start(): Promise<void> {
-    const { bundles, cluster, link } = this.options;
-    for (const bundle of bundles) await this.parts.packs.install(bundle);
+    const { bundles, packs, cluster, link } = this.context;
+    for (const bundle of bundles) await packs.install(bundle);
     cluster?.onChange(() => this.renew());
-    this.ready = new Promise((resolve) =>
-      (cluster?.narrow(link) ?? link).subscribe(ALL_UP, this.receive.bind(this), resolve),
-    );
-    if (this.options.onRenew) await this.renew();
+    this.ready = new Promise((resolve) => link.subscribe(ALL_UP, this.receive.bind(this), resolve));
+    if (cluster) await this.renew();
   }
 
   private refuse(subject: string, cause: string, reason: string): void {
-    this.options.onNotice({ kind: "refusal", cause, subject, reason });
+    this.context.onNotice({ kind: "refusal", cause, subject, reason });
   }
 
   private receive(topic: string, payload: Uint8Array): void {
@@ -106,16 +105,17 @@ export class Hub {
   }
 
   /** Takes no more messages. Their senders will send them again. */
-  stop(): Promise<void> {
+  async stop(): Promise<void> {
     this.isStopped = true;
     this.queue.length = 0;
     this.retry.stop();
-    return this.idle();
+    await this.idle();
+    this.context.overdue?.stop();
   }
 
   /** The world of a sender's newest log, if it has been heard since the hub started. */
   worldOf(name: string): World | undefined {
-    return this.devices.get(topicOf(name, "up"))?.logs.newest.world;
+    return this.sessions.get(topicOf(name, "up"))?.logs.newest.world;
   }
 
   /** To be called when a key has been replaced or revoked. */
@@ -125,8 +125,8 @@ export class Hub {
   }
 
   /** Commits these with the next group. They are lost if that fails, or if the hub has lost its shards by then. */
-  add(commit: Partial<Commit>): void {
-    this.batch.add(commit);
+  private add(commit: Partial<Commit>): void {
+    this.buffer.add(commit);
     if (!this.isStopped) this.working ??= this.work();
   }
 
@@ -145,29 +145,30 @@ export class Hub {
   private async work(): Promise<void> {
     do {
       // Lets the messages that have already arrived join this commit.
-      await new Promise<void>((resolve) => this.options.clock.soon(resolve));
+      await new Promise<void>((resolve) => this.context.clock.soon(resolve));
       const onRenewed = this.onRenewed.splice(0);
       try {
-        if (this.isStale) await this.takeStock();
+        if (this.isStale) await this.reload();
         await this.takeGroup();
       } catch (error) {
         this.fail(error);
       }
       for (const call of onRenewed) call();
-    } while (this.queue.length || this.onRenewed.length || !this.batch.isEmpty);
+    } while (this.queue.length || this.onRenewed.length || !this.buffer.isEmpty);
     this.working = undefined;
   }
 
-  private async takeStock(): Promise<void> {
-    const { cluster, onRenew } = this.options;
+  /** Runs between groups, after `renew` or a failure: commits what waits, and drops what may be out of date. */
+  private async reload(): Promise<void> {
+    const { cluster, overdue } = this.context;
     this.isStale = false;
-    while (!this.batch.isEmpty) await this.batch.flush().catch((error) => this.fail(error));
+    while (!this.buffer.isEmpty) await this.buffer.flush().catch((error) => this.fail(error));
     if (this.areKeysStale) this.forget();
     this.areKeysStale = false;
-    if (cluster?.isShared) [this.shards, this.batch.term] = [cluster.shards, cluster.term];
+    if (cluster?.isShared) [this.shards, this.buffer.term] = [cluster.shards, cluster.term];
     this.forget((topic) => !this.owns(topic));
     try {
-      await onRenew?.();
+      await overdue?.load();
     } catch (error) {
       this.queue.length = this.queuedBytes = 0;
       throw error;
@@ -176,7 +177,7 @@ export class Hub {
 
   /** A sender's messages stay in order. While one waits for a database across the network, other senders' go on. */
   private async takeGroup(): Promise<void> {
-    const { clock, store } = this.options;
+    const { clock, store } = this.context;
     const lanes = Array.from({ length: store.sharing ? LANES : 1 }, (): Arrival[] => []);
     for (const arrival of this.queue.splice(0, COMMIT_MESSAGES_MAX)) {
       this.queuedBytes -= arrival.payload.length;
@@ -185,37 +186,37 @@ export class Hub {
     let dueMs = clock.steadyMs() + GROUP_MS_MAX;
     const takeLane = async (lane: Arrival[]): Promise<void> => {
       for (const { topic, payload } of lane) {
-        await (this.devices.get(topic) ?? (await this.meet(topic)))?.handle(payload);
+        await (this.sessions.get(topic) ?? (await this.openSession(topic)))?.handle(payload);
         if (clock.steadyMs() < dueMs) continue;
-        await this.batch.flush();
+        await this.buffer.flush();
         dueMs = clock.steadyMs() + GROUP_MS_MAX;
       }
     };
     for (const lane of await Promise.allSettled(lanes.map(takeLane))) if (lane.status === "rejected") throw lane.reason;
-    await this.batch.flush();
+    await this.buffer.flush();
   }
 
   /** After a failed commit, memory is ahead of the store. Nothing was acknowledged, so it will all come again. */
   private fail(error: unknown): void {
-    const { onNotice } = this.options;
+    const { onNotice } = this.context;
     this.forget();
-    this.batch.reset();
+    this.buffer.reset();
     this.isStale = true;
     this.retry.schedule(() => this.renew());
     onNotice({ kind: "failure", cause: "store", subject: "hub", reason: String(error) });
   }
 
   private forget(isMeant = (_topic: string): boolean => true): void {
-    for (const [topic, { logs }] of this.devices) {
+    for (const [topic, { logs }] of this.sessions) {
       if (!isMeant(topic)) continue;
       logs.dispose();
-      this.devices.delete(topic);
+      this.sessions.delete(topic);
     }
   }
 
-  private async meet(topic: string): Promise<SenderSession | undefined> {
+  private async openSession(topic: string): Promise<SenderSession | undefined> {
     const name = deviceOf(topic, "up");
-    const key = name === undefined ? undefined : await this.options.keyOf(name);
+    const key = name === undefined ? undefined : await this.context.keyOf(name);
     if (name === undefined || !key) {
       this.refuse(name ?? topic, "not-enrolled", "no such device is enrolled");
       return undefined;
@@ -224,8 +225,8 @@ export class Hub {
       this.refuse(enrolmentOf(name), "bad-message", `the name of one of its logs is over ${SENDER_BYTES_MAX} bytes`);
       return undefined;
     }
-    const device = new SenderSession(name, key, await this.options.store.logs(name), this.parts);
-    this.devices.set(topic, device);
-    return device;
+    const session = new SenderSession(name, key, await this.context.store.logs(name), this.context);
+    this.sessions.set(topic, session);
+    return session;
   }
 }

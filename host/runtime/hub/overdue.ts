@@ -1,7 +1,7 @@
 // Raises an alarm for a sender that has fallen silent, and clears it when the sender is heard again.
 // Time counts from when the hub came to own the sender's shard, so that its downtime is not held against its senders.
 
-import { readAlarms } from "../../store/alarms.ts";
+import { readAlarmsOfRule } from "../../store/alarms.ts";
 import { readFacts, saveFact } from "../../store/facts.ts";
 import { formatDuration } from "../../world/values.ts";
 import { type Commit, emptyCommit } from "../commit.ts";
@@ -44,10 +44,8 @@ export class OverdueAlarms {
     this.stop();
     const former = this.senders;
     for (const name of former.keys()) if (!cluster.owns(name)) former.delete(name);
-    const alarms = await readAlarms<EventItem>(store);
-    const raised = new Set(
-      alarms.filter(({ rule, log, entity }) => rule === OVERDUE_RULE && entity === log).map(({ log }) => log),
-    );
+    const alarms = await readAlarmsOfRule<EventItem>(store, OVERDUE_RULE);
+    const raised = new Set(alarms.filter(({ log, entity }) => entity === log).map(({ log }) => log));
     const senders = new Map<string, Watched>();
     for (const [name, periods] of await readFacts<Periods>(store, FACT)) {
       const heardMs = former.get(name)?.heardMs ?? clock.steadyMs();
@@ -57,11 +55,12 @@ export class OverdueAlarms {
     this.check();
   }
 
-  hear(name: string, sign: Periods): void {
+  /** At each new message. `stated` are the periods that the sender has given, as far as they are known. */
+  hear(name: string, stated: Periods): void {
     const { clock } = this.context;
     const before = this.senders.get(name);
-    const heartbeatMs = sign.heartbeatMs || (before?.heartbeatMs ?? 0);
-    const periods = { heartbeatMs, quietMs: heartbeatMs ? 0 : sign.quietMs };
+    const heartbeatMs = stated.heartbeatMs || (before?.heartbeatMs ?? 0);
+    const periods = { heartbeatMs, quietMs: heartbeatMs ? 0 : stated.quietMs };
     const sender = { heartbeatMs, quietMs: periods.quietMs, heardMs: clock.steadyMs(), isOverdue: false };
     this.senders.set(name, sender);
     if (before?.heartbeatMs !== heartbeatMs || before.quietMs !== periods.quietMs) {

@@ -1,4 +1,4 @@
-// A hub's dealings with one sender: what each of its messages adds to the batch, and what it is answered.
+// A hub's session with one sender: what each of its messages adds to the write buffer, and how it is answered.
 
 import { createHash } from "node:crypto";
 import { OrixError } from "../../base/errors.ts";
@@ -6,7 +6,6 @@ import { readAlarms } from "../../store/alarms.ts";
 import { UnknownOutcome } from "../../store/driver.ts";
 import type { LogRecord } from "../../store/store.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
-import type { Link } from "../../sync/link.ts";
 import {
   Answer,
   type FrameMessage,
@@ -15,23 +14,23 @@ import {
   readMessage,
   writeAnswer,
 } from "../../sync/message.ts";
-import type { pieceJoiner } from "../../sync/pieces.ts";
 import { topicOf } from "../../sync/topics.ts";
 import { TAG_BYTES } from "../../world/abi.ts";
-import { isJump, realign } from "../alarms/reconcile.ts";
-import type { OnNotice } from "../notice.ts";
+import { diffAlarms } from "../alarms/diff.ts";
 import { type EventItem, siteEvent } from "../outbox/items.ts";
+import type { HubContext } from "./context.ts";
 import { EARLY_BYTES_MAX, EARLY_MESSAGES_MAX, STUCK_MS } from "./limits.ts";
-import { type IngestResult, SenderLogs, type SenderLogsParts } from "./sender-logs.ts";
-import type { WriteBuffer } from "./write-buffer.ts";
+import { type IngestResult, SenderLogs } from "./sender-logs.ts";
 
-export interface SenderSessionParts extends Omit<SenderLogsParts, "add" | "flush"> {
-  link: Link;
-  batch: WriteBuffer;
-  join: ReturnType<typeof pieceJoiner>;
-  onNotice: OnNotice;
-  /** A sign of life that is no replay, with the longest that the sender means to be quiet, or 0 if it has not said. */
-  onHeard?(sender: string, sign: { heartbeatMs: number; quietMs: number }): void;
+/**
+ * Whether the log has jumped to a state that no events lead to. `isKnown` says that the hub had a log of the sender
+ * before. Both branches of a fork go on, each with its alarms.
+ */
+function isJump(outcome: IngestResult, { frames }: FrameMessage, isKnown: boolean): boolean {
+  if (outcome !== "stored") return outcome === "restored" || outcome === "joined";
+  return frames.some(
+    (frame) => frame.kind === "base" && frame.cause !== "routine" && (isKnown || frame.cause !== "start"),
+  );
 }
 
 function describe(outcome: IngestResult, { frames }: FrameMessage): string | undefined {
@@ -46,29 +45,32 @@ export class SenderSession {
   readonly logs: SenderLogs;
   private readonly name: string;
   private readonly key: Uint8Array;
-  private readonly parts: SenderSessionParts;
+  private readonly context: HubContext;
   private readonly downTopic: string;
   /** Messages that came ahead of their turn, oldest first. */
   private readonly early: Uint8Array[] = [];
   /** The hash of a message that fits none of its logs, and when that first came, if nothing has been placed since. */
   private stuck: { hash: string; sinceMs: number } | undefined;
   private heartbeat: Heartbeat | undefined;
-  /** Its log has jumped to another state, with which the alarms are not yet in line. */
-  private hasJumped = false;
+  /** The list of its alarms has yet to be compared with its world. */
+  private isDiffDue: boolean;
 
-  constructor(name: string, key: Uint8Array, records: LogRecord[], parts: SenderSessionParts) {
-    const { store, clock, packs, onFrame, batch } = parts;
+  constructor(name: string, key: Uint8Array, records: LogRecord[], context: HubContext) {
+    const { store, clock, packs, onFrame, buffer } = context;
     this.name = name;
     this.key = key;
-    this.parts = parts;
+    // The list may have lost rows in a salvage, or this hub may have stopped between a jump and its comparison.
+    const newest = records.at(-1);
+    this.isDiffDue = newest !== undefined && (newest.forkedAt === null || newest.isRestored);
+    this.context = context;
     this.downTopic = topicOf(name, "down");
     this.logs = new SenderLogs(name, key, records, {
       store,
       clock,
       packs,
       onFrame,
-      add: (more) => batch.add(more, name),
-      flush: () => batch.flushFor(name),
+      add: (more) => buffer.add(more, name),
+      flush: () => buffer.flushFor(name),
     });
   }
 
@@ -82,27 +84,27 @@ export class SenderSession {
   }
 
   private refuse(reason: string): void {
-    this.parts.onNotice({ kind: "refusal", cause: "bad-message", subject: this.name, reason });
+    this.context.onNotice({ kind: "refusal", cause: "bad-message", subject: this.name, reason });
   }
 
   private answer(type: number, frames: number, payload: Uint8Array): void {
-    const { link, clock, batch } = this.parts;
+    const { link, clock, buffer } = this.context;
     const tag = payload.subarray(-TAG_BYTES);
-    batch.commit.after.push(() =>
+    buffer.commit.after.push(() =>
       link.publish(this.downTopic, writeAnswer(type, this.key, frames, tag, clock.utcMs())),
     );
   }
 
   private hear(): void {
     const quietMs = this.logs.newest.world?.parameters.quietMs ?? 0;
-    this.parts.onHeard?.(this.name, { heartbeatMs: this.heartbeat?.periodMs ?? 0, quietMs });
+    this.context.overdue?.hear(this.name, { heartbeatMs: this.heartbeat?.periodMs ?? 0, quietMs });
   }
 
   private takeHeartbeat(heartbeat: Heartbeat, payload: Uint8Array): void {
     const { frames } = this.logs.newest;
     if (heartbeat.frames > frames) this.answer(Answer.behind, frames, payload);
     // A sender's clock may be wrong, or may step back to the right time.
-    const isTimely = Math.abs(heartbeat.utcMs - this.parts.clock.utcMs()) < heartbeat.periodMs;
+    const isTimely = Math.abs(heartbeat.utcMs - this.context.clock.utcMs()) < heartbeat.periodMs;
     if (!isTimely && this.heartbeat && heartbeat.utcMs <= this.heartbeat.utcMs) return;
     this.heartbeat = heartbeat;
     this.hear();
@@ -117,7 +119,7 @@ export class SenderSession {
     // A device may have to give up frames to go back, and a damaged message looks like one of another log.
     // So it is told that none of its log is here only once it has kept on sending the very same bytes.
     const hash = createHash("sha256").update(payload).digest("hex");
-    const nowMs = this.parts.clock.steadyMs();
+    const nowMs = this.context.clock.steadyMs();
     if (this.stuck?.hash !== hash) this.stuck = { hash, sinceMs: nowMs };
     if (nowMs - this.stuck.sinceMs >= STUCK_MS) this.answer(Answer.behind, 0, payload);
   }
@@ -130,7 +132,7 @@ export class SenderSession {
   private async take(sent: Uint8Array, isNew: boolean): Promise<boolean> {
     const { name, key, logs } = this;
     try {
-      const payload = isNew ? this.parts.join(name, sent) : sent;
+      const payload = isNew ? this.context.join(name, sent) : sent;
       if (!payload) return false;
       const heartbeat = readHeartbeat(payload, key);
       if (heartbeat) this.takeHeartbeat(heartbeat, payload);
@@ -146,12 +148,13 @@ export class SenderSession {
       }
       this.answer(Answer.acknowledgement, message.frames[0].number + message.frames.length, payload);
       this.stuck = undefined;
-      // What waited for the frames before a gap would wait for ever.
+      // The frames before a gap will never come, so the messages that wait for them are dropped.
       if (outcome === "joined") this.early.length = 0;
       if (outcome !== "repeat") this.hear();
       this.announce(outcome, describe(outcome, message));
-      this.hasJumped ||= isJump(outcome, message, isKnown);
-      if (this.hasJumped) await this.realign();
+      this.isDiffDue ||= isJump(outcome, message, isKnown);
+      if (outcome === "fork") this.isDiffDue = false;
+      if (this.isDiffDue) await this.reconcileAlarms();
       return outcome !== "repeat";
     } catch (error) {
       if (!(error instanceof OrixError) || error instanceof UnknownOutcome) throw error;
@@ -160,22 +163,22 @@ export class SenderSession {
     }
   }
 
-  private async realign(): Promise<void> {
-    const { store, clock, batch } = this.parts;
+  private async reconcileAlarms(): Promise<void> {
+    const { store, clock, buffer } = this.context;
     const { world, isSettled } = this.logs.newest;
-    // Until then the world is ahead of the events.
+    // A frame may end amid one input's events, and the world is then ahead of them.
     if (!world || !isSettled) return;
-    this.hasJumped = false;
-    const pending = batch.pendingItems;
+    const pending = buffer.pendingItems;
     const stored = await readAlarms<EventItem>(store, this.name);
-    for (const item of realign(this.name, world, stored, pending, clock.utcMs())) batch.commit.items.push(item);
+    buffer.add({ items: diffAlarms(this.name, world, [...stored, ...pending], clock.utcMs()) });
+    this.isDiffDue = false;
   }
 
   private announce(cause: IngestResult, reason: string | undefined): void {
     if (!reason) return;
-    const { clock, onNotice, batch } = this.parts;
-    batch.commit.items.push(siteEvent(this.name, cause, "emitted", reason, clock.utcMs()));
-    batch.commit.after.push(() =>
+    const { clock, onNotice, buffer } = this.context;
+    buffer.commit.items.push(siteEvent(this.name, cause, "emitted", reason, clock.utcMs()));
+    buffer.commit.after.push(() =>
       onNotice({ kind: cause === "fork" ? "fork" : "news", cause, subject: this.name, reason }),
     );
   }

@@ -75,6 +75,12 @@ export function subjectOf(item: Item): string {
   return JSON.stringify([isAlarm(item) ? "alarm" : item.kind, item.log, item.entity, item.rule]);
 }
 
+/** Clears an alarm for which no event will. The clock may have stepped back since it was raised. */
+export function withdrawalOf({ until: _until, ...alarm }: EventItem, utcMs: number): EventItem {
+  const time = isoTime(Math.max(utcMs, Date.parse(alarm.time) || 0));
+  return { ...alarm, id: `${alarm.id}-withdrawn`, time, kind: "cleared" };
+}
+
 /** An event as the broker and webhooks get it. */
 export function payloadOf(site: string, { type: _type, isForBroker: _isForBroker, ...event }: EventItem): object {
   return { site, ...event };

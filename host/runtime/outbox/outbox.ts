@@ -12,16 +12,17 @@ import {
   readEnd,
   readItems,
   readProgress,
+  saveClearing,
   saveProgress,
 } from "../../store/outbox.ts";
 import { signal } from "../../store/signals.ts";
 import type { Commit } from "../commit.ts";
-import type { Context } from "../context.ts";
 import { RETRY_MS_FIRST } from "../limits.ts";
+import type { PluginContext } from "../plugin.ts";
 import { BacklogTrimmer } from "./backlog.ts";
 import type { Consumer } from "./consumer.ts";
 import { DamageHandler } from "./damage.ts";
-import { type EventItem, eventItems, ITEM_TYPES, type Item, isAlarm, readingsItem } from "./items.ts";
+import { type EventItem, eventItems, ITEM_TYPES, type Item, isAlarm, readingsItem, subjectOf } from "./items.ts";
 import { KEPT_ITEMS, PROGRESS_SAVE_MS, SCAN_ITEMS } from "./limits.ts";
 import type { OnFrame } from "./log-appender.ts";
 import { derivedItem } from "./series.ts";
@@ -34,14 +35,15 @@ function textOf({ type, ...rest }: Item): string {
   return JSON.stringify({ type, ...rest });
 }
 
-/** Keeps the table of alarms that are on, and the history of the events that are in no log. */
+/** Keeps the table of alarms that are on, a copy of each `cleared`, and the history of the events that are in no log. */
 function eventWrites(items: Item[]): Write[] {
   const events = items.filter((item): item is EventItem => item.type === "event" && !item.restated);
   if (events.length === 0) return [];
   const alarms = events
     .filter(isAlarm)
     .map((item) => saveAlarm(item.log, item.entity, item.rule!, item.kind === "raised" ? textOf(item) : undefined));
-  return alarms.concat(addRecords(events.filter(({ origin }) => origin)));
+  const clearings = events.filter(({ kind }) => kind === "cleared").map((item) => saveClearing(subjectOf(item), item));
+  return alarms.concat(clearings, addRecords(events.filter(({ origin }) => origin)));
 }
 
 async function isTaken(consumer: Consumer, event: EventItem): Promise<boolean> {
@@ -59,7 +61,7 @@ function checked(progress: ConsumerProgress | undefined, end: number, oldest: nu
 
 export class Outbox {
   consumers: Consumer[] = [];
-  private readonly context: Context;
+  private readonly context: PluginContext;
   private readonly backlog: BacklogTrimmer;
   private readonly damage: DamageHandler;
   private readonly polls = new SerialQueue();
@@ -71,7 +73,7 @@ export class Outbox {
   private isRunning = false;
   private isPollDue = false;
 
-  constructor(context: Context) {
+  constructor(context: PluginContext) {
     this.context = context;
     this.backlog = new BacklogTrimmer(context);
     this.damage = new DamageHandler(context);
@@ -145,8 +147,7 @@ export class Outbox {
     if (derived?.readings.length) items.push(derived);
   };
 
-  private readonly writesFor = (commit: Commit): Write[] => {
-    const items = this.damage.filter(commit.items);
+  private readonly writesFor = ({ items }: Commit): Write[] => {
     if (items.length === 0) return [];
     const kept = items.filter(({ type }) => this.wanted.has(type)).map(textOf);
     return eventWrites(items).concat(kept.length ? [...addItems(kept), signal(SIGNAL)] : []);

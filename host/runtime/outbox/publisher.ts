@@ -1,14 +1,13 @@
 // Puts alarms, events, outputs and state on the site's broker, as plain JSON under orix/SITE/WORLD/ENTITY.
 
-import { isoTime } from "../../log/timeline.ts";
-import { readAlarms } from "../../store/alarms.ts";
+import { readAlarms, readAlarmsAfter } from "../../store/alarms.ts";
 import type { Delivery } from "../../sync/link.ts";
 import { levelOf } from "../../sync/topics.ts";
 import type { Value } from "../../world/values.ts";
 import type { Context } from "../context.ts";
 import type { OutputCommand, WorldPlan } from "../plan.ts";
 import type { Consumer } from "./consumer.ts";
-import { type EventItem, type Item, isAlarm, type OutputItem, payloadOf, subjectOf } from "./items.ts";
+import { type EventItem, type Item, isAlarm, type OutputItem, payloadOf, subjectOf, withdrawalOf } from "./items.ts";
 import { PUBLISH_ITEMS } from "./limits.ts";
 
 export function siteTopic(site: string, ...levels: string[]): string {
@@ -62,7 +61,7 @@ export class Publisher implements Consumer {
   /** The alarm topics that this run has written or is about to, so that what they held before does not matter. */
   private readonly written = new Set<string>();
   /** By topic: the alarms that were on when the broker was asked what it retains. */
-  private recalled: Map<string, EventItem> | undefined;
+  private expected: Map<string, EventItem> | undefined;
 
   constructor(context: Context) {
     this.context = context;
@@ -95,7 +94,7 @@ export class Publisher implements Consumer {
 
   private sendEvent(item: EventItem, refuse?: OnRefusal): Promise<void> {
     const topic = this.topicOf(item);
-    if (isAlarm(item)) this.written.add(topic);
+    if (isAlarm(item) && this.context.bus.recall && this.context.worldNames.size) this.written.add(topic);
     return this.send(topic, JSON.stringify(payloadOf(this.context.name, item)), isAlarm(item), refuse);
   }
 
@@ -126,45 +125,47 @@ export class Publisher implements Consumer {
   }
 
   /** For a broker that has forgotten them: the alarms that are on, with their ids, except those still in the outbox. */
-  async restateAlarms(pending: () => Promise<EventItem[]>): Promise<void> {
+  async republishAlarms(pending: () => Promise<EventItem[]>): Promise<void> {
     try {
-      const on = await readAlarms<EventItem>(this.context.store);
       const coming = new Set((await pending()).map(({ id }) => id));
-      await Promise.all(
-        on.filter(({ id }) => !coming.has(id)).map((alarm) => this.sendEvent({ ...alarm, restated: true })),
-      );
+      // A page at a time, which bounds the memory, and lets new alarms go between.
+      for (let after = ["", "", ""]; ; ) {
+        const page = await readAlarmsAfter<EventItem>(this.context.store, after, PUBLISH_ITEMS);
+        await Promise.all(
+          page.filter(({ id }) => !coming.has(id)).map((alarm) => this.sendEvent({ ...alarm, restated: true })),
+        );
+        if (page.length < PUBLISH_ITEMS) return;
+        const { log, entity, rule } = page.at(-1)!;
+        after = [log, entity, rule!];
+        await new Promise<void>((resolve) => this.context.clock.soon(resolve));
+      }
     } catch (error) {
       this.fail(error as Error);
     }
   }
 
   /** A broker remembers what a restored store does not. This asks it for these worlds' alarms, for `correctAlarm`. */
-  async recallAlarms(pending: () => Promise<EventItem[]>): Promise<void> {
+  async requestRetainedAlarms(pending: () => Promise<EventItem[]>): Promise<void> {
     const { name: site, bus, store } = this.context;
-    if (!bus.recall || this.recalled) return;
+    if (!bus.recall || this.expected) return;
     try {
       const on = await readAlarms<EventItem>(store);
       for (const event of (await pending()).filter(isAlarm)) this.written.add(this.topicOf(event));
-      this.recalled = new Map(on.map((alarm) => [this.topicOf(alarm), alarm]));
+      this.expected = new Map(on.map((alarm) => [this.topicOf(alarm), alarm]));
       await bus.recall(this.ownLogs.map((log) => `${siteTopic(site, log)}/+/alarm/+`));
     } catch (error) {
-      this.recalled = undefined;
+      this.expected = undefined;
       this.fail(error as Error);
     }
   }
 
   /** Replaces a retained alarm if the world says otherwise, and gives what it has put in its place. */
   correctAlarm({ topic, payload }: Delivery): EventItem | undefined {
-    const held = this.recalled && !this.written.has(topic) ? readAlarm(payload) : undefined;
+    const held = this.expected && !this.written.has(topic) ? readAlarm(payload) : undefined;
     if (!held || !this.ownLogs.includes(held.log) || this.topicOf(held) !== topic) return undefined;
-    const on = this.recalled!.get(topic);
+    const on = this.expected!.get(topic);
     if (on ? on.id === held.id : held.kind === "cleared") return undefined;
-    const real: EventItem = on ?? {
-      ...held,
-      id: `${held.id}-withdrawn`,
-      time: isoTime(this.context.clock.utcMs()),
-      kind: "cleared",
-    };
+    const real = on ?? withdrawalOf(held, this.context.clock.utcMs());
     this.sendEvent({ ...real, restated: true }).catch(this.fail);
     return { ...real, restated: true };
   }

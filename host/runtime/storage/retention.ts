@@ -15,6 +15,7 @@ async function prune(record: LogRecord, context: PluginContext): Promise<void> {
   // A slow world would otherwise stay in one segment for months.
   if (
     world &&
+    !world.trap &&
     record.frames > newest.number + 1 &&
     world.nowMs - newest.worldMs >= Math.min(retentionMs, SEGMENT_MS_MAX)
   ) {

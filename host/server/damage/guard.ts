@@ -3,11 +3,8 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { repeat } from "../../base/retry.ts";
-import { realign } from "../../runtime/alarms/reconcile.ts";
-import type { EventItem } from "../../runtime/outbox/items.ts";
 import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
 import { RESERVE_BYTES, ROOM_CHECK_MS } from "../../runtime/storage/limits.ts";
-import { readAlarms } from "../../store/alarms.ts";
 import type { OnDamage, StoreDamaged } from "../../store/driver.ts";
 import { damageMarkerOf } from "../../store/sqlite/connection.ts";
 import { diskOf } from "../config/location.ts";
@@ -83,7 +80,7 @@ export class DamageGuard {
   }
 
   /** For each start of the site. */
-  plugin({ alarms, clock, committer, gateway, cluster, store }: PluginContext): Plugin {
+  plugin({ alarms, clock, cluster }: PluginContext): Plugin {
     let stopChecking: (() => void) | undefined;
     const check = (): void => {
       // Other processes leave a marker, and a file that is deleted while it is open gives no error at all.
@@ -92,7 +89,7 @@ export class DamageGuard {
       else this.showAlarm();
     };
     return {
-      start: async (): Promise<void> => {
+      start: (): void => {
         const { hasSalvaged } = this;
         this.hasSalvaged = false;
         this.showAlarm = (): void => {
@@ -106,13 +103,6 @@ export class DamageGuard {
         if (hasSalvaged) alarms.clear(ALARM);
         this.showAlarm();
         stopChecking = repeat(clock, ROOM_CHECK_MS, check);
-        if (!hasSalvaged) return;
-        // The list of alarms may have lost some that are still on in their worlds.
-        for (const { plan, world } of gateway.liveWorlds) {
-          await committer.flush();
-          const stored = await readAlarms<EventItem>(store, plan.name);
-          committer.add({ items: realign(plan.name, world, stored, committer.pending.items, clock.utcMs()) });
-        }
       },
       stop: (): void => {
         this.showAlarm = (): void => {};

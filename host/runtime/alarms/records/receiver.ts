@@ -1,10 +1,9 @@
 // A hub's end: adds its gateways' alarm records to its own. A new event goes into its outbox too, under the same id.
 
-import { isoTime } from "../../../log/timeline.ts";
 import { type AlarmRecord, addRecords, readAlarm, readRecord, readSiteAlarms } from "../../../store/alarms.ts";
 import { readFact, saveFact } from "../../../store/facts.ts";
 import type { Context } from "../../context.ts";
-import { type EventItem, isAlarm, subjectOf } from "../../outbox/items.ts";
+import { type EventItem, isAlarm, subjectOf, withdrawalOf } from "../../outbox/items.ts";
 import { NAME_BYTES_MAX } from "./limits.ts";
 import { decode, encode, type RecordKey, type RecordsOffer, type RecordsProgress, SUBJECT } from "./messages.ts";
 
@@ -68,10 +67,8 @@ class Merge {
   async align(keys: RecordKey[]): Promise<void> {
     const { store, clock } = this.context;
     const missing = new Map(keys.map(([log, id]) => [id, logAt(this.gateway, log)]));
-    for (const alarm of [...this.on.values()]) {
-      const time = isoTime(Math.max(clock.utcMs(), Date.parse(alarm.time)));
-      if (!missing.delete(alarm.id)) this.apply({ ...alarm, id: `${alarm.id}-withdrawn`, time, kind: "cleared" });
-    }
+    for (const alarm of [...this.on.values()])
+      if (!missing.delete(alarm.id)) this.apply(withdrawalOf(alarm, clock.utcMs()));
     for (const [id, log] of missing) {
       const alarm = (await readRecord<EventItem>(store, log, id))?.record;
       if (alarm?.origin === "gateway" && alarm.kind === "raised" && (await this.mayChange(alarm))) this.apply(alarm);

@@ -1,10 +1,13 @@
 import { expect, test } from "vitest";
+import { failureMarker } from "../../../../host/server/damage/failure-marker.ts";
 import { readAlarms } from "../../../../host/store/alarms.ts";
 import { write } from "../../../../host/store/driver.ts";
 import { siteClock, startSite, worldPlan } from "../../../sites.ts";
-import { fridgePack, HOUR, MINUTE } from "../../../worlds.ts";
+import { fridgePack, HOUR, MINUTE, scratchFolder } from "../../../worlds.ts";
 
 const fridge = await fridgePack();
+
+const folder = scratchFolder();
 
 const titleOf = ({ entity, rule, kind }) => `${entity} ${rule} ${kind}`;
 
@@ -248,6 +251,62 @@ test.each(Object.entries(DAMAGES))("a waiting row that %s stops nothing, and its
   expect(webhook.got.filter(({ restated }) => restated).map(({ entity }) => entity)).toEqual(["a", "b", "c"]);
   await clock.pass(25 * HOUR);
   expect(await on()).not.toContain("outbox store_damaged");
+});
+
+test("a cleared in a damaged row is delivered all the same, unless the alarm is on again", async () => {
+  const webhook = hook();
+  const first = await start([webhook]);
+  for (const entity of ["done", "a", "b"]) await first.read(entity, 9);
+  await first.read("done", 4);
+  await first.clock.pass(1000);
+  webhook.answer = () => "fail";
+  for (const entity of ["a", "b"]) await first.read(entity, 4);
+  await first.read("b", 9);
+  await first.stop();
+  await first.store.commit([], [write("update outbox set item = replace(item, 'cleared', 'cleaved')")]);
+  webhook.answer = () => "ok";
+  const { clock, store } = await first.again();
+  await clock.pass(1000);
+  expect(
+    webhook.got
+      .filter(({ restated }) => restated)
+      .map(titleOf)
+      .sort(),
+  ).toEqual(["a too_warm cleared", "b too_warm raised"]);
+  expect(await store.query("select * from facts where name like 'cleared/%'")).toEqual([]);
+});
+
+test("store_failing is cleared once, though the server ended before the store worked again", async () => {
+  const webhook = hook();
+  const first = await start([webhook], { pluginsOf: (context) => [failureMarker(context, folder)], isEmbedded: true });
+  first.disk.isFull = true;
+  await first.read("a", 4);
+  await first.clock.pass(MINUTE);
+  first.crash();
+  const second = await first.again();
+  await second.clock.pass(1000);
+  await second.stop();
+  await second.again();
+  await second.clock.pass(1000);
+  expect(webhook.titles("store_failing")).toEqual(["site store_failing raised", "site store_failing cleared"]);
+});
+
+test("a broker that has forgotten gets every alarm that is on, a page at a time", async () => {
+  const { site, bus, clock, reconnect } = await start([]);
+  site.context.committer.add({ items: Array.from({ length: 700 }, (_, i) => alarm("g/w", `${i}`, "no_data")) });
+  await clock.pass(1000);
+  const topics = new Set();
+  let [waiting, most] = [0, 0];
+  bus.send = async (topic) => {
+    if (topic.endsWith("/no_data")) topics.add(topic);
+    most = Math.max(most, ++waiting);
+    await new Promise((resolve) => clock.after(10, resolve));
+    waiting--;
+  };
+  reconnect(true);
+  await clock.pass(1000);
+  expect(topics.size).toBe(700);
+  expect(most).toBeLessThan(300);
 });
 
 test("a store that fails is an alarm, told once ahead of its commit, and cleared when the store works again", async () => {

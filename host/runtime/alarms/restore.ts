@@ -1,46 +1,17 @@
-// Events that a gateway adds to its worlds' own, so that the alarms which others hold agree with those worlds.
+// Restates alarms to a broker that has forgotten them, and corrects the broker and the other consumers after the store
+// has been restored from a backup.
 
 import { readAlarms } from "../../store/alarms.ts";
 import { conditionsOf, raisedRules } from "../../world/alarms.ts";
+import { RESTATED_MAX } from "../gateway/limits.ts";
 import type { EventItem } from "../outbox/items.ts";
+import type { Outbox } from "../outbox/outbox.ts";
+import type { Publisher } from "../outbox/publisher.ts";
 import type { Plugin, PluginContext } from "../plugin.ts";
-import { RESTATED_MAX } from "./limits.ts";
-
-/** An alarm whose entity, rule or world is gone can no longer be cleared by its pack. */
-async function clearOrphans({ gateway, store, worldNames, clock, committer }: PluginContext): Promise<void> {
-  const isOrphan = ({ log, entity, rule }: EventItem): boolean => {
-    const liveWorld = gateway.liveWorld(log);
-    const hasRule = liveWorld?.world.schema.rules.some(({ name }) => name === rule);
-    return worldNames.has(log) && (!hasRule || liveWorld?.recorder.roster.find(entity) === undefined);
-  };
-  const orphans = (await readAlarms<EventItem>(store)).filter((alarm) => !alarm.origin && isOrphan(alarm));
-  const time = new Date(clock.utcMs()).toISOString();
-  const items = orphans.map(({ type, id, log, entity, rule }): EventItem => {
-    return { type, id: `${id}-retired`, log, time, entity, rule, kind: "cleared" };
-  });
-  committer.add({ items });
-}
-
-/** Clears those at each start, and after each change of pack. */
-export function orphanCleaner(context: PluginContext): Plugin {
-  let hasStarted = false;
-  return {
-    async start(): Promise<void> {
-      hasStarted = true;
-      if (context.cluster.isLeader) await clearOrphans(context);
-      await context.committer.flush();
-    },
-    onFrame({ frame, log: { device: subject } }, commit): void {
-      if (frame.kind !== "base" || frame.cause !== "upgrade" || !hasStarted || !context.worldNames.has(subject)) return;
-      const onError = (error: unknown): void =>
-        context.onNotice({ kind: "failure", cause: "store", subject, reason: `${error}` });
-      commit.after.push(() => void clearOrphans(context).catch(onError));
-    },
-  };
-}
+import { isBackup } from "../storage/metadata.ts";
 
 /** Gives a gateway's correction of its broker to its other consumers too, unless its world has since moved on. */
-export function passOn({ gateway, committer, alarms }: PluginContext, correction: EventItem | undefined): void {
+function passOn({ gateway, committer, alarms }: PluginContext, correction: EventItem | undefined): void {
   if (!correction) return;
   const liveWorld = gateway.liveWorld(correction.log);
   const entity = liveWorld?.recorder.roster.find(correction.entity);
@@ -55,7 +26,7 @@ export function passOn({ gateway, committer, alarms }: PluginContext, correction
  * After a restore with no broker that remembers, any alarm may have been raised or cleared since the backup. This
  * passes on those that were `on` then, and a `cleared` for each other that an entity has. False if there are too many.
  */
-export function restateAll(context: PluginContext, on: EventItem[]): boolean {
+function restateAll(context: PluginContext, on: EventItem[]): boolean {
   const { gateway } = context;
   const utcMs = context.clock.utcMs();
   const time = new Date(utcMs).toISOString();
@@ -72,4 +43,36 @@ export function restateAll(context: PluginContext, on: EventItem[]): boolean {
   }
   for (const alarm of alarms.slice(0, RESTATED_MAX)) passOn(context, { ...alarm, restated: true });
   return alarms.length <= RESTATED_MAX;
+}
+
+export function alarmRestorer(context: PluginContext, outbox: Outbox, publisher: Publisher): Plugin {
+  const { name, store, cluster, onNotice } = context;
+  const pending = (): Promise<EventItem[]> => outbox.pendingEvents(publisher);
+  /** From a restore until the first connection: the alarms that were on at the backup. */
+  let restored: EventItem[] | undefined;
+  let hasBrokerForgotten = false;
+
+  function republish(): void {
+    if (!hasBrokerForgotten || !cluster.isLeader) return;
+    hasBrokerForgotten = false;
+    void publisher.republishAlarms(pending);
+  }
+
+  cluster.onChange(republish);
+  return {
+    async beforeStart(): Promise<void> {
+      if (await isBackup(store)) restored = await readAlarms<EventItem>(store);
+    },
+    onConnect(isFresh): void {
+      if (isFresh && restored && !restateAll(context, restored)) {
+        const reason = "it has too many alarms to restate them all. Close at the webhooks those that /status lacks.";
+        onNotice({ kind: "advice", cause: "restored", subject: name, reason });
+      }
+      restored = undefined;
+      hasBrokerForgotten ||= isFresh;
+      republish();
+      void publisher.requestRetainedAlarms(pending);
+    },
+    onRetained: (delivery) => passOn(context, publisher.correctAlarm(delivery)),
+  };
 }
