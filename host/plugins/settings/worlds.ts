@@ -130,9 +130,15 @@ export async function applyToWorld(context: Context, liveWorld: LiveWorld, since
       if (known !== liveWorld.world) [known, find] = [liveWorld.world, entityFinder(liveWorld.world)];
       return runCommand(liveWorld, command, find, worldMs(), utcMs);
     };
-    batch.addNew(log, staleOutcomeOf(command, utcMs, sinceMs) ?? releases.guard(apply));
+    try {
+      batch.addNew(log, staleOutcomeOf(command, utcMs, sinceMs) ?? releases.guard(apply));
+    } catch (error) {
+      if (!liveWorld.world.trap) throw error;
+      // Trying the batch again would repeat the commands before this one, and trap again.
+      batch.addNew(log, outcomeOf(command, "refused", utcMs, "The world's pack has trapped. Install one that works."));
+    }
   }
-  liveWorld.world.seal();
+  if (!liveWorld.world.trap) liveWorld.world.seal();
   const writes = [...batch.writes, ...tasks.map(({ id }) => removeTask(queue, log, id))];
   await new Promise<void>((resolve) => committer.add({ writes, after: [resolve] }));
 }

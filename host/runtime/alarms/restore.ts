@@ -11,7 +11,7 @@ import type { Plugin, PluginContext } from "../plugin.ts";
 import { isBackup } from "../storage/metadata.ts";
 
 /** Gives a gateway's correction of its broker to its other consumers too, unless its world has since moved on. */
-function passOn({ gateway, committer, alarms }: PluginContext, correction: EventItem | undefined): void {
+function forwardCorrection({ gateway, committer, alarms }: PluginContext, correction: EventItem | undefined): void {
   if (!correction) return;
   const liveWorld = gateway.liveWorld(correction.log);
   const entity = liveWorld?.recorder.roster.find(correction.entity);
@@ -41,7 +41,7 @@ function restateAll(context: PluginContext, on: EventItem[]): boolean {
       }
     }
   }
-  for (const alarm of alarms.slice(0, RESTATED_MAX)) passOn(context, { ...alarm, restated: true });
+  for (const alarm of alarms.slice(0, RESTATED_MAX)) forwardCorrection(context, { ...alarm, restated: true });
   return alarms.length <= RESTATED_MAX;
 }
 
@@ -73,6 +73,6 @@ export function alarmRestorer(context: PluginContext, outbox: Outbox, publisher:
       republish();
       void publisher.requestRetainedAlarms(pending);
     },
-    onRetained: (delivery) => passOn(context, publisher.correctAlarm(delivery)),
+    onRetained: (delivery) => forwardCorrection(context, publisher.correctAlarm(delivery)),
   };
 }

@@ -17,7 +17,7 @@ import { ALIVE_MARK_MS, ALIVE_MARKS_MS, BACKLOG_WAIT_MS, BACKLOG_WAIT_MS_MAX, MU
 
 const NEVER = Number.POSITIVE_INFINITY;
 
-/** What the next run must know if this one ends unawares. */
+/** What the next run must know if this one crashes. */
 interface SavedAbsence {
   sinceMs?: number;
   deferredMs: number;
@@ -76,7 +76,7 @@ export class Absence {
 
   /**
    * After a crash, the downtime counts from the last input. A gateway that crashes again and again while all its
-   * sensors are dead would so never count their silence. For a while after a restart, it saves that it is running.
+   * sensors are dead would then never count their silence. For a while after a restart, it saves that it is running.
    */
   markAlive(world: World, worldMs: number): void {
     if (worldMs >= this.marksUntilMs || worldMs - Math.max(world.nowMs, this.aliveMs) < ALIVE_MARK_MS) return;

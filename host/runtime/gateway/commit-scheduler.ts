@@ -1,6 +1,6 @@
-// When to commit readings that cause nothing. Waiting saves flash and CPU, but a sender stops once a window of its
-// messages is unacknowledged, and MQTT does not say how large that is. A sender that was quiet until the
-// acknowledgements and went on straight after them has shown its window, and is not kept waiting again.
+// Decides when to commit readings that cause no event. Waiting saves flash and CPU, but a sender stops once a window of its
+// messages is unacknowledged, and MQTT does not say how large that is. If a sender pauses until it is acknowledged
+// and then sends again at once, the number of messages before the pause is its window, and the next commit comes there.
 
 import { BUSY_MESSAGES, GROUP_MAX, PROBE_GROUPS, RESUME_MS, STALL_MESSAGES, STALL_MS } from "./limits.ts";
 
@@ -9,7 +9,7 @@ export class CommitScheduler {
   private waiting = 0;
   private openedMs = Number.POSITIVE_INFINITY;
   private arrivedMs = 0;
-  /** Arrivals, each counting for less as it ages. */
+  /** A decaying count of the arrivals within about `RESUME_MS`. */
   private recent = 0;
   private last = { messages: 0, quietMs: 0, doneMs: 0 };
   private window = 0;
@@ -39,7 +39,7 @@ export class CommitScheduler {
   get dueMs(): number {
     const { waiting, window, arrivedMs } = this;
     if (waiting >= GROUP_MAX) return arrivedMs;
-    // Now and then the window gets a chance to prove larger.
+    // Now and then it waits, in case the window is larger.
     if (waiting > 0 && waiting === window) return arrivedMs + (this.groups % PROBE_GROUPS ? 0 : STALL_MS);
     const mayStall = waiting >= STALL_MESSAGES || (waiting > 0 && this.recent >= BUSY_MESSAGES);
     return Math.min(this.openedMs + this.lingerMs, mayStall ? arrivedMs + STALL_MS : Number.POSITIVE_INFINITY);

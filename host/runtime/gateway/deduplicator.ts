@@ -1,5 +1,5 @@
-// Tells a message that is delivered again, because its acknowledgement was lost, from one that was never committed.
-// Both are marked as duplicates, but only the first has a receipt: its packet id and checksum, saved in its commit.
+// Drops a message that is delivered again because its acknowledgement was lost. One that was never committed has the
+// DUP flag too, but only a committed one has a receipt here: its packet id and checksum, saved in its commit.
 // Packet ids are used again, so a receipt counts only until a later message shows that its own was acknowledged.
 //
 // A receipt is a whole number. From a broker: 16 bits of packet id and 32 of checksum. From a sensor's own connection,

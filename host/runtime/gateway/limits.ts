@@ -7,7 +7,7 @@ export const ENTITIES_DEFAULT = 250_000;
  */
 export const UNCONFIRMED_ENTITIES_MAX = 10_000;
 
-/** Past that, an id must come again after at least this long. A radio's repeats come sooner. */
+/** Past `UNCONFIRMED_ENTITIES_MAX`, an id must come again after at least this long. A radio's repeats come sooner. */
 export const CONFIRM_MS = 10_000;
 
 /** Ids that wait for their second message, at 12 bytes each. */
@@ -17,7 +17,7 @@ export const CANDIDATES_MAX = 2 ** 19;
 export const REFUSALS_FOR_ALARM = 3;
 export const REFUSALS_MS_FOR_ALARM = 5 * 60_000;
 
-/** That alarm clears after this many messages in a row that were not refused, or this long with no refusal. */
+/** `messages_refused` clears after this many messages in a row that were not refused, or this long with no refusal. */
 export const TAKEN_TO_CLEAR = 5;
 export const REFUSALS_MS_TO_CLEAR = 3_600_000;
 
@@ -30,13 +30,13 @@ export const REFUSAL_ALARMS_MAX = 10;
 export const RECOVER_MS_FIRST = 1000;
 export const RECOVER_MS_MAX = 300_000;
 
-/** Its alarm clears when it has run this long without a trap. */
+/** `pack_trapped` clears when the world has run this long without a trap. */
 export const TRAP_FREE_MS = 3_600_000;
 
-/** Sensors' messages that are committed without waiting for more: a sync then costs each under a microsecond. */
+/** With this many messages waiting, they are committed at once. The sync then costs each under a microsecond. */
 export const GROUP_MAX = 2048;
 
-/** Messages, and quarter kilobytes of them, that may wait for the disk before the site stops reading. */
+/** The site stops reading when this many messages wait for the disk. Each 256 bytes of payload count as one more. */
 export const UNCOMMITTED_MAX = 16_384;
 
 /** A commit waits this much longer for a timer that may seal a frame, which would need another commit. */
@@ -50,19 +50,18 @@ export const FAIL_SAFE_TRIES = 15;
  * by its window, or by Nagle's algorithm, which holds its next message until something comes back.
  */
 export const STALL_MESSAGES = 10;
-
 export const STALL_MS = 6;
 
-/** A sender that was only waiting for its acknowledgement goes on within this, even over Wi-Fi. */
+/** A sender that was only waiting for its acknowledgement sends again within this, even over Wi-Fi. */
 export const RESUME_MS = 60;
 
-/** This many messages within that time are 500 a second, at which any pause is likelier a stall than chance. */
+/** This many messages within `RESUME_MS` are 500 a second. At that rate, a pause most likely means a stall. */
 export const BUSY_MESSAGES = 30;
 
-/** One commit in this many waits to see whether a window is real. */
+/** One commit in this many waits a little, to see whether the sender's window is larger than it seemed. */
 export const PROBE_GROUPS = 64;
 
-/** More than can be committed and not yet known to the broker, and fewer than there are packet ids. */
+/** Messages remembered to spot a redelivery: more than can be committed but unacknowledged, and under 65,535 packet ids. */
 export const RECEIPTS_MAX = 32_768;
 
 /** A packet id up to this may come from a sensor that counts from 1 again in each connection. */
@@ -71,35 +70,34 @@ export const RESTARTED_IDS_MAX = 32;
 /** Under a world's `rate`, a sensor may send this much of its allowance at once. */
 export const BURST_MS = 60_000;
 
-/** Messages a second for one entity while the site lives on its reserve, which one flood would spend in hours. */
+/** Messages a second for one entity while the disk is full. A flood would use up the store's reserve in hours. */
 export const RESERVE_RATE = 1;
 
 /** The system's clock may be this far from the world's before that is logged as a step. */
 export const CLOCK_STEP_MS = 1000;
 
-/** A longer absence is likelier a clock that was never set. */
+/** A downtime that seems longer than this is most likely a clock that was never set. */
 export const DOWNTIME_MS_MAX = 366 * 86_400_000;
 
 /**
  * How long timers wait for a broker's queue: enough for a few tries at connecting. After a start they go on waiting
- * while old readings come, up to the second, which is a million messages on a Raspberry Pi.
+ * while old readings come, up to the maximum, in which a Raspberry Pi reads a million messages.
  */
 export const BACKLOG_WAIT_MS = 30_000;
-
 export const BACKLOG_WAIT_MS_MAX = 300_000;
 
 /** How long silence alarms wait for a lost broker, whose own alarm is on meanwhile: a night's outage. */
 export const MUTED_MS_MAX = 12 * 3_600_000;
 
-/** For a day after a restart, an idle gateway saves that it is running at the first wake after this long. */
+/** For a day after a restart, an idle gateway saves about this often that it is still running. */
 export const ALIVE_MARK_MS = 75_000;
-
 export const ALIVE_MARKS_MS = 86_400_000;
 
+/** Entities' states that are published at a time, which keeps ingest waiting a few milliseconds. */
 export const STATES_A_SWEEP = 200;
 
 /** Corrections after a restore. A webhook takes them one at a time, and new alarms wait behind them. */
 export const RESTATED_MAX = 10_000;
 
-/** A chunk fits any broker's usual limit, and losing one costs little. */
+/** A chunk of a release fits any broker's usual limit, and losing one costs little. */
 export const CHUNK_BYTES = 16_384;

@@ -79,14 +79,14 @@ export class LiveWorld {
       this.releases.guard(() => this.boot(world && this.world, isRestored));
     } finally {
       // A world that has trapped is still shown, and its topics are still subscribed to.
-      if (this.world) this.listen(saved.blobs);
+      if (this.world) this.createMapper(saved.blobs);
     }
     this.diagnostics.alarms.open(this.admission.hasRoom);
     if (!saved.isWhole || this.mapper.droppedFaults.length)
       committer.pending.writes.push(...repeats.replace(this.mapper.save()));
   }
 
-  private listen(saved: Uint8Array[]): void {
+  private createMapper(saved: Uint8Array[]): void {
     const { plan } = this;
     this.recorder ??= new Recorder(this.world, { logName: "" });
     this.admission = new Admission(plan, this.recorder, () => this.isDiskFull);
@@ -105,10 +105,10 @@ export class LiveWorld {
     this.plan = plan;
   }
 
-  /** Brings a world that has changed its pack up to the present. After a trap, the last message is no repeat. */
+  /** Follows `change`. After a trap, the mapper forgets the last message, which is about to be given again. */
   resumeAfterChange(hasTrapped: boolean): void {
-    this.run(this.world, this.worldMs + this.utcOffsetMs, this.worldMs);
-    this.listen(this.mapper ? [hasTrapped ? this.mapper.saveClocks() : this.mapper.save()] : []);
+    this.attach(this.world, this.worldMs + this.utcOffsetMs, this.worldMs);
+    this.createMapper(this.mapper ? [hasTrapped ? this.mapper.saveClocks() : this.mapper.save()] : []);
     this.context.committer.pending.writes.push(...this.repeats.replace(this.mapper.save()));
     reconcileEntities(this.world, this.recorder.roster, this.plan);
     this.world.seal();
@@ -134,18 +134,18 @@ export class LiveWorld {
     before?.input(Input.boot, 0, stoppedMs, ...(isCredible && before.schema.takesCountedBoot ? [1] : []));
     if (isRestored) before?.reopen({}, "restore");
     if (before) this.absence.beginDowntime(before, worldMs - before.nowMs);
-    this.run(before ?? startWorld(plan, kernel, seed(), journal), utcMs, worldMs);
+    this.attach(before ?? startWorld(plan, kernel, seed(), journal), utcMs, worldMs);
     // A pack from before absences were logged could not end one.
     if (!plan.bundle.schema.takesAbsences) this.absence.end(this.world, worldMs);
     const world = before ? reconcilePack(before, plan, kernel, journal) : this.world;
-    if (world !== this.world) this.run(world, utcMs, worldMs);
+    if (world !== this.world) this.attach(world, utcMs, worldMs);
     reconcileEntities(world, this.recorder.roster, plan);
     world.seal();
     const since = isCredible ? `${awayMs / 1000} s after its last input` : "but the clock cannot tell after how long";
     if (before) this.notify("news", "boot", `it goes on, ${since}`);
   }
 
-  private run(world: World, utcMs: number, worldMs: number): void {
+  private attach(world: World, utcMs: number, worldMs: number): void {
     const zone = this.plan.zone === undefined ? undefined : zoneOffsets(this.plan.zone);
     this.world = world;
     // No name from the network is empty, so every entity gets a key.
@@ -167,7 +167,7 @@ export class LiveWorld {
   now(steadyMs: number, utcMs: number): number {
     const worldMs = Math.floor(steadyMs - this.steadyOffsetMs);
     const stepMs = utcMs - worldMs - this.utcOffsetMs;
-    if (Math.abs(stepMs) > CLOCK_STEP_MS) {
+    if (Math.abs(stepMs) > CLOCK_STEP_MS && !this.world.trap) {
       // Each frame then has one offset.
       this.recorder.advance(worldMs + this.utcOffsetMs);
       this.world.seal();

@@ -1,4 +1,4 @@
-// What a world has to say of each message: its refusals, its sensors' bad clocks, and settings to change.
+// Reports what is wrong with each message: refused values, bad clocks, and sensor settings that should change.
 
 import type { Mapped, Source } from "../../readings/payloads/mapper.ts";
 import type { Delivery } from "../../sync/link.ts";

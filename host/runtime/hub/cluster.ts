@@ -1,7 +1,8 @@
 // Which shards this hub owns, and whether it leads. A server that is alone on its store has all, always.
 // Hubs on one PostgreSQL hold an advisory lock for each. Every hub takes or gives up locks until it has its share, so
-// they agree with no word between them. Locks and commits use one session: a hub that has lost one has lost both.
+// they need no messages between them. Locks and commits use one session: a hub that has lost one has lost both.
 
+import { repeat } from "../../base/retry.ts";
 import type { Session } from "../../store/driver.ts";
 import { endSilentSessions, heldLocks, Lock, releaseLocks, takeLocks } from "../../store/locks.ts";
 import type { Link } from "../../sync/link.ts";
@@ -105,7 +106,7 @@ export class Cluster {
     await Promise.allSettled(this.listeners.map(async (call) => call()));
   }
 
-  private async enter(session: Session): Promise<void> {
+  private async adopt(session: Session): Promise<void> {
     const isFirst = this.term === undefined;
     this.term = session.id;
     session.onClose = (): void => void (this.cancel && this.hold([]));
@@ -114,10 +115,10 @@ export class Cluster {
 
   private async balance(): Promise<void> {
     const { store } = this.options;
-    const session = await this.whileEnding(store.sharing!.session());
-    if (session.id !== this.term) await this.enter(session);
-    await this.whileEnding(endSilentSessions(session));
-    const held = await this.whileEnding(heldLocks(session));
+    const session = await this.withWatchdog(store.sharing!.session());
+    if (session.id !== this.term) await this.adopt(session);
+    await this.withWatchdog(endSilentSessions(session));
+    const held = await this.withWatchdog(heldLocks(session));
     this.failure = undefined;
     if (!this.isShared) return;
     const members = held.filter(({ lock }) => lock === Lock.member).sort((a, b) => a.holder - b.holder);
@@ -128,20 +129,15 @@ export class Cluster {
     const surplus = own.splice(share);
     const wanted = ALL_SHARDS.filter((shard) => !taken.has(shard)).slice(0, share - own.length);
     if (!taken.has(Lock.lead)) wanted.push(Lock.lead);
-    const gained = wanted.length ? await this.whileEnding(takeLocks(session, wanted)) : [];
+    const gained = wanted.length ? await this.withWatchdog(takeLocks(session, wanted)) : [];
     if (gained.length + surplus.length === 0 || !session.isOpen) return;
-    await this.whileEnding(this.hold([...own, ...gained, ...(this.isLeader ? [Lock.lead] : [])]));
-    if (surplus.length) await this.whileEnding(releaseLocks(session, surplus));
+    await this.withWatchdog(this.hold([...own, ...gained, ...(this.isLeader ? [Lock.lead] : [])]));
+    if (surplus.length) await this.withWatchdog(releaseLocks(session, surplus));
   }
 
-  /** The session may be waiting for a row that a frozen hub has locked, so meanwhile another connection looks for one. */
-  private async whileEnding<Result>(job: Promise<Result>): Promise<Result> {
+  /** The session may be waiting for a row that a frozen hub has locked, so meanwhile another connection ends frozen sessions. */
+  private async withWatchdog<Result>(job: Promise<Result>): Promise<Result> {
     const { store, clock } = this.options;
-    const again = (): void => {
-      endSilentSessions(store).catch(() => {});
-      cancel = clock.after(BALANCE_MS, again);
-    };
-    let cancel = clock.after(BALANCE_MS, again);
-    return job.finally(() => cancel());
+    return job.finally(repeat(clock, BALANCE_MS, () => void endSilentSessions(store).catch(() => {})));
   }
 }

@@ -42,7 +42,7 @@ export function admitter(membership: Membership): (session: Session) => Promise<
     await endSilentSessions(session);
     await waitForLock(session, Lock.admission);
     const last = await readFact<Member>(session, FACT);
-    // Its worlds are in its memory, as they were before the other ran them.
+    // The worlds in its memory are out of date, as the other server has run them since.
     if (own.aloneFor && hasJoined && last?.id !== own.id)
       throw new OrixError("Another server has used this store while this one was cut off. Start this one again.");
     if ((await takeLocks(session, [Lock.member], !own.aloneFor)).length === 0)

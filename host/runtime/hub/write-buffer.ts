@@ -1,4 +1,4 @@
-// What a hub has taken and not yet committed. Several senders' messages may be in hand at once, and any of them may
+// What a hub has taken and not yet committed. Several senders' messages may be handled at once, and any of them may
 // need the store to be up to date. Once one commit has failed, so do all after it, or a log could get a hole.
 
 import { addTo, type Commit, emptyCommit, isEmpty } from "../commit.ts";
@@ -52,7 +52,7 @@ export class WriteBuffer {
     else for (const { senders } of this.underWay) if (senders.has(sender)) return this.last;
   }
 
-  /** After a failure, once nothing is in hand. */
+  /** After a failure, once no message is being handled. */
   reset(): void {
     this.commit = emptyCommit();
     this.senders.clear();

@@ -1,4 +1,4 @@
-/** A crash within this repeats a delivery under the same id. */
+/** How soon a consumer's progress is saved. After a crash within this, an item is delivered again under its id. */
 export const PROGRESS_SAVE_MS = 100;
 
 /** Items that are read or thinned at a time. Some hold a frame's readings, and ingest waits meanwhile. */
@@ -16,7 +16,7 @@ export const KEPT_ITEMS = 10_000;
 /** How often a backlog is measured. At full load it grows by some megabytes meanwhile. */
 export const BACKLOG_CHECK_MS = 1000;
 
-/** A webhook, broker or bridge may fail for long enough to restart before it is an alarm. A brief recovery is no end. */
+/** `delivery_failing` waits long enough for a receiver to restart, and is not cleared by a brief recovery. */
 export const FAILURE_DELAYS = { onMs: 30_000, offMs: 5000 };
 
 /** Refused items that are kept for one consumer, in all and of one entity's rule. Past these the oldest go. */
@@ -26,5 +26,5 @@ export const REFUSED_A_SUBJECT_MAX = 16;
 /** A round of retries ends after this many refusals, so a consumer that refuses all is not flooded each minute. */
 export const REFUSALS_A_ROUND = 16;
 
-/** Outbox items published at a time, and entities' states in a sweep: each keeps ingest waiting a few milliseconds. */
+/** Items that are published at a time, which keeps ingest waiting a few milliseconds. */
 export const PUBLISH_ITEMS = 256;

@@ -1,5 +1,5 @@
-// The one place through which each new frame passes on its way into a commit, for a site's own worlds and for the
-// logs that it replicates alike.
+// Adds one log's new frames and changed outputs to a commit, and shows each frame to the plugins. The site's own
+// worlds and the logs that it replicates both pass through here.
 
 import { isoTime, spanOfEvent } from "../../log/timeline.ts";
 import { countVerdicts, noCounts } from "../../log/verify/counts.ts";

@@ -40,7 +40,7 @@ export class Subscription {
   private readonly failureAlarm: DelayedAlarm;
   private readonly failureRetry: Retry;
   private readonly refusalRetry: Retry;
-  /** What is left of the present round of retrying refused items: subjects to try, and refusals to bear. */
+  /** The present round of retrying refused items ends when no subjects, or no allowed refusals, are left. */
   private round = { subjects: 0, refusals: 0, isDue: false };
   private isLoaded = false;
   private isBusy = false;

@@ -1,5 +1,5 @@
 // Keeps a full disk from stopping the alarms. A site warns while there is still time, and a gateway holds a reserve
-// inside its store. When it has to live on that, it removes the oldest history that its hub has, and never any other.
+// inside its store. Once it is using that, it removes the oldest history that its hub has, and never any other.
 
 import { repeat } from "../../base/retry.ts";
 import { dropBefore, readAcknowledged, readBases } from "../../store/forwarding.ts";
@@ -49,7 +49,7 @@ export class DiskGuard implements Plugin {
     if (freeBytes >= shortBytes * SHORT_CLEARS_AT) alarms.clear({ rule: RULE });
   }
 
-  /** `disk` may have been on for months by now. */
+  /** An alarm of its own, since `disk` may have been on for months by now. */
   private warnFull(roomBytes: number): void {
     const { alarms } = this.context;
     const message = `The disk is full, and the store has ${Math.floor(roomBytes / MIB)} MiB left. Make room now: without any, no reading is taken.`;

@@ -19,7 +19,7 @@ export async function readWorldNames(sql: Sql): Promise<string[]> {
   return (await readFact<string[]>(sql, WORLDS_FACT)) ?? [];
 }
 
-/** Those names with the plans' added. A sender's name is refused. */
+/** The stored names and the plans' names. Throws if a new world has the name of a sender. */
 export async function nameWorlds(store: Store, plans: WorldPlan[]): Promise<string[]> {
   const former = await readWorldNames(store);
   for (const { name } of plans) {

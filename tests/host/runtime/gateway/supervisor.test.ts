@@ -1,11 +1,16 @@
 // One world's trap or damage, beside a world that is sound.
 
 import { expect, test } from "vitest";
+import { advisersShape } from "../../../../host/plugins/advisers/config.ts";
+import { openAdvisers } from "../../../../host/plugins/advisers/plugin.ts";
 import { write } from "../../../../host/store/driver.ts";
 import { LOG } from "../../../../host/store/store.ts";
+import { Input } from "../../../../host/world/abi.ts";
 import { secondWith } from "../../../releases.ts";
-import { audit, siteClock, startSite, uplinks, worldPlan } from "../../../sites.ts";
+import { audit, listed, siteClock, startSite, uplinks, worldPlan } from "../../../sites.ts";
 import { fridgePack, HOUR, MINUTE, scratchFolder } from "../../../worlds.ts";
+import { boilerPack } from "../../axion/boiler.ts";
+import { startControlled } from "../../plugins/settings/rig.ts";
 
 const fridge = await fridgePack();
 const folder = scratchFolder();
@@ -70,6 +75,50 @@ test("a world that keeps trapping has its outputs at their defaults, stops no ot
   expect(alarmsOf(gateway, "too_warm").at(-1)).toBe("w/a too_warm raised");
   await gateway.stop();
   expect(await audit(folder, gateway.store, "w")).toMatchObject({ ok: true, readings: 2 });
+});
+
+/** The kernel traps after the next input of this kind that `isMeant` picks. */
+function trapAt({ site }, kind, isMeant = () => true) {
+  const { world } = site.context.gateway.liveWorld("w");
+  const [{ kernel }, input] = [world, world.input.bind(world)];
+  const { exports } = kernel;
+  const apply = (...all) => {
+    kernel.exports = exports;
+    exports.apply(...all);
+    throw new WebAssembly.RuntimeError("unreachable");
+  };
+  world.input = (given, ...rest) => {
+    if (given === kind && isMeant()) kernel.exports = { ...exports, apply };
+    return input(given, ...rest);
+  };
+}
+
+test("a trap on an adviser's answer is an alarm, and leaves a log that verifies", async () => {
+  const clock = siteClock();
+  const gateway = await startSite(clock, { worlds: [worldPlan(await boilerPack())] });
+  const configs = advisersShape.parse({ oracle: { get: "http://127.0.0.1:27000/" } });
+  const advisers = await openAdvisers(gateway.site.context, configs);
+  await clock.run(advisers.byName.get("oracle").switch(true, "sam"));
+  gateway.site.use(advisers);
+  trapAt(gateway, Input.answer);
+  gateway.take("s/a", { temperature: 12, nudge: 1 });
+  await clock.pass(MINUTE);
+  expect(alarmsOf(gateway, "pack_trapped")).toEqual(["w/w pack_trapped raised"]);
+  await gateway.stop();
+  expect(await audit(folder, gateway.store, "w")).toMatchObject({ ok: true, readings: 1 });
+});
+
+test("a command that traps is refused, and is not tried again", async () => {
+  const clock = siteClock();
+  const gateway = await startControlled(clock, "sam", {
+    worlds: [worldPlan(fridge, { entities: [listed("a"), listed("b")] })],
+  });
+  let commands = 0;
+  trapAt(gateway, Input.command, () => ++commands === 2);
+  await Promise.all([gateway.hold("w", "a"), gateway.hold("w", "b")]);
+  await clock.pass(10_000);
+  expect((await gateway.states("w")).sort()).toEqual(["applied", "refused"]);
+  expect(alarmsOf(gateway, "pack_trapped")).toEqual(["w/w pack_trapped raised"]);
 });
 
 test.each([
