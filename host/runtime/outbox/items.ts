@@ -81,9 +81,9 @@ export function withdrawalOf({ until: _until, ...alarm }: EventItem, utcMs: numb
   return { ...alarm, id: `${alarm.id}-withdrawn`, time, kind: "cleared" };
 }
 
-/** An event as the broker and webhooks get it. */
-export function payloadOf(site: string, { type: _type, isForBroker: _isForBroker, ...event }: EventItem): object {
-  return { site, ...event };
+/** An event as the broker and webhooks get it, once it is JSON, which leaves out what is undefined. */
+export function payloadOf(site: string, event: EventItem): object {
+  return { site, ...event, type: undefined, isForBroker: undefined };
 }
 
 function idOf({ head }: AppendedFrame): string {

@@ -31,8 +31,9 @@ import { DELIVERY_RULES, Subscription } from "./subscription.ts";
 const SIGNAL = "outbox";
 
 /** The store tells an item's type by how its text starts. */
-function textOf({ type, ...rest }: Item): string {
-  return JSON.stringify({ type, ...rest });
+function textOf(item: Item): string {
+  const text = JSON.stringify(item);
+  return text.startsWith('{"type"') ? text : JSON.stringify(Object.assign({ type: item.type }, item));
 }
 
 /** Keeps the table of alarms that are on, a copy of each `cleared`, and the history of the events that are in no log. */

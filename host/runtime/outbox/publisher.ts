@@ -11,7 +11,9 @@ import { type EventItem, type Item, isAlarm, type OutputItem, payloadOf, subject
 import { PUBLISH_ITEMS } from "./limits.ts";
 
 export function siteTopic(site: string, ...levels: string[]): string {
-  return ["orix", site, ...levels].map((level) => levelOf(level) || "_").join("/");
+  let topic = `orix/${levelOf(site) || "_"}`;
+  for (const level of levels) topic += `/${levelOf(level) || "_"}`;
+  return topic;
 }
 
 export function commandTopic({ topic }: OutputCommand, entity: string): string {
