@@ -14,7 +14,7 @@ export class Admission {
   cause: string | undefined;
   private readonly plan: WorldPlan;
   private readonly recorder: Recorder;
-  private readonly isDiskFull: (() => boolean) | undefined;
+  private readonly isDiskFull: () => boolean;
   private readonly retired: Set<string>;
   /** Admitted in this message, and not yet made. */
   private readonly fresh = new Set<string>();
@@ -25,7 +25,7 @@ export class Admission {
   private nowMs = 0;
   private candidates: Candidates | undefined;
 
-  constructor(plan: WorldPlan, recorder: Recorder, isDiskFull?: () => boolean) {
+  constructor(plan: WorldPlan, recorder: Recorder, isDiskFull: () => boolean) {
     this.isDiskFull = isDiskFull;
     this.plan = plan;
     this.recorder = recorder;
@@ -63,7 +63,7 @@ export class Admission {
     const entity = roster.find(name);
     if (entity !== undefined) {
       if (this.plan.rate) this.limitRate(entity, name, this.plan.rate);
-      else if (this.isDiskFull?.()) this.limitRate(entity, name, RESERVE_RATE, ", and the disk is full");
+      else if (this.isDiskFull()) this.limitRate(entity, name, RESERVE_RATE, ", and the disk is full");
     }
     if (entity !== undefined || this.fresh.has(name)) return;
     if (this.retired.has(name)) this.refuse("retired", `${quote(name)} is retired.`);

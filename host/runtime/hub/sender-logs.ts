@@ -5,17 +5,16 @@
 import { sameBytes } from "../../base/bytes.ts";
 import { OrixError } from "../../base/errors.ts";
 import { LOG_START, nextHead } from "../../log/chain.ts";
-import type { LogRecord, Store } from "../../store/store.ts";
+import type { LogRecord } from "../../store/store.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
-import type { Clock } from "../../sync/link.ts";
 import { type FrameMessage, isAuthentic } from "../../sync/message.ts";
 import { Input } from "../../world/abi.ts";
 import { kindSet } from "../../world/inputs.ts";
 import type { World } from "../../world/world.ts";
-import { type Commit, emptyCommit } from "../commit.ts";
-import { LogAppender, type OnFrame } from "../outbox/log-appender.ts";
-import type { Packs } from "../packs.ts";
+import { emptyCommit } from "../commit.ts";
+import { LogAppender } from "../outbox/log-appender.ts";
 import { Replica } from "../replica.ts";
+import type { HubContext } from "./context.ts";
 
 /**
  * joined: a log starts at a snapshot. restored: a gateway started again from an older copy.
@@ -37,17 +36,6 @@ interface Placement {
   shared: number;
 }
 
-export interface SenderLogsParts {
-  store: Store;
-  clock: Clock;
-  packs: Packs;
-  onFrame: OnFrame;
-  /** Queues these for the next commit. */
-  add(commit: Commit): void;
-  /** Commits what is queued, so that the store can be read. */
-  flush(): Promise<void>;
-}
-
 function headsAfter(head: Uint8Array, { frames }: FrameMessage): Uint8Array[] {
   const heads: Uint8Array[] = [];
   for (const frame of frames) heads.push(nextHead(heads.at(-1) ?? head, frame.bytes));
@@ -60,14 +48,14 @@ const START_INPUTS = kindSet(Input.seal, Input.boot);
 export class SenderLogs {
   private readonly device: string;
   private readonly key: Uint8Array;
-  private readonly parts: SenderLogsParts;
+  private readonly context: HubContext;
   /** Newest first. */
   private readonly logs: Log[];
 
-  constructor(device: string, key: Uint8Array, records: LogRecord[], parts: SenderLogsParts) {
+  constructor(device: string, key: Uint8Array, records: LogRecord[], context: HubContext) {
     this.device = device;
     this.key = key;
-    this.parts = parts;
+    this.context = context;
     this.logs = records.map((record) => ({ record })).reverse();
   }
 
@@ -81,8 +69,8 @@ export class SenderLogs {
   private async knownHeads({ record, live }: Log, { frames }: FrameMessage): Promise<[Uint8Array?, ...Uint8Array[]]> {
     const [frame] = frames;
     if (live && frame.number === record.frames) return [live.replica.head];
-    await this.parts.flush();
-    const stored = await this.parts.store.frames(record, frame.number - 1, frames.length + 1);
+    await this.context.buffer.flushFor(this.device);
+    const stored = await this.context.store.frames(record, frame.number - 1, frames.length + 1);
     const before = stored[0]?.number === frame.number - 1 ? stored.shift()!.head : undefined;
     const heads = stored.map(({ head }) => head);
     const length = Math.min(frames.length, record.frames - frame.number);
@@ -92,7 +80,7 @@ export class SenderLogs {
     return [];
   }
 
-  /** The log that the message continues or repeats, or else the one that it parts from the latest. */
+  /** The log that the message continues or repeats, or else the one with which it shares the most frames. */
   private async place(message: FrameMessage): Promise<Placement | "pruned" | undefined> {
     const [{ number, kind }] = message.frames;
     let best: Placement | "pruned" | undefined;
@@ -110,11 +98,11 @@ export class SenderLogs {
     return best;
   }
 
-  private async revive(record: LogRecord, source: LogRecord): Promise<NonNullable<Log["live"]>> {
-    const { store, packs, onFrame, flush } = this.parts;
+  private async replay(record: LogRecord, source: LogRecord): Promise<NonNullable<Log["live"]>> {
+    const { store, packs, onFrame, buffer } = this.context;
     const live = { replica: new Replica(record, packs.kernels), appender: new LogAppender(record, onFrame) };
     if (source === record && record.frames === record.first) return live;
-    await flush();
+    await buffer.flushFor(this.device);
     await packs.load(await store.packs(source));
     await live.replica.catchUp(store, source);
     live.appender.skipOutputs(live.replica.world!);
@@ -126,15 +114,15 @@ export class SenderLogs {
     const { frames, settled } = record;
     const commit = emptyCommit();
     try {
-      log.live ??= await this.revive(record, source);
+      log.live ??= await this.replay(record, source);
       const { replica, appender } = log.live;
-      const utcMs = this.parts.clock.utcMs();
+      const utcMs = this.context.clock.utcMs();
       for (let i = frames - message.frames[0].number; i < heads.length; i++) {
         const frame = message.frames[i];
-        if (frame.kind === "base") await this.parts.packs.load([frame.packDigest]);
+        if (frame.kind === "base") await this.context.packs.load([frame.packDigest]);
         const wasBooting = replica.world?.utcOffsetMs === undefined;
         const checked = replica.append(frame, heads[i], message.state);
-        // Only a gateway can be put back from a copy, and it then parts from its past as it starts.
+        // Only a gateway can be restored from a copy, and its log then branches at a start.
         if (frame.number === record.forkedAt && enrolmentOf(this.device) !== this.device) {
           record.isRestored =
             wasBooting || (frame.kind === "base" && frame.cause === "restore") || checked.inputs.includes(START_INPUTS);
@@ -142,7 +130,7 @@ export class SenderLogs {
         appender.addFrame(checked, utcMs, commit);
       }
       appender.addOutputs(replica.world!, utcMs, commit);
-      this.parts.add(commit);
+      this.context.buffer.add(commit, this.device);
     } catch (error) {
       log.live?.replica.dispose();
       log.live = undefined;
@@ -199,11 +187,11 @@ export class SenderLogs {
     if (next < log.record.frames)
       return (await this.open(log, next, message, heads)).record.isRestored ? "restored" : "fork";
     await this.append(log, log.record, message, heads);
-    // What was taken for a restore is a clone, if its past goes on as well.
+    // If the log from before a restore grows too, that was no restore but a clone.
     const clone = this.logs.find(({ record }) => record.isRestored && record.predecessor === log.record.serial);
     if (!clone) return "stored";
     clone.record.isRestored = false;
-    this.parts.add({ ...emptyCommit(), changes: [{ record: { ...clone.record }, frames: [], bases: [] }] });
+    this.context.buffer.add({ changes: [{ record: { ...clone.record }, frames: [], bases: [] }] }, this.device);
     return "fork";
   }
 

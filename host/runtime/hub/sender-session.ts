@@ -56,7 +56,6 @@ export class SenderSession {
   private isDiffDue: boolean;
 
   constructor(name: string, key: Uint8Array, records: LogRecord[], context: HubContext) {
-    const { store, clock, packs, onFrame, buffer } = context;
     this.name = name;
     this.key = key;
     // The list may have lost rows in a salvage, or this hub may have stopped between a jump and its comparison.
@@ -64,14 +63,7 @@ export class SenderSession {
     this.isDiffDue = newest !== undefined && (newest.forkedAt === null || newest.isRestored);
     this.context = context;
     this.downTopic = topicOf(name, "down");
-    this.logs = new SenderLogs(name, key, records, {
-      store,
-      clock,
-      packs,
-      onFrame,
-      add: (more) => buffer.add(more, name),
-      flush: () => buffer.flushFor(name),
-    });
+    this.logs = new SenderLogs(name, key, records, context);
   }
 
   /** One at a time. */
@@ -135,8 +127,10 @@ export class SenderSession {
       const payload = isNew ? this.context.join(name, sent) : sent;
       if (!payload) return false;
       const heartbeat = readHeartbeat(payload, key);
-      if (heartbeat) this.takeHeartbeat(heartbeat, payload);
-      if (heartbeat) return false;
+      if (heartbeat) {
+        this.takeHeartbeat(heartbeat, payload);
+        return false;
+      }
       const message = readMessage(payload);
       const isKnown = logs.newest.frames > 0;
       const outcome = await logs.take(message);

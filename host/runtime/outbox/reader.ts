@@ -10,9 +10,9 @@ import { FairQueue, type QueueEntry } from "./fair-queue.ts";
 import { ITEM_TYPES, type Item } from "./items.ts";
 import { CACHED_ITEMS_MAX, SCAN_ITEMS } from "./limits.ts";
 
-export interface ReaderListener {
-  /** More has been read. */
-  onRead(): void;
+export interface OutboxListener {
+  /** More has been read or delivered. */
+  onProgress(): void;
   /** The reader does not pass these positions until this resolves. */
   onDamage(positions: number[]): Promise<void>;
 }
@@ -27,7 +27,7 @@ export class OutboxReader {
   end: number;
   private readonly context: Context;
   private readonly consumer: Consumer;
-  private readonly listener: ReaderListener;
+  private readonly listener: OutboxListener;
   private readonly retry: Retry;
   private readonly cache = new Map<number, Item>();
   /** The position of the first item that it has not read. */
@@ -35,7 +35,7 @@ export class OutboxReader {
   private isReading = false;
   private isStopped = false;
 
-  constructor(context: Context, consumer: Consumer, progress: ConsumerProgress, listener: ReaderListener) {
+  constructor(context: Context, consumer: Consumer, progress: ConsumerProgress, listener: OutboxListener) {
     this.context = context;
     this.consumer = consumer;
     this.listener = listener;
@@ -73,7 +73,7 @@ export class OutboxReader {
       while (!this.isStopped && this.next < this.end && this.queue.size < readAhead()) {
         const end = Math.min(this.end, this.next + (isOrdered(consumer) ? consumer.batch : SCAN_ITEMS));
         await this.readPage(end);
-        this.listener.onRead();
+        this.listener.onProgress();
         // A long backlog must leave time for ingest.
         if (end < this.end) await new Promise<void>((resolve) => context.clock.soon(resolve));
       }

@@ -8,7 +8,7 @@ import { RETRY_MS_FIRST, RETRY_MS_MAX } from "../limits.ts";
 import type { Consumer } from "./consumer.ts";
 import type { Item } from "./items.ts";
 import { FAILURE_DELAYS, IN_ORDER_ITEMS_MAX, REFUSALS_A_ROUND } from "./limits.ts";
-import { OutboxReader } from "./reader.ts";
+import { type OutboxListener, OutboxReader } from "./reader.ts";
 import { RefusedItems } from "./refused-items.ts";
 
 /** Their entity is the consumer's name. */
@@ -24,18 +24,13 @@ function isWorthAnAlarm(item: Item): boolean {
   return item.type !== "event" || !item.origin || !DELIVERY_RULES.includes(item.rule!);
 }
 
-export interface SubscriptionListener {
-  onProgress(): void;
-  onDamage(positions: number[]): Promise<void>;
-}
-
 export class Subscription {
   readonly consumer: Consumer;
   readonly reader: OutboxReader;
   /** By id: whether the consumer has taken an event that it was given ahead of its commit. */
   readonly sentAhead = new Map<string, Promise<boolean>>();
   private readonly context: Context;
-  private readonly listener: SubscriptionListener;
+  private readonly listener: OutboxListener;
   private readonly refused: RefusedItems;
   private readonly failureAlarm: DelayedAlarm;
   private readonly failureRetry: Retry;
@@ -46,7 +41,7 @@ export class Subscription {
   private isBusy = false;
   private isStopped = false;
 
-  constructor(context: Context, consumer: Consumer, progress: ConsumerProgress, listener: SubscriptionListener) {
+  constructor(context: Context, consumer: Consumer, progress: ConsumerProgress, listener: OutboxListener) {
     this.context = context;
     this.consumer = consumer;
     this.listener = listener;
@@ -58,11 +53,11 @@ export class Subscription {
     );
     this.failureRetry = new Retry(context.clock, RETRY_MS_FIRST, RETRY_MS_MAX);
     this.refusalRetry = new Retry(context.clock, RETRY_MS_FIRST, RETRY_MS_MAX);
-    const onRead = (): void => {
+    const onProgress = (): void => {
       listener.onProgress();
       this.wake();
     };
-    this.reader = new OutboxReader(context, consumer, progress, { onRead, onDamage: listener.onDamage });
+    this.reader = new OutboxReader(context, consumer, progress, { ...listener, onProgress });
   }
 
   get lag(): number {
