@@ -13,14 +13,14 @@ export interface Version {
   value: string;
 }
 
-export interface Secret {
+export interface StoredSecret {
   /** The highest version ever set, so that a removed version's number is not used again. */
   last: number;
   versions: Version[];
 }
 
 export interface Contents {
-  secrets: Map<string, Secret>;
+  secrets: Map<string, StoredSecret>;
   /** The current one first. */
   publicKeys: string[];
   /** The signed notes in which each former key named the next. */

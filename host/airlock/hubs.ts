@@ -3,7 +3,7 @@
 
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { Contents, Secret } from "./contents.ts";
+import type { Contents, StoredSecret } from "./contents.ts";
 import { keyName, ownKey, signerIn, signingName } from "./keys.ts";
 import { releaseName } from "./release-key.ts";
 import { ownPrefix, store } from "./secrets.ts";
@@ -20,7 +20,7 @@ export interface SealedKey {
 }
 
 /** With no secret, it was revoked. */
-type Entry = { secret?: Secret; rank: number } & Partial<Pick<Contents, "publicKeys" | "handovers">>;
+type Entry = { secret?: StoredSecret; rank: number } & Partial<Pick<Contents, "publicKeys" | "handovers">>;
 
 /** It comes from the first signing key that a hub uses, so that copies of one vault agree, whenever they were made. */
 export function hubsKey(vault: Vault): Uint8Array {

@@ -2,7 +2,7 @@
 
 import { OrixError, UsageError } from "../base/errors.ts";
 import { orixHome } from "../base/home.ts";
-import type { Secret, Version } from "./contents.ts";
+import type { StoredSecret, Version } from "./contents.ts";
 import { NAME_LENGTH_MAX, SECRET_BYTES_MAX } from "./limits.ts";
 import { type Vault, withVault } from "./vault.ts";
 
@@ -29,7 +29,7 @@ export function checkName(name: string): void {
   }
 }
 
-function find(vault: Vault, name: string, version?: number): { secret: Secret; found: Version } {
+function find(vault: Vault, name: string, version?: number): { secret: StoredSecret; found: Version } {
   const secret = vault.contents.secrets.get(name);
   if (!secret) {
     if (!name.startsWith(ownPrefix)) checkName(name);
@@ -83,7 +83,7 @@ export async function removeSecret(name: string, version?: number, home: string 
   });
 }
 
-function describe(name: string, secret: Secret): SecretInfo {
+function describe(name: string, secret: StoredSecret): SecretInfo {
   return { name, versions: secret.versions.map(({ version, time }) => ({ version, time })) };
 }
 

@@ -18,7 +18,7 @@ import type { BaseFrame, Parameters } from "../world/frame.ts";
 import { Kernel } from "../world/kernel.ts";
 import { World } from "../world/world.ts";
 import { generateC } from "./generate-c.ts";
-import { runTrace, type Step } from "./trace.ts";
+import { runTrace, type TraceStep } from "./trace.ts";
 
 /** No message goes in pieces, and acknowledgements set no clock, so the device logs only what the trace holds. */
 export const TRACE_CONFIG: DeviceConfig = {
@@ -42,7 +42,7 @@ export interface Determinism {
 export interface Trace {
   bundle: Bundle;
   seed: number;
-  steps: Step[];
+  steps: TraceStep[];
   /** Those of the fast build. */
   frames: Uint8Array[];
   digest: string;

@@ -1,14 +1,14 @@
 // TypeScript for programs that feed a pack or read its results. The author's names and texts appear only in quotes.
 
 import type { Schema } from "../axion/schema.ts";
-import { GENERATED, type Shape, schemaHash, shapesOf } from "./json-schema.ts";
+import { GENERATED, type JsonSchema, schemaHash, shapesOf } from "./json-schema.ts";
 
 /** Text that cannot end its comment or start a line. */
 function comment(text: string | undefined, indent: string): string {
   return text ? `${indent}/** ${text.replace(/[\p{C}\p{Zl}\p{Zp}]/gu, " ").replaceAll("*/", "* /")} */\n` : "";
 }
 
-function objectType({ properties = {}, required = [], additionalProperties }: Shape, indent: string): string {
+function objectType({ properties = {}, required = [], additionalProperties }: JsonSchema, indent: string): string {
   if (additionalProperties) return `Record<string, ${typeOf(additionalProperties, indent)}>`;
   const inner = `${indent}  `;
   const members = Object.entries(properties).map(([name, shape]) => {
@@ -18,7 +18,7 @@ function objectType({ properties = {}, required = [], additionalProperties }: Sh
   return members.length > 0 ? `{\n${members.join("")}${indent}}` : "Record<string, never>";
 }
 
-function typeOf(shape: Shape, indent: string): string {
+function typeOf(shape: JsonSchema, indent: string): string {
   if (shape.anyOf) return [...new Set(shape.anyOf.map((each) => typeOf(each, indent)))].join(" | ");
   if (shape.enum) return shape.enum.map((name) => JSON.stringify(name)).join(" | ");
   if (shape.type === "array") return `(${typeOf(shape.items!, indent)})[]`;

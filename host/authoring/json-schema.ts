@@ -20,15 +20,15 @@ import { commandTitle } from "../world/commands.ts";
 import { sourcesOf } from "../world/state.ts";
 import { displayValue, readValue } from "../world/values.ts";
 
-export interface Shape {
+export interface JsonSchema {
   description?: string;
   type?: "string" | "number" | "integer" | "boolean" | "null" | "array" | "object";
   enum?: string[];
-  anyOf?: Shape[];
-  items?: Shape;
-  properties?: Record<string, Shape>;
+  anyOf?: JsonSchema[];
+  items?: JsonSchema;
+  properties?: Record<string, JsonSchema>;
   required?: string[];
-  additionalProperties?: Shape | false;
+  additionalProperties?: JsonSchema | false;
   pattern?: string;
   minimum?: number;
   maximum?: number;
@@ -44,25 +44,25 @@ export function schemaHash(schema: Schema): string {
   return hash("sha256", JSON.stringify(schema));
 }
 
-const text = (pattern: string): Shape => ({ type: "string", pattern: `^${pattern}$` });
+const text = (pattern: string): JsonSchema => ({ type: "string", pattern: `^${pattern}$` });
 const DECIMAL = text("-?[0-9]+(\\.[0-9]+)?");
 const WHOLE = text("-?[0-9]+");
 const DURATION = text("(0|([0-9]+(\\.[0-9]+)?(ms|[smhd]))+)");
 
-function either(...shapes: Shape[]): Shape {
+function either(...shapes: JsonSchema[]): JsonSchema {
   return { anyOf: shapes.flatMap((shape) => shape.anyOf ?? shape) };
 }
 
 /** No value matches an empty list of names, but JSON Schema has no empty `enum`. */
-function oneOf(names: string[]): Shape[] {
+function oneOf(names: string[]): JsonSchema[] {
   return names.length > 0 ? [{ type: "string", enum: [...new Set(names)] }] : [];
 }
 
-export function closed(entries: [string, Shape][], required: string[] = []): Shape {
+export function closed(entries: [string, JsonSchema][], required: string[] = []): JsonSchema {
   return { type: "object", properties: Object.fromEntries(entries), required, additionalProperties: false };
 }
 
-function whole(entries: [string, Shape][]): Shape {
+function whole(entries: [string, JsonSchema][]): JsonSchema {
   return closed(
     entries,
     entries.map(([name]) => name),
@@ -70,7 +70,7 @@ function whole(entries: [string, Shape][]): Shape {
 }
 
 /** As `readValue` gives it. */
-function valueShape(type: ValueType): Shape {
+function valueShape(type: ValueType): JsonSchema {
   switch (type.kind) {
     case "bool":
       return { type: "boolean" };
@@ -101,7 +101,7 @@ function valueShape(type: ValueType): Shape {
   }
 }
 
-function orNull(type: ValueType): Shape {
+function orNull(type: ValueType): JsonSchema {
   return either(valueShape(type), { type: "null" });
 }
 
@@ -110,32 +110,32 @@ function describe({ role, type, unit }: Field): string {
   return `${role}: ${kind}${unit ? `, in ${unit}` : ""}`;
 }
 
-function stateShape(fields: Field[]): Shape {
-  const shapeOf = ({ role, type }: Field): Shape =>
+function stateShape(fields: Field[]): JsonSchema {
+  const shapeOf = ({ role, type }: Field): JsonSchema =>
     role === "key" ? { type: "string" } : role === "output" ? valueShape(type) : orNull(type);
   return whole(fields.map((field) => [field.name, { description: describe(field), ...shapeOf(field) }]));
 }
 
 /** A string keeps a number exact. */
-function givenShape(type: ValueType, valid?: InputField["valid"]): Shape {
+function givenShape(type: ValueType, valid?: InputField["valid"]): JsonSchema {
   const range = valid && { minimum: Number(valid[0]), maximum: Number(valid[1]) };
   if (type.kind === "fixed") return either({ type: "number", ...range }, DECIMAL);
   const isWhole = ["int32", "int64", "duration"].includes(type.kind);
   return isWhole ? either({ type: "integer", ...range }, WHOLE) : valueShape(type);
 }
 
-function readingShape(type: EntityType): Shape {
+function readingShape(type: EntityType): JsonSchema {
   return closed([
     ["time", { description: "ISO 8601, or a count since 1970", ...either({ type: "string" }, { type: "number" }) }],
     [keyName(type), { type: "string" }],
-    ...inputFields(type).map((field): [string, Shape] => [
+    ...inputFields(type).map((field): [string, JsonSchema] => [
       field.name,
       { description: describe(field), ...either(givenShape(field.type, field.valid), { type: "null" }) },
     ]),
   ]);
 }
 
-export function settingsShape({ settings }: Schema): Shape {
+export function settingsShape({ settings }: Schema): JsonSchema {
   return closed(
     settings.flatMap(({ group, name, type, defaultWord }) => {
       const value = readValue(type, () => BigInt(defaultWord));
@@ -145,13 +145,13 @@ export function settingsShape({ settings }: Schema): Shape {
         ...(type.kind === "duration" ? DURATION : givenShape(type)),
       };
       const isUnique = settings.filter((other) => other.name === name).length === 1;
-      return [...(isUnique ? [name] : []), `${group}.${name}`].map((key): [string, Shape] => [key, shape]);
+      return [...(isUnique ? [name] : []), `${group}.${name}`].map((key): [string, JsonSchema] => [key, shape]);
     }),
   );
 }
 
-function argumentsShape(args: Argument[], more: [string, Shape][] = []): Shape {
-  const entries = args.map(({ name, type, valid, unit, optional }): [string, Shape] => {
+function argumentsShape(args: Argument[], more: [string, JsonSchema][] = []): JsonSchema {
+  const entries = args.map(({ name, type, valid, unit, optional }): [string, JsonSchema] => {
     const given = type.kind === "duration" ? DURATION : givenShape(type, valid);
     return [name, { description: unit && `In ${unit}`, ...(optional ? either(given, { type: "null" }) : given) }];
   });
@@ -159,13 +159,13 @@ function argumentsShape(args: Argument[], more: [string, Shape][] = []): Shape {
   return closed([...more, ...entries], [...more.map(([name]) => name), ...needed]);
 }
 
-function commandsShape(commands: CommandSchema[]): Shape {
+function commandsShape(commands: CommandSchema[]): JsonSchema {
   const declared = commands.filter(({ output }) => output === undefined);
   const overrides = commands.filter(({ output }) => output !== undefined);
-  const naming = (...named: CommandSchema[]): [string, Shape][] => [
+  const naming = (...named: CommandSchema[]): [string, JsonSchema][] => [
     ["output", oneOf(named.map(({ output }) => output!))[0]],
   ];
-  const entries = declared.map(({ name, args }): [string, Shape] => [name, argumentsShape(args)]);
+  const entries = declared.map(({ name, args }): [string, JsonSchema] => [name, argumentsShape(args)]);
   if (overrides.length === 0) return whole(entries);
   return whole([
     ...entries,
@@ -175,10 +175,10 @@ function commandsShape(commands: CommandSchema[]): Shape {
 }
 
 /** An entity's fields, each question that it can have open, and each override that it can be under. */
-function entityShape(schema: Schema, index: number): Shape {
+function entityShape(schema: Schema, index: number): JsonSchema {
   const shape = stateShape(schema.entities[index].fields);
   for (const ask of schema.asks.filter(({ type }) => type === index)) {
-    const given = (type: ValueType): Shape =>
+    const given = (type: ValueType): JsonSchema =>
       type.kind === "duration" ? either({ type: "string" }, { type: "null" }) : orNull(type);
     const { question } = schema.advisers[ask.adviser];
     shape.properties![askTitle(schema, ask)] = whole(question.map(({ name, type }) => [name, given(type)]));
@@ -193,11 +193,11 @@ function entityShape(schema: Schema, index: number): Shape {
   return shape;
 }
 
-function eventShape(schema: Schema): Shape {
+function eventShape(schema: Schema): JsonSchema {
   const rules = sourcesOf(schema);
   const values = rules.flatMap(({ value }) => (value ? [valueShape(value)] : []));
   const messages = oneOf(rules.flatMap(({ message }) => message ?? []));
-  const properties: Record<string, Shape> = {
+  const properties: Record<string, JsonSchema> = {
     time: { type: "string", description: "ISO 8601 UTC" },
     entity: { type: "string" },
     rule: either(...oneOf(rules.map(({ name }) => name)), { type: "null" }),
@@ -212,7 +212,7 @@ function eventShape(schema: Schema): Shape {
 /** `States`, `Readings` and `Commands` have a member for each entity type. */
 export function shapesOf(
   schema: Schema,
-): Record<"States" | "Globals" | "Readings" | "Commands" | "Settings" | "Event", Shape> {
+): Record<"States" | "Globals" | "Readings" | "Commands" | "Settings" | "Event", JsonSchema> {
   const fed = schema.entities.filter((type) => inputFields(type).length > 0);
   const commandsOf = (index: number): CommandSchema[] => schema.commands.filter(({ type }) => type === index);
   return {

@@ -12,7 +12,7 @@ import type { World } from "../world/world.ts";
 import { TRACE_BYTES_PER_STEP, TRACE_INPUTS, TRACE_STEP_MS_MAX, TRACE_TICKS_PER_STEP } from "./limits.ts";
 
 /** At "sync", the device's outbox is emptied. */
-export interface Step {
+export interface TraceStep {
   worldMs: number;
   action: Int32Array | "boot" | "sync";
 }
@@ -88,9 +88,9 @@ function newInput(world: World, random: Random, levels: number[], worldMs: numbe
 }
 
 /** Runs the trace on `world`, whose frames so far take `loggedBytes()`, and gives the steps for a device to follow. */
-export function runTrace(world: World, seed: number, loggedBytes: () => number): Step[] {
+export function runTrace(world: World, seed: number, loggedBytes: () => number): TraceStep[] {
   const random = seeded(seed);
-  const steps: Step[] = [];
+  const steps: TraceStep[] = [];
   const levels: number[] = [];
   function apply(cells: Cells): void {
     const action = cells.view().slice();

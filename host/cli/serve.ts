@@ -3,7 +3,7 @@
 import { once } from "node:events";
 import type { Command } from "commander";
 import type { InitOptions } from "../server/commands/init.ts";
-import type { ArchiveOptions } from "../server/commands/logs.ts";
+import type { ArchiveRequest } from "../server/commands/logs.ts";
 import type { LogRecord } from "../store/store.ts";
 import { type CommonOptions, define, print, remark } from "./command.ts";
 import { PREPARE_MS_MAX } from "./limits.ts";
@@ -62,7 +62,7 @@ function describeLog({ serial, predecessor, forkedAt, isRestored, first, frames 
 async function archiveCommand(
   path: string,
   world: string,
-  options: CommonOptions & ArchiveOptions & { out: string },
+  options: CommonOptions & ArchiveRequest & { out: string },
 ): Promise<void> {
   const result = await (await import("../server/commands/logs.ts")).archiveWorld(path, world, options.out, options);
   const { log, serial, frames, logs } = result;

@@ -4,14 +4,14 @@ import { MISSING, UNREADABLE } from "../world/batch.ts";
 import { NUMBER_LENGTH_MAX } from "./limits.ts";
 
 /** One value of a ReadingBatch. */
-export interface Value {
+export interface DecimalValue {
   mantissa: number;
   places: number;
   unit: number;
   wide: bigint | Uint8Array | undefined;
 }
 
-export function createValue(mantissa = 0, places = MISSING, wide?: bigint | Uint8Array): Value {
+export function createValue(mantissa = 0, places = MISSING, wide?: bigint | Uint8Array): DecimalValue {
   return { mantissa, places, unit: 0, wide };
 }
 
@@ -19,7 +19,7 @@ export type Mark = "." | ",";
 
 const POWERS = [1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
 
-function setShortest(value: Value, mantissa: number, places: number): void {
+function setShortest(value: DecimalValue, mantissa: number, places: number): void {
   while (places > 0 && Math.floor(mantissa / 10) * 10 === mantissa) {
     mantissa /= 10;
     places--;
@@ -29,7 +29,13 @@ function setShortest(value: Value, mantissa: number, places: number): void {
 }
 
 /** Reads a sign, digits and a fraction after the byte `mark`. False for anything else, or for too many digits. */
-export function readPlainDecimal(bytes: Uint8Array, start: number, end: number, mark: number, value: Value): boolean {
+export function readPlainDecimal(
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  mark: number,
+  value: DecimalValue,
+): boolean {
   const negative = bytes[start] === 45;
   const first = negative || bytes[start] === 43 ? start + 1 : start;
   let at = first;
@@ -55,7 +61,7 @@ export function readPlainDecimal(bytes: Uint8Array, start: number, end: number, 
   return true;
 }
 
-export function fromNanos(nanos: bigint): Value {
+export function fromNanos(nanos: bigint): DecimalValue {
   let places = 9;
   for (; places > 0 && nanos % 10n === 0n; places--) nanos /= 10n;
   if (BigInt.asIntN(64, nanos) !== nanos) return createValue(0, UNREADABLE);
@@ -63,12 +69,12 @@ export function fromNanos(nanos: bigint): Value {
   return Number.isSafeInteger(mantissa) ? createValue(mantissa, places) : createValue(Number.NaN, places, nanos);
 }
 
-function toNanos({ mantissa, places, wide }: Value): bigint {
+function toNanos({ mantissa, places, wide }: DecimalValue): bigint {
   return (Number.isNaN(mantissa) ? (wide as bigint) : BigInt(mantissa)) * BigInt(POWERS[9 - places]);
 }
 
 /** To a multiple of `stepNanos`, halves away from zero. */
-export function roundToStep(value: Value, stepNanos: number): void {
+export function roundToStep(value: DecimalValue, stepNanos: number): void {
   const size = Math.abs(value.mantissa) * POWERS[9 - value.places];
   if (size + stepNanos < 2 ** 52) {
     const rounded = Math.floor((2 * size + stepNanos) / (2 * stepNanos)) * stepNanos;

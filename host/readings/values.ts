@@ -5,13 +5,13 @@ import { canonicalUnit, conversion, unitsConvertibleTo } from "../axion/units.ts
 import { MISSING, type ReadingBatch, UNREADABLE } from "../world/batch.ts";
 import {
   createValue,
+  type DecimalValue,
   fromNanos,
   type Mark,
   type Numeral,
   numeralNanos,
   parseNumeral,
   roundToStep,
-  type Value,
 } from "./decimal.ts";
 
 const MISSING_WORDS =
@@ -28,15 +28,15 @@ export interface ValueReader {
   /** The field's resolution, or 0. */
   stepNanos: number;
   /** In lower case: missing words, and a bool's or an enum's own. */
-  words: Map<string, Value>;
-  missingNumbers: Value[];
+  words: Map<string, DecimalValue>;
+  missingNumbers: DecimalValue[];
   /** The decimal mark of a numeral such as "1,234", or undefined if there is no telling. */
   settle(numeral: Numeral): Mark | undefined;
 }
 
-function wordsOf({ name, type }: InputField, missing: string[]): Map<string, Value> {
-  const words = new Map<string, Value>();
-  const add = (texts: string[], value: Value): void => {
+function wordsOf({ name, type }: InputField, missing: string[]): Map<string, DecimalValue> {
+  const words = new Map<string, DecimalValue>();
+  const add = (texts: string[], value: DecimalValue): void => {
     for (const text of texts) words.set(text.trim().toLowerCase(), value);
   };
   add(type.kind === "string" ? [""] : ["", ...MISSING_WORDS.split(" ")], createValue());
@@ -72,7 +72,7 @@ export function unitIndex({ units }: ValueReader, symbol: string | undefined): n
 }
 
 /** The last steps for a number: its unit, the user's missing numbers and the field's resolution. */
-export function finishNumber(reader: ValueReader, value: Value, unit: number): void {
+export function finishNumber(reader: ValueReader, value: DecimalValue, unit: number): void {
   value.unit = unit;
   for (let i = 0; i < reader.missingNumbers.length; i++) {
     const { mantissa, places } = reader.missingNumbers[i];
@@ -85,7 +85,7 @@ export function finishNumber(reader: ValueReader, value: Value, unit: number): v
   else if (reader.stepNanos > 0 && unit === 0 && value.places !== UNREADABLE) roundToStep(value, reader.stepNanos);
 }
 
-function readContent(kind: "string" | "bytes" | "uuid", capacity: number, text: string): Value {
+function readContent(kind: "string" | "bytes" | "uuid", capacity: number, text: string): DecimalValue {
   const hex = kind === "uuid" ? text.replaceAll("-", "") : text.replace(/^0x/i, "");
   const valid = kind === "string" || (kind === "uuid" ? /^[\da-f]{32}$/i : /^(?:[\da-f]{2})+$/i).test(hex);
   const content = kind === "string" ? Buffer.from(text) : Buffer.from(hex, "hex");
@@ -94,7 +94,7 @@ function readContent(kind: "string" | "bytes" | "uuid", capacity: number, text: 
     : createValue(0, UNREADABLE);
 }
 
-function readNumber(reader: ValueReader, text: string, unit: number): Value {
+function readNumber(reader: ValueReader, text: string, unit: number): DecimalValue {
   const numeral = parseNumeral(text);
   const mark = numeral?.doubtful ? reader.settle(numeral) : numeral?.decimal;
   if (!numeral || (numeral.doubtful && !mark)) return createValue(0, UNREADABLE);
@@ -116,7 +116,7 @@ function readNumber(reader: ValueReader, text: string, unit: number): Value {
 }
 
 /** `unit` is the one that a bare number is in. The result may be shared: do not change it. */
-export function readValue(reader: ValueReader, text: string, unit: number): Value {
+export function readValue(reader: ValueReader, text: string, unit: number): DecimalValue {
   const word = reader.words.get(text.toLowerCase());
   if (word) return word;
   const { type, plain } = reader.field;
@@ -129,7 +129,7 @@ export function readValue(reader: ValueReader, text: string, unit: number): Valu
   return value.places === 0 && allowed.includes(value.mantissa) ? value : createValue(0, UNREADABLE);
 }
 
-export function storeValue(batch: ReadingBatch, index: number, value: Value): void {
+export function storeValue(batch: ReadingBatch, index: number, value: DecimalValue): void {
   const present = value.places !== MISSING && value.places !== UNREADABLE;
   batch.places[index] = value.places;
   batch.mantissas[index] = present ? value.mantissa : 0;

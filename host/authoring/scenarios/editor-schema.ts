@@ -3,18 +3,18 @@
 import { inputFields, RELEASE, type Schema } from "../../axion/schema.ts";
 import { EVENT_KINDS } from "../../world/abi.ts";
 import { sourcesOf } from "../../world/state.ts";
-import { closed, printSchema, type Shape, settingsShape } from "../json-schema.ts";
+import { closed, type JsonSchema, printSchema, settingsShape } from "../json-schema.ts";
 import { EVENT_KEYS } from "./events.ts";
 import { probesOf } from "./fields.ts";
 import { SCENARIO_KEYS } from "./play.ts";
 import { STEP_KEYS } from "./steps.ts";
 
-function keyed(keys: readonly string[], known: Record<string, Shape>): Shape {
+function keyed(keys: readonly string[], known: Record<string, JsonSchema>): JsonSchema {
   return closed(keys.map((key) => [key, known[key] ?? {}]));
 }
 
 /** Open, since a record's fields can also be nested. */
-function offering(named: { name: string }[]): Shape {
+function offering(named: { name: string }[]): JsonSchema {
   return { type: "object", properties: Object.fromEntries(named.map(({ name }) => [name, {}])) };
 }
 

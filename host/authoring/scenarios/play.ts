@@ -12,7 +12,7 @@ import { settingWords } from "../../world/settings.ts";
 import { compareEvents, expectedEvents, ruleNameOf } from "./events.ts";
 import { probesOf } from "./fields.ts";
 import { castOf, type Mismatch, openStage, type Stage } from "./stage.ts";
-import { addStep, type Plan, type Step, settingsOf, stepOf } from "./steps.ts";
+import { addStep, type Plan, type ScenarioStep, settingsOf, stepOf } from "./steps.ts";
 
 export const SCENARIO_KEYS = [
   "version",
@@ -45,7 +45,7 @@ const FAULTS = ["saturated", "no-room", "out-of-gas"];
 async function planOf(scenario: Scenario, schema: Schema, onFile: (path: string) => void): Promise<Plan> {
   const zone = scenario.zone && textOf(scenario.zone);
   if (zone !== undefined) placed(scenario.zone!, () => zoneOffsets(zone));
-  const steps: Step[] = scenario.steps ? listOf(scenario.steps).map(stepOf) : [];
+  const steps: ScenarioStep[] = scenario.steps ? listOf(scenario.steps).map(stepOf) : [];
   for (const step of steps.filter(({ file }) => file)) {
     onFile(pathOf(step.file!));
     step.feed = await readFeed(step.file!, schema, { zone, entity: step.type && textOf(step.type) });

@@ -17,7 +17,7 @@ import { findTyped, Phase, type Stage, type StageMoment } from "./stage.ts";
 const ACTIONS = ["settings", "read", "series", "file", "command", "answer", "expect", "count"] as const;
 export const STEP_KEYS = ["at", "every", "until", "arrives", "entity", "type", ...ACTIONS] as const;
 
-export type Step = Partial<Record<(typeof STEP_KEYS)[number], Node>> & { node: Node; feed?: Feed };
+export type ScenarioStep = Partial<Record<(typeof STEP_KEYS)[number], Node>> & { node: Node; feed?: Feed };
 
 export interface Plan extends Calendar {
   schema: Schema;
@@ -31,7 +31,7 @@ export interface Plan extends Calendar {
 /** The entity of a step that names none. */
 const DEVICE = "device";
 
-export function stepOf(node: Node): Step {
+export function stepOf(node: Node): ScenarioStep {
   const step = { ...keysOf(node, "A step", STEP_KEYS), node };
   const { read, series, file, every, until, arrives } = step;
   if (!ACTIONS.some((key) => step[key])) fail(node.at, `This step does nothing. Add one of: ${ACTIONS.join(", ")}.`);
@@ -54,7 +54,7 @@ export function settingsOf(node: Node, schema: Schema): [index: number, word: bi
   });
 }
 
-function timesOf({ node, at, every, until, feed }: Step, plan: Plan, rows: number): number[] {
+function timesOf({ node, at, every, until, feed }: ScenarioStep, plan: Plan, rows: number): number[] {
   if (feed)
     return [
       checkedTime(
@@ -76,7 +76,7 @@ function checkRoom(plan: Plan, more: number, node: Node): void {
 }
 
 /** The type of a named entity: the one that it had before, or the only one that has the row's fields. */
-function typeOf(step: Step, plan: Plan, name: string, types: EntityType[], row: Row): EntityType {
+function typeOf(step: ScenarioStep, plan: Plan, name: string, types: EntityType[], row: Row): EntityType {
   const fitting = types.filter((type) => {
     const names = inputFields(type).map((field) => field.name);
     return (
@@ -93,7 +93,7 @@ function typeOf(step: Step, plan: Plan, name: string, types: EntityType[], row: 
 }
 
 function addReading(
-  step: Step,
+  step: ScenarioStep,
   plan: Plan,
   type: EntityType,
   name: string,
@@ -113,7 +113,7 @@ function addReading(
   plan.moments.push({ ms: arrivalMs, phase: Phase.readings, act });
 }
 
-function addFeed(step: Step, plan: Plan, names: string[], { type, unnamed, rows }: Feed): void {
+function addFeed(step: ScenarioStep, plan: Plan, names: string[], { type, unnamed, rows }: Feed): void {
   for (const { batch, row } of rows) {
     const own = batch.names[batch.entities[row]];
     const isUnnamed = own === unnamed && batch.names.length === 1;
@@ -130,13 +130,13 @@ function addFeed(step: Step, plan: Plan, names: string[], { type, unnamed, rows 
 }
 
 /** The named entity, which is made if need be, with the world's clock brought up to `ms`. */
-function reach(stage: Stage, step: Step, plan: Plan, type: EntityType, name: string, ms: number): number {
+function reach(stage: Stage, step: ScenarioStep, plan: Plan, type: EntityType, name: string, ms: number): number {
   const { recorder } = stage;
   if (ms > stage.world.nowMs) recorder.advance(plan.startUtcMs + ms - 1);
   return findTyped(stage, name, type, step.node.at) ?? placed(step.node, () => recorder.roster.add(type, name, ms));
 }
 
-function addSettings(step: Step, plan: Plan, type: EntityType, name: string, ms: number): void {
+function addSettings(step: ScenarioStep, plan: Plan, type: EntityType, name: string, ms: number): void {
   const words = settingsOf(step.settings!, plan.schema);
   function act(stage: Stage): void {
     const entity = reach(stage, step, plan, type, name, ms);
@@ -145,7 +145,7 @@ function addSettings(step: Step, plan: Plan, type: EntityType, name: string, ms:
   plan.moments.push({ ms, phase: Phase.settings, act });
 }
 
-function addOrders(step: Step, plan: Plan, type: EntityType, name: string, times: number[]): void {
+function addOrders(step: ScenarioStep, plan: Plan, type: EntityType, name: string, times: number[]): void {
   for (const give of ordersOf(step, plan.schema, type)) {
     const act = (stage: Stage, ms: number): void => give(stage.world, reach(stage, step, plan, type, name, ms), ms);
     checkRoom(plan, times.length, step.node);
@@ -153,7 +153,7 @@ function addOrders(step: Step, plan: Plan, type: EntityType, name: string, times
   }
 }
 
-export function addStep(step: Step, plan: Plan): void {
+export function addStep(step: ScenarioStep, plan: Plan): void {
   const { schema } = plan;
   const only = step.type && typeIndex(schema, textOf(step.type), step.type);
   const types = step.feed ? [step.feed.type] : only === undefined ? schema.entities : [schema.entities[only]];

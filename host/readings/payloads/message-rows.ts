@@ -1,7 +1,7 @@
 // The rows in one message: for each sample, its entity, its time, and the value that each field matches.
 
 import { OrixError } from "../../base/errors.ts";
-import { createValue, readPlainDecimal, type Value } from "../decimal.ts";
+import { createValue, type DecimalValue, readPlainDecimal } from "../decimal.ts";
 import { best } from "../headings.ts";
 import { PATH_LENGTH_MAX } from "../limits.ts";
 import { quote } from "../report.ts";
@@ -30,7 +30,7 @@ export interface MatchedValue {
   target: number;
   path: string;
   text: string;
-  value: Value;
+  value: DecimalValue;
 }
 
 export interface SourceState extends CompiledSource {
@@ -79,7 +79,7 @@ function choose(
 }
 
 /** Most values are plain decimals, which need neither a pattern nor a BigInt. */
-function readNumberFirst(reader: ValueReader, text: string, unit: number): Value {
+function readNumberFirst(reader: ValueReader, text: string, unit: number): DecimalValue {
   const value = createValue();
   const bytes = Buffer.from(text);
   if (!reader.numeric || !readPlainDecimal(bytes, 0, bytes.length, 46, value)) return readValue(reader, text, unit);

@@ -3,7 +3,7 @@
 import { canonicalUnit } from "../../axion/units.ts";
 import { OrixError } from "../../base/errors.ts";
 import { MISSING, UNREADABLE } from "../../world/batch.ts";
-import { createValue, type Mark, type Numeral, readPlainDecimal, type Value } from "../decimal.ts";
+import { createValue, type DecimalValue, type Mark, type Numeral, readPlainDecimal } from "../decimal.ts";
 import { cellDictionary } from "../dictionary.ts";
 import { REMEMBERED_MAX } from "../limits.ts";
 import { StartAgain } from "../pass.ts";
@@ -15,20 +15,20 @@ import { columnName } from "./layout.ts";
 import { hasComma, POINTS, surveyMarks } from "./marks.ts";
 import type { Table } from "./table.ts";
 
-export interface Cells extends Binding {
+export interface ColumnCells extends Binding {
   /** The byte that is surely the decimal mark, or -1. */
   mark: number;
-  plain: Value;
+  plain: DecimalValue;
   /** By the index of a unit, plus one: what the column's other texts mean in it. */
-  meanings: ((rows: Rows, column: number) => Value)[];
-  meaningOf(text: string, unit: number): Value;
+  meanings: ((rows: Rows, column: number) => DecimalValue)[];
+  meaningOf(text: string, unit: number): DecimalValue;
   unitOfRow(rows: Rows, column: number): number;
   /** A bit for each unit met. */
   unitsMet: number;
   report: ColumnReport;
 }
 
-export function createCells(table: Table, binding: Binding, rows: Rows): Cells {
+export function createCells(table: Table, binding: Binding, rows: Rows): ColumnCells {
   const { column } = binding;
   const marks = table.marks.get(column) ?? POINTS;
   const settle = ({ doubtful, body }: Numeral): Mark => {
@@ -46,7 +46,7 @@ export function createCells(table: Table, binding: Binding, rows: Rows): Cells {
     mark: marks["."] === "." ? 46 : marks[","] === "," ? 44 : -1,
     plain: createValue(),
     meanings: [],
-    meaningOf(text: string, unit: number): Value {
+    meaningOf(text: string, unit: number): DecimalValue {
       if (!reader.numeric || table.marks.has(column) || !hasComma(text)) return readValue(reader, text, unit);
       table.marks.set(column, surveyMarks(table.layout, column));
       throw new StartAgain();
@@ -68,7 +68,7 @@ export function createCells(table: Table, binding: Binding, rows: Rows): Cells {
 }
 
 /** The result holds only until the next call. */
-export function readCell(cells: Cells, rows: Rows): Value {
+export function readCell(cells: ColumnCells, rows: Rows): DecimalValue {
   const { column, reader, plain } = cells;
   const unit = cells.unitColumn < 0 ? cells.unit : cells.unitOfRow(rows, cells.unitColumn);
   if (
@@ -82,12 +82,12 @@ export function readCell(cells: Cells, rows: Rows): Value {
   return readOtherCell(cells, rows, unit);
 }
 
-function readOtherCell(cells: Cells, rows: Rows, unit: number): Value {
+function readOtherCell(cells: ColumnCells, rows: Rows, unit: number): DecimalValue {
   cells.meanings[unit + 1] ??= cellDictionary((text) => cells.meaningOf(text, unit), REMEMBERED_MAX);
   return cells.meanings[unit + 1](rows, cells.column);
 }
 
-export function countCell(cells: Cells, rows: Rows, line: number, value: Value): void {
+export function countCell(cells: ColumnCells, rows: Rows, line: number, value: DecimalValue): void {
   const { missing, unreadable } = cells.report;
   if (value.places === MISSING) count(missing, line);
   else if (value.places !== UNREADABLE) cells.unitsMet |= 1 << value.unit;
@@ -99,6 +99,6 @@ export function countCell(cells: Cells, rows: Rows, line: number, value: Value):
     );
 }
 
-export function reportCells({ report, reader, unitsMet }: Cells): ColumnReport {
+export function reportCells({ report, reader, unitsMet }: ColumnCells): ColumnReport {
   return { ...report, convertedFrom: reader.units.filter((_, index) => index > 0 && (unitsMet >> index) & 1) };
 }

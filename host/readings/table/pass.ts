@@ -21,7 +21,7 @@ import {
 } from "../report.ts";
 import { cellText, cellTexts, nextRow, type Rows } from "../rows.ts";
 import { storeValue } from "../values.ts";
-import { type Cells, countCell, createCells, readCell, reportCells } from "./cells.ts";
+import { type ColumnCells, countCell, createCells, readCell, reportCells } from "./cells.ts";
 import { severalDevicesError } from "./key-column.ts";
 import { columnName, isNumber, openData } from "./layout.ts";
 import { createRowTimes, describeTimes, pickTime, type RowTimes, readTime, timeText } from "./row-times.ts";
@@ -31,7 +31,7 @@ interface Reading {
   table: Table;
   rows: Rows;
   times: RowTimes;
-  columns: Cells[];
+  columns: ColumnCells[];
   /** The row's entity, or -1 if it names none. */
   entityOf(rows: Rows): number;
   report: ReadReport;
@@ -215,7 +215,7 @@ export function* readTable(table: Table): Pass {
   return { ...report, entities: names.length, time: describeTimes(times), columns: columns.map(reportCells) };
 }
 
-function noValuesError({ file, place }: ReadReport, { report }: Cells): OrixError {
+function noValuesError({ file, place }: ReadReport, { report }: ColumnCells): OrixError {
   const found = report.unreadable.count > 0 ? `Unreadable: ${describeTally(report.unreadable, place)}` : "It is empty";
   return new OrixError(
     `${file}: column ${quote(report.column)} has no value for ${report.field}. ${found}. Name another with --map ${report.field}=COLUMN.`,

@@ -108,7 +108,7 @@ export async function callIfServed(folder: string, action: "seal" | "cosign" | "
   return true;
 }
 
-export interface ArchiveOptions {
+export interface ArchiveRequest {
   serial?: number;
   from?: string;
   to?: string;
@@ -120,7 +120,7 @@ export async function archiveWorld(
   configPath: string,
   name: string | undefined,
   out: string,
-  extent: ArchiveOptions = {},
+  extent: ArchiveRequest = {},
 ): Promise<ArchiveResult> {
   const { serial, since } = extent;
   const [fromMs, toMs] = [extent.from, extent.to].map((time) => (time === undefined ? undefined : parseTime(time)));
