@@ -71,11 +71,8 @@ async function derivedSummary(
     const samples = await replayChanges(log, segment, entity, field, tracks.get(entity)!.sinceMs);
     const { peaks, fine, whole, ...fieldSummary } = summarise(samples, () => Infinity);
     for (const interval of fieldSummary.covered) interval[1] = Math.min(interval[1], endMs);
-    segment.derivedSummaries.set(key, {
-      ...fieldSummary,
-      fine: compressed(await fine()),
-      whole: compressed(await whole()),
-    });
+    const packed = { fine: compressed(await fine()), whole: compressed(await whole()) };
+    segment.derivedSummaries.set(key, { ...fieldSummary, ...packed });
   }
   return segment.derivedSummaries.get(key)!;
 }

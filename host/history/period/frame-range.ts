@@ -6,6 +6,8 @@ import { eventScope, latestTracks, type SegmentSummary, summariesOf } from "../s
 import { alarmsIn, overlapping } from "./alarms.ts";
 import { notesIn, type Period, summarisePeriod } from "./period.ts";
 
+export type FrameRangeQuery = Period & { entity?: string; hasAlarms?: boolean };
+
 export interface FrameRange {
   /** The ends of the period in UTC, where the query gave them. */
   fromMs?: number;
@@ -36,10 +38,7 @@ function withAlarms(
   return [startMs, endMs];
 }
 
-export async function frameRangeOf(
-  log: Log,
-  query: Period & { entity?: string; hasAlarms?: boolean },
-): Promise<FrameRange> {
+export async function frameRangeOf(log: Log, query: FrameRangeQuery): Promise<FrameRange> {
   const { from, to, entity } = query;
   const [period] = await summarisePeriod(log, query, "times");
   const summaries = await summariesOf(log, eventScope(entity));

@@ -127,13 +127,9 @@ async function openSegmentSummary(log: Log, segment: Segment, scope: SummaryScop
   if (!segment.summary || (had && !only?.every((name) => had.includes(name))))
     segment.summary = { ...(await summariseSegment(log, segment, only)), only };
   const { tracks } = segment.summary;
-  const names = only ?? [...tracks.keys()];
-  const known = names.filter((name) => tracks.has(name));
-  return {
-    ...segment.summary,
-    segment,
-    tracks: new Map(known.map((name) => [name, summariseTrack(tracks.get(name)!)])),
-  };
+  const names = (only ?? [...tracks.keys()]).filter((name) => tracks.has(name));
+  const wanted = new Map(names.map((name) => [name, summariseTrack(tracks.get(name)!)]));
+  return { ...segment.summary, segment, tracks: wanted };
 }
 
 /** Those of the segments from `first` to before `end`. Each has what `scope` asks for, and perhaps more. */

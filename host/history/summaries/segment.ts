@@ -40,8 +40,6 @@ export async function summariseSegment(log: Log, segment: Segment, only?: string
 
 /** Gives the segment its header and its parts, as if a store had them. */
 export function attachSummary(segment: Segment, summary: ChunkSummary): void {
-  [segment.header, segment.parts] = encodeSummary(summary, segment.bundle.schema, {
-    end: segment.end,
-    isSteady: false,
-  });
+  const { bundle, end } = segment;
+  [segment.header, segment.parts] = encodeSummary(summary, bundle.schema, { end, isSteady: false });
 }

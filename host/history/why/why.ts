@@ -63,11 +63,8 @@ function subjectOf(log: Log, query: WhyQuery): Promise<Subject> {
     const hasRule = ([, index]: [string, number]): boolean =>
       conditionsOf(world, index).some(({ rule }) => world.schema.rules[rule].name === query.rule);
     const fitting = query.entity === undefined ? [...all].filter(hasRule) : [];
-    const [entity, index] = pickEntity(
-      fitting.length ? new Map(fitting) : all,
-      query.entity,
-      `at ${label(world.nowMs)}`,
-    );
+    const candidates = fitting.length ? new Map(fitting) : all;
+    const [entity, index] = pickEntity(candidates, query.entity, `at ${label(world.nowMs)}`);
     const overrides = overridesOf(world, index).filter(([title]) => (query.rule ?? title) === title);
     const isOverride = query.rule !== undefined && overrides.length > 0;
     const conditions = isOverride ? [] : conditionsNamed(world.schema, conditionsOf(world, index), entity, query.rule);

@@ -18,7 +18,7 @@ import { type SettingValues, settingWords } from "../../world/settings.ts";
 import { describeEvent, describeGlobals, describeState, type EntityState } from "../../world/state.ts";
 import { defaultParameters, World } from "../../world/world.ts";
 import { isoTime } from "../timeline.ts";
-import { Refusals, type RefusedValues } from "./refusals.ts";
+import { addRefusal, type RefusalCounts, type RefusedValues } from "./refusals.ts";
 
 export interface RecordOptions extends ReadOptions {
   set?: SettingValues;
@@ -68,7 +68,7 @@ function startPass(kernel: Kernel, logName: string, options: RecordOptions, outp
   const { schema } = kernel.program;
   const { batch = BATCH_DEFAULT, seed = 0n } = options;
   const events: Event[] = [];
-  const refusals = new Refusals(schema);
+  const found: RefusalCounts = new Map();
   let recorder: Recorder | undefined;
   let wireBytes = TAG_BYTES;
   let inMessage = 0;
@@ -105,18 +105,19 @@ function startPass(kernel: Kernel, logName: string, options: RecordOptions, outp
     logName,
     groupKeys: options.groupKeys ?? (output ? undefined : throwawayKeys(groupsOf(schema))),
     zone: options.zone === undefined ? undefined : zoneOffsets(options.zone),
-    onRefusal: (input, verdict, { lines }, row) => refusals.add(input, verdict, lines[row]),
+    onRefusal: (input, verdict, { lines }, row) => addRefusal(found, schema, input, verdict, lines[row]),
   });
 
   function finish(source: ReadReport): Recording {
     recorder!.advance();
     world.seal();
     noteEvents();
-    const refused = refusals.list().reduce((sum, { count }) => sum + count, 0);
+    const refusals = [...found.values()];
+    const refused = refusals.reduce((sum, { count }) => sum + count, 0);
     const head = hex(world.head);
     const state = describeState(world, recorder!.roster.names);
     const counts = { readings: recorder!.readings, refused, leftOut: leftOut(source), wireBytes, frames: world.frames };
-    return { ...counts, head, events, state, globals: describeGlobals(world), refusals: refusals.list(), source };
+    return { ...counts, head, events, state, globals: describeGlobals(world), refusals, source };
   }
   return { recorder, finish };
 }

@@ -19,26 +19,16 @@ export interface RefusedValues {
   lines: number[];
 }
 
-export class Refusals {
-  private readonly schema: Schema;
-  private readonly found = new Map<number, RefusedValues>();
+/** By field and verdict. */
+export type RefusalCounts = Map<number, RefusedValues>;
 
-  constructor(schema: Schema) {
-    this.schema = schema;
+export function addRefusal(found: RefusalCounts, schema: Schema, input: number, verdict: Verdict, line: number): void {
+  let refusal = found.get(4 * input + verdict);
+  if (!refusal) {
+    const field = schema.entities.flatMap(inputFields).find((field) => field.input === input)!;
+    const valid = verdict === Verdict.outOfRange ? field.valid : undefined;
+    refusal = { field: field.name, cause: CAUSES[verdict as keyof typeof CAUSES], valid, count: 0, lines: [] };
+    found.set(4 * input + verdict, refusal);
   }
-
-  add(input: number, verdict: Verdict, line: number): void {
-    let refusal = this.found.get(4 * input + verdict);
-    if (!refusal) {
-      const field = this.schema.entities.flatMap(inputFields).find((field) => field.input === input)!;
-      const valid = verdict === Verdict.outOfRange ? field.valid : undefined;
-      refusal = { field: field.name, cause: CAUSES[verdict as keyof typeof CAUSES], valid, count: 0, lines: [] };
-      this.found.set(4 * input + verdict, refusal);
-    }
-    if (refusal.count++ < REFUSED_LINES_MAX) refusal.lines.push(line);
-  }
-
-  list(): RefusedValues[] {
-    return [...this.found.values()];
-  }
+  if (refusal.count++ < REFUSED_LINES_MAX) refusal.lines.push(line);
 }

@@ -113,11 +113,8 @@ export class SummarySink implements ProjectionSink {
   private finishChunk(cursor: LogCursor, end: number, mark?: SnapshotMark): void {
     const { world } = cursor;
     const builder = this.builder!;
-    const [, parts] = encodeSummary(builder.finish(world, end), world.schema, {
-      end,
-      isSteady: builder.isSteady(end),
-      mark,
-    });
+    const ending = { end, isSteady: builder.isSteady(end), mark };
+    const [, parts] = encodeSummary(builder.finish(world, end), world.schema, ending);
     if (mark) parts.set("mark", deflate(cursor.snapshot()));
     this.consumer.addChunk({ first: this.from, end, parts });
     this.from = end;
