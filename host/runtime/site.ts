@@ -57,7 +57,7 @@ export class Site {
       { consumer: publisher, onFailSafe: (outputs) => void publisher.deliver(outputs).catch(publisher.fail) },
       { onCommit: forwarder?.onCommit },
       new StatePublisher(this.context),
-      alarmRestorer(this.context, outbox, publisher),
+      alarmRestorer(this.context, outbox, publisher, this.reconciler),
       this.linkAlarms,
       new StoreFailureAlarm(context, outbox),
       context.above && new AlarmRecordSender(context, context.above),

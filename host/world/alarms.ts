@@ -1,6 +1,8 @@
-// Which of an entity's alarms are raised.
+// What a world says of its alarms: which are raised, which are known to be off, and how soon one can be raised.
 
-import type { Condition } from "../axion/schema.ts";
+import { parseDuration } from "../axion/duration.ts";
+import { type Condition, type InputField, inputFields, type Part, wordsOf } from "../axion/schema.ts";
+import { ABSENT, Column } from "./abi.ts";
 import type { World } from "./world.ts";
 
 export function conditionsOf(world: World, entity: number): Condition[] {
@@ -13,4 +15,66 @@ export function raisedRules(world: World, entity: number): number[] {
   for (const { type, isAlarm, column, rule } of world.schema.conditions)
     if (type === own && isAlarm && world.get(entity, column ?? 0) === 1n) rules.push(rule);
   return rules;
+}
+
+function inputTexts(part: Part | undefined): string[] {
+  return part?.role === "input" ? [part.text] : (part?.parts.flatMap(inputTexts) ?? []);
+}
+
+/** Each of these inputs has had a value after `sinceMs`. An optional one may have none, if another has. */
+function areHeard(world: World, entity: number, inputs: InputField[], sinceMs: number): boolean {
+  const hasValue = ({ column }: InputField): boolean => world.get(entity, column) !== ABSENT;
+  const isNew = (field: InputField): boolean =>
+    hasValue(field) && world.get(entity, field.column + wordsOf(field.type)) > sinceMs;
+  return inputs.some(isNew) && inputs.every((field) => isNew(field) || (field.optional && !hasValue(field)));
+}
+
+/** Each entity that has inputs has had a value after `sinceMs`. If the pack has inputs, there must be such an entity. */
+function isWorldHeard(world: World, sinceMs: number): boolean {
+  const inputsByType = world.schema.entities.map(inputFields);
+  let hasSensor = false;
+  for (let entity = 0; entity < world.used; entity++) {
+    const inputs = inputsByType[world.typeOf(entity)];
+    if (!inputs?.length) continue;
+    if (!inputs.some((field) => areHeard(world, entity, [field], sinceMs))) return false;
+    hasSensor = true;
+  }
+  return hasSensor || world.schema.inputs === 0;
+}
+
+/**
+ * Whether an alarm is off because its cause is gone: its rule is not waiting out a delay, and the inputs that it reads
+ * have had values after the world time `sinceMs`. A rule that reads none of its own entity's may rest on any other's.
+ */
+export function isKnownOff(world: World, entity: number, condition: Condition, sinceMs: number): boolean {
+  const type = world.schema.entities[condition.type];
+  const rule = world.schema.rules[condition.rule].name;
+  const waits = type.internals.filter(
+    ({ name }) => name.startsWith(`${rule}#since`) || name.startsWith(`${rule}#held`),
+  );
+  if (world.get(entity, condition.column!) !== 0n) return false;
+  if (waits.some(({ column }) => world.get(entity, column) !== ABSENT)) return false;
+  // A rule on a component names its fields without the path to it.
+  const texts = inputTexts(condition.when);
+  const inputs = inputFields(type).filter(({ name }) => texts.some((text) => `.${name}`.endsWith(`.${text}`)));
+  return inputs.length ? areHeard(world, entity, inputs, sinceMs) : isWorldHeard(world, sinceMs);
+}
+
+/** The least of the setting or literal that `text` names, over a type's entities. 0 for any other expression. */
+function leastDurationMs(world: World, type: number, text: string): number {
+  const setting = world.schema.settings.findIndex(({ group, name }) => `${group}.${name}` === text);
+  if (setting < 0) return Number(parseDuration(text)?.ms ?? 0);
+  let leastMs = Number(world.parameters.settings[setting]);
+  for (let entity = 0; entity < world.used; entity++)
+    if (world.typeOf(entity) === type)
+      leastMs = Math.min(leastMs, Number(world.get(entity, Column.firstSetting + setting)));
+  return leastMs;
+}
+
+/** The shortest incident that raises an alarm. Silence does not count, as lost readings cannot hide it. */
+export function shortestAlarmDelayMs(world: World): number {
+  const delays = world.schema.conditions
+    .filter(({ isAlarm, when }) => isAlarm && when?.operator !== "silent")
+    .map(({ type, when }) => (when?.operator === "held" ? leastDurationMs(world, type, when.parts[1]?.text ?? "") : 0));
+  return Math.min(...delays);
 }

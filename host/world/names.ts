@@ -28,6 +28,11 @@ export function encodeName(type: EntityType, name: string): { column: number; wo
   return { column: key.column, words: bytesToWords(bytes) };
 }
 
+/** An entity with no key is named by its slot, and no later entity is the same one. */
+export function isSlotName(name: string): boolean {
+  return /^#\d+\.\d+$/.test(name);
+}
+
 export class Names {
   private readonly logName: string;
   /** By index, with the handle that each was read for. */

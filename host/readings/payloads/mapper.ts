@@ -39,6 +39,8 @@ export interface Mapper {
   release(offsetMs?: number): Mapped[];
   /** For each source whose topic matches, the entity that it feeds; undefined where the payload says. */
   entitiesOf(topic: string): (string | undefined)[];
+  /** The entities that have had a value after this UTC time, each with the index of its type. */
+  heardAfter(utcMs: number): Map<string, number>;
   /** What tells repeats from new readings, and good clocks from bad. */
   save(): Uint8Array;
   /** The same without the latest values, so that no message counts as a repeat. */
@@ -84,6 +86,7 @@ export function createMapper(schema: Schema, sources: Source[], options: MapperO
     dueMs: () => times.dueMs,
     release: (offsetMs) => (times.isHolding ? reader.readHeld(times.releaseFirst(), offsetMs) : []),
     entitiesOf: (topic) => waysOf(topic).map(({ feed, levels }) => feed.name ?? (feed.idKeys ? undefined : levels.id)),
+    heardAfter: (utcMs) => repeats.heardAfter(utcMs),
     save: () => repeats.save(false, times.save(false)),
     saveClocks: () => new Repeats(schema, []).save(false, times.save(false)),
     changes: () => repeats.save(true, times.save(true)),

@@ -59,6 +59,8 @@ export class Repeats {
   readonly names: string[] = [];
   private readonly numbers = new Map<string, number>();
   private readonly fields: string[] = [];
+  /** By field: the index of its entity type. */
+  private readonly types: number[] = [];
   /** By slot: an entity's number times the number of fields, plus the field's. */
   private latest = new Float64Array(0);
   private isChanged = new Uint8Array(0);
@@ -66,8 +68,11 @@ export class Repeats {
   private namesSaved = 0;
 
   constructor(schema: Schema, saved: Uint8Array[]) {
-    for (const type of schema.entities) {
-      for (const { input, name } of inputFields(type)) this.fields[input] = `${type.name}.${name}`;
+    for (const [index, type] of schema.entities.entries()) {
+      for (const { input, name } of inputFields(type)) {
+        this.fields[input] = `${type.name}.${name}`;
+        this.types[input] = index;
+      }
     }
     for (const bytes of saved) this.load(decodeCbor(bytes) as Saved);
     this.namesSaved = this.names.length;
@@ -120,6 +125,17 @@ export class Repeats {
       this.isChanged.set(isChanged);
     }
     return this.names.length - 1;
+  }
+
+  /** The entities that have had a value after this UTC time, each with the index of its type. */
+  heardAfter(utcMs: number): Map<string, number> {
+    const { names, fields, latest } = this;
+    const heard = new Map<string, number>();
+    for (let slot = 0; slot < names.length * fields.length; slot++) {
+      if (!(latest[NUMBERS * slot + ARRIVAL_MS] > utcMs)) continue;
+      heard.set(names[Math.floor(slot / fields.length)], this.types[slot % fields.length]);
+    }
+    return heard;
   }
 
   private has(at: number): boolean {

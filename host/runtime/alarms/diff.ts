@@ -1,35 +1,104 @@
 // The list of alarms that are on follows the events in each log. No event marks a restore, a salvage, a wipe, a gap or
 // an upgrade, so after those the list is compared with the world, on a gateway and a hub alike.
+//
+// A world that has lost its state has every alarm off, however warm the fridge. So a listed alarm that is off in the
+// world is held: it stays listed until the world knows that its cause is gone, or raises it anew. Nothing marks it in
+// the store, as the comparison at the next start finds it again.
 
+import type { Condition } from "../../axion/schema.ts";
 import { isoTime } from "../../log/timeline.ts";
-import { raisedRules } from "../../world/alarms.ts";
-import { Names } from "../../world/names.ts";
+import { isKnownOff, raisedRules } from "../../world/alarms.ts";
+import { isSlotName } from "../../world/names.ts";
+import type { Roster } from "../../world/roster.ts";
 import type { World } from "../../world/world.ts";
 import { type EventItem, type Item, withdrawalOf } from "../outbox/items.ts";
 
-const keyOf = (entity: string, rule: string | null): string => `${rule} ${entity}`;
+/** The type of the alarm record by which a gateway tells its hub that an entity is retired. */
+export const RETIRED_RECORD = "retired";
 
-/**
- * The events that make a log's alarms agree with its world, which is undefined if there is none any more.
- * `items` are the alarms in the store, and then the items that are on their way there.
- */
-export function diffAlarms(log: string, world: World | undefined, items: Item[], utcMs: number): EventItem[] {
+export const alarmKey = (entity: string, rule: string | null): string => `${rule} ${entity}`;
+
+/** The alarms of a log's pack that are on, by `alarmKey`. `items` are those in the store, then those on their way there. */
+export function listedAlarms(log: string, items: Item[]): Map<string, EventItem> {
   const listed = new Map<string, EventItem>();
   for (const item of items) {
     if (item.type !== "event" || item.log !== log || item.origin || item.restated) continue;
-    if (item.kind === "raised") listed.set(keyOf(item.entity, item.rule), item);
-    if (item.kind === "cleared") listed.delete(keyOf(item.entity, item.rule));
+    if (item.kind === "raised") listed.set(alarmKey(item.entity, item.rule), item);
+    if (item.kind === "cleared") listed.delete(alarmKey(item.entity, item.rule));
   }
-  const [names, time] = [new Names(log), isoTime(utcMs)];
-  const raised: EventItem[] = [];
-  for (let index = 0; world && index < world.used; index++) {
-    for (const code of raisedRules(world, index)) {
-      const { name: rule, message } = world.schema.rules[code];
-      const entity = names.of(world, world.handleOf(index));
-      if (listed.delete(keyOf(entity, rule))) continue;
-      const id = `${Buffer.from(log).toString("base64url")}-${index}-${code}-${utcMs}-found`;
-      raised.push({ type: "event", id, log, time, entity, rule, kind: "raised", message });
+  return listed;
+}
+
+/** Those that raise the alarm of this name: one for each entity type that has it. */
+export function alarmConditions({ schema }: World, name: string | null): Condition[] {
+  return schema.conditions.filter(({ isAlarm, rule }) => isAlarm && schema.rules[rule].name === name);
+}
+
+/** A log's world at one moment. */
+export interface WorldView {
+  world: World;
+  roster: Roster;
+  utcMs: number;
+  isRetired(alarm: EventItem): boolean;
+}
+
+/** Whether the cause of an alarm that was on at the world time `sinceMs` is known to be gone. */
+export function isOver({ world, roster, isRetired }: WorldView, alarm: EventItem, sinceMs: number): boolean {
+  const conditions = alarmConditions(world, alarm.rule);
+  const entity = roster.find(alarm.entity);
+  if (entity === undefined) return conditions.length === 0 || isSlotName(alarm.entity) || isRetired(alarm);
+  const condition = conditions.find(({ type }) => type === world.typeOf(entity));
+  return !condition || isKnownOff(world, entity, condition, sinceMs);
+}
+
+/** An alarm's time as world time, and no later than the present: the clock may have stepped back since. */
+export function worldTimeOf({ world, utcMs }: WorldView, { time }: EventItem): number {
+  return Math.min(Date.parse(time) - (world.utcOffsetMs ?? utcMs - world.nowMs), world.nowMs);
+}
+
+export class AlarmDiff {
+  private readonly log: string;
+  /** By the id of each held alarm: the world time after which its entity must be heard. */
+  private held = new Map<string, number>();
+
+  constructor(log: string) {
+    this.log = log;
+  }
+
+  get isHolding(): boolean {
+    return this.held.size > 0;
+  }
+
+  /** The events that make the list agree with the world. */
+  compare(view: WorldView, listed: Map<string, EventItem>): EventItem[] {
+    const { log } = this;
+    const { world, roster, utcMs } = view;
+    const off = new Map(listed);
+    const raised: EventItem[] = [];
+    for (let index = 0; index < world.used; index++) {
+      for (const code of raisedRules(world, index)) {
+        const { name: rule, message } = world.schema.rules[code];
+        const entity = roster.names.of(world, world.handleOf(index));
+        if (off.delete(alarmKey(entity, rule))) continue;
+        const id = `${Buffer.from(log).toString("base64url")}-${index}-${code}-${utcMs}-found`;
+        raised.push({ type: "event", id, log, time: isoTime(utcMs), entity, rule, kind: "raised", message });
+      }
     }
+    this.held = new Map([...off.values()].map((alarm) => [alarm.id, worldTimeOf(view, alarm)]));
+    return this.release(view, listed).concat(raised);
   }
-  return [...listed.values()].map((alarm) => withdrawalOf(alarm, utcMs)).concat(raised);
+
+  /** A `cleared` for each held alarm whose cause is now known to be gone. */
+  release(view: WorldView, listed: Map<string, EventItem>): EventItem[] {
+    const before = this.held;
+    const cleared: EventItem[] = [];
+    this.held = new Map();
+    for (const alarm of listed.values()) {
+      const sinceMs = before.get(alarm.id);
+      if (sinceMs === undefined) continue;
+      if (isOver(view, alarm, sinceMs)) cleared.push(withdrawalOf(alarm, view.utcMs));
+      else this.held.set(alarm.id, sinceMs);
+    }
+    return cleared;
+  }
 }

@@ -1,9 +1,9 @@
 // Which names from the network may feed or become entities.
 
-import type { EntityType } from "../../axion/schema.ts";
+import { type EntityType, inputFields } from "../../axion/schema.ts";
 import { OrixError } from "../../base/errors.ts";
 import { quote } from "../../readings/report.ts";
-import { encodeName } from "../../world/names.ts";
+import { encodeName, isSlotName } from "../../world/names.ts";
 import type { Recorder } from "../../world/recorder.ts";
 import type { WorldPlan } from "../plan.ts";
 import { Candidates } from "./candidates.ts";
@@ -32,9 +32,25 @@ export class Admission {
     this.retired = new Set(plan.entities.filter(({ isRetired }) => isRetired).map(({ name }) => name));
   }
 
+  private get entitiesMax(): number {
+    const { world } = this.recorder;
+    return Math.min(this.plan.entitiesMax ?? ENTITIES_DEFAULT, world.capacityMax - world.schema.deviceCapacity);
+  }
+
   /** The next new id would be taken. */
   get hasRoom(): boolean {
     return this.recorder.roster.known.size < (this.plan.entitiesMax ?? UNCONFIRMED_ENTITIES_MAX);
+  }
+
+  /** Whether an entity that the world has lost may be made again. One that only rules make may not. */
+  takesBack(type: EntityType, name: string): boolean {
+    const isFull = this.recorder.roster.known.size >= this.entitiesMax;
+    if (this.retired.has(name) || isFull || inputFields(type).length === 0) return false;
+    try {
+      return !isSlotName(name) && encodeName(type, name) !== undefined;
+    } catch {
+      return false;
+    }
   }
 
   nextMessage(steadyMs: number): void {
@@ -59,7 +75,7 @@ export class Admission {
   }
 
   readonly admit = (type: EntityType, name: string): void => {
-    const { roster, world } = this.recorder;
+    const { roster } = this.recorder;
     const entity = roster.find(name);
     if (entity !== undefined) {
       if (this.plan.rate) this.limitRate(entity, name, this.plan.rate);
@@ -75,7 +91,7 @@ export class Admission {
       this.refuse("bad-name", (error as Error).message);
     }
     const { entitiesMax } = this.plan;
-    const most = Math.min(entitiesMax ?? ENTITIES_DEFAULT, world.capacityMax - world.schema.deviceCapacity);
+    const most = this.entitiesMax;
     const count = roster.known.size + this.fresh.size;
     if (roster.known.has(name)) this.recorder.forgetEntities();
     else if (count >= most) {

@@ -1,49 +1,119 @@
 // Makes the list of alarms agree with the site's own worlds: at each start, and after each upgrade or salvage.
+// While it holds an alarm (see alarms/diff.ts), it looks at that world again every few seconds.
 
-import { readAlarms } from "../../store/alarms.ts";
-import type { World } from "../../world/world.ts";
-import { diffAlarms } from "../alarms/diff.ts";
-import type { EventItem } from "../outbox/items.ts";
+import { hash } from "node:crypto";
+import type { Condition } from "../../axion/schema.ts";
+import { isoTime } from "../../log/timeline.ts";
+import { type AlarmRecord, addRecords, readAlarms, readRecordsOf, saveAlarm } from "../../store/alarms.ts";
+import { AlarmDiff, alarmConditions, listedAlarms, RETIRED_RECORD, type WorldView } from "../alarms/diff.ts";
+import { Deadline } from "../deadline.ts";
+import { type EventItem, withdrawalOf } from "../outbox/items.ts";
 import type { OnFrame } from "../outbox/log-appender.ts";
+import type { WorldPlan } from "../plan.ts";
 import type { Plugin, PluginContext } from "../plugin.ts";
+import { HELD_CHECK_MS } from "./limits.ts";
+import type { LiveWorld } from "./live-world.ts";
 
 const CAUSES = ["start", "restore", "upgrade"];
 
+export function viewOf({ world, recorder, plan }: LiveWorld, utcMs: number): WorldView {
+  const isRetired = ({ entity }: EventItem): boolean =>
+    plan.entities.some((listed) => listed.isRetired && listed.name === entity);
+  return { world, roster: recorder.roster, utcMs, isRetired };
+}
+
 export class AlarmReconciler implements Plugin {
   private readonly context: PluginContext;
+  private readonly diffs = new Map<string, AlarmDiff>();
+  /** The logs that are to be compared in full at the next check. */
+  private readonly due = new Set<string>();
+  private readonly nextCheck: Deadline;
   private isOpen = false;
 
   constructor(context: PluginContext) {
     this.context = context;
+    this.nextCheck = new Deadline(context.clock, () => this.check());
   }
 
   /** Once the worlds are recovered, and before they take any message. */
   async open(): Promise<void> {
-    const { cluster, worldNames } = this.context;
-    if (cluster.isLeader) for (const log of worldNames) await this.reconcile(log);
+    const { cluster, worldNames, worlds, hasUpstream } = this.context;
     this.isOpen = true;
+    if (cluster.isLeader) for (const log of worldNames) await this.reconcile(log, true);
+    if (hasUpstream) for (const plan of worlds) await this.recordRetired(plan);
+  }
+
+  stop(): void {
+    this.isOpen = false;
+    this.nextCheck.cancel();
   }
 
   readonly onFrame: OnFrame = ({ frame, log: { device: log } }, commit) => {
-    const { worldNames, onNotice } = this.context;
-    if (frame.kind !== "base" || !CAUSES.includes(frame.cause) || !this.isOpen || !worldNames.has(log)) return;
-    const onError = (error: unknown): void =>
-      onNotice({ kind: "failure", cause: "store", subject: log, reason: `${error}` });
-    commit.after.push(() => void this.reconcile(log).catch(onError));
+    if (frame.kind !== "base" || !CAUSES.includes(frame.cause) || !this.isOpen) return;
+    if (this.context.worldNames.has(log)) commit.after.push(() => this.compareSoon(log));
   };
 
-  private reconcile(log: string): Promise<void> {
+  /** Lists an alarm that was announced as raised, and that the store has lost. It is not announced again. */
+  adopt(alarm: EventItem): void {
+    const { log, entity, rule } = alarm;
+    const writes = [saveAlarm(log, entity, rule!, JSON.stringify(alarm))];
+    this.context.committer.add({ writes, after: [() => this.compareSoon(log)] });
+  }
+
+  private compareSoon(log: string): void {
+    this.due.add(log);
+    this.checkIn(0);
+  }
+
+  private checkIn(delayMs: number): void {
+    if (this.isOpen) this.nextCheck.setBy(this.context.clock.steadyMs() + delayMs);
+  }
+
+  private check(): void {
+    for (const log of this.context.worldNames) {
+      const isFull = this.due.delete(log);
+      if (!isFull && !this.diffs.get(log)?.isHolding) continue;
+      this.reconcile(log, isFull).catch((error) => {
+        this.context.onNotice({ kind: "failure", cause: "store", subject: log, reason: `${error}` });
+        if (isFull) this.due.add(log);
+        this.checkIn(HELD_CHECK_MS);
+      });
+    }
+  }
+
+  /** Unless `isFull`, it looks only at the held alarms. */
+  private reconcile(log: string, isFull: boolean): Promise<void> {
     const { store, gateway, committer, clock } = this.context;
+    const diff = this.diffs.get(log) ?? new AlarmDiff(log);
+    this.diffs.set(log, diff);
     return committer.betweenCommits(async () => {
       const stored = await readAlarms<EventItem>(store, log);
-      const correct = (world?: World): void => {
-        world?.seal();
-        const items = diffAlarms(log, world, [...stored, ...committer.unsavedItems], clock.utcMs());
-        if (items.length) committer.add({ items });
-      };
+      const listed = (): Map<string, EventItem> => listedAlarms(log, [...stored, ...committer.unsavedItems]);
+      const add = (items: EventItem[]): void => (items.length ? committer.add({ items }) : undefined);
       const liveWorld = gateway.liveWorld(log);
-      if (liveWorld) gateway.run(liveWorld, () => correct(liveWorld.world));
-      else correct();
+      if (!liveWorld) return add([...listed().values()].map((alarm) => withdrawalOf(alarm, clock.utcMs())));
+      gateway.run(liveWorld, () => {
+        if (!isFull) return add(diff.release(viewOf(liveWorld, clock.utcMs()), listed()));
+        liveWorld.world.seal();
+        const conditionOf = ({ rule }: EventItem): Condition | undefined => alarmConditions(liveWorld.world, rule)[0];
+        liveWorld.addLostEntities([...listed().values()].map((alarm) => [alarm.entity, conditionOf(alarm)?.type]));
+        add(diff.compare(viewOf(liveWorld, clock.utcMs()), listed()));
+      });
+      if (diff.isHolding) this.checkIn(HELD_CHECK_MS);
     });
+  }
+
+  /** A world that has lost an entity logs nothing when that is retired, and the hub may be holding its alarms. */
+  private async recordRetired({ name: log, entities }: WorldPlan): Promise<void> {
+    const { store, committer, clock } = this.context;
+    const retired = entities.filter(({ isRetired }) => isRetired);
+    if (retired.length === 0) return;
+    const stored = await readRecordsOf<AlarmRecord>(store, log, RETIRED_RECORD, 0, Number.MAX_SAFE_INTEGER);
+    const known = new Set(stored.map(({ entity }) => entity));
+    const time = isoTime(clock.utcMs());
+    const records = retired
+      .filter(({ name }) => !known.has(name))
+      .map(({ name: entity }) => ({ type: RETIRED_RECORD, id: hash("sha256", time + entity), log, entity, time }));
+    committer.add({ writes: addRecords(records) });
   }
 }

@@ -20,7 +20,7 @@ import { EarlySeal } from "./early-seal.ts";
 import type { Journal } from "./journal.ts";
 import { CLOCK_STEP_MS, DOWNTIME_MS_MAX } from "./limits.ts";
 import { MessageDiagnostics } from "./message-diagnostics.ts";
-import { reconcileEntities, reconcilePack, startWorld } from "./reconcile.ts";
+import { reconcileEntities, reconcilePack, reconcileSettings, startWorld } from "./reconcile.ts";
 import { Releases } from "./releases.ts";
 import { recoverOrSalvage } from "./salvage.ts";
 
@@ -68,12 +68,13 @@ export class LiveWorld {
     const repeats = new AppendLog(`repeats/${this.plan.name}`);
     const saved = await repeats.read(store);
     await this.absence.open();
-    const { journal, world } = await recoverOrSalvage(context, this.plan.name, (record) => {
+    const { journal, world, hasLostInputs } = await recoverOrSalvage(context, this.plan.name, (record) => {
       const appender = new LogAppender(record, context.onFrame);
       this.appender = appender;
       return (checked) => appender.addFrame(checked, clock.utcMs(), committer.pending);
     });
     Object.assign(this, { journal, repeats });
+    const lastInputUtcMs = world ? world.nowMs + (world.utcOffsetMs ?? 0) : 0;
     if (world) this.world = Object.assign(world, { usesDryRun: this.releases.isGuarded });
     try {
       this.releases.guard(() => this.boot(world && this.world, isRestored));
@@ -81,9 +82,26 @@ export class LiveWorld {
       // A world that has trapped is still shown, and its topics are still subscribed to.
       if (this.world) this.createMapper(saved.blobs);
     }
+    if (hasLostInputs || isRestored) this.addLostEntities(this.mapper.heardAfter(lastInputUtcMs));
     this.diagnostics.alarms.open(this.admission.hasRoom);
     if (!saved.isWhole || this.mapper.droppedFaults.length)
       committer.pending.writes.push(...repeats.replace(this.mapper.save()));
+  }
+
+  /** Makes again the entities that were lost with the world's state, so that a dead sensor is missed. By name and type. */
+  addLostEntities(entities: Iterable<[name: string, type: number | undefined]>): void {
+    const { world, admission } = this;
+    const { roster } = this.recorder;
+    let isChanged = false;
+    for (const [name, index] of entities) {
+      const type = world.schema.entities[index ?? -1];
+      if (!type || roster.find(name) !== undefined || !admission.takesBack(type, name)) continue;
+      roster.add(type, name, world.nowMs);
+      isChanged = true;
+    }
+    if (!isChanged) return;
+    reconcileSettings(world, roster, this.plan);
+    world.seal();
   }
 
   private createMapper(saved: Uint8Array[]): void {

@@ -15,7 +15,7 @@ import { DamagedLog, isDamage, recover } from "./recover.ts";
 type AppenderOf = (record: LogRecord) => (checked: CheckedFrame) => void;
 
 /** The world is undefined for a log that has yet to start. */
-type Opened = { journal: Journal; world?: World };
+type Opened = { journal: Journal; world?: World; hasLostInputs: boolean };
 
 function newLog(device: string, predecessor: number, frames: number): LogRecord {
   const origin = { serial: predecessor + 1, predecessor, forkedAt: null, isRestored: frames > 0 };
@@ -44,13 +44,14 @@ async function salvage(context: Context, damaged: LogRecord, cause: string, appe
   const record = newLog(log, serial, world?.frames ?? 0);
   const journal = new Journal(record, new AppendLog(`journal/${log}`), appenderOf(record));
   if (world) journal.attach(world).reopen({}, "restore");
-  const from = world ? `its state at frame ${record.first}` : "no state, and knows only its listed entities";
+  const from = world ? `its state at frame ${record.first}` : "no state";
   const message =
     `${cause} The world goes on in log ${record.serial}, from ${from}. Its later readings are missing from its ` +
-    "totals, and an alarm that was on may show as cleared until it is raised again. Check the disk, and the sensors.";
+    "totals, and a delay that was running starts again. An alarm that was on stays on until a new reading shows " +
+    "that its cause is gone. Check the disk.";
   context.alarms.raise({ rule: "store_damaged", log, message, lastsMs: INCIDENT_MS });
   context.onNotice({ kind: "news", cause: "salvaged", subject: log, reason: cause });
-  return { journal, world };
+  return { journal, world, hasLostInputs: true };
 }
 
 export async function recoverOrSalvage(context: Context, log: string, appenderOf: AppenderOf): Promise<Opened> {
@@ -65,7 +66,7 @@ export async function recoverOrSalvage(context: Context, log: string, appenderOf
     }
     const message = "The journal was damaged, and its last readings are lost. Check the disk.";
     if (!isJournalWhole) alarms.raise({ rule: "store_damaged", log, message, lastsMs: INCIDENT_MS });
-    return opened;
+    return { ...opened, hasLostInputs: !isJournalWhole || !opened.world };
   } catch (error) {
     if (!(error instanceof DamagedLog)) throw error;
     return salvage(context, record, error.message, appenderOf);

@@ -1,3 +1,6 @@
+/** The pause between two looks at a sender's held alarms. A look reads each entity's name, in a hundredth of this. */
+export const HELD_CHECK_MS_AN_ENTITY = 0.1;
+
 /** Messages waiting for the hub. Past this they are dropped, and their senders send them again. */
 export const QUEUE_BYTES_MAX = 128 * 1024 * 1024;
 

@@ -2,7 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { OrixError } from "../../base/errors.ts";
-import { readAlarms } from "../../store/alarms.ts";
+import { type AlarmRecord, readAlarms, readRecordsOf } from "../../store/alarms.ts";
 import { UnknownOutcome } from "../../store/driver.ts";
 import type { LogRecord } from "../../store/store.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
@@ -16,10 +16,11 @@ import {
 } from "../../sync/message.ts";
 import { topicOf } from "../../sync/topics.ts";
 import { TAG_BYTES } from "../../world/abi.ts";
-import { diffAlarms } from "../alarms/diff.ts";
+import { Roster } from "../../world/roster.ts";
+import { AlarmDiff, listedAlarms, RETIRED_RECORD } from "../alarms/diff.ts";
 import { type EventItem, siteEvent } from "../outbox/items.ts";
 import type { HubContext } from "./context.ts";
-import { EARLY_BYTES_MAX, EARLY_MESSAGES_MAX, STUCK_MS } from "./limits.ts";
+import { EARLY_BYTES_MAX, EARLY_MESSAGES_MAX, HELD_CHECK_MS_AN_ENTITY, STUCK_MS } from "./limits.ts";
 import { type IngestResult, SenderLogs } from "./sender-logs.ts";
 
 /**
@@ -54,6 +55,9 @@ export class SenderSession {
   private heartbeat: Heartbeat | undefined;
   /** The list of its alarms has yet to be compared with its world. */
   private isDiffDue: boolean;
+  private readonly diff: AlarmDiff;
+  /** The steady time before which its held alarms are not looked at again. */
+  private heldCheckMs = 0;
 
   constructor(name: string, key: Uint8Array, records: LogRecord[], context: HubContext) {
     this.name = name;
@@ -61,6 +65,7 @@ export class SenderSession {
     // The list may have lost rows in a salvage, or this hub may have stopped between a jump and its comparison.
     const newest = records.at(-1);
     this.isDiffDue = newest !== undefined && (newest.forkedAt === null || newest.isRestored);
+    this.diff = new AlarmDiff(name);
     this.context = context;
     this.downTopic = topicOf(name, "down");
     this.logs = new SenderLogs(name, key, records, context);
@@ -129,6 +134,7 @@ export class SenderSession {
       const heartbeat = readHeartbeat(payload, key);
       if (heartbeat) {
         this.takeHeartbeat(heartbeat, payload);
+        if (this.diff.isHolding) await this.reconcileAlarms();
         return false;
       }
       const message = readMessage(payload);
@@ -148,7 +154,7 @@ export class SenderSession {
       this.announce(outcome, describe(outcome, message));
       this.isDiffDue ||= isJump(outcome, message, isKnown);
       if (outcome === "fork") this.isDiffDue = false;
-      if (this.isDiffDue) await this.reconcileAlarms();
+      if (this.isDiffDue || this.diff.isHolding) await this.reconcileAlarms();
       return outcome !== "repeat";
     } catch (error) {
       if (!(error instanceof OrixError) || error instanceof UnknownOutcome) throw error;
@@ -158,13 +164,22 @@ export class SenderSession {
   }
 
   private async reconcileAlarms(): Promise<void> {
+    const { name, diff } = this;
     const { store, clock, buffer } = this.context;
     const { world, isSettled } = this.logs.newest;
     // A frame may end amid one input's events, and the world is then ahead of them.
     if (!world || !isSettled) return;
+    if (!this.isDiffDue && clock.steadyMs() < this.heldCheckMs) return;
+    this.heldCheckMs = clock.steadyMs() + Math.floor(world.used * HELD_CHECK_MS_AN_ENTITY);
     const pending = buffer.pendingItems;
-    const stored = await readAlarms<EventItem>(store, this.name);
-    buffer.add({ items: diffAlarms(this.name, world, [...stored, ...pending], clock.utcMs()) });
+    const listed = listedAlarms(name, [...(await readAlarms<EventItem>(store, name)), ...pending]);
+    const retired = listed.size
+      ? await readRecordsOf<AlarmRecord>(store, name, RETIRED_RECORD, 0, Number.MAX_SAFE_INTEGER)
+      : [];
+    const isRetired = (alarm: EventItem): boolean =>
+      retired.some(({ entity, time }) => entity === alarm.entity && time >= alarm.time);
+    const view = { world, roster: new Roster(world, name), utcMs: clock.utcMs(), isRetired };
+    buffer.add({ items: this.isDiffDue ? diff.compare(view, listed) : diff.release(view, listed) });
     this.isDiffDue = false;
   }
 

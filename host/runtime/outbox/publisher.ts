@@ -42,9 +42,14 @@ function commandPayload({ key, values = {} }: OutputCommand, value: Value, isNum
 /** Undefined unless the payload is an alarm: other clients can publish on these topics too. */
 function readAlarm(payload: Uint8Array): EventItem | undefined {
   try {
-    const { id, log, entity, rule, kind } = JSON.parse(Buffer.from(payload).toString());
-    const alarm: EventItem = { type: "event", id, log, time: "", entity, rule, kind };
-    return isAlarm(alarm) && [id, log, entity, rule].every((each) => typeof each === "string") ? alarm : undefined;
+    const { id, log, time, entity, rule, kind, message, origin } = JSON.parse(Buffer.from(payload).toString());
+    const alarm: EventItem = { type: "event", id, log, time, entity, rule, kind, message: `${message ?? ""}` };
+    if (origin) alarm.origin = "site";
+    return isAlarm(alarm) &&
+      [id, log, time, entity, rule].every((each) => typeof each === "string") &&
+      Date.parse(time) >= 0
+      ? alarm
+      : undefined;
   } catch {
     return undefined;
   }
@@ -161,12 +166,20 @@ export class Publisher implements Consumer {
     }
   }
 
-  /** Replaces a retained alarm if the world says otherwise, and gives what it has put in its place. */
-  correctAlarm({ topic, payload }: Delivery): EventItem | undefined {
+  /**
+   * Replaces a retained alarm if the store says otherwise, and gives what it has put in its place. A pack's alarm that
+   * the store lacks may still have its cause, so it stays, and goes to `onLost`.
+   */
+  correctAlarm({ topic, payload }: Delivery, onLost: (alarm: EventItem) => void): EventItem | undefined {
     const held = this.expected && !this.written.has(topic) ? readAlarm(payload) : undefined;
     if (!held || !this.ownLogs.includes(held.log) || this.topicOf(held) !== topic) return undefined;
     const on = this.expected!.get(topic);
     if (on ? on.id === held.id : held.kind === "cleared") return undefined;
+    if (!on && !held.origin) {
+      this.expected!.set(topic, held);
+      onLost(held);
+      return undefined;
+    }
     const real = on ?? withdrawalOf(held, this.context.clock.utcMs());
     this.sendEvent({ ...real, restated: true }).catch(this.fail);
     return { ...real, restated: true };

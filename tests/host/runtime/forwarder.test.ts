@@ -125,7 +125,10 @@ test.each([
     if (how === "orix backup") await backup.commit([], [saveFact(BACKUP_FACT, 0)]);
     await gateway.read(after);
     gateway.crash();
-    await startGateway({ store: backup, worlds });
+    const restored = await startGateway({ store: backup, worlds });
+    await clock.pass(MINUTE);
+    expect((await readAlarms(hub.store)).length).toBe(1);
+    await restored.read(before);
     await clock.pass(MINUTE);
     expect(hub.eventsOf().filter(({ rule }) => rule === "too_warm")).toMatchObject(
       kinds.map((kind) => ({ kind, entity: "a" })),
@@ -281,18 +284,11 @@ test("a restore corrects the broker's retained alarms, and a plain restart publi
   const told = [];
   const webhook = { name: "webhook", wants: ["event"], batch: 9, deliver: async (items) => void told.push(...items) };
   const restored = await startGateway({ store: backup, retained, consumers: [webhook] });
-  expect(told.map(({ entity, kind }) => `${entity} ${kind}`).sort()).toEqual([
-    "cooled raised",
-    "unknown cleared",
-    "warmed cleared",
-  ]);
-  expect(restored.events().sort()).toEqual([
-    "15 cooled too_warm raised",
-    "32 unknown too_warm cleared",
-    "32 warmed too_warm cleared",
-  ]);
-  expect(restored.eventsOf().map(({ restated }) => restated)).toEqual([true, true, true]);
-  await read(restored, { cooled: 4 });
+  expect(told).toMatchObject([{ entity: "cooled", kind: "raised", restated: true }]);
+  expect(restored.events()).toEqual(["15 cooled too_warm raised"]);
+  await read(restored, { cooled: 4, warmed: 4, unknown: 4 });
+  const cleared = told.filter(({ kind }) => kind === "cleared").map(({ entity }) => entity);
+  expect(cleared.sort()).toEqual(["cooled", "unknown", "warmed"]);
   const on = [...retained].filter(([, text]) => text.includes('"raised"')).map(([topic]) => topic);
   expect(on).toEqual(["orix/site/site/site/alarm/upstream_lost", "orix/site/w/warm/alarm/too_warm"]);
 });
@@ -327,13 +323,23 @@ test("with a broker that remembers nothing, a restore tells the webhooks how eac
   const restored = await startGateway({ store: first.store, consumers: [webhook], isFresh: true });
   restored.reconnect(true);
   await clock.pass(1000);
-  expect(told.map(({ entity, rule, kind, restated }) => `${entity} ${rule} ${kind} ${restated}`).sort()).toEqual([
-    "cold no_data cleared true",
-    "cold too_warm cleared true",
-    "site possible_loss raised undefined",
-    "warm no_data cleared true",
-    "warm too_warm raised true",
-  ]);
+  const news = () =>
+    told
+      .splice(0)
+      .filter(({ origin }) => !origin)
+      .map(({ entity, rule, kind, restated }) => `${entity} ${rule} ${kind} ${restated}`)
+      .sort();
+  expect(news()).toEqual(["warm too_warm raised true"]);
+  // Either may have been raised since the backup, so the rest waits for its readings, over a restart too.
+  await restored.stop();
+  const again = await startGateway({ store: first.store, consumers: [webhook] });
+  await clock.pass(1000);
+  again.take("s/cold", { temperature: 12 });
+  await clock.pass(MINUTE);
+  expect(news()).toEqual(["cold no_data cleared true"]);
+  again.take("s/cold", { temperature: 4 });
+  await clock.pass(MINUTE);
+  expect(news()).toEqual(["cold too_warm cleared true"]);
 });
 
 test("a gateway with a full disk removes the history that its hub has, and no other", async () => {

@@ -6,6 +6,7 @@ import { openAdvisers } from "../../../../host/plugins/advisers/plugin.ts";
 import { write } from "../../../../host/store/driver.ts";
 import { LOG } from "../../../../host/store/store.ts";
 import { Input } from "../../../../host/world/abi.ts";
+import { fieldValue } from "../../../../host/world/state.ts";
 import { secondWith } from "../../../releases.ts";
 import { audit, listed, siteClock, startSite, uplinks, worldPlan } from "../../../sites.ts";
 import { fridgePack, HOUR, MINUTE, scratchFolder } from "../../../worlds.ts";
@@ -148,7 +149,9 @@ test.each([
     "w/a too_warm raised",
     "w/w store_damaged raised",
   ]);
-  expect(gateway.site.context.gateway.liveWorld("w").recorder.roster.known.has("early")).toBe(hasState);
+  const { world, recorder } = gateway.site.context.gateway.liveWorld("w");
+  const temperature = world.schema.entities[0].fields.find(({ name }) => name === "temperature");
+  expect(fieldValue(world, recorder.roster.find("early"), temperature)).toBe(hasState ? "1" : null);
   expect(alarmsOf(hub, "too_warm", "fork").sort()).toEqual(["g/sound/b too_warm raised", "g/w/a too_warm raised"]);
   expect(gateway.site.forwarder.backlog.map(({ frames }) => frames)).toEqual([0, 0]);
   await gateway.stop();
