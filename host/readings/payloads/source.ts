@@ -55,9 +55,19 @@ export interface CompiledSource {
   bareByKind: boolean;
 }
 
-function presetOf({ preset: given, topic }: Source): Preset {
+function presetName({ preset, topic = "" }: Source): string | undefined {
+  return preset ?? Object.keys(PRESETS).find((each) => PRESETS[each].impliedBy?.test(topic));
+}
+
+/** A preset's topics carry every kind of device of its family. */
+export function hasPreset(source: Source): boolean {
+  return presetName(source) !== undefined;
+}
+
+function presetOf(source: Source): Preset {
+  const { topic } = source;
   const names = Object.keys(PRESETS);
-  const preset = given ?? names.find((each) => PRESETS[each].impliedBy?.test(topic ?? ""));
+  const preset = presetName(source);
   if (preset === undefined && topic !== undefined) return { topics: [topic] };
   if (preset === undefined) throw new UsageError(`A source needs a topic, or one of the presets ${names.join(", ")}.`);
   const name = names.find((each) => fold(each) === fold(preset));

@@ -15,7 +15,7 @@ export class Admission {
   private readonly plan: WorldPlan;
   private readonly recorder: Recorder;
   private readonly isDiskFull: () => boolean;
-  private readonly retired: Set<string>;
+  readonly retired: Set<string>;
   /** Admitted in this message, and not yet made. */
   private readonly fresh = new Set<string>();
 

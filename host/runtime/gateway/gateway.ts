@@ -38,7 +38,7 @@ export class Gateway implements Producer {
     this.onFailSafe = onFailSafe;
     this.deduplicator = new Deduplicator([...(context.groupKeys?.values() ?? [])][0]?.at(-1));
     this.scheduler = new CommitScheduler(context.lingerMs);
-    this.liveWorlds = context.worlds.map((plan) => new LiveWorld(plan, context));
+    this.liveWorlds = context.worlds.map((plan) => new LiveWorld(plan, context, () => this.liveWorlds));
     this.supervisors = this.liveWorlds.map((each) => new Supervisor(context, each, () => this.isBacklogRead));
   }
 

@@ -47,11 +47,25 @@ export class LiveWorld {
   private steadyOffsetMs = 0;
   private utcOffsetMs = 0;
 
-  constructor(plan: WorldPlan, context: Context) {
+  /** `all` gives the site's worlds, this one too. */
+  constructor(plan: WorldPlan, context: Context, all: () => LiveWorld[]) {
     this.plan = plan;
     this.context = context;
     this.absence = new Absence(plan, context);
-    this.diagnostics = new MessageDiagnostics(plan.name, context, () => this.recorder.roster.known.size === 0);
+    this.diagnostics = new MessageDiagnostics(plan.name, context, {
+      isEmpty: () => this.recorder.roster.known.size === 0,
+      isWatched: (topic) =>
+        this.mapper.entitiesOf(topic).some(Boolean) ? all().some((each) => each.watches(topic)) : undefined,
+    });
+  }
+
+  /** Whether the topic names one of its entities, retired ones too. The name "a/status" is a side topic of "a". */
+  private watches(topic: string): boolean {
+    const isKnown = (name: string): boolean =>
+      this.recorder.roster.known.has(name) ||
+      this.admission.retired.has(name) ||
+      (name.includes("/") && isKnown(name.slice(0, name.lastIndexOf("/"))));
+    return this.mapper.entitiesOf(topic).some((name) => name !== undefined && isKnown(name));
   }
 
   private notify(kind: Notice["kind"], cause: string, reason: string): void {

@@ -1,6 +1,8 @@
 // Reports what is wrong with each message: refused values, bad clocks, and sensor settings that should change.
 
 import type { Mapped, Source } from "../../readings/payloads/mapper.ts";
+import { hasPreset } from "../../readings/payloads/source.ts";
+import { quote } from "../../readings/report.ts";
 import type { Delivery } from "../../sync/link.ts";
 import { type ReadingBatch, Verdict } from "../../world/batch.ts";
 import type { Context } from "../context.ts";
@@ -14,16 +16,27 @@ const VERDICTS = {
   [Verdict.backfill]: "backfill",
 };
 
+const LOSS_CAUSES = ["bad-payload", "bad-name", "out-of-range", "wrong-type", "too-fast"];
+
+export interface Coverage {
+  /** The world has no entity. */
+  isEmpty(): boolean;
+  /** Whether the topic's sensor is an entity of any of the site's worlds. Undefined if the topic names none. */
+  isWatched(topic: string): boolean | undefined;
+}
+
 export class MessageDiagnostics {
   private readonly world: string;
   private readonly context: Context;
+  private readonly coverage: Coverage;
   /** By source: the `adviceKeyOf` each message that has been looked at, and the causes of the advice that it got. */
   private readonly advised = new Map<Source, { keys: number; causes: Set<string> }>();
   readonly alarms: RefusalAlarms;
   private delivery: Delivery | undefined;
 
-  constructor(world: string, context: Context, isEmpty: () => boolean) {
-    this.alarms = new RefusalAlarms(context, world, isEmpty);
+  constructor(world: string, context: Context, coverage: Coverage) {
+    this.alarms = new RefusalAlarms(context, world);
+    this.coverage = coverage;
     this.world = world;
     this.context = context;
   }
@@ -44,21 +57,31 @@ export class MessageDiagnostics {
 
   /** `cause` is that of the message's refusals, if they are not the payload's fault. */
   finish(mapped: Mapped, cause = "bad-payload"): void {
-    const { refusals, repeats, retimed, found } = mapped;
+    const { refusals, repeats, retimed } = mapped;
     const { topic } = mapped.message;
     if (this.delivery && mapped.batch.rows) this.advise(mapped, this.delivery);
     for (const report of mapped.clocks) reportClock(this.context.alarms, this.world, report);
     for (const reason of refusals) this.refuse(cause, reason, topic);
     if (repeats) this.refuse("repeat", "the same reading again", topic);
     if (retimed.length) this.refuse("bad-time", "its time is not credible, so it is kept at its arrival", topic);
-    if (found.length + refusals.length + repeats === 0 && !mapped.isHeld)
-      this.refuse("no-field", "no key of the payload matches a field. If one should, map it.", topic);
+    if (mapped.batch.rows + refusals.length + repeats === 0 && !mapped.isHeld) this.refuseEmpty(mapped);
     this.delivery = undefined;
   }
 
-  private refuse(cause: string, reason: string, subject: string): void {
+  /** A message with no reading is often another kind of device's, or a side topic of a sensor that works. */
+  private refuseEmpty({ source, found, message: { topic } }: Mapped): void {
+    const isWatched = this.coverage.isWatched(topic);
+    // Where the payload names the sensor, only a key that matches a field shows that it is one.
+    const isLost = this.coverage.isEmpty() || (!hasPreset(source) && !(isWatched ?? found.length === 0));
+    if (found.length === 0)
+      this.refuse("no-field", "no key of the payload matches a field. If one should, map it.", topic, isLost);
+    else if (!isWatched)
+      this.refuse("no-value", `${quote(found[0].path)} has no value. Check the probe.`, topic, isLost);
+  }
+
+  private refuse(cause: string, reason: string, subject: string, isLoss = LOSS_CAUSES.includes(cause)): void {
     this.context.onNotice({ kind: "refusal", cause, subject, reason });
-    this.alarms.onRefusal(cause, reason);
+    this.alarms.onRefusal(cause, reason, isLoss);
     this.delivery?.onRefusal?.(cause, reason);
   }
 

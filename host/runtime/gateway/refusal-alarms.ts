@@ -13,7 +13,6 @@ import {
 } from "./limits.ts";
 
 const FULL_CAUSES = ["world-full", "new-id"];
-const LOSS_CAUSES = ["bad-payload", "bad-name", "out-of-range", "wrong-type", "too-fast"];
 const RULE = "messages_refused";
 /** Stands for the topics that are not counted apart. No topic has a wildcard. */
 const OTHER_TOPICS = "#";
@@ -30,15 +29,12 @@ interface Streak {
 export class RefusalAlarms {
   private readonly context: Context;
   private readonly log: string;
-  /** The world has no entity. */
-  private readonly isEmpty: () => boolean;
   /** By topic. */
   private readonly streaks = new Map<string, Streak>();
   private topic = OTHER_TOPICS;
   private prunedMs = 0;
 
-  constructor(context: Context, log: string, isEmpty: () => boolean) {
-    this.isEmpty = isEmpty;
+  constructor(context: Context, log: string) {
     this.context = context;
     this.log = log;
   }
@@ -62,8 +58,8 @@ export class RefusalAlarms {
     this.context.alarms.clear({ rule: RULE, log: this.log, entity: topic });
   }
 
-  /** Other devices' messages often match no field, so those count only in a world that is empty. */
-  onRefusal(cause: string, reason: string): void {
+  /** `isLoss` says that a sensor's reading was lost, and that this counts towards `messages_refused`. */
+  onRefusal(cause: string, reason: string, isLoss: boolean): void {
     const { log, topic } = this;
     const { alarms } = this.context;
     if (FULL_CAUSES.includes(cause))
@@ -73,7 +69,7 @@ export class RefusalAlarms {
         message: `New sensors are refused: ${reason}`,
         lastsMs: REFUSALS_MS_TO_CLEAR,
       });
-    if (!LOSS_CAUSES.includes(cause) && !(cause === "no-field" && this.isEmpty())) return;
+    if (!isLoss) return;
     const { refusals, firstMs, lastMs } = this.count();
     if (refusals < REFUSALS_FOR_ALARM || lastMs - firstMs < REFUSALS_MS_FOR_ALARM) return;
     const hasOwn =

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { siteClock, startSite, worldPlan } from "../../../sites.ts";
+import { listed, siteClock, startSite, worldPlan } from "../../../sites.ts";
 import { fridgePack, HOUR, MINUTE } from "../../../worlds.ts";
 
 const fridge = await fridgePack();
@@ -52,13 +52,40 @@ test.each([
   expect(events(/refused/)).toEqual(["5 s/a messages_refused raised", "15 s/a messages_refused cleared"]);
 });
 
-test("a rare glitch and another kind of device raise none", async () => {
-  const { take, eachMinute, events } = await start();
+test.each([
+  ["no key that matches", { tmp: 12 }, "no-field"],
+  ["no value", { temperature: null }, "no-value"],
+])("a sensor that only ever sends %s raises an alarm, beside one that works", async (_, payload, cause) => {
+  const { take, eachMinute, events, causes } = await start();
+  await eachMinute(10, () => {
+    take("s/a", { temperature: 4 });
+    take("s/b", payload);
+  });
+  expect([events(/./), causes("refusal")[0]]).toEqual([["5 s/b messages_refused raised"], cause]);
+});
+
+test("a rare glitch, a side topic, a preset's lamp and a retired sensor raise none", async () => {
+  const sources = [{ topic: "s/{id...}" }, { topic: "status/{id}" }, { preset: "zigbee2mqtt" }];
+  const { take, eachMinute, events } = await start({ sources, entities: [listed("old", { isRetired: true })] });
   await eachMinute(120, (minute) => {
     take("s/a", { temperature: minute % 10 === 9 ? 85 : 4 });
-    take("s/lamp", { brightness: 3 });
+    for (const topic of ["s/a/status", "status/a", "s/old", "zigbee2mqtt/lamp"]) take(topic, { brightness: 3 });
+    take("zigbee2mqtt/plug", { temperature: null });
   });
   expect(events(/./)).toEqual([]);
+});
+
+test("a sensor that another world watches raises none", async () => {
+  const clock = siteClock();
+  const sources = [{ topic: "s/{id}", map: { temperature: "probe" } }];
+  const worlds = [worldPlan(fridge), worldPlan(fridge, { name: "other", sources })];
+  const { take, events } = await startSite(clock, { worlds });
+  for (let minute = 0; minute < 10; minute++) {
+    take("s/a", { temperature: 4 });
+    take("s/b", { probe: 4 });
+    await clock.pass(MINUTE);
+  }
+  expect(events()).toEqual([]);
 });
 
 test("many refused topics share one alarm past the tenth", async () => {
