@@ -16,6 +16,15 @@ import type { CheckedFrame } from "./frames.ts";
 /** A hub has a replica for each sender, and reads one at a time. */
 const buffer = new FrameBuffer();
 
+export class MissingPack extends OrixError {
+  readonly digest: Uint8Array;
+
+  constructor(digest: Uint8Array) {
+    super(`its pack, ${hex(digest)}, is not installed on this hub`);
+    this.digest = digest;
+  }
+}
+
 export class Replica {
   readonly record: LogRecord;
   head: Uint8Array = LOG_START.head;
@@ -65,8 +74,7 @@ export class Replica {
   }
 
   private check(frame: Frame, state: Uint8Array | undefined): LogCursor {
-    if (frame.kind === "base" && !this.kernels(frame.packDigest))
-      throw new OrixError(`its pack, ${hex(frame.packDigest)}, is not installed on this hub`);
+    if (frame.kind === "base" && !this.kernels(frame.packDigest)) throw new MissingPack(frame.packDigest);
     const isStart = frame.kind === "base" && frame.cause === "start";
     this.cursor ??= new LogCursor({ kernelOf: this.kernels, state: isStart ? undefined : state, buffer });
     const { cursor } = this;

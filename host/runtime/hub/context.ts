@@ -12,6 +12,7 @@ export interface HubContext extends Pick<Context, "store" | "clock" | "bundles" 
   keyOf(sender: string): Uint8Array | undefined | Promise<Uint8Array | undefined>;
   buffer: WriteBuffer;
   join: ReturnType<typeof pieceJoiner>;
+  alarms?: Context["alarms"];
   cluster?: Cluster;
   overdue?: OverdueAlarms;
 }

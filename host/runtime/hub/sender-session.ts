@@ -19,8 +19,10 @@ import { TAG_BYTES } from "../../world/abi.ts";
 import { Roster } from "../../world/roster.ts";
 import { AlarmDiff, listedAlarms, RETIRED_RECORD } from "../alarms/diff.ts";
 import { type EventItem, siteEvent } from "../outbox/items.ts";
+import { MissingPack } from "../replica.ts";
 import type { HubContext } from "./context.ts";
 import { EARLY_BYTES_MAX, EARLY_MESSAGES_MAX, HELD_CHECK_MS_AN_ENTITY, STUCK_MS } from "./limits.ts";
+import { packAlarm, packAlarmKey } from "./pack-alarm.ts";
 import { type IngestResult, SenderLogs } from "./sender-logs.ts";
 
 /**
@@ -151,6 +153,8 @@ export class SenderSession {
       // The frames before a gap will never come, so the messages that wait for them are dropped.
       if (outcome === "joined") this.early.length = 0;
       if (outcome !== "repeat") this.hear();
+      if (outcome !== "repeat" && message.frames.some(({ kind }) => kind === "base"))
+        this.context.alarms?.clear(packAlarmKey(name));
       this.announce(outcome, describe(outcome, message));
       this.isDiffDue ||= isJump(outcome, message, isKnown);
       if (outcome === "fork") this.isDiffDue = false;
@@ -159,6 +163,7 @@ export class SenderSession {
     } catch (error) {
       if (!(error instanceof OrixError) || error instanceof UnknownOutcome) throw error;
       this.refuse(error.message);
+      if (error instanceof MissingPack) this.context.alarms?.raise(packAlarm(name, error.digest));
       return false;
     }
   }

@@ -1,10 +1,12 @@
 import { expect, test } from "vitest";
 import { CheckpointsPlugin } from "../../../host/plugins/checkpoints/plugin.ts";
 import { BACKUP_FACT } from "../../../host/runtime/storage/metadata.ts";
+import { PackLoader } from "../../../host/server/config/packs.ts";
 import { readAlarms } from "../../../host/store/alarms.ts";
 import { saveFact } from "../../../host/store/facts.ts";
 import { openSqlite } from "../../../host/store/sqlite.ts";
 import { Sender } from "../../../host/sync/sender.ts";
+import { secondWith } from "../../releases.ts";
 import { audit, KEY, siteClock, startSite, uplinks, worldPlan } from "../../sites.ts";
 import { fridgePack, MINUTE, scratchFolder, signer, startWorld } from "../../worlds.ts";
 import { TABLES } from "../store/suite.ts";
@@ -287,7 +289,7 @@ test("a restore corrects the broker's retained alarms, and a plain restart publi
   expect(told).toMatchObject([{ entity: "cooled", kind: "raised", restated: true }]);
   expect(restored.events()).toEqual(["15 cooled too_warm raised"]);
   await read(restored, { cooled: 4, warmed: 4, unknown: 4 });
-  const cleared = told.filter(({ kind }) => kind === "cleared").map(({ entity }) => entity);
+  const cleared = told.filter(({ kind, log }) => kind === "cleared" && log === "w").map(({ entity }) => entity);
   expect(cleared.sort()).toEqual(["cooled", "unknown", "warmed"]);
   const on = [...retained].filter(([, text]) => text.includes('"raised"')).map(([topic]) => topic);
   expect(on).toEqual(["orix/site/site/site/alarm/upstream_lost", "orix/site/w/warm/alarm/too_warm"]);
@@ -357,4 +359,23 @@ test("a gateway with a full disk removes the history that its hub has, and no ot
     [1, 2, 3, 4],
     [3, 4],
   ]);
+});
+
+test("a hub that lacks a pack of a sender's history says so at once, and an archive under packs mends that", async () => {
+  const { clock, hub: startHub, gateway: startGateway } = setUp();
+  const old = await startGateway({ worlds: [worldPlan(secondWith({ fatal: 50 }), { sources: [] })] });
+  await old.stop();
+  const worlds = [worldPlan(fridge, { set: { delay: "0" } })];
+  const [gateway, hub] = [await startGateway({ store: old.store, worlds }), await startHub()];
+  await gateway.read(20);
+  expect(hub.eventsOf()).toMatchObject([
+    { log: "g/w", rule: "pack_missing", message: expect.stringContaining('On g, run "orix archive orix.yaml w --out') },
+  ]);
+  await hub.stop();
+  const { path } = await audit(folder, gateway.store, "w");
+  const packs = new PackLoader({ locate: (name) => name, at: (_, load) => load() }, async () => undefined);
+  const mended = await startHub({ store: hub.store, bundles: await packs.load(["packs", 0], path) });
+  await clock.pass(5 * MINUTE);
+  const news = mended.eventsOf().map(({ rule, kind }) => `${rule} ${kind}`);
+  expect(news.sort()).toEqual(["pack_missing cleared", "too_warm raised"]);
 });
