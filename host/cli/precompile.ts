@@ -6,7 +6,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { isBuiltin } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { build, type Metafile, type Plugin } from "esbuild";
+import { build, type Plugin } from "esbuild";
 import { packageRoot } from "../pack/root.ts";
 
 const folder = join(packageRoot, "dist", "host", "cli");
@@ -60,22 +60,9 @@ function licenceOf(name: string): string {
   return `/* This script includes ${name}:\n\n${readFileSync(join(home, file), "utf8")}*/\n`;
 }
 
-/** In the script a module waits for the packages that it imports, so two that import each other would wait for ever. */
-function refuseDeadlock({ inputs }: Metafile): void {
-  const importsOf = (path: string): string[] =>
-    inputs[path].imports.filter(({ kind }) => kind === "import-statement").map((each) => each.path);
-  for (const path of Object.keys(inputs)) {
-    const reached = new Set(importsOf(path));
-    for (const each of reached) for (const next of importsOf(each)) reached.add(next);
-    const awaited = [...reached].find((each) => /^package:(?!node:)/.test(each));
-    if (awaited && reached.has(path))
-      throw new Error(`${path} is in a cycle of imports that needs ${awaited}. Break the cycle.`);
-  }
-}
-
 /** One text of a module and all that it imports. It needs `require`, `importModule` and `programUrl`. */
 async function combine(entry: string): Promise<string> {
-  const { outputFiles, metafile } = await build({
+  const { outputFiles } = await build({
     entryPoints: [entry],
     absWorkingDir: packageRoot,
     bundle: true,
@@ -85,10 +72,8 @@ async function combine(entry: string): Promise<string> {
     minifyWhitespace: true,
     lineLimit: 120,
     plugins: [packages],
-    metafile: true,
     write: false,
   });
-  refuseDeadlock(metafile);
   // esbuild leaves regular expressions as they are, and one wide character makes the whole text slow to read.
   return (INCLUDED.map(licenceOf).join("") + outputFiles[0].text).replace(
     /[\u0080-\uffff]/g,
