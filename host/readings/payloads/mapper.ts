@@ -8,7 +8,7 @@ import { keyReader } from "./keys.ts";
 import { Repeats } from "./repeats.ts";
 import { router } from "./routing.ts";
 import type { Message } from "./samples.ts";
-import { SensorTimes } from "./sensor-times.ts";
+import { type IsCounting, SensorTimes } from "./sensor-times.ts";
 import type { ClockReport } from "./sensors.ts";
 import { compileSource, type Source } from "./source.ts";
 import { type ActiveSource, type Mapped, SourceReader } from "./source-reader.ts";
@@ -24,6 +24,8 @@ export interface MapperOptions {
   admit?(type: EntityType, name: string): void;
   /** The caller will call `release` at `dueMs`, so a message may be held. What is held is in `save` and `changes`. */
   canHold?: boolean;
+  /** By default, no entity is. */
+  isCounting?: IsCounting;
 }
 
 export interface Mapper {
@@ -50,7 +52,7 @@ export interface Mapper {
 }
 
 export function createMapper(schema: Schema, sources: Source[], options: MapperOptions = {}): Mapper {
-  const { saved = [], admit, canHold = false } = options;
+  const { saved = [], admit, canHold = false, isCounting = () => false } = options;
   const repeats = new Repeats(schema, saved);
   const feeds = sources.map((source): ActiveSource => {
     const route = compileSource(schema, source);
@@ -72,6 +74,7 @@ export function createMapper(schema: Schema, sources: Source[], options: MapperO
     repeats,
     feeds.map(({ key }) => key),
     repeats.savedSensors.splice(0),
+    isCounting,
   );
   const reader = new SourceReader(repeats, times, waysOf);
   return {

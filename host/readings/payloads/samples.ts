@@ -106,6 +106,8 @@ export interface SampleTime {
   retimed: boolean;
   /** What is known of the device's clock may yet change the two above. */
   isJudged: boolean;
+  /** It may have waited in a queue, but its clock has told when it was taken. */
+  isDated?: boolean;
 }
 
 function nearest([first, second = first]: number[], arrivalMs: number): number {

@@ -17,7 +17,7 @@ export type ClockFault = "frozen" | "behind" | "ahead" | "unset" | "gateway";
 
 /**
  * own: logged at its own time. backfill: the same, but older than the sensor's last. A fault: logged at its arrival,
- * or after a step of the gateway's clock, at its own time moved by that step.
+ * or at its own time moved by a known error: a step of the gateway's clock, or in a queue, that of a clock which runs on.
  * repeat: the last backfill again. wait: the sensor's next message will tell.
  */
 export type TimeVerdict = "own" | "backfill" | ClockFault | "repeat" | "wait";
@@ -65,6 +65,8 @@ export interface SensorClock {
   oldClaimedMs: number;
   oldHeardMs: number;
   oldValues: number;
+  /** Its readings are logged this much before `loggedMs`, while they catch up with a slow clock that was put right. */
+  slewMs: number;
   fault: ClockFault | undefined;
   isConfirmed: boolean;
 }
@@ -86,6 +88,7 @@ export function newSensorClock(): SensorClock {
     oldClaimedMs: none,
     oldHeardMs: never,
     oldValues: none,
+    slewMs: 0,
     fault: undefined,
     isConfirmed: false,
   };
@@ -147,8 +150,9 @@ function judgeOld(clock: SensorClock, reading: TimedReading, steadyMs: number, e
   const stepMs = reading.claimedMs - clock.oldClaimedMs;
   const waitedMs = steadyMs - clock.oldHeardMs;
   if (stepMs === 0 && reading.values === clock.oldValues) return "repeat";
+  const intervalMs = Math.min(clock.intervalMs, LAG_MS_MAX);
   const isStreamDue =
-    steadyMs - clock.heardMs >= Math.max(HOLD_MS, Math.min(clock.intervalMs, LAG_MS_MAX) - HOLD_MS / 2);
+    steadyMs - clock.heardMs >= Math.max(Math.min(HOLD_MS, Math.max(intervalMs / 2, 500)), intervalMs - HOLD_MS / 2);
   if (reading.isTrusted || !isStreamDue || runsFast(stepMs, waitedMs, 1000)) return "backfill";
   // Lists show their pace from one to the next. Messages of one burst are too close together to show any.
   if (evidence === "burst" || evidence === "none") return stepMs >= 0 && waitedMs >= HOLD_MS ? "behind" : "backfill";
@@ -202,6 +206,28 @@ export function judge(clock: SensorClock, reading: TimedReading, evidence: Evide
   return isBacklog ? "backfill" : "behind";
 }
 
+/** How far a slow clock that was believed has been put forward since its last reading; 0 if it has only run on. */
+export function correctionOf(clock: SensorClock, reading: TimedReading): number {
+  if (clock.fault || clock.lagMs !== clock.usualLagMs || clock.lagMs <= SKEW_MS_MAX / 2) return 0;
+  const steadyMs = reading.arrivalMs - reading.offsetMs;
+  const lagMs = reading.arrivalMs - reading.claimedMs;
+  const waitedMs = steadyMs - clock.heardMs;
+  const forwardMs = reading.claimedMs - clock.claimedMs - Math.max(waitedMs, clock.intervalMs);
+  const isLive = waitedMs >= 1000 && lagMs <= SKEW_MS_MAX && reading.queuedSinceMs > steadyMs;
+  return isLive && forwardMs > SKEW_MS_MAX / 2 ? Math.min(forwardMs, clock.lagMs - Math.max(lagMs, 0)) : 0;
+}
+
+/** The steady time at which a reading was taken, if its clock can tell; otherwise NaN. To be called before `note`. */
+export function takenMsOf(clock: SensorClock, reading: TimedReading, verdict: TimeVerdict): number {
+  const { claimedMs, arrivalMs, offsetMs } = reading;
+  if (verdict === "own") return claimedMs - offsetMs;
+  if (verdict === "gateway") return claimedMs - clock.usualOffsetMs;
+  // A clock that is known to be off still spaces the readings of a queue, which all arrive at once.
+  const stepMs = claimedMs - clock.claimedMs;
+  const runsOn = verdict === clock.fault && clock.isConfirmed && stepMs > 0;
+  return runsOn && reading.queuedSinceMs <= arrivalMs - offsetMs ? clock.loggedMs + stepMs : Number.NaN;
+}
+
 /** Notes a reading under its verdict, and gives the UTC at which to log it. */
 export function note(
   clock: SensorClock,
@@ -218,6 +244,7 @@ export function note(
     return claimedMs;
   }
   const stepMs = claimedMs - clock.claimedMs;
+  let takenMs = takenMsOf(clock, reading, verdict);
   if (steadyMs - clock.heardMs >= HOLD_MS) clock.endedAhead = stepMs > 0 && wasAhead(clock, offsetMs);
   if (verdict === "own") {
     clock.fault = undefined;
@@ -236,6 +263,7 @@ export function note(
     const mostMs = Math.floor(Math.max(stepMs, 0) * SLEW_RATE);
     clock.usualOffsetMs += Math.min(Math.max(offsetMs - clock.usualOffsetMs, -mostMs), mostMs);
     clock.fault = verdict;
+    takenMs = claimedMs - clock.usualOffsetMs;
   } else {
     const wasSuspect = clock.fault !== undefined || clock.lagMs > LAG_MS_MAX || clock.oldHeardMs > clock.heardMs;
     clock.isConfirmed ||=
@@ -255,7 +283,6 @@ export function note(
   clock.oldClaimedMs = Number.NaN;
   clock.oldHeardMs = Number.NEGATIVE_INFINITY;
   const earliestMs = clock.loggedMs + (stepMs === 0 ? 0 : 1);
-  const ownMs = verdict === "own" || verdict === "gateway" ? claimedMs - clock.usualOffsetMs : steadyMs;
-  clock.loggedMs = Math.min(Math.max(ownMs, earliestMs), steadyMs);
+  clock.loggedMs = Number.isNaN(takenMs) ? steadyMs : Math.min(Math.max(takenMs, earliestMs), steadyMs);
   return clock.loggedMs + offsetMs;
 }

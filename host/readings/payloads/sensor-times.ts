@@ -2,16 +2,18 @@
 //
 // Only sensors with something unusual are saved. The clock of any other follows from the record of repeats.
 
-import { HELD_MESSAGES_MAX, HOLD_MS, LAG_MS_MAX, SKEW_MS_MAX } from "../limits.ts";
+import { HELD_MESSAGES_MAX, HOLD_MS, LAG_MS_MAX, SKEW_MS_MAX, SLEW_RATE } from "../limits.ts";
 import type { MessageRow, SourceState } from "./message-rows.ts";
 import { fingerprintOf, type Repeats } from "./repeats.ts";
 import type { Message } from "./samples.ts";
 import {
+  correctionOf,
   type Evidence,
   hasStopped,
   judge,
   note,
   runsFast,
+  takenMsOf,
   type TimedReading,
   type TimeVerdict,
 } from "./sensor-clock.ts";
@@ -24,6 +26,9 @@ export interface ReleasedMessages {
   evidence: Evidence;
 }
 
+/** Whether a rule may be timing an excursion of this entity, which a leap of its time would make seem longer. */
+export type IsCounting = (entity: string) => boolean;
+
 const steadyOf = ({ arrivalMs, offsetMs = 0 }: Message): number => arrivalMs - offsetMs;
 
 function isUsual({ clock, held }: Sensor): boolean {
@@ -31,6 +36,7 @@ function isUsual({ clock, held }: Sensor): boolean {
     !clock.fault &&
     !clock.isConfirmed &&
     !clock.hasChanged &&
+    !clock.slewMs &&
     held.length === 0 &&
     clock.lagMs <= LAG_MS_MAX &&
     Number.isNaN(clock.oldClaimedMs)
@@ -41,6 +47,7 @@ export class SensorTimes {
   /** For the faults that were saved under a source that has since changed, or gone. */
   readonly dropped: ClockReport[] = [];
   private readonly repeats: Repeats;
+  private readonly isCounting: IsCounting;
   /** By source and entity. */
   private readonly sensors = new Map<string, Map<string, Sensor>>();
   private readonly blame = new ClockBlame();
@@ -59,7 +66,8 @@ export class SensorTimes {
   };
 
   /** Of a sensor that is in `saved` several times, the last counts. */
-  constructor(repeats: Repeats, sources: string[], saved: Sensor[]) {
+  constructor(repeats: Repeats, sources: string[], saved: Sensor[], isCounting: IsCounting) {
+    this.isCounting = isCounting;
     this.repeats = repeats;
     for (const source of sources) this.sensors.set(source, new Map());
     for (const sensor of new Map(saved.map((each) => [`${each.source}\n${each.entity}`, each])).values()) {
@@ -142,18 +150,39 @@ export class SensorTimes {
     const reading = this.describe(feed, row, message);
     if (feed.times === "arrival") return this.watchForStop(sensor, reading);
     const verdict = judge(clock, reading, evidence);
-    if (verdict === "wait") this.hold(sensor, row, message);
+    if (verdict === "wait") {
+      this.hold(sensor, row, message);
+      this.blame.suspect(sensor, reading.arrivalMs - reading.claimedMs);
+    }
     if (verdict === "wait" || verdict === "repeat") return verdict;
     const wasUsual = isUsual(sensor);
     const wasConfirmed = clock.isConfirmed;
     const shiftMs = clock.loggedMs - clock.claimedMs;
     const wasLate = clock.heardMs - clock.loggedMs > LAG_MS_MAX;
+    const { loggedMs: lastMs, claimedMs: lastClaimedMs, fault } = clock;
+    const correctionMs = verdict === "own" ? correctionOf(clock, reading) : 0;
+    const takenMs = takenMsOf(clock, reading, verdict);
     row.timeMs = note(clock, reading, verdict);
+    const isFoundWrong = !fault && clock.fault !== undefined && verdict !== "gateway" && Number.isFinite(lastMs);
+    let isJump = isFoundWrong || (wasLate && clock.loggedMs - clock.claimedMs - shiftMs > LAG_MS_MAX);
+    if (verdict === "backfill") {
+      // It must not pass for newer than the sensor's last reading.
+      if (row.timeMs - reading.offsetMs > lastMs - clock.slewMs) row.timeMs -= clock.slewMs;
+    } else if (correctionMs > 0 || clock.slewMs > 0) {
+      const slewedMs = Math.floor((clock.loggedMs - lastMs - correctionMs) * SLEW_RATE);
+      clock.slewMs = this.isCounting(row.entity) ? Math.max(clock.slewMs + correctionMs - slewedMs, 0) : 0;
+      row.timeMs -= clock.slewMs;
+      isJump ||= clock.slewMs === 0;
+    }
     // While a queue is read, every silence is muted already.
-    if (wasLate && clock.loggedMs - clock.claimedMs - shiftMs > LAG_MS_MAX && message.queuedSinceMs === undefined)
-      row.isJump = true;
-    // A believed time is moved too, if the reading would otherwise lie before one that took its arrival time.
-    row.retimed = verdict === "own" ? row.timeMs - reading.claimedMs > SKEW_MS_MAX / 2 : verdict !== "backfill";
+    if (message.queuedSinceMs === undefined) row.isJump = isJump;
+    else {
+      const slackMs = Math.min(Math.max((reading.claimedMs - lastClaimedMs) / 2 || 0, 1), SKEW_MS_MAX);
+      row.isDated = !clock.hasChanged && Math.abs(clock.loggedMs - takenMs) <= slackMs;
+    }
+    // A believed time is moved too: by a slew, or if it would lie before a reading that took its arrival time.
+    const movedMs = row.timeMs - reading.claimedMs;
+    row.retimed = verdict === "own" ? movedMs > SKEW_MS_MAX / 2 || clock.slewMs > 0 : verdict !== "backfill";
     const report = verdict === "backfill" ? undefined : this.blame.report(sensor, reading, wasConfirmed);
     if (report) reports.push(report);
     if (!wasUsual || !isUsual(sensor)) this.changed.add(sensor);

@@ -42,8 +42,8 @@ const SAME_LAG_MS = 2 * SKEW_MS_MAX;
 
 /** Tells the gateway's faults from the sensors'. */
 export class ClockBlame {
-  /** The latest sensor to be off by each amount, in units of SAME_LAG_MS. */
-  private readonly byLag = new Map<number, Sensor>();
+  /** The latest two sensors to be off by each amount, in units of SAME_LAG_MS. */
+  private readonly byLag = new Map<number, { sensor: Sensor; lagMs: number }[]>();
   /** The steady time and the gateway's offset when a sensor last agreed with it closely. */
   private agreedMs = Number.NEGATIVE_INFINITY;
   private agreedOffsetMs = 0;
@@ -61,9 +61,16 @@ export class ClockBlame {
     const isOff = fault === "ahead" || fault === "behind" || fault === "gateway";
     const isGateway = isOff && clock.isConfirmed && this.blamesGateway(sensor, reading, wasConfirmed);
     sensor.blamedOffsetMs = isGateway ? reading.offsetMs : undefined;
-    if (isOff) this.byLag.set(Math.round(lagMs / SAME_LAG_MS), sensor);
-    if (this.byLag.size > 1024) this.byLag.delete(this.byLag.keys().next().value!);
+    if (isOff) this.suspect(sensor, lagMs);
     return fault && !clock.isConfirmed ? undefined : { entity, fault, lagMs, isGateway, wasGateway };
+  }
+
+  /** Notes a clock that is off, or whose message is held as it may be. */
+  suspect(sensor: Sensor, lagMs: number): void {
+    const key = Math.round(lagMs / SAME_LAG_MS);
+    const other = this.byLag.get(key)?.find((each) => each.sensor !== sensor);
+    this.byLag.set(key, other ? [{ sensor, lagMs }, other] : [{ sensor, lagMs }]);
+    if (this.byLag.size > 1024) this.byLag.delete(this.byLag.keys().next().value!);
   }
 
   private blamesGateway(sensor: Sensor, reading: TimedReading, wasConfirmed: boolean): boolean {
@@ -74,10 +81,10 @@ export class ClockBlame {
     if (isSameOffset(sensor.blamedOffsetMs)) return true;
     // With no step to go by, as after a start with a wrong clock, it takes two sensors that are off alike.
     const { lagMs } = sensor.clock;
-    return [-1, 0, 1].some((side) => {
-      const other = this.byLag.get(Math.round(lagMs / SAME_LAG_MS) + side);
-      const isAlike =
-        other && other !== sensor && other.clock.fault && Math.abs(other.clock.lagMs - lagMs) < SAME_LAG_MS;
+    const near = [-1, 0, 1].flatMap((side) => this.byLag.get(Math.round(lagMs / SAME_LAG_MS) + side) ?? []);
+    return near.some(({ sensor: other, lagMs: heldLagMs }) => {
+      const otherLagMs = other.held.length ? heldLagMs : other.clock.fault ? other.clock.lagMs : Number.NaN;
+      const isAlike = other !== sensor && Math.abs(otherLagMs - lagMs) < SAME_LAG_MS;
       return isAlike && (!wasConfirmed || isSameOffset(other.blamedOffsetMs));
     });
   }

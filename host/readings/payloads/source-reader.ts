@@ -22,6 +22,8 @@ export interface Mapped {
   batch: ReadingBatch;
   /** The rows that are at the time of arrival because the device's time was not credible. */
   retimed: number[];
+  /** The rows that may have waited in a queue, and whose times do not tell when they were taken. */
+  undated: number[] | undefined;
   /** The faults of its sensors' clocks, and the ends of faults. */
   clocks: ClockReport[];
   /** It waits for its sensor's next message, and its reading will be in a later result. */
@@ -140,6 +142,7 @@ export class SourceReader {
       message,
       batch,
       retimed: [],
+      undated: undefined,
       clocks: [],
       isHeld: false,
       repeats: 0,
@@ -178,7 +181,12 @@ export class SourceReader {
     return mapped;
   }
 
-  private add(feed: ActiveSource, entity: number, row: MessageRow, { batch, retimed, found, message }: Mapped): void {
+  private add(feed: ActiveSource, entity: number, row: MessageRow, mapped: Mapped): void {
+    const { batch, retimed, found, message } = mapped;
+    if (message.queuedSinceMs !== undefined && !row.isDated) {
+      mapped.undated ??= [];
+      mapped.undated.push(batch.rows);
+    }
     if (row.retimed) {
       retimed.push(batch.rows);
       batch.claimed ??= new Float64Array(batch.times.length).fill(Number.NaN);

@@ -23,6 +23,7 @@ import { MessageDiagnostics } from "./message-diagnostics.ts";
 import { reconcileEntities, reconcilePack, reconcileSettings, startWorld } from "./reconcile.ts";
 import { Releases } from "./releases.ts";
 import { recoverOrSalvage } from "./salvage.ts";
+import { isCounting, recordUndated } from "./undated.ts";
 
 export class LiveWorld {
   /** A release changes its pack. */
@@ -122,7 +123,12 @@ export class LiveWorld {
     const { plan } = this;
     this.recorder ??= new Recorder(this.world, { logName: "" });
     this.admission = new Admission(plan, this.recorder, () => this.isDiskFull);
-    this.mapper = createMapper(plan.bundle.schema, plan.sources, { saved, admit: this.admission.admit, canHold: true });
+    this.mapper = createMapper(plan.bundle.schema, plan.sources, {
+      saved,
+      admit: this.admission.admit,
+      canHold: true,
+      isCounting: (name) => isCounting(this.recorder, name),
+    });
     const { alarms } = this.context;
     for (const report of this.mapper.droppedFaults) reportClock(alarms, plan.name, report);
     for (const { name, isRetired } of plan.entities) if (isRetired) clearClock(alarms, plan.name, name);
@@ -252,14 +258,16 @@ export class LiveWorld {
   /** A message that was held has no `delivery` any more. */
   private record(mapped: Mapped, steadyMs: number, nowMs: number, delivery?: Delivery): void {
     const { batch } = mapped;
+    // Only a bridge hands over a message at QoS 1 with no packet id.
+    const isDirect = delivery?.packetId === 0 && delivery.qos > 0;
     this.diagnostics.begin(mapped.message.topic, delivery);
     if (batch.rows) {
-      this.recorder.record(mapped.type, batch, nowMs);
+      if (mapped.undated && !isDirect) recordUndated(this.recorder, mapped, nowMs, this.context.alarms, this.plan.name);
+      else this.recorder.record(mapped.type, batch, nowMs);
       this.earlySeal.onMessage(this.world, steadyMs, this.plan.quietMs);
       if (nowMs - batch.times[0] > SKEW_MS_MAX) this.absence.extend(nowMs - this.utcOffsetMs);
     }
-    // Only a bridge hands over a message at QoS 1 with no packet id.
-    if (delivery?.packetId === 0 && delivery.qos > 0) {
+    if (isDirect) {
       for (let row = 0; row < batch.rows; row++)
         this.absence.hearDirectly(this.recorder, batch.names[batch.entities[row]]);
     }

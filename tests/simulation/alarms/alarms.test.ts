@@ -2,6 +2,7 @@
 
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { Repeats } from "../../../host/readings/payloads/repeats.ts";
+import { SiteAlarms } from "../../../host/runtime/alarms/site-alarms.ts";
 import { Absence } from "../../../host/runtime/gateway/absence.ts";
 import { LinkAlarms } from "../../../host/runtime/links/link-alarms.ts";
 import { packNamed } from "../../packs.ts";
@@ -59,6 +60,14 @@ describe("it catches a site that", () => {
   test("takes a retained message for a new one", () => {
     vi.spyOn(Repeats.prototype, "isRepeat").mockReturnValue(false);
     return expectCaught(/no new reading said so|no_data was off|without cause/, ["untimed"], ["stop"]);
+  });
+
+  test("says nothing of a warm value that waited in the queue with no time", () => {
+    const { raise } = SiteAlarms.prototype;
+    vi.spyOn(SiteAlarms.prototype, "raise").mockImplementation(function (alarm) {
+      if (alarm.rule !== "possible_excursion") raise.call(this, alarm);
+    });
+    return expectCaught(/from the broker's queue, and told nobody/, ["untimed"], ["stop"]);
   });
 
   test("says nothing of messages that its broker has dropped", () => {

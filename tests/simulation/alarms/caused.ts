@@ -91,6 +91,20 @@ const SENSOR_CAUSES = {
     return [...gaps, ...waits.filter((wait) => wait.fromMs <= wait.toMs && !gaps.some((gap) => overlaps(gap, wait)))];
   },
 
+  /** A warm value that came just after an absence, or the one before that, with a time that the site could doubt. */
+  possible_excursion(run, sensor) {
+    const isWarm = (sample) => sample?.degrees > RULES.high;
+    const wasQueued = (atMs) => run.absences.some(({ toMs }) => toMs <= atMs && atMs <= toMs + GRACE_MS);
+    const arrived = sensor.samples.filter(({ arrivalMs }) => arrivalMs).sort((a, b) => a.arrivalMs - b.arrivalMs);
+    const isOld = (sample, i) => arrived.slice(0, i).some(({ claimedMs }) => claimedMs >= sample.claimedMs);
+    return arrived
+      .filter((sample, i) => isWarm(sample) || isWarm(arrived[i - 1]))
+      .filter((sample) => sample.isDoubted || isOld(sample, arrived.indexOf(sample)))
+      .flatMap(({ arrivalMs, unretainedMs = arrivalMs }) => [...new Set([arrivalMs, unretainedMs])])
+      .filter(wasQueued)
+      .map((fromMs) => ({ fromMs, toMs: dueAfter(run, fromMs) }));
+  },
+
   sensor_clock(run, sensor) {
     if (sensor.trouble.isUntimed || sensor.times === "arrival") return [];
     // A message that the broker or a cache has kept comes at a time that says nothing of its clock.

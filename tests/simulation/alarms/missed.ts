@@ -93,7 +93,16 @@ function checkExcursions(run, sensor, { fail, count }) {
       if (proof) answers.set(alarm, proof);
       count("excursions that raised their alarm");
     } else if (proof) fail(`${what}, and the site could see that, but no too_warm came by ${clockOf(dueMs)}.`);
-    else {
+    else if (samples.some(({ fate }) => fate === "undated")) {
+      // The site has had a warm value, so that it was away is no excuse.
+      const undated = samples.filter(({ fate }) => fate === "undated");
+      const span = { fromMs: undated[0].arrivalMs, toMs: dueAfter(run, undated.at(-1).arrivalMs) };
+      const isTold = ["possible_excursion", "too_warm"].some((rule) =>
+        wasOn(run.gatewayAlarms, rule, span, sensor.name),
+      );
+      if (isTold) count("excursions in a queue with no times, that were told");
+      else fail(`${what}. The site had warm samples of it from the broker's queue, and told nobody.`);
+    } else {
       const unseen = samples.filter(({ fate }) => fate !== "seen");
       const excuses = unseen.map((sample) => excuseFor(run, sensor, sample));
       const bare = unseen[excuses.indexOf(undefined)];

@@ -13,7 +13,14 @@ export const HEARTBEAT_MS = 5 * MINUTE;
 const KEY = Buffer.alloc(32, "gateway");
 const NOTICES = ["boot", "clock", "redelivery", "repeat", "backfill", "bad-time"];
 /** The site also gives notice of its own alarms, which the checks judge. */
-const SITE_RULES = ["broker_lost", "possible_loss", "upstream_lost", "sensor_clock", "gateway_clock"];
+const SITE_RULES = [
+  "broker_lost",
+  "possible_loss",
+  "upstream_lost",
+  "sensor_clock",
+  "gateway_clock",
+  "possible_excursion",
+];
 
 /** Each starts the trouble, and gives what ends it, if anything must. */
 const TROUBLES = {

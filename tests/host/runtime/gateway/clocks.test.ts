@@ -344,6 +344,132 @@ describe("an absence of two hours", () => {
   });
 });
 
+describe("a queue whose times are wrong", () => {
+  const warm = (minute) => (minute >= 40 && minute < 70 ? 12 : 4) + (minute % 2) / 10;
+  const cold = (minute) => 4 + (minute % 2) / 10;
+
+  /** Ten minutes of readings, two hours of them in the queue, and 70 minutes more. */
+  async function run(degreesAt, claimedAt, { errorMs = 0, stepMs = 0 } = {}) {
+    const clock = siteClock();
+    clock.offsetMs += errorMs;
+    const first = await start({}, {}, clock);
+    const report = (site, minute) =>
+      site.take("s/a", { temperature: degreesAt(minute), time: claimedAt && iso(claimedAt(minute) * MINUTE) });
+    await first.forMinutes(10, (minute) => report(first, minute));
+    await first.stop();
+    await clock.pass(2 * HOUR);
+    clock.offsetMs += stepMs;
+    const site = await first.again({}, { isMarkerHeld: true });
+    for (let minute = 10; minute < 130; minute++) report(site, minute);
+    site.endQueue();
+    await site.forMinutes(70, (minute) => report(site, 130 + minute));
+    return site;
+  }
+  const ofRules = (site) => site.alarms().filter((alarm) => !alarm.includes("_clock"));
+
+  test.each([120, -120])("keeps its spacing if the gateway's clock is off by %i minutes", async (minutes) => {
+    const site = await run(warm, (minute) => minute, { errorMs: minutes * MINUTE });
+    expect(ofRules(site)).toEqual([`${55 + minutes} a too_warm raised`, `${70 + minutes} a too_warm cleared`]);
+  });
+
+  test("keeps its spacing under a clock that was never set", async () => {
+    const site = await run(warm, (minute) => minute - EPOCH / MINUTE);
+    expect(ofRules(site)).toEqual(["55 a too_warm raised", "70 a too_warm cleared"]);
+  });
+
+  test.each([
+    ["there are none", undefined, 0],
+    ["the clock freezes", (minute) => Math.min(minute, 20), 0],
+    ["the clock steps back", (minute) => (minute < 20 ? minute : minute - 1440), 0],
+    ["the gateway starts three hours behind", (minute) => minute, -180],
+  ])("tells of a value beyond a limit, and of nothing else, if %s", async (_, claimedAt, step) => {
+    const options = { stepMs: step * MINUTE };
+    const site = await run(warm, claimedAt, options);
+    expect(ofRules(site)).toEqual([
+      `${130 + step} a possible_excursion raised`,
+      `${145 + step} a possible_excursion cleared`,
+    ]);
+    const { message } = site.eventsOf().find(({ rule }) => rule === "possible_excursion");
+    expect(message).toMatch(/"a" had a temperature of 12 .* too_warm/);
+    expect(ofRules(await run(cold, claimedAt, options))).toEqual([]);
+  });
+
+  test("is judged in the field's unit, and not by a faulty probe's 85 °C", async () => {
+    const alarmsOf = async (value) => ofRules(await run((minute) => (minute === 50 ? value : 4), undefined)).length;
+    expect([await alarmsOf("46.4 °F"), await alarmsOf("46.5 °F"), await alarmsOf(85), await alarmsOf(8)]).toEqual([
+      0, 2, 0, 0,
+    ]);
+  });
+
+  test("makes no sensor silent that froze shortly before its end", async () => {
+    const first = await start();
+    await first.forMinutes(3, (minute) => first.send("a", cold(minute)));
+    await first.stop();
+    await first.clock.pass(10 * MINUTE);
+    const site = await first.again({}, { isMarkerHeld: true });
+    for (let minute = 3; minute < 13; minute++) site.send("a", cold(minute), 3 * MINUTE);
+    site.endQueue();
+    await site.clock.pass(55 * MINUTE);
+    site.send("a", 5, 3 * MINUTE);
+    await site.clock.pass(MINUTE);
+    expect(ofRules(site)).toEqual([]);
+  });
+});
+
+describe("a slow clock that is put right", () => {
+  async function run(warmUntil) {
+    const site = await start();
+    await site.forMinutes(60, (minute) =>
+      site.send("a", minute >= 17 && minute < warmUntil ? 12 : 4, (minute < 20 ? minute - 14 : minute) * MINUTE),
+    );
+    return site;
+  }
+
+  test("makes no excursion of a blip, and its readings take their own times again after that", async () => {
+    const { alarms, rows } = await run(23);
+    expect(alarms()).toEqual([]);
+    const minutes = (await rows()).map(({ time }) => (Date.parse(time) - EPOCH) / MINUTE);
+    // From minute 20 they catch up a minute in eight, until the fridge has been seen cold.
+    expect(minutes.slice(19, 26)).toEqual([5, 6.125, 7.25, 8.375, 9.5, 24, 25]);
+  });
+
+  test("hides no excursion", async () => {
+    expect((await run(40)).alarms()).toEqual(["18 a too_warm raised", "40 a too_warm cleared"]);
+  });
+
+  test("makes no sensor silent", async () => {
+    const { send, forMinutes, clock, alarms } = await start();
+    await forMinutes(3, () => send("a", 4, clock.nowMs - 14 * MINUTE));
+    await clock.pass(50 * MINUTE);
+    await forMinutes(2, () => send("a", 4));
+    expect(alarms()).toEqual([]);
+  });
+});
+
+describe("sensors that send every 3 s", () => {
+  test.each([2, -2])("raise one alarm if the gateway starts %i hours off", async (hours) => {
+    const clock = siteClock();
+    clock.offsetMs += hours * HOUR;
+    const { send, eventsOf } = await start({}, {}, clock);
+    for (let i = 0; i < 10; i++) {
+      for (const id of ["a", "b", "c"]) send(id, 4);
+      await clock.pass(3000);
+    }
+    expect(eventsOf().map(({ rule, kind }) => `${rule} ${kind}`)).toEqual(["gateway_clock raised"]);
+  });
+
+  test("give no backfill when their clock steps back", async () => {
+    const { send, clock, rows } = await start();
+    for (let i = 0; i < 10; i++) {
+      send("a", 4, clock.nowMs - (i < 5 ? 0 : 2 * HOUR));
+      await clock.pass(3000);
+    }
+    expect((await rows()).map(({ time }) => Date.parse(time) - EPOCH)).toEqual(
+      Array.from({ length: 10 }, (_, i) => i * 3000),
+    );
+  });
+});
+
 describe("the wait for a broker's queue", () => {
   const directly = { packetId: 0 };
 

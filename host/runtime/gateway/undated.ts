@@ -1,0 +1,102 @@
+// Readings that waited in a broker's queue with no time to believe all arrive at once, so no rule can tell how long a
+// value lasted. One that is beyond a limit raises the site's own alarm in the rule's place.
+
+import type { Field, Limit, ValueType } from "../../axion/schema.ts";
+import { conversion } from "../../axion/units.ts";
+import type { Mapped } from "../../readings/payloads/mapper.ts";
+import { quote } from "../../readings/report.ts";
+import { ABSENT } from "../../world/abi.ts";
+import { MISSING, type ReadingBatch, UNREADABLE } from "../../world/batch.ts";
+import type { Recorder } from "../../world/recorder.ts";
+import type { World } from "../../world/world.ts";
+import type { SiteAlarms } from "../alarms/site-alarms.ts";
+
+/** As long as `possible_loss` lasts. While it is on, the next restart could not raise it again. */
+const POSSIBLE_EXCURSION_MS = 15 * 60_000;
+
+const TESTS: Partial<Record<Limit["test"], (value: number, bound: number) => boolean>> = {
+  "<": (value, bound) => value < bound,
+  "<=": (value, bound) => value <= bound,
+  ">": (value, bound) => value > bound,
+  ">=": (value, bound) => value >= bound,
+};
+
+interface Breach {
+  limit: Limit;
+  value: number;
+}
+
+/** To nine places, which are all that a reading has. */
+const rounded = (value: number): number => Math.round(value * 1e9) / 1e9;
+
+function numberOf({ kind }: ValueType, word: bigint): number {
+  return word === ABSENT ? Number.NaN : kind === "fixed" ? rounded(Number(word) / 2 ** 32) : Number(word);
+}
+
+/** In the field's own unit. NaN if the row has none, or one that is not valid. */
+function valueIn(batch: ReadingBatch, row: number, name: string): number {
+  const f = batch.fields.findIndex((each) => each.name === name);
+  const [field, at] = [batch.fields[f], row * batch.fields.length + f];
+  if (!field || batch.places[at] === MISSING || batch.places[at] === UNREADABLE) return Number.NaN;
+  const { offsetNanos, numerator, denominator } = conversion(field.units[batch.units[at]], field.units[0]);
+  const given = batch.mantissas[at] / 10 ** batch.places[at];
+  const value = rounded(((given + Number(offsetNanos) / 1e9) * Number(numerator)) / Number(denominator));
+  return field.valid && (value < Number(field.valid[0]) || value > Number(field.valid[1])) ? Number.NaN : value;
+}
+
+/** A limit that a field is beyond, of an alarm that is not on. A value that is not `given` is the entity's own. */
+function findBreach(world: World, entity: number, given?: (field: Field) => number | undefined): Breach | undefined {
+  const { limits, conditions, entities } = world.schema;
+  const type = world.typeOf(entity);
+  const words = world.limits(entity);
+  for (const [slot, limit] of limits.entries()) {
+    if (limit.type !== type || limit.clause !== "when") continue;
+    const condition = conditions.find((each) => each.rule === limit.rule && each.type === type);
+    const field = entities[type].fields.find(({ name }) => name === limit.field);
+    if (!field || !condition?.isAlarm || world.get(entity, condition.column ?? 0) === 1n) continue;
+    const value = given?.(field) ?? numberOf(field.type, world.get(entity, field.column));
+    if (TESTS[limit.test]?.(value, numberOf(limit.value, words[slot]))) return { limit, value };
+  }
+  return undefined;
+}
+
+/** Whether an entity is beyond the limit of an alarm that has yet to be raised. */
+export function isCounting({ world, roster }: Recorder, name: string): boolean {
+  const entity = roster.find(name);
+  return entity !== undefined && findBreach(world, entity) !== undefined;
+}
+
+/**
+ * Records a batch that has undated rows. The value before such a row counts too, if no time is seen to pass between
+ * them, as under a frozen clock: it has lasted until that row was taken.
+ */
+export function recordUndated(
+  recorder: Recorder,
+  { type, batch, undated = [] }: Mapped,
+  nowMs: number,
+  alarms: SiteAlarms,
+  log: string,
+): void {
+  const { world, roster } = recorder;
+  function check(row: number, find: (entity: number) => Breach | undefined): void {
+    const name = batch.names[batch.entities[row]];
+    const entity = roster.find(name);
+    const breach = entity === undefined ? undefined : find(entity);
+    if (!breach) return;
+    const { limit, value } = breach;
+    const message =
+      `${quote(name)} had a ${limit.field} of ${value} while this gateway could not hear it, which is beyond the ` +
+      `limit of ${world.schema.rules[limit.rule!].name}. Its readings have no times to tell for how long, so check ` +
+      "what it monitors. A sensor that sends the right time avoids this.";
+    alarms.raise({ rule: "possible_excursion", log, entity: name, message, lastsMs: POSSIBLE_EXCURSION_MS });
+  }
+
+  for (const row of undated) if (batch.times[row] < nowMs) check(row, (entity) => findBreach(world, entity));
+  recorder.record(type, batch, nowMs);
+  for (const row of undated) {
+    // The entity has neither backfill nor any but the last value of a list.
+    const givenBy = (field: Field): number | undefined =>
+      field.role === "input" ? valueIn(batch, row, field.name) : undefined;
+    check(row, (entity) => findBreach(world, entity, givenBy));
+  }
+}
