@@ -11,6 +11,7 @@ import { extentOf, notesIn, offsetsIn, type Period, summarisePeriod } from "../p
 import type { Interval } from "../samples.ts";
 import type { Log } from "../source/segments.ts";
 import { unknownName } from "../state/entities.ts";
+import type { SegmentSummary } from "../summaries/read.ts";
 import { latestTracks, summariesOf } from "../summaries/read.ts";
 import { type EntityReport, entityReport } from "./entity.ts";
 import type { ReportScope } from "./field.ts";
@@ -80,11 +81,33 @@ function monthOf(month: string): Period {
   return { from, to };
 }
 
+/** The log's start, or its first reading that is no backfill: one stray time must not give every entity a gap. */
+async function usualStartOf(summaries: SegmentSummary[]): Promise<number> {
+  let startMs = summaries.reduce((least, each) => Math.min(least, each.startMs), Infinity);
+  for (const { tracks, earliestMs } of summaries) {
+    if (earliestMs >= startMs) continue;
+    for (const { channels, backfill } of tracks.values()) {
+      for (const [field, channel] of channels) {
+        if (!(channel.covered[0]?.[0] < startMs)) continue;
+        const backfilled = new Set(backfill?.get(field));
+        const { times } = backfilled.size ? await channel.whole() : { times: channel.covered[0] };
+        startMs = Math.min(startMs, times.find((atMs) => !backfilled.has(atMs)) ?? startMs);
+      }
+    }
+  }
+  return startMs;
+}
+
 export async function report(log: Log, given: ReportQuery = {}): Promise<Report & { html: string }> {
   const query = { ...given, ...(given.month !== undefined && monthOf(given.month)) };
   const { zone, verification, isSignedNow, title = "Monitoring report" } = query;
   const [period] = await summarisePeriod(log, query, "times");
   const summaries = await summariesOf(log, query.entities ?? "all");
+  if (query.from === undefined) {
+    const startMs = await usualStartOf(summaries);
+    // A period that ends before then can only be meant for the backfill.
+    if (startMs <= period[1]) period[0] = startMs;
+  }
   const [fromMs, toMs] = period;
   const [earliestMs, latestMs] = extentOf(summaries);
   if (toMs < fromMs || fromMs > latestMs || toMs < earliestMs) {

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { verify } from "../../../host/log/node/verify.ts";
 import { zoneOffsets } from "../../../host/readings/time/zones.ts";
 import { writeNote } from "../../../host/world/notes.ts";
-import { HOUR, MINUTE, startWorld, trusted } from "../../worlds.ts";
+import { EPOCH, HOUR, MINUTE, startWorld, trusted } from "../../worlds.ts";
 import { at, historian, lab } from "./logs.ts";
 
 const bundle = await lab();
@@ -117,4 +117,14 @@ test("the page says how many values were backfilled, if any were", async () => {
   const pageOf = async (file) => (await (await open(file)).report({ verification: await verify(file, trusted) })).html;
   expect(await pageOf(fileOf(late))).toContain("Backfilled values, which no rule saw: 2.");
   expect(await pageOf(path)).not.toContain("Backfilled");
+});
+
+test("backfill from before the log does not move the period's start, unless it is asked for", async () => {
+  const stray = startWorld(bundle);
+  for (const minute of [0, 10]) stray.read(minute * MINUTE, { temperature: 4 });
+  stray.read(-2 * HOUR, { temperature: 12 }, { arrival: 11 * MINUTE });
+  const opened = await open(fileOf(stray));
+  const figuresOf = ({ fromMs, entities }) => [fromMs - EPOCH, entities[0].fields[0].excursions.length];
+  expect((await opened.report()).fromMs).toBe(EPOCH);
+  expect(figuresOf(await opened.report({ from: EPOCH - 2 * HOUR }))).toEqual([-2 * HOUR, 1]);
 });
