@@ -95,11 +95,11 @@ const SENSOR_CAUSES = {
   possible_excursion(run, sensor) {
     const isWarm = (sample) => sample?.degrees > RULES.high;
     const wasQueued = (atMs) => run.absences.some(({ toMs }) => toMs <= atMs && atMs <= toMs + GRACE_MS);
-    const arrived = sensor.samples.filter(({ arrivalMs }) => arrivalMs).sort((a, b) => a.arrivalMs - b.arrivalMs);
-    const isOld = (sample, i) => arrived.slice(0, i).some(({ claimedMs }) => claimedMs >= sample.claimedMs);
+    const arrived = sensor.samples.filter(({ arrivalMs }) => arrivalMs);
+    // In a queue, backfill looks just like a clock that has stepped back.
     return arrived
-      .filter((sample, i) => isWarm(sample) || isWarm(arrived[i - 1]))
-      .filter((sample) => sample.isDoubted || isOld(sample, arrived.indexOf(sample)))
+      .filter((sample, i) => (sample.isDoubted || sample.isBackfill) && (isWarm(sample) || isWarm(arrived[i - 1])))
+      .concat(sensor.archive)
       .flatMap(({ arrivalMs, unretainedMs = arrivalMs }) => [...new Set([arrivalMs, unretainedMs])])
       .filter(wasQueued)
       .map((fromMs) => ({ fromMs, toMs: dueAfter(run, fromMs) }));

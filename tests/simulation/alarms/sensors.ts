@@ -66,7 +66,7 @@ function planSensor(time, fridge, troubles) {
   const times = random.chance(0.2) ? advised : undefined;
   const hasUsefulTime = !trouble.isUntimed && kind !== "frozen" && times !== "arrival";
   return {
-    ...{ times, name: fridge.name, fridge, trouble, samples: [] },
+    ...{ times, name: fridge.name, fridge, trouble, samples: [], archive: [] },
     periodMs: pick([1, 3, 5, 5, 5]) * MINUTE,
     qos: isBatching || random.chance(0.85) ? 1 : 0,
     retainChance: pick([0, 0, 0.1, 1]),
@@ -120,7 +120,8 @@ export function newSensor(time, fridge, { broker, troubles, endMs }) {
 
   function sendArchive() {
     const firstMs = time.nowMs - trouble.archiveAgeMs;
-    upload(Array.from({ length: 30 }, (_, i) => newSample(firstMs + i * periodMs, 25 + (i % 3))));
+    sensor.archive = Array.from({ length: 30 }, (_, i) => newSample(firstMs + i * periodMs, 25 + (i % 3)));
+    upload(sensor.archive);
   }
 
   function measure() {
