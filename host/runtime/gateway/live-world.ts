@@ -3,6 +3,7 @@
 import { SKEW_MS_MAX } from "../../readings/limits.ts";
 import { createMapper, type Mapped, type Mapper } from "../../readings/payloads/mapper.ts";
 import { zoneOffsets } from "../../readings/time/zones.ts";
+import { readAlarms } from "../../store/alarms.ts";
 import { AppendLog } from "../../store/append-log.ts";
 import type { Delivery } from "../../sync/link.ts";
 import { Input } from "../../world/abi.ts";
@@ -11,6 +12,7 @@ import { Recorder } from "../../world/recorder.ts";
 import type { World } from "../../world/world.ts";
 import type { Context } from "../context.ts";
 import type { Notice } from "../notice.ts";
+import type { EventItem } from "../outbox/items.ts";
 import { LogAppender } from "../outbox/log-appender.ts";
 import type { WorldPlan } from "../plan.ts";
 import { Absence } from "./absence.ts";
@@ -83,8 +85,10 @@ export class LiveWorld {
     const repeats = new AppendLog(`repeats/${this.plan.name}`);
     const saved = await repeats.read(store);
     await this.absence.open();
+    const raised = await readAlarms<EventItem>(store, this.plan.name);
     const { journal, world, hasLostInputs } = await recoverOrSalvage(context, this.plan.name, (record) => {
       const appender = new LogAppender(record, context.onFrame);
+      appender.resume(raised);
       this.appender = appender;
       return (checked) => appender.addFrame(checked, clock.utcMs(), committer.pending);
     });

@@ -5,6 +5,7 @@
 import { sameBytes } from "../../base/bytes.ts";
 import { OrixError } from "../../base/errors.ts";
 import { LOG_START, nextHead } from "../../log/chain.ts";
+import { readAlarms } from "../../store/alarms.ts";
 import type { LogRecord } from "../../store/store.ts";
 import { enrolmentOf } from "../../sync/credentials.ts";
 import { type FrameMessage, isAuthentic } from "../../sync/message.ts";
@@ -106,6 +107,7 @@ export class SenderLogs {
     await packs.load(await store.packs(source));
     await live.replica.catchUp(store, source);
     live.appender.skipOutputs(live.replica.world!);
+    live.appender.resume(await readAlarms(store, record.device));
     return live;
   }
 

@@ -4,6 +4,7 @@
 import { isoTime, spanOfEvent } from "../../log/timeline.ts";
 import { countVerdicts, noCounts } from "../../log/verify/counts.ts";
 import type { LogRecord } from "../../store/store.ts";
+import type { Event } from "../../world/answers.ts";
 import { Names } from "../../world/names.ts";
 import { describeEvent, fieldValue } from "../../world/state.ts";
 import type { World } from "../../world/world.ts";
@@ -20,11 +21,28 @@ export class LogAppender {
   private readonly onFrame: OnFrame;
   private readonly names: Names;
   private readonly outputs = new OutputChanges();
+  /** The time of each alarm that is on, by rule and entity. */
+  private readonly raisedTimes = new Map<string, string>();
 
   constructor(record: LogRecord, onFrame: OnFrame) {
     this.record = record;
     this.onFrame = onFrame;
     this.names = new Names(record.device);
+  }
+
+  /** Takes note of the alarms that were on before its first frame. */
+  resume(raised: Event[]): void {
+    for (const event of raised) this.keepInOrder(event);
+  }
+
+  /** A clock that has stepped back would label a `cleared` with a time before its `raised`. */
+  private keepInOrder(event: Event): void {
+    const key = `${event.rule} ${event.entity}`;
+    if (event.kind === "raised") this.raisedTimes.set(key, event.time);
+    if (event.kind !== "cleared") return;
+    const raisedTime = this.raisedTimes.get(key);
+    this.raisedTimes.delete(key);
+    if (raisedTime && Date.parse(raisedTime) > Date.parse(event.time)) event.time = raisedTime;
   }
 
   /** The record must count the frame already. */
@@ -49,6 +67,7 @@ export class LogAppender {
       const offsetMs = spanOfEvent(spans, number, event.worldMs).offsetMs ?? arrivalOffsetMs;
       return describeEvent(world, names, event, (worldMs) => isoTime(worldMs + offsetMs));
     });
+    for (const event of events) this.keepInOrder(event);
     const appended = { frame, head, inputs, spans, world, state, log: record, names, events, arrivalOffsetMs };
     this.onFrame(appended, commit);
   }

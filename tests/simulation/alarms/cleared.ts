@@ -7,15 +7,7 @@ import { clockOf } from "./timeline.ts";
 
 const nameOf = ({ rule, entity }) => `${rule} for ${entity}`;
 
-/** Times are by the gateway's clock, so they go back by as much as that has. */
-function stepsBackMs({ clockSteps }, fromMs, toMs) {
-  const backs = clockSteps.map(({ atMs, errorMs }, i) =>
-    fromMs <= atMs && atMs <= toMs ? Math.max(0, (clockSteps[i - 1]?.errorMs ?? 0) - errorMs) : 0,
-  );
-  return backs.reduce((sum, backMs) => sum + backMs, 0);
-}
-
-function checkOrder(run, events, where, { fail }) {
+function checkOrder(events, where, { fail }) {
   const on = new Map();
   for (const event of events) {
     const [name, at] = [`${nameOf(event)} in ${event.log}`, `${clockOf(event.heardMs)} ${where}`];
@@ -27,13 +19,8 @@ function checkOrder(run, events, where, { fail }) {
     }
     on.delete(name);
     if (!raised) fail(`${name} was cleared at ${at}, while it was off.`);
-    else if (where === "at the gateway" || event.rule === "overdue") {
-      const downMs = run.absences.findLast(({ fromMs }) => fromMs <= raised.heardMs).fromMs;
-      const sinceMs = raised.heardMs <= dueAfter(run, downMs) ? downMs : raised.heardMs - 60_000;
-      const backMs = event.rule === "overdue" ? 0 : stepsBackMs(run, sinceMs, event.heardMs);
-      if (Date.parse(event.time) + backMs < Date.parse(raised.time))
-        fail(`${name} was cleared with the time ${event.time}, but raised with ${raised.time}.`);
-    }
+    else if (Date.parse(event.time) < Date.parse(raised.time))
+      fail(`${name} was cleared ${where} with the time ${event.time}, but raised with ${raised.time}.`);
   }
 }
 
@@ -71,8 +58,8 @@ function checkHub(run, { fail }) {
 }
 
 export function checkClearing(run, verdict) {
-  checkOrder(run, run.atGateway, "at the gateway", verdict);
-  checkOrder(run, run.atHub, "at the hub", verdict);
+  checkOrder(run.atGateway, "at the gateway", verdict);
+  checkOrder(run.atHub, "at the hub", verdict);
   checkEnds(run, verdict);
   checkHub(run, verdict);
 }

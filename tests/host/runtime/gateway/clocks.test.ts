@@ -128,6 +128,21 @@ describe("the gateway's clock", () => {
     ]);
   });
 
+  test.each([false, true])(
+    "stepped back clears no alarm before it was raised, with a restart: %s",
+    async (restarts) => {
+      let site = await start();
+      await site.forMinutes(20, () => site.take("s/a", { temperature: 12 }));
+      if (restarts) {
+        await site.stop();
+        site = await site.again();
+      }
+      site.clock.offsetMs -= 2 * HOUR;
+      await site.forMinutes(1, () => site.take("s/a", { temperature: 4 }));
+      expect(site.alarms().at(-1)).toBe("15 a too_warm cleared");
+    },
+  );
+
   /** Every half hour, what it measured each five minutes. */
   function upload(site, degreesAt) {
     const minutes = Array.from({ length: 6 }, (_, i) => site.clock.nowMs / MINUTE - 25 + 5 * i);
