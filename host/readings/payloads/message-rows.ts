@@ -9,6 +9,7 @@ import { hasTime } from "../table/layout.ts";
 import { finishNumber, readValue, unitIndex, type ValueReader } from "../values.ts";
 import { type Key, MAPPED_RANK, type Match, unitFor } from "./keys.ts";
 import type { TopicRoute } from "./routing.ts";
+import type { MatchedValue, MessageRow, SourceState } from "./rows.ts";
 import {
   atArrival,
   claimedTime,
@@ -21,33 +22,7 @@ import {
   timeOf,
 } from "./samples.ts";
 import type { Sample } from "./senml.ts";
-import { type PayloadShape, readShape, shapeOf } from "./shapes.ts";
-import type { CompiledSource } from "./source.ts";
-
-/** A value as it was found. */
-export interface MatchedValue {
-  /** The index of its field in the batch. */
-  target: number;
-  path: string;
-  text: string;
-  value: DecimalValue;
-}
-
-export interface SourceState extends CompiledSource {
-  keyOf(path: string): Key;
-  /** Throws for a name that the key cannot hold, which then costs only its own message. */
-  checkName(name: string): unknown;
-  /** By entity and field, the nested path that has fed it. */
-  paths: Map<string, string>;
-  shapes: Map<string, PayloadShape | undefined>;
-}
-
-export interface MessageRow extends SampleTime {
-  entity: string;
-  found: MatchedValue[];
-  /** See `ReadingBatch.jumps`. */
-  isJump?: boolean;
-}
+import { readShape, shapeOf } from "./shapes.ts";
 
 type Candidate = { path: string; key: Key; match: Match };
 

@@ -7,7 +7,7 @@ import { OrixError } from "../../base/errors.ts";
 import { decodeCbor, encodeCbor } from "../../pack/cbor.ts";
 import { MISSING } from "../../world/batch.ts";
 import { POWERS_OF_TEN } from "../../world/cells.ts";
-import type { MatchedValue, MessageRow } from "./message-rows.ts";
+import type { MatchedValue, MessageRow } from "./rows.ts";
 import type { Message } from "./samples.ts";
 import type { Sensor } from "./sensors.ts";
 import type { CompiledSource } from "./source.ts";

@@ -1,8 +1,8 @@
 // Which sources take a topic. The answer is remembered, as a sensor uses the same topic again and again.
 
 import { TOPICS_MAX } from "../limits.ts";
+import type { PayloadShape } from "./rows.ts";
 import type { Levels } from "./samples.ts";
-import type { PayloadShape } from "./shapes.ts";
 import type { CompiledSource } from "./source.ts";
 
 export interface TopicRoute<SourceState> {

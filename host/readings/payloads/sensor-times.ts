@@ -3,8 +3,8 @@
 // Only sensors with something unusual are saved. The clock of any other follows from the record of repeats.
 
 import { HELD_MESSAGES_MAX, HOLD_MS, LAG_MS_MAX, SKEW_MS_MAX, SLEW_RATE } from "../limits.ts";
-import type { MessageRow, SourceState } from "./message-rows.ts";
 import { fingerprintOf, type Repeats } from "./repeats.ts";
+import type { MessageRow, SourceState } from "./rows.ts";
 import type { Message } from "./samples.ts";
 import {
   correctionOf,
@@ -13,9 +13,9 @@ import {
   judge,
   note,
   runsFast,
-  takenMsOf,
   type TimedReading,
   type TimeVerdict,
+  takenMsOf,
 } from "./sensor-clock.ts";
 import { ClockBlame, type ClockReport, newSensor, type Sensor } from "./sensors.ts";
 

@@ -4,9 +4,9 @@
 import { MISSING, UNREADABLE } from "../../world/batch.ts";
 import { createValue, readPlainDecimal } from "../decimal.ts";
 import { PAYLOAD_SHAPES_MAX, SHAPE_BYTES_MAX } from "../limits.ts";
-import { type PlainTime, plainTime } from "../time/times.ts";
+import { plainTime } from "../time/times.ts";
 import { finishNumber } from "../values.ts";
-import type { MatchedValue, MessageRow, SourceState } from "./message-rows.ts";
+import type { MessageRow, PayloadShape, SourceState } from "./rows.ts";
 import { type Levels, type Message, samplesOf } from "./samples.ts";
 
 /** A value in quotes that looks like a time, any other string, which is left alone, or a number. */
@@ -16,18 +16,6 @@ const FIRST_MARK = 7_000_001;
 /** Longer numbers are not all read alike by JSON.parse. */
 const NUMBER_BYTES_MAX = 15;
 const QUOTE = 34;
-
-export interface PayloadShape {
-  /** The bytes before each slot, and after the last. A slot holds a number, or a time in quotes. */
-  texts: Uint8Array[];
-  /** For each slot, the value that it feeds and the unit that it is in. */
-  slots: ({ found: MatchedValue; unit: number } | undefined)[];
-  /** Its values last until the next message of this shape. */
-  found: MatchedValue[];
-  /** The slot that gives the reading's time, or -1, and the time that was last read from it. */
-  timeSlot: number;
-  time: PlainTime | undefined;
-}
 
 function skipDigits(bytes: Uint8Array, at: number): number {
   while (at < bytes.length && bytes[at] >= 48 && bytes[at] <= 57) at++;

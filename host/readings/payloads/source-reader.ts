@@ -3,9 +3,10 @@
 import type { EntityType } from "../../axion/schema.ts";
 import { createBatch, MISSING, type ReadingBatch } from "../../world/batch.ts";
 import { storeValue } from "../values.ts";
-import { type MatchedValue, type MessageRow, readRows, type SourceState } from "./message-rows.ts";
+import { readRows } from "./message-rows.ts";
 import type { Repeats } from "./repeats.ts";
 import type { TopicRoute } from "./routing.ts";
+import type { MatchedValue, MessageRow, SourceState } from "./rows.ts";
 import type { Message } from "./samples.ts";
 import type { Evidence } from "./sensor-clock.ts";
 import type { ReleasedMessages, SensorTimes } from "./sensor-times.ts";
