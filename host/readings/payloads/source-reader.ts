@@ -175,8 +175,8 @@ export class SourceReader {
       }
       const evidence = given ?? (bursts?.has(row.entity) ? "burst" : feed.canHold && !bursts ? "awaited" : "none");
       const verdict = sensor && times.place(sensor, feed, row, message, evidence, mapped.clocks);
-      // A list that ends with the sensor's last reading has only been sent again.
-      if (verdict === "backfill" && rows[rows.length - 1].deviceMs === sensor?.clock.claimedMs) row.isDated = true;
+      // A retained message, or a list that ends with the sensor's last reading, has only been sent again.
+      if (verdict === "backfill") row.isDated = message.retained || rows.at(-1)!.deviceMs === sensor?.clock.claimedMs;
       if (verdict === "wait") mapped.isHeld = true;
       else if (verdict === "repeat") mapped.repeats++;
       else this.add(feed, entity, row, mapped);

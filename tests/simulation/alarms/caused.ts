@@ -95,12 +95,16 @@ const SENSOR_CAUSES = {
   possible_excursion(run, sensor) {
     const isWarm = (sample) => sample?.degrees > RULES.high;
     const wasQueued = (atMs) => run.absences.some(({ toMs }) => toMs <= atMs && atMs <= toMs + GRACE_MS);
+    // A message that was not stored before a crash comes again from the queue.
+    const againAfterCrash = (atMs) =>
+      run.absences.find(({ fromMs }) => atMs <= fromMs && fromMs <= atMs + SLACK_MS && !wasQueued(atMs))?.toMs ?? atMs;
     const arrived = sensor.samples.filter(({ arrivalMs }) => arrivalMs);
     // In a queue, backfill looks just like a clock that has stepped back.
     return arrived
       .filter((sample, i) => (sample.isDoubted || sample.isBackfill) && (isWarm(sample) || isWarm(arrived[i - 1])))
       .concat(sensor.archive)
       .flatMap(({ arrivalMs, unretainedMs = arrivalMs }) => [...new Set([arrivalMs, unretainedMs])])
+      .map(againAfterCrash)
       .filter(wasQueued)
       .map((fromMs) => ({ fromMs, toMs: dueAfter(run, fromMs) }));
   },

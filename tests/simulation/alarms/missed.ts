@@ -11,6 +11,9 @@ const isWarm = ({ degrees }) => degrees > RULES.high;
 /** From the first sample to the last. A sample may be up to GRACE_MS late, and still count as prompt. */
 const isLongEnough = (samples) => samples.at(-1)?.takenMs - samples[0]?.takenMs >= RULES.delayMs + GRACE_MS;
 
+/** With no time to believe, a copy that was only retained may rightly be taken for an old one. */
+const wasQueued = ({ fate, unretainedMs }) => fate === "undated" && unretainedMs !== undefined;
+
 const wasOn = (episodes, rule, span, entity = undefined) =>
   episodes.some((each) => each.rule === rule && (entity ?? each.entity) === each.entity && overlaps(each, span));
 
@@ -93,9 +96,9 @@ function checkExcursions(run, sensor, { fail, count }) {
       if (proof) answers.set(alarm, proof);
       count("excursions that raised their alarm");
     } else if (proof) fail(`${what}, and the site could see that, but no too_warm came by ${clockOf(dueMs)}.`);
-    else if (samples.some(({ fate }) => fate === "undated")) {
+    else if (samples.some(wasQueued)) {
       // The site has had a warm value, so that it was away is no excuse.
-      const undated = samples.filter(({ fate }) => fate === "undated");
+      const undated = samples.filter(wasQueued);
       const span = { fromMs: undated[0].arrivalMs, toMs: dueAfter(run, undated.at(-1).arrivalMs) };
       const isTold = ["possible_excursion", "too_warm"].some((rule) =>
         wasOn(run.gatewayAlarms, rule, span, sensor.name),
