@@ -1,5 +1,6 @@
-// After a restore with no broker that remembers, any alarm may have been raised or cleared since the backup. The
-// consumers get those that were on then at once, and a `cleared` for each other when its world knows that it is off.
+// After a restore or a wipe, with no broker that remembers, any alarm may have been raised or cleared since the backup.
+// The consumers get those that were on then at once, and a `cleared` for each other when its world knows that it is off.
+// That goes for entities that appear later too, as they may be ones that the store has lost.
 
 import { isoTime } from "../../log/timeline.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
@@ -9,7 +10,7 @@ import { viewOf } from "../gateway/alarm-reconciler.ts";
 import { HELD_CHECK_MS, RESTATE_MS_MAX, RESTATED_MAX, RESTATED_SAVE_MS } from "../gateway/limits.ts";
 import type { EventItem } from "../outbox/items.ts";
 import type { PluginContext } from "../plugin.ts";
-import { alarmKey, isOver, worldTimeOf } from "./diff.ts";
+import { isOver, worldTimeOf } from "./diff.ts";
 
 const FACT = "restatement";
 
@@ -24,11 +25,20 @@ export function isOn({ gateway, alarms }: PluginContext, alarm: EventItem): bool
   );
 }
 
+interface Progress {
+  startUtcMs: number;
+  /** How many more alarms may be restated. */
+  room: number;
+  /** By world: the number of its slots whose alarms have been queued. */
+  slots: [log: string, count: number][];
+  /** The `cleared` events that are not known to be true yet. Each has the time of the start. */
+  waiting: EventItem[];
+}
+
 export class Restatement {
   private readonly context: PluginContext;
   private readonly nextCheck: Deadline;
-  /** The `cleared` events that are not known to be true yet. Each has the time of the restore. */
-  private waiting: EventItem[] = [];
+  private progress: Progress | undefined;
 
   constructor(context: PluginContext) {
     this.context = context;
@@ -37,8 +47,8 @@ export class Restatement {
 
   /** Goes on with that of an earlier run. */
   async resume(): Promise<void> {
-    const saved = (await readFact<EventItem[]>(this.context.store, FACT)) ?? [];
-    if (this.waiting.length === 0) this.waiting = saved;
+    const saved = await readFact<Progress>(this.context.store, FACT);
+    this.progress ??= saved;
     this.check();
   }
 
@@ -46,52 +56,78 @@ export class Restatement {
   begin(listed: EventItem[]): boolean {
     const { context } = this;
     const { gateway, committer, clock } = context;
-    const [utcMs, time] = [clock.utcMs(), isoTime(clock.utcMs())];
-    const on = listed.filter((alarm) => gateway.liveWorld(alarm.log) && !alarm.origin);
-    const keys = new Set(on.map(({ log, entity, rule }) => `${log} ${alarmKey(entity, rule)}`));
-    const off: EventItem[] = [];
-    for (const { world, recorder, plan } of gateway.liveWorlds) {
-      const log = plan.name;
-      for (let index = 0; index < world.used && on.length + off.length <= RESTATED_MAX; index++) {
-        for (const { rule: code } of conditionsOf(world, index).filter(({ isAlarm }) => isAlarm)) {
-          const { name: rule, message } = world.schema.rules[code];
-          const entity = recorder.roster.names.of(world, world.handleOf(index));
-          if (keys.has(`${log} ${alarmKey(entity, rule)}`)) continue;
-          const id = `${Buffer.from(log).toString("base64url")}-${index}-${code}-${utcMs}-withdrawn`;
-          off.push({ type: "event", id, log, time, entity, rule, kind: "cleared", message, restated: true });
-        }
-      }
-    }
-    const raised = on.slice(0, RESTATED_MAX).filter((alarm) => isOn(context, alarm));
-    this.waiting = off.slice(0, RESTATED_MAX - raised.length);
-    const items = raised.map((alarm): EventItem => ({ ...alarm, restated: true }));
-    committer.add({ items, writes: [saveFact(FACT, this.waiting)] });
+    if (gateway.liveWorlds.length === 0) return true;
+    const on = listed.filter((alarm) => !alarm.origin && isOn(context, alarm)).slice(0, RESTATED_MAX);
+    this.progress = { startUtcMs: clock.utcMs(), room: RESTATED_MAX - on.length, slots: [], waiting: [] };
+    const items = on.map((alarm): EventItem => ({ ...alarm, restated: true }));
+    committer.add({ items, writes: [saveFact(FACT, this.progress)] });
     this.check();
-    return on.length + off.length <= RESTATED_MAX;
+    return this.progress.room > 0;
   }
 
   stop(): void {
     this.nextCheck.cancel();
   }
 
+  private queueNewEntities(progress: Progress): void {
+    const { startUtcMs } = progress;
+    const [slots, time] = [new Map(progress.slots), isoTime(startUtcMs)];
+    for (const { world, recorder, plan } of this.context.gateway.liveWorlds) {
+      const log = plan.name;
+      for (let index = slots.get(log) ?? 0; index < world.used && progress.room > 0; index++) {
+        for (const { rule: code } of conditionsOf(world, index).filter(({ isAlarm }) => isAlarm)) {
+          const { name: rule, message } = world.schema.rules[code];
+          const entity = recorder.roster.names.of(world, world.handleOf(index));
+          const id = `${Buffer.from(log).toString("base64url")}-${index}-${code}-${startUtcMs}-withdrawn`;
+          progress.waiting.push({
+            type: "event",
+            id,
+            log,
+            time,
+            entity,
+            rule,
+            kind: "cleared",
+            message,
+            restated: true,
+          });
+          progress.room--;
+        }
+      }
+      slots.set(log, world.used);
+    }
+    progress.slots = [...slots];
+  }
+
   private check(): void {
-    const { context, waiting } = this;
+    const { context, progress } = this;
+    if (!progress) return;
     const { gateway, committer, clock } = context;
     const utcMs = clock.utcMs();
+    if (utcMs - progress.startUtcMs > RESTATE_MS_MAX) {
+      this.progress = undefined;
+      this.save();
+      return;
+    }
+    this.queueNewEntities(progress);
+    const { waiting } = progress;
     const items: EventItem[] = [];
-    this.waiting = [];
+    progress.waiting = [];
     for (const event of waiting) {
       const liveWorld = gateway.liveWorld(event.log);
-      // One that has been raised since has been announced, and will be cleared, in the usual way.
-      if (!liveWorld || isOn(context, event) || utcMs - Date.parse(event.time) > RESTATE_MS_MAX) continue;
+      // One that is on has been announced, and will be cleared in the usual way.
+      if (!liveWorld || isOn(context, event)) continue;
       const view = viewOf(liveWorld, utcMs);
-      if (view.world.trap || !isOver(view, event, worldTimeOf(view, event))) this.waiting.push(event);
+      if (view.world.trap || !isOver(view, event, worldTimeOf(view, event))) progress.waiting.push(event);
       else items.push({ ...event, time: isoTime(utcMs) });
     }
     if (items.length) committer.add({ items });
-    // Saving late only repeats a `cleared` after a crash.
-    if (this.waiting.length < waiting.length)
-      committer.afterCommit(() => committer.later(FACT, RESTATED_SAVE_MS, () => [saveFact(FACT, this.waiting)]));
-    if (this.waiting.length) this.nextCheck.setBy(clock.steadyMs() + HELD_CHECK_MS);
+    if (progress.waiting.length < waiting.length) this.save();
+    this.nextCheck.setBy(clock.steadyMs() + HELD_CHECK_MS);
+  }
+
+  /** Saving late only repeats a `cleared` after a crash. */
+  private save(): void {
+    const { committer } = this.context;
+    committer.afterCommit(() => committer.later(FACT, RESTATED_SAVE_MS, () => [saveFact(FACT, this.progress)]));
   }
 }

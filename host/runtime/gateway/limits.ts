@@ -105,7 +105,7 @@ export const CHUNK_BYTES = 16_384;
 /** How often a world is asked whether the cause of a held alarm is gone. */
 export const HELD_CHECK_MS = 5000;
 
-/** After a restore, an alarm whose inputs stay unheard this long is not restated. Most such inputs have no sensor. */
+/** After a restore, alarms are restated for this long. An input that is still unheard then most likely has no sensor. */
 export const RESTATE_MS_MAX = 7 * 86_400_000;
 
 /** The list of alarms that are yet to be restated can take a megabyte, so it is saved at most this often. */

@@ -17,6 +17,7 @@ import { Packs } from "../packs.ts";
 import type { HubContext } from "./context.ts";
 import { COMMIT_MESSAGES_MAX, GROUP_MS_MAX, LANES, QUEUE_BYTES_MAX, SENDER_BYTES_MAX } from "./limits.ts";
 import { OverdueAlarms } from "./overdue.ts";
+import { packAlarmKey } from "./pack-alarm.ts";
 import { SenderSession } from "./sender-session.ts";
 import { WriteBuffer } from "./write-buffer.ts";
 
@@ -77,8 +78,9 @@ export class Hub {
   }
 
   async start(): Promise<void> {
-    const { bundles, packs, cluster, link } = this.context;
+    const { bundles, packs, alarms, cluster, link } = this.context;
     for (const bundle of bundles) await packs.install(bundle);
+    alarms?.clearWhere(({ rule, log }) => rule === packAlarmKey(log).rule && !this.context.keyOf(log));
     cluster?.onChange(() => this.renew());
     this.ready = new Promise((resolve) => link.subscribe(ALL_UP, this.receive.bind(this), resolve));
     if (cluster) await this.renew();

@@ -1,8 +1,11 @@
 // A world that has lost its state must not say that a warm fridge is fine.
 
 import { expect, test } from "vitest";
+import { BACKUP_FACT } from "../../../../host/runtime/storage/metadata.ts";
 import { readAlarms } from "../../../../host/store/alarms.ts";
 import { write } from "../../../../host/store/driver.ts";
+import { saveFact } from "../../../../host/store/facts.ts";
+import { openSqlite } from "../../../../host/store/sqlite.ts";
 import { listed, siteClock, startSite, uplinks, worldPlan } from "../../../sites.ts";
 import { fridgePack, HOUR, MINUTE } from "../../../worlds.ts";
 
@@ -90,4 +93,17 @@ test("a hub holds the alarms that a gateway knows nothing of, until they are hea
   await restart([listed("dead", { isRetired: true })]);
   await clock.pass(HOUR / 12);
   expect(news()).toEqual([[], ["dead too_warm cleared"]]);
+});
+
+test("with a replaced store and a broker that remembers nothing, a fridge is cleared once it is heard to be cold", async () => {
+  const clock = siteClock();
+  const store = openSqlite(":memory:");
+  await store.commit([], [saveFact(BACKUP_FACT, 0)]);
+  const { consumers, news } = webhook();
+  const { take } = await startSite(clock, { store, consumers, isFresh: true, worlds: [worldPlan(fridge)] });
+  await clock.pass(MINUTE);
+  take("s/mended", { temperature: 4 });
+  take("s/warm", { temperature: 12 });
+  await clock.pass(MINUTE);
+  expect(news()).toEqual(["mended no_data cleared", "mended too_warm cleared", "warm no_data cleared"]);
 });
