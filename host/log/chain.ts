@@ -1,8 +1,9 @@
 // The hash chain, worked out by the host over the bytes as received: a bundle's wasm is not trusted for it.
 
 import { sameBytes, utf8 } from "../base/bytes.ts";
+import { Malformed, Reader } from "../base/cbor-reader.ts";
 import { sha256Joined } from "../base/node-crypto.ts";
-import type { Frame } from "../world/frame.ts";
+import { type Frame, readFrame } from "../world/frame.ts";
 import { LogFault } from "./fault.ts";
 
 const LABEL = utf8("orixlog1");
@@ -28,4 +29,20 @@ export function extend(position: Position, frame: Frame): Position {
     throw new LogFault(frame.number, "the frames before it are not those that it names");
   }
   return { frames: frame.number + 1, head: nextHead(position.head, frame.bytes) };
+}
+
+/** Whether a stored frame still gives its stored head. With no head before it, only a base record can be checked. */
+export function isIntact(
+  { bytes, head }: { bytes: Uint8Array; head: Uint8Array },
+  headBefore: Uint8Array | undefined,
+): boolean {
+  const follows = (before: Uint8Array): boolean => sameBytes(nextHead(before, bytes), head);
+  if (headBefore && follows(headBefore)) return true;
+  try {
+    const frame = readFrame(new Reader(bytes));
+    return frame.kind === "base" ? follows(frame.previousHead) : !headBefore;
+  } catch (error) {
+    if (error instanceof Malformed) return false;
+    throw error;
+  }
 }

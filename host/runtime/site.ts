@@ -11,6 +11,7 @@ import { receiveReleases } from "./gateway/release-orders.ts";
 import { StatePublisher } from "./gateway/states.ts";
 import { forkAlarm } from "./hub/fork-alarm.ts";
 import { Hub } from "./hub/hub.ts";
+import { nameClashAlarm } from "./hub/name-clash.ts";
 import { Forwarder } from "./links/forwarder.ts";
 import { startIntake } from "./links/intake.ts";
 import { LinkAlarms } from "./links/link-alarms.ts";
@@ -49,7 +50,7 @@ export class Site {
     this.outbox = new Outbox(this.context);
     this.publisher = new Publisher(context);
     this.linkAlarms = new LinkAlarms(context);
-    this.forwarder = context.upstream && new Forwarder(context, context.upstream, this.linkAlarms);
+    this.forwarder = context.upstream && new Forwarder(this.context, context.upstream, this.linkAlarms);
     this.reconciler = new AlarmReconciler(this.context);
     const { outbox, publisher, forwarder } = this;
     this.use(
@@ -62,6 +63,7 @@ export class Site {
       new StoreFailureAlarm(context, outbox),
       context.above && new AlarmRecordSender(context, context.above),
       forkAlarm(context),
+      nameClashAlarm(context),
       this.reconciler,
       retention(this.context),
       new DiskGuard(this.context),

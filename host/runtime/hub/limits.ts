@@ -33,3 +33,6 @@ export const OVERDUE_MS_UNTIERED = 86_400_000;
 
 /** How often a hub looks for shards to take or give up. It is also its sign of life to the database. */
 export const BALANCE_MS = 500;
+
+/** A late message goes back to an older log only for a moment. Two idle gateways still send a frame within hours. */
+export const NAME_CLASH_DELAYS = { onMs: 60_000, offMs: 6 * 3_600_000 };

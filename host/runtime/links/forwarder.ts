@@ -1,13 +1,15 @@
 // Sends every log in the store to the upstream hub, unchanged: the site's own worlds, and its devices'.
 // A name has one topic, so its logs go one at a time, oldest first.
 
+import { isIntact } from "../../log/chain.ts";
 import { readAcknowledged, readBases, saveAcknowledged } from "../../store/forwarding.ts";
-import type { LogRecord, StoredFrame } from "../../store/store.ts";
+import type { LogRecord } from "../../store/store.ts";
 import { forwardingKey } from "../../sync/credentials.ts";
 import { type OutgoingFrame, Sender } from "../../sync/sender.ts";
+import { INCIDENT_MS } from "../alarms/site-alarms.ts";
 import type { Commit } from "../commit.ts";
-import type { Context } from "../context.ts";
 import type { Upstream } from "../options.ts";
+import type { PluginContext } from "../plugin.ts";
 import { ACKNOWLEDGED_SAVE_MS, FORWARD_FRAMES } from "./limits.ts";
 import type { LinkAlarms } from "./link-alarms.ts";
 
@@ -26,7 +28,7 @@ interface Route {
 }
 
 export class Forwarder {
-  private readonly context: Context;
+  private readonly context: PluginContext;
   private readonly upstream: Upstream;
   private readonly linkAlarms: LinkAlarms;
   /** The site's own worlds, which send heartbeats. A device must give its own signs of life. */
@@ -36,7 +38,7 @@ export class Forwarder {
   private cancelHeartbeat = (): void => {};
   private isStopped = false;
 
-  constructor(context: Context, upstream: Upstream, linkAlarms: LinkAlarms) {
+  constructor(context: PluginContext, upstream: Upstream, linkAlarms: LinkAlarms) {
     this.linkAlarms = linkAlarms;
     this.upstream = upstream;
     this.worlds = context.worlds.map(({ name }) => name);
@@ -108,14 +110,28 @@ export class Forwarder {
     }
   }
 
-  /** Up to any that is missing. Undefined if the first is, as retention or damage has removed it. */
-  private async frames(log: Progress, first: number): Promise<OutgoingFrame[] | undefined> {
-    const { store } = this.context;
-    if (first >= log.record.frames) return [];
-    const frames: (StoredFrame & OutgoingFrame)[] = await store.frames(log.record, first, FORWARD_FRAMES);
-    if (frames[0]?.number !== first) return undefined;
-    if (first === log.joinAt) frames[0].state = (await store.baseBefore(log.record, first + 1))!.state;
-    return frames.filter(({ number }, i) => number === first + i && number < log.record.frames);
+  /** Up to any that is missing or changed, which the hub would refuse. Undefined if the first is. */
+  private async frames({ record, joinAt }: Progress, first: number): Promise<OutgoingFrame[] | undefined> {
+    const { store, alarms } = this.context;
+    if (first >= record.frames) return [];
+    const stored = await store.frames(record, first - 1, Math.min(FORWARD_FRAMES, record.frames - first) + 1);
+    let head = stored[0]?.number === first - 1 ? stored.shift()!.head : undefined;
+    const frames: OutgoingFrame[] = [];
+    for (const frame of stored) {
+      if (frame.number !== first + frames.length) break;
+      if (!isIntact(frame, head)) {
+        const message =
+          `Frame ${frame.number} of log ${record.serial} has changed in the store, so the upstream hub gets ` +
+          "nothing from there to the next snapshot. Check the disk.";
+        alarms.raise({ rule: "store_damaged", log: record.device, message, lastsMs: INCIDENT_MS });
+        break;
+      }
+      frames.push(frame);
+      head = frame.head;
+    }
+    if (frames.length === 0) return undefined;
+    if (first === joinAt) frames[0].state = (await store.baseBefore(record, first + 1))!.state;
+    return frames;
   }
 
   private save(log: Progress, frames: number): void {
@@ -131,12 +147,25 @@ export class Forwarder {
     const { store } = this.context;
     const { first } = (await store.logs(log.record.device)).find(({ serial }) => serial === log.record.serial)!;
     const isLatest = (frames === 0 && this.upstream.join === "snapshot") || log.mismatches > 1;
-    let start = isLatest ? (await store.baseBefore(log.record, log.record.frames))!.number : Math.max(frames, first);
-    const isMissing = start < log.record.frames && (await store.frames(log.record, start, 1)).length === 0;
-    if (isMissing)
-      start = (await readBases(store, log.record)).find(({ number }) => number > start)?.number ?? log.record.frames;
-    log.joinAt = start > 0 && (isLatest || isMissing || start === first) ? start : undefined;
+    const start = isLatest ? (await store.baseBefore(log.record, log.record.frames))!.number : Math.max(frames, first);
+    log.joinAt = start > 0 && (isLatest || start === first) ? start : undefined;
     log.acknowledged = start;
+  }
+
+  /** Moves past a lost frame, to the next base record or the next log. False if there is neither yet. */
+  private async skip(route: Route, log: Progress, lost: number): Promise<boolean> {
+    const { store, gateway, committer } = this.context;
+    const base = (await readBases(store, log.record)).find(({ number }) => number > lost);
+    if (!base && log === route.logs.at(-1)) {
+      // A device starts its next segment in its own time.
+      const world = gateway.liveWorld(log.record.device)?.world;
+      world?.reopen();
+      if (world) await committer.flush();
+      return false;
+    }
+    log.joinAt = base?.number;
+    log.acknowledged = base?.number ?? log.record.frames;
+    return true;
   }
 
   private senderOf(route: Route, log: Progress): Sender {
@@ -145,8 +174,7 @@ export class Forwarder {
     const { device: subject } = log.record;
     const onError = (error: unknown): void =>
       onNotice({ kind: "failure", cause: "forward", subject, reason: `${error}` });
-    const goBack = async (frames: number): Promise<void> => {
-      await this.startAt(log, frames);
+    const goOn = (): void => {
       this.save(log, log.acknowledged);
       const reason = `the upstream hub lacks frames that it had, or that this store has lost; going on from frame ${log.acknowledged}`;
       onNotice({ kind: "news", cause: "hub-behind", subject, reason });
@@ -160,18 +188,23 @@ export class Forwarder {
       acknowledged: log.acknowledged,
       device: `${credentials.name}/${subject}`,
       key: forwardingKey(credentials.key, subject),
-      // The frames before one that is missing must be acknowledged before it is skipped.
-      frames: async (first) =>
-        (await this.frames(log, first)) ?? (first > log.acknowledged ? [] : goBack(first).then(() => [])),
+      frames: async (first): Promise<OutgoingFrame[]> => {
+        const frames = await this.frames(log, first);
+        // The frames before one that is lost must be acknowledged before it is skipped.
+        if (!frames && first <= log.acknowledged && (await this.skip(route, log, first))) goOn();
+        return frames ?? [];
+      },
       onAcknowledged: (frames): void => {
         log.mismatches = 0;
         this.linkAlarms.setAnswered(subject, true);
         this.save(log, frames);
         this.choose(route);
       },
-      onBehind(frames, isOtherLog): void {
+      onBehind: (frames, isOtherLog): void => {
         log.mismatches += Number(isOtherLog);
-        goBack(isOtherLog ? 0 : frames).catch(onError);
+        this.startAt(log, isOtherLog ? 0 : frames)
+          .then(goOn)
+          .catch(onError);
       },
       onUnanswered: (): void => {
         this.linkAlarms.setAnswered(subject, false);

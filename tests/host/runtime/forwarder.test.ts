@@ -3,6 +3,7 @@ import { CheckpointsPlugin } from "../../../host/plugins/checkpoints/plugin.ts";
 import { BACKUP_FACT } from "../../../host/runtime/storage/metadata.ts";
 import { PackLoader } from "../../../host/server/config/packs.ts";
 import { readAlarms } from "../../../host/store/alarms.ts";
+import { write } from "../../../host/store/driver.ts";
 import { saveFact } from "../../../host/store/facts.ts";
 import { openSqlite } from "../../../host/store/sqlite.ts";
 import { Sender } from "../../../host/sync/sender.ts";
@@ -378,4 +379,45 @@ test("a hub that lacks a pack of a sender's history says so at once, and an arch
   await clock.pass(5 * MINUTE);
   const news = mended.eventsOf().map(({ rule, kind }) => `${rule} ${kind}`);
   expect(news.sort()).toEqual(["pack_missing cleared", "too_warm raised"]);
+});
+
+test.each([
+  ["an earlier segment", true, [4, 5]],
+  ["the open segment", false, [5]],
+])("a frame that has changed in %s is an alarm, and holds up no later segment", async (_, isClosed, later) => {
+  const { clock, network, hub: startHub, gateway: startGateway } = setUp();
+  const [hub, gateway] = [await startHub(), await startGateway()];
+  await gateway.read(1);
+  network.isCut = true;
+  await gateway.read(2);
+  const [record] = await gateway.store.logs();
+  await gateway.read(3);
+  if (isClosed) gateway.site.context.gateway.liveWorlds[0].world.reopen();
+  await gateway.read(4);
+  const [{ bytes }] = await gateway.store.frames(record, record.frames, 1);
+  bytes[bytes.length - 1] ^= 1;
+  await gateway.store.commit([], [write("update frames set bytes = ? where number = ?", bytes, record.frames)]);
+  network.isCut = false;
+  await clock.pass(10 * MINUTE);
+  await gateway.read(5);
+  expect([await valuesIn(hub.store, "g/w", 1), await valuesIn(hub.store, "g/w", 2)]).toEqual([[1, 2], later]);
+  expect(gateway.site.context.alarms.on).toMatchObject([
+    { rule: "store_damaged", log: "w", message: expect.stringContaining(`Frame ${record.frames} of log 1`) },
+  ]);
+});
+
+test.each([
+  ["beside the first", false, ["raised", "cleared"]],
+  ["in place of the first", true, []],
+])("a second gateway with the same credentials, %s, is told apart by the hub", async (_, isReplaced, kinds) => {
+  const { clock, hub: startHub, gateway: startGateway } = setUp();
+  const [hub, first] = [await startHub(), await startGateway()];
+  await first.read(1);
+  if (isReplaced) first.crash();
+  const second = await startGateway();
+  for (const value of [2, 3, 4]) for (const gateway of [first, second]) await gateway.read(value);
+  for (const { crash } of [first, second]) crash();
+  await clock.pass(7 * 60 * MINUTE);
+  const told = hub.eventsOf().filter(({ rule }) => rule === "name_in_use");
+  expect(told).toMatchObject(kinds.map((kind) => ({ kind, log: "g/w" })));
 });
