@@ -50,13 +50,6 @@ export const HANDOVERS_MAX = 16;
 /** A chunk of a bundle, or a few thousand edits of settings. Managed brokers refuse much more. */
 export const CONTROL_BYTES_MAX = 256 * 1024;
 
-/** A marker that is not back is sent again so often: longer than a broker pauses while it delivers its queue. */
-export const MARKER_RESEND_MS = 3000;
-export const MARKER_SENDS_MAX = 100;
-
-/** After so many connections in a row have ended at their marker, the next has none. */
-export const MARKER_LOSSES_MAX = 3;
-
 /** AWS IoT takes no more filters in one SUBSCRIBE. */
 export const FILTERS_A_PACKET = 8;
 
@@ -93,6 +86,3 @@ export const SESSIONS_BYTES_MAX = 32 * 1024 * 1024;
 
 /** What it costs the embedded broker to keep a message or a session, besides its bytes. */
 export const QUEUED_OVERHEAD_BYTES = 256;
-
-/** Sensors send again what the embedded broker has not acknowledged, but few keep it for longer than a restart takes. */
-export const EMBEDDED_DOWNTIME_MS_MAX = 120_000;

@@ -12,14 +12,19 @@ import type { LinkAlarms } from "./link-alarms.ts";
 const FILTERS_FACT = "filters";
 
 /** Gives the part of it that must be stopped. */
-export async function startIntake(context: PluginContext, plugins: Plugin[], linkAlarms: LinkAlarms): Promise<Plugin> {
+export async function startIntake(
+  context: PluginContext,
+  plugins: Plugin[],
+  linkAlarms: LinkAlarms,
+): Promise<Plugin | undefined> {
   const { name, bus, store, gateway, committer, cluster } = context;
   const subscriptions = new Map(plugins.flatMap((plugin) => Object.entries(plugin.subscriptions ?? {})));
   const sources = gateway.liveWorlds
     .flatMap(({ mapper }) => mapper.filters)
     .filter((filter) => !filter.startsWith(INNER_PREFIX));
-  const queue = new BrokerQueue(context, linkAlarms, sources.length > 0);
-  const { markerTopic } = queue;
+  const queue = bus.isOwn || sources.length === 0 ? undefined : new BrokerQueue(context, linkAlarms);
+  if (!queue) gateway.backlogRead();
+  const markerTopic = queue?.markerTopic;
   const filters = [...withoutCovered([...sources, ...subscriptions.keys()]), ...(markerTopic ? [markerTopic] : [])];
   const isCopy = bus.isOwn ? undefined : copyDetector(filters, context.clock);
   const formerFilters = (await readFact<string[]>(store, FILTERS_FACT)) ?? [];
@@ -27,8 +32,7 @@ export async function startIntake(context: PluginContext, plugins: Plugin[], lin
   let hasConnected = false;
 
   function take(delivery: Delivery, acknowledge: () => void): void {
-    const isMarker = queue.take(delivery);
-    if (isMarker || isCopy?.(delivery)) {
+    if (queue?.take(delivery) || isCopy?.(delivery)) {
       // MQTT wants acknowledgements in the order of arrival.
       committer.afterCommit(acknowledge);
       return;
@@ -45,7 +49,9 @@ export async function startIntake(context: PluginContext, plugins: Plugin[], lin
     if (!hasConnected && `${filters}` !== `${formerFilters}`)
       committer.later(FILTERS_FACT, 0, () => [saveFact(FILTERS_FACT, filters)]);
     if (isFresh && hasConnected) for (const liveWorld of gateway.liveWorlds) liveWorld.republishOutputs();
-    queue.onConnected(isFresh && (hasConnected || formerFilters.length > 0));
+    queue?.sendMarker();
+    if (isFresh && sources.length > 0 && (hasConnected || formerFilters.length > 0))
+      linkAlarms.onSessionLost(Math.max(...gateway.liveWorlds.map(({ downtimeMs }) => downtimeMs)));
     for (const plugin of plugins) plugin.onConnect?.(isFresh, !hasConnected);
     hasConnected = true;
     committer.add({});

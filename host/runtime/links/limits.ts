@@ -18,3 +18,13 @@ export const FORWARD_FRAMES = 32;
 
 /** A crash within this repeats a message that the hub drops as a repeat. */
 export const ACKNOWLEDGED_SAVE_MS = 15_000;
+
+/** A marker that is not back is sent again so often: longer than a broker pauses while it delivers its queue. */
+export const MARKER_RESEND_MS = 3000;
+export const MARKER_SENDS_MAX = 100;
+
+/** After so many connections in a row have ended at their marker, the next has none. */
+export const MARKER_LOSSES_MAX = 3;
+
+/** Sensors send again what the embedded broker has not acknowledged, but few keep it for longer than a restart takes. */
+export const EMBEDDED_DOWNTIME_MS_MAX = 120_000;

@@ -3,7 +3,7 @@
 import { DelayedAlarm } from "../alarms/delayed-alarm.ts";
 import type { Context } from "../context.ts";
 import type { Plugin } from "../plugin.ts";
-import { LINK_ALARM_DELAYS } from "./limits.ts";
+import { EMBEDDED_DOWNTIME_MS_MAX, LINK_ALARM_DELAYS } from "./limits.ts";
 
 type LinkRule = keyof typeof LINK_ALARM_DELAYS;
 
@@ -24,35 +24,29 @@ export class LinkAlarms implements Plugin {
   /** Set while the site's broker refuses a filter. */
   refusal: string | undefined;
   private readonly context: Context;
-  private readonly all: DelayedAlarm[] = [];
-  private readonly brokerLost: DelayedAlarm;
-  private readonly filterRefused: DelayedAlarm;
-  private readonly nameInUse: DelayedAlarm;
-  private readonly possibleLoss: DelayedAlarm;
-  private readonly upstreamLost: DelayedAlarm;
-  private readonly upstreamRefused: DelayedAlarm;
+  private readonly alarms: Record<LinkRule | "upstream_refused", DelayedAlarm>;
   /** The logs whose frames the upstream hub does not acknowledge. */
   private readonly unanswered = new Set<string>();
   private upstreamFault: string | undefined;
 
   constructor(context: Context) {
     this.context = context;
-    const alarm = (rule: LinkRule, entity?: string): DelayedAlarm => {
-      this.all.push(new DelayedAlarm(context, { rule, entity }, LINK_ALARM_DELAYS[rule]));
-      return this.all.at(-1)!;
+    const alarm = (rule: LinkRule, entity?: string): DelayedAlarm =>
+      new DelayedAlarm(context, { rule, entity }, LINK_ALARM_DELAYS[rule]);
+    this.alarms = {
+      broker_lost: alarm("broker_lost"),
+      filter_refused: alarm("filter_refused"),
+      name_in_use: alarm("name_in_use"),
+      possible_loss: alarm("possible_loss"),
+      upstream_lost: alarm("upstream_lost"),
+      upstream_refused: alarm("filter_refused", "upstream"),
     };
-    this.brokerLost = alarm("broker_lost");
-    this.filterRefused = alarm("filter_refused");
-    this.nameInUse = alarm("name_in_use");
-    this.possibleLoss = alarm("possible_loss");
-    this.upstreamLost = alarm("upstream_lost");
-    this.upstreamRefused = alarm("filter_refused", "upstream");
   }
 
   /** To be called just before the bus starts. An alarm from the last run is cleared unless its fault shows again. */
   watch(): void {
     const { bus, upstream, hasUpstream } = this.context;
-    for (const alarm of this.all) alarm.set(undefined);
+    for (const alarm of Object.values(this.alarms)) alarm.set(undefined);
     this.onBrokerLost("it has not answered");
     bus.observe?.({
       onLost: (reason, isTakeover): void => {
@@ -61,7 +55,7 @@ export class LinkAlarms implements Plugin {
       },
       onRefused: (refused): void => {
         this.refusal = describeRefused("The broker", refused);
-        this.filterRefused.set(this.refusal);
+        this.alarms.filter_refused.set(this.refusal);
       },
       onDropped: (count) =>
         this.onPossibleLoss(`The broker dropped at least ${count} messages that were for this server. ${QUEUE_REMEDY}`),
@@ -71,24 +65,39 @@ export class LinkAlarms implements Plugin {
     upstream?.link.observe?.({
       onConnected: () => this.setUpstreamFault(undefined),
       onLost: (reason) => this.setUpstreamFault(reason),
-      onRefused: (refused) => this.upstreamRefused.set(describeRefused("The upstream hub's broker", refused)),
+      onRefused: (refused) => this.alarms.upstream_refused.set(describeRefused("The upstream hub's broker", refused)),
     });
   }
 
   onConnect(): void {
-    this.brokerLost.set(undefined);
+    this.alarms.broker_lost.set(undefined);
   }
 
   stop(): void {
-    for (const alarm of this.all) alarm.stop();
+    for (const alarm of Object.values(this.alarms)) alarm.stop();
   }
 
   onPossibleLoss(message: string): void {
-    this.possibleLoss.pulse(message);
+    this.alarms.possible_loss.pulse(message);
+  }
+
+  /** The site has subscribed before, and the broker does not remember that. */
+  onSessionLost(downtimeMs: number): void {
+    if (!this.context.bus.isOwn) {
+      this.onPossibleLoss(
+        "The broker has lost this server's session, and with it all that sensors sent while the two were apart. " +
+          'Let it keep sessions: "persistence true" in Mosquitto.',
+      );
+    } else if (downtimeMs > EMBEDDED_DOWNTIME_MS_MAX) {
+      this.onPossibleLoss(
+        `The embedded broker was down with this server for up to ${Math.round(downtimeMs / 60_000)} minutes, so ` +
+          'readings that sensors did not keep are lost. A broker that runs apart queues them: set "broker.url".',
+      );
+    }
   }
 
   onNameClash(): void {
-    this.nameInUse.pulse(
+    this.alarms.name_in_use.pulse(
       `Another server named "${this.context.name}" uses the same broker, so they disconnect each other and each ` +
         'misses readings. Stop one, or give it another "name".',
     );
@@ -99,7 +108,7 @@ export class LinkAlarms implements Plugin {
   }
 
   private onBrokerLost(reason: string): void {
-    this.brokerLost.set(
+    this.alarms.broker_lost.set(
       `No message is taken, as the broker is not connected: ${reason}. Check that it runs, and "broker" in the configuration.`,
     );
   }
@@ -110,6 +119,6 @@ export class LinkAlarms implements Plugin {
     const cause = fault
       ? `cannot be reached: ${fault}. Check the uplink, and "upstream" in the configuration.`
       : log && `does not acknowledge "${log}". Check that the hub runs and has the pack, and read its log.`;
-    this.upstreamLost.set(cause && `Frames and alarms wait here, as the upstream hub ${cause}`);
+    this.alarms.upstream_lost.set(cause && `Frames and alarms wait here, as the upstream hub ${cause}`);
   }
 }
