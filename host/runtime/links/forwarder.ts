@@ -1,11 +1,14 @@
 // Sends every log in the store to the upstream hub, unchanged: the site's own worlds, and its devices'.
 // A name has one topic, so its logs go one at a time, oldest first.
 
+import { Reader } from "../../base/cbor-reader.ts";
+import { sha256 } from "../../base/node-crypto.ts";
 import { isIntact } from "../../log/chain.ts";
 import { readAcknowledged, readBases, saveAcknowledged } from "../../store/forwarding.ts";
 import type { LogRecord } from "../../store/store.ts";
 import { forwardingKey } from "../../sync/credentials.ts";
 import { type OutgoingFrame, Sender } from "../../sync/sender.ts";
+import { readFrame } from "../../world/frame.ts";
 import { INCIDENT_MS } from "../alarms/site-alarms.ts";
 import type { Commit } from "../commit.ts";
 import type { Upstream } from "../options.ts";
@@ -25,6 +28,11 @@ interface Progress {
 interface Route {
   logs: Progress[];
   current?: { log: Progress; sender: Sender };
+}
+
+function isStateOf({ bytes }: OutgoingFrame, state: Uint8Array | undefined): boolean {
+  const frame = readFrame(new Reader(bytes));
+  return frame.kind === "base" && state !== undefined && sha256(state).equals(frame.stateDigest);
 }
 
 export class Forwarder {
@@ -112,26 +120,30 @@ export class Forwarder {
 
   /** Up to any that is missing or changed, which the hub would refuse. Undefined if the first is. */
   private async frames({ record, joinAt }: Progress, first: number): Promise<OutgoingFrame[] | undefined> {
-    const { store, alarms } = this.context;
+    const { store } = this.context;
     if (first >= record.frames) return [];
     const stored = await store.frames(record, first - 1, Math.min(FORWARD_FRAMES, record.frames - first) + 1);
     let head = stored[0]?.number === first - 1 ? stored.shift()!.head : undefined;
     const frames: OutgoingFrame[] = [];
     for (const frame of stored) {
       if (frame.number !== first + frames.length) break;
-      if (!isIntact(frame, head)) {
-        const message =
-          `Frame ${frame.number} of log ${record.serial} has changed in the store, so the upstream hub gets ` +
-          "nothing from there to the next snapshot. Check the disk.";
-        alarms.raise({ rule: "store_damaged", log: record.device, message, lastsMs: INCIDENT_MS });
+      const isJoin = frame.number === joinAt && frames.length === 0;
+      const state = isJoin ? (await store.baseBefore(record, first + 1))?.state : undefined;
+      if (!isIntact(frame, head) || (isJoin && !isStateOf(frame, state))) {
+        this.raiseDamage(record, frame.number);
         break;
       }
-      frames.push(frame);
+      frames.push(state ? { ...frame, state } : frame);
       head = frame.head;
     }
-    if (frames.length === 0) return undefined;
-    if (first === joinAt) frames[0].state = (await store.baseBefore(record, first + 1))!.state;
-    return frames;
+    return frames.length ? frames : undefined;
+  }
+
+  private raiseDamage({ device, serial }: LogRecord, frame: number): void {
+    const message =
+      `Frame ${frame} of log ${serial}, or its snapshot, has changed in the store, so the upstream hub gets ` +
+      "nothing from there to the next snapshot. Check the disk.";
+    this.context.alarms.raise({ rule: "store_damaged", log: device, message, lastsMs: INCIDENT_MS });
   }
 
   private save(log: Progress, frames: number): void {

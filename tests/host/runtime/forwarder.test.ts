@@ -421,3 +421,20 @@ test.each([
   const told = hub.eventsOf().filter(({ rule }) => rule === "name_in_use");
   expect(told).toMatchObject(kinds.map((kind) => ({ kind, log: "g/w" })));
 });
+
+test("a changed snapshot does not keep a new hub from joining", async () => {
+  const { clock, hub: startHub, gateway: startGateway } = setUp();
+  const [hub, gateway] = [await startHub(), await startGateway({ upstream: { join: "snapshot" } })];
+  await gateway.read(1);
+  gateway.site.context.gateway.liveWorlds[0].world.reopen();
+  await gateway.read(2);
+  hub.crash();
+  await gateway.store.commit([], [write("update bases set state = x'80' where number > 0")]);
+  const fresh = await startHub();
+  await clock.pass(2 * MINUTE);
+  await gateway.read(3);
+  expect([await valuesIn(fresh.store, "g/w"), gateway.site.context.alarms.on]).toMatchObject([
+    [3],
+    [{ rule: "store_damaged", log: "w" }],
+  ]);
+});
