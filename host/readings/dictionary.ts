@@ -72,7 +72,8 @@ export function nameNumbering(names: string[]): (name: string) => number {
 export function remembering<T>(meaningOf: (text: string) => T): (text: string) => T {
   const meanings = new Map<string, T>();
   return (text) => {
-    if (meanings.has(text)) return meanings.get(text)!;
+    const known = meanings.get(text);
+    if (known !== undefined || meanings.has(text)) return known!;
     // Starting afresh keeps a flood of junk from pushing the usual texts out for good.
     if (meanings.size === REMEMBERED_MAX) meanings.clear();
     return meanings.set(text, meaningOf(text)).get(text)!;

@@ -156,7 +156,8 @@ export class SourceReader {
     const last = message.retained ? rows.findLast(hasValue) : undefined;
     const isStale = last?.deviceMs === null && repeats.isRepeat(feed, repeats.numberOf(last.entity), last, message);
     const bursts = rows.length > 1 ? burstsIn(rows) : undefined;
-    for (const row of rows) {
+    for (let at = 0; at < rows.length; at++) {
+      const row = rows[at];
       if (row.deviceMs !== null) mapped.isTimed = true;
       if (feed.preset.batteryKeys && hasValue(row))
         this.dropCached(feed, times.sensorOf(feed, row, message), row, mapped);
@@ -196,10 +197,10 @@ export class SourceReader {
       batch.claimed[batch.rows] = row.deviceMs ?? Number.POSITIVE_INFINITY;
     }
     if (row.isJump) batch.jumps = [...(batch.jumps ?? []), batch.rows];
-    for (const each of row.found) {
-      found.push(each);
-      storeValue(batch, batch.rows * batch.fields.length + each.target, each.value);
-    }
+    for (const { target, value } of row.found) storeValue(batch, batch.rows * batch.fields.length + target, value);
+    // Most messages have one row, whose list then serves.
+    if (found.length === 0 && batch.times.length === 1) mapped.found = row.found;
+    else found.push(...row.found);
     batch.entities[batch.rows] = entity;
     batch.times[batch.rows++] = this.repeats.remember(feed, entity, row, message);
   }
