@@ -1,5 +1,6 @@
 // A gateway or hub, put together. It has no socket, file or timer of its own: its clock, store and links are given.
 
+import { logIncidents } from "./alarms/log-incidents.ts";
 import { receiveAlarmRecords } from "./alarms/records/receiver.ts";
 import { AlarmRecordSender } from "./alarms/records/sender.ts";
 import { alarmRestorer } from "./alarms/restore.ts";
@@ -62,6 +63,7 @@ export class Site {
       this.linkAlarms,
       new StoreFailureAlarm(context, outbox),
       context.above && new AlarmRecordSender(context, context.above),
+      logIncidents(context),
       forkAlarm(context),
       nameClashAlarm(context),
       this.reconciler,

@@ -23,6 +23,11 @@ export function enrolmentOf(sender: string): string {
   return sender.split("/", 1)[0];
 }
 
+/** Whether the log comes through a gateway, as "gateway/world" does, and not straight from its device or world. */
+export function isForwarded(sender: string): boolean {
+  return sender.includes("/");
+}
+
 export function senderKey(sender: string, keys: ReadonlyMap<string, Uint8Array>): Uint8Array | undefined {
   const name = enrolmentOf(sender);
   const key = keys.get(name);
