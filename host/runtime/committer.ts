@@ -199,7 +199,7 @@ export class Committer {
     this.deferredTimer.cancel();
     const writes = commit.writes.concat(this.writesFor(commit), ...deferred.map(([, make]) => make()));
     try {
-      // Even a commit that only acknowledges checks the term: a hub that has lost its shards may be out of date.
+      // A commit that writes nothing but acknowledges something must still prove that this hub owns the senders' logs.
       const isFenced = commit.term !== undefined && commit.after.length > 0;
       if (isFenced || commit.changes.length + writes.length > 0) {
         await this.store.commit(commit.changes, writes, { key, term: commit.term });

@@ -5,7 +5,7 @@ import { Malformed, Reader } from "../base/cbor-reader.ts";
 import { OrixError } from "../base/errors.ts";
 import { encodeCbor } from "../pack/cbor.ts";
 import { TAG_BYTES } from "../world/abi.ts";
-import { type Credentials, enrolmentOf } from "./credentials.ts";
+import { type Credentials, enrolmentOf, isForwarded } from "./credentials.ts";
 import { CONTROL_BYTES_MAX } from "./limits.ts";
 import type { Link } from "./link.ts";
 import { withoutTag, withTag } from "./message.ts";
@@ -91,7 +91,7 @@ export function hubChannel(
 ): ControlChannel {
   function open(topic: string, payload: Uint8Array): ControlMessage | undefined {
     const name = deviceOf(topic, "controlUp");
-    const key = name !== undefined && name === enrolmentOf(name) && keyOf(name);
+    const key = name !== undefined && !isForwarded(name) && keyOf(name);
     if (!key) return undefined;
     const message = readControlMessage(payload, key, "controlUp");
     return { ...message, party: message.party ? `${name}/${message.party}` : name };

@@ -94,7 +94,7 @@ export class Recorder {
         this.followZone(utcMs);
       }
       this.nowMs = Math.max(this.nowMs, utcMs - this.utcOffsetMs!);
-      const entity = this.entities[batch.entities[row]] ?? this.meet(type, batch, batch.entities[row]);
+      const entity = this.entities[batch.entities[row]] ?? this.findOrSpawn(type, batch, batch.entities[row]);
       const lagMs = this.nowMs + this.utcOffsetMs! - ownUtcMs;
       const isJump = jumps?.includes(row) && this.world.schema.takesAbsences;
       if (isJump) this.muteSilence(batch, entity, true);
@@ -118,7 +118,7 @@ export class Recorder {
     this.world.input(Input.mute, entity, this.nowMs, Number(isOn), 1);
   }
 
-  private meet(type: EntityType, batch: ReadingBatch, position: number): number {
+  private findOrSpawn(type: EntityType, batch: ReadingBatch, position: number): number {
     this.flush(batch);
     const name = batch.names[position];
     const entity = this.roster.find(name) ?? this.roster.add(type, name, this.nowMs);
@@ -135,7 +135,7 @@ export class Recorder {
 
   /** `shiftMs` is the logged time less the one that the sensor gave. */
   private markRetimed(lagMs: number, shiftMs: number): void {
-    // A lateness of zero says nothing else, so it is a mark by itself.
+    // A reading that is on time normally has no lateness operand, so even a zero here marks it as retimed.
     this.cells.operand(lagMs);
     if (this.world.schema.takesAbsences && Math.abs(shiftMs) < 2 ** 53) this.cells.operand(Math.round(shiftMs));
   }

@@ -1,5 +1,5 @@
 // A projection is anything that is derived from logs and can be rebuilt from them. To add one, implement `Projection`
-// and `Sink`, and list it in worker.ts, which keeps it current, and in verify.ts. summaries/ is the shorter example.
+// and `ProjectionSink`, and list it in worker.ts, which keeps it current, and in verify.ts. summaries/ is an example.
 
 import type { Schema } from "../../axion/schema.ts";
 import type { LogCursor, Snapshot } from "../../log/cursor.ts";

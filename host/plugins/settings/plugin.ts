@@ -8,7 +8,7 @@ import type { Plugin, PluginContext } from "../../runtime/plugin.ts";
 import { isBackup } from "../../runtime/storage/metadata.ts";
 import { readTaskQueues, type TaskQueue } from "../../store/controls.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
-import { enrolmentOf } from "../../sync/credentials.ts";
+import { isForwarded } from "../../sync/credentials.ts";
 import { JobQueue } from "../job-queue.ts";
 import { Devices } from "./devices.ts";
 import { downstreamQueue, EntryBatch, queueKey, queueOfKey, SIGNAL, UPSTREAM_QUEUE } from "./entry-batch.ts";
@@ -67,7 +67,7 @@ export class SettingsPlugin implements Plugin {
       return forgotten;
     });
     below.handlers.set(SUBJECT, ({ party: peer, body }) => {
-      if (peer === enrolmentOf(peer)) this.receive({ direction: "down", peer }, body);
+      if (!isForwarded(peer)) this.receive({ direction: "down", peer }, body);
     });
     above?.handlers.set(SUBJECT, ({ body }) => this.receive(UPSTREAM_QUEUE, body));
     above?.onReady.push(() => this.compareWithHub());

@@ -6,7 +6,7 @@ import { postJson } from "../../base/http-client.ts";
 import type { Context } from "../../runtime/context.ts";
 import { type AppendedFrame, inputUtcMs } from "../../runtime/frames.ts";
 import type { Plugin } from "../../runtime/plugin.ts";
-import { enrolmentOf } from "../../sync/credentials.ts";
+import { isForwarded } from "../../sync/credentials.ts";
 import { ANSWER_MS_MAX, SPANS_MAX } from "./limits.ts";
 
 const Kind = { producer: 4, consumer: 5 } as const;
@@ -47,7 +47,7 @@ export function tracingPlugin({ name: site, worldNames, onNotice }: Context, url
     return {
       traceId,
       spanId: idOf(hops),
-      parentSpanId: enrolmentOf(log.device) === log.device ? undefined : idOf(hops - 1),
+      parentSpanId: isForwarded(log.device) ? idOf(hops - 1) : undefined,
       ...(isIngested ? { name: "ingest", kind: Kind.producer } : { name: "receive", kind: Kind.consumer }),
       // The span of a site's own world starts at the frame's first input.
       startTimeUnixNano: nanosOf(isIngested ? inputUtcMs(seen, inputs) + inputs.lagMs : Date.now()),

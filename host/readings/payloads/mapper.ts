@@ -69,26 +69,27 @@ export function createMapper(schema: Schema, sources: Source[], options: MapperO
       shapes: new Map(),
     });
   });
-  const waysOf = router(feeds);
+  const routesOf = router(feeds);
   const times = new SensorTimes(
     repeats,
     feeds.map(({ key }) => key),
     repeats.savedSensors.splice(0),
     isCounting,
   );
-  const reader = new SourceReader(repeats, times, waysOf);
+  const reader = new SourceReader(repeats, times, routesOf);
   return {
     droppedFaults: times.dropped,
     filters: [...new Set(feeds.flatMap(({ topics }) => topics.map(({ filter }) => filter)))],
     read(message: Message): Mapped[] {
       const results: Mapped[] = [];
       // An empty payload only clears a retained one.
-      if (message.payload.length) for (const way of waysOf(message.topic)) reader.read(way, message, results);
+      if (message.payload.length) for (const route of routesOf(message.topic)) reader.read(route, message, results);
       return results;
     },
     dueMs: () => times.dueMs,
     release: (offsetMs) => (times.isHolding ? reader.readHeld(times.releaseFirst(), offsetMs) : []),
-    entitiesOf: (topic) => waysOf(topic).map(({ feed, levels }) => feed.name ?? (feed.idKeys ? undefined : levels.id)),
+    entitiesOf: (topic) =>
+      routesOf(topic).map(({ feed, levels }) => feed.name ?? (feed.idKeys ? undefined : levels.id)),
     heardAfter: (utcMs) => repeats.heardAfter(utcMs),
     save: () => repeats.save(false, times.save(false)),
     saveClocks: () => new Repeats(schema, []).save(false, times.save(false)),

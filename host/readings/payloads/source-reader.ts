@@ -71,19 +71,19 @@ function burstsIn(rows: MessageRow[]): Set<string> {
 export class SourceReader {
   private readonly repeats: Repeats;
   private readonly times: SensorTimes;
-  private readonly waysOf: (topic: string) => TopicRoute<ActiveSource>[];
+  private readonly routesOf: (topic: string) => TopicRoute<ActiveSource>[];
 
-  constructor(repeats: Repeats, times: SensorTimes, waysOf: SourceReader["waysOf"]) {
+  constructor(repeats: Repeats, times: SensorTimes, routesOf: SourceReader["routesOf"]) {
     this.repeats = repeats;
     this.times = times;
-    this.waysOf = waysOf;
+    this.routesOf = routesOf;
   }
 
   /** Adds the message's result, and those of the held messages that it settles, in the order in which to log them. */
-  read(way: TopicRoute<ActiveSource>, message: Message, results: Mapped[]): void {
-    const { feed } = way;
+  read(route: TopicRoute<ActiveSource>, message: Message, results: Mapped[]): void {
+    const { feed } = route;
     const refusals: string[] = [];
-    const rows = readRows(way, message, refusals);
+    const rows = readRows(route, message, refusals);
     const later: ReleasedMessages[] = [];
     let evidence: Evidence | undefined;
     for (let at = 0; this.times.isHolding && at < rows.length; at++) {
@@ -106,13 +106,13 @@ export class SourceReader {
     return messages.flatMap((held) => {
       // The gateway's clock may have been stepped since.
       const message = { ...held, arrivalMs: held.arrivalMs - (held.offsetMs ?? 0) + offsetMs, offsetMs };
-      const ways = this.waysOf(message.topic);
-      const way = ways.find(({ feed }) => feed.key === sensor.source) ?? ways[0];
-      if (!way) return [];
+      const routes = this.routesOf(message.topic);
+      const route = routes.find(({ feed }) => feed.key === sensor.source) ?? routes[0];
+      if (!route) return [];
       const refusals: string[] = [];
       // A shape's values may be those of the message that is being read.
-      const rows = readRows({ ...way, shape: undefined }, message, refusals);
-      return this.map(way.feed, rows, message, refusals, evidence);
+      const rows = readRows({ ...route, shape: undefined }, message, refusals);
+      return this.map(route.feed, rows, message, refusals, evidence);
     });
   }
 

@@ -30,6 +30,7 @@ import { isCounting, recordUndated } from "./undated.ts";
 export class LiveWorld {
   /** A release changes its pack. */
   plan: WorldPlan;
+  /** Which pack it runs, and the trial and roll-back of a new one. */
   releases!: Releases;
   world!: World;
   recorder!: Recorder;
@@ -39,6 +40,7 @@ export class LiveWorld {
   /** How long the server was down before this run, as far as the clock can tell. */
   downtimeMs = 0;
   private readonly context: Context;
+  /** Where the mapper keeps what it knows of each sensor's messages and clock. */
   private repeats!: AppendLog;
   private readonly absence: Absence;
   private readonly diagnostics: MessageDiagnostics;

@@ -7,7 +7,7 @@ import { OrixError } from "../../base/errors.ts";
 import { LOG_START, nextHead } from "../../log/chain.ts";
 import { readAlarms } from "../../store/alarms.ts";
 import type { LogRecord } from "../../store/store.ts";
-import { enrolmentOf } from "../../sync/credentials.ts";
+import { isForwarded } from "../../sync/credentials.ts";
 import { type FrameMessage, isAuthentic } from "../../sync/message.ts";
 import { Input } from "../../world/abi.ts";
 import { kindSet } from "../../world/inputs.ts";
@@ -125,7 +125,7 @@ export class SenderLogs {
         const wasBooting = replica.world?.utcOffsetMs === undefined;
         const checked = replica.append(frame, heads[i], message.state);
         // Only a gateway can be restored from a copy, and its log then branches at a start.
-        if (frame.number === record.forkedAt && enrolmentOf(this.device) !== this.device) {
+        if (frame.number === record.forkedAt && isForwarded(this.device)) {
           record.isRestored =
             wasBooting || (frame.kind === "base" && frame.cause === "restore") || checked.inputs.includes(START_INPUTS);
         }
@@ -168,7 +168,7 @@ export class SenderLogs {
   private async begin(message: FrameMessage): Promise<IngestResult> {
     const [frame] = message.frames;
     // A device sends a frame at a time, so a gap that comes early follows frames that it can no longer send.
-    const isDeviceGap = frame.kind === "base" && frame.cause === "gap" && enrolmentOf(this.device) === this.device;
+    const isDeviceGap = frame.kind === "base" && frame.cause === "gap" && !isForwarded(this.device);
     if (frame.kind !== "base" || (frame.number > 0 && !message.state && !isDeviceGap)) {
       return this.logs.length && this.logs.every(({ record }) => frame.number <= record.frames) ? "unmatched" : "early";
     }

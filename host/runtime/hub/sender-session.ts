@@ -5,7 +5,7 @@ import { OrixError } from "../../base/errors.ts";
 import { type AlarmRecord, readAlarms, readRecordsOf } from "../../store/alarms.ts";
 import { UnknownOutcome } from "../../store/driver.ts";
 import type { LogRecord } from "../../store/store.ts";
-import { enrolmentOf } from "../../sync/credentials.ts";
+import { isForwarded } from "../../sync/credentials.ts";
 import {
   Answer,
   type FrameMessage,
@@ -114,7 +114,7 @@ export class SenderSession {
     const { frames } = this.logs.newest;
     const isAhead = message.frames[0].number > frames;
     this.answer(isAhead ? Answer.behind : Answer.otherLog, frames, payload);
-    if (isAhead || enrolmentOf(this.name) !== this.name) return;
+    if (isAhead || isForwarded(this.name)) return;
     // A device may have to give up frames to go back, and a damaged message looks like one of another log.
     // So it is told that none of its log is here only once it has kept on sending the very same bytes.
     const hash = createHash("sha256").update(payload).digest("hex");

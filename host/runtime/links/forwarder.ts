@@ -154,7 +154,7 @@ export class Forwarder {
     ]);
   }
 
-  /** Goes on from the hub's `frames`, or from a snapshot if those after it are no longer kept or not wanted. */
+  /** Goes on from the hub's `frames`, or from a base record if those after it are no longer kept or not wanted. */
   private async startAt(log: Progress, frames: number): Promise<void> {
     const { store } = this.context;
     const { first } = (await store.logs(log.record.device)).find(({ serial }) => serial === log.record.serial)!;

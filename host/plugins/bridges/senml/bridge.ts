@@ -19,14 +19,17 @@ function topicSink(topic: string, context: BridgeContext): Pick<HttpSink<SenmlRe
   return {
     async send(records: SenmlRecords[]): Promise<void> {
       const { bus } = context;
-      const pack = packOf(records);
-      if (records.length > 1 && Buffer.byteLength(pack) > (bus.payloadBytesMax?.(topic) ?? Number.POSITIVE_INFINITY)) {
+      const senmlPack = packOf(records);
+      if (
+        records.length > 1 &&
+        Buffer.byteLength(senmlPack) > (bus.payloadBytesMax?.(topic) ?? Number.POSITIVE_INFINITY)
+      ) {
         await this.send(records.slice(0, records.length >> 1));
         return this.send(records.slice(records.length >> 1));
       }
       if (!bus.isUp) health.problem = "the broker is not connected";
-      // A broker refuses for its own reasons, such as its access list, so the pack is retried until that is fixed.
-      health.problem = (await bus.send(topic, pack, false)) ?? null;
+      // A broker refuses for its own reasons, such as its access list, so it is retried until that is fixed.
+      health.problem = (await bus.send(topic, senmlPack, false)) ?? null;
       if (health.problem) throw new Error(health.problem);
       health.sent += records.length;
     },
