@@ -22,6 +22,7 @@ export const RESEND_MS_MAX = 300_000;
 
 /** So many sends in vain take 75 s, which is longer than a receiver needs to restart. */
 export const UNANSWERED_SENDS = 4;
+export const UNANSWERED_MS = RESEND_MS_FIRST * (2 ** UNANSWERED_SENDS - 1);
 
 /** After this many resends in vain, or this long, no answer from before is still on its way. */
 export const STALE_ANSWER_RESENDS = 3;

@@ -3,8 +3,11 @@
 /** Is told what becomes of a link. */
 export interface LinkObserver {
   onConnected?(): void;
-  /** The connection has ended, or could not be made. `isTakeover`: the broker says that another client has its id. */
-  onLost?(reason: string, isTakeover: boolean): void;
+  /**
+   * The connection has ended, or could not be made. `isTakeover`: the broker says that another client has its id.
+   * `silentMs`: how long the broker had been silent, if that is why.
+   */
+  onLost?(reason: string, isTakeover: boolean, silentMs?: number): void;
   /** All the filters that the broker refuses now, each with its reason. They are asked for again until none is. */
   onRefused?(refused: ReadonlyMap<string, string>): void;
   /** The broker has dropped at least this many messages that were for this client. */

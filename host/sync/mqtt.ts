@@ -21,6 +21,9 @@ import { CLIENT_ID_PREFIX, SYNC_PREFIX } from "./topics.ts";
 const require = createRequire(import.meta.url);
 const Client: typeof MqttClient = require("mqtt/lib/client").default;
 
+/** What the mqtt package says of a broker that does not answer its ping. */
+const KEEPALIVE_ERROR = "Keepalive timeout";
+
 export interface MqttOptions extends Pick<IClientOptions, "username" | "password" | "clientId" | "reconnectPeriod"> {
   tls?: ConnectionOptions;
   /** With 5, it goes back to 3.1.1 if the broker does not speak that. */
@@ -118,7 +121,10 @@ export class MqttLink implements Link {
       this.options.onError?.(new Error(reason));
     }
     const isTakeover = attempt.reasonCode === SESSION_TAKEN_OVER;
-    for (const observer of this.observers) observer.onLost?.(attempt.error ?? "the connection was lost", isTakeover);
+    // The client gives up on a broker that has been silent for one and a half times the keep-alive.
+    const silentMs = attempt.error === KEEPALIVE_ERROR ? 1500 * client.keepalive : 0;
+    for (const observer of this.observers)
+      observer.onLost?.(attempt.error ?? "the connection was lost", isTakeover, silentMs);
   }
 
   /** Some MQTT 3.1.1 brokers close the connection of a version 5 client without an answer. */

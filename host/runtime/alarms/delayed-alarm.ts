@@ -26,8 +26,8 @@ export class DelayedAlarm {
     });
   }
 
-  /** The fault's message, or undefined if there is no fault. */
-  set(message: string | undefined): void {
+  /** The fault's message, or undefined if there is no fault. One that is slow to show has already lasted `ageMs`. */
+  set(message: string | undefined, ageMs = 0): void {
     if (this.isStopped) return;
     const nowMs = this.context.clock.steadyMs();
     if (message === undefined) {
@@ -37,7 +37,7 @@ export class DelayedAlarm {
       return;
     }
     this.message = message;
-    this.sinceMs ??= nowMs;
+    this.sinceMs = Math.min(this.sinceMs ?? nowMs, nowMs - ageMs);
     this.clearing.cancel();
     const dueMs = this.sinceMs + this.delays.onMs;
     if (dueMs > nowMs) this.raising.setBy(dueMs);

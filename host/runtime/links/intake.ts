@@ -51,7 +51,7 @@ export async function startIntake(
     if (isFresh && hasConnected) for (const liveWorld of gateway.liveWorlds) liveWorld.republishOutputs();
     queue?.sendMarker();
     if (isFresh && sources.length > 0 && (hasConnected || formerFilters.length > 0))
-      linkAlarms.onSessionLost(Math.max(...gateway.liveWorlds.map(({ downtimeMs }) => downtimeMs)));
+      linkAlarms.onSessionLost(gateway.liveWorlds);
     for (const plugin of plugins) plugin.onConnect?.(isFresh, !hasConnected);
     hasConnected = true;
     committer.add({});

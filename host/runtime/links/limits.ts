@@ -28,3 +28,6 @@ export const MARKER_LOSSES_MAX = 3;
 
 /** Sensors send again what the embedded broker has not acknowledged, but few keep it for longer than a restart takes. */
 export const EMBEDDED_DOWNTIME_MS_MAX = 120_000;
+
+/** A plain restart takes less than this, and raises no alarm even in a world whose rules have no delay. */
+export const EMBEDDED_DOWNTIME_MS_MIN = 10_000;

@@ -1,9 +1,12 @@
 // The site's alarms about its broker and its upstream hub. docs/gateway.md lists them.
 
+import { UNANSWERED_MS } from "../../sync/limits.ts";
+import { shortestAlarmDelayMs } from "../../world/alarms.ts";
 import { DelayedAlarm } from "../alarms/delayed-alarm.ts";
 import type { Context } from "../context.ts";
+import type { LiveWorld } from "../gateway/live-world.ts";
 import type { Plugin } from "../plugin.ts";
-import { EMBEDDED_DOWNTIME_MS_MAX, LINK_ALARM_DELAYS } from "./limits.ts";
+import { EMBEDDED_DOWNTIME_MS_MAX, EMBEDDED_DOWNTIME_MS_MIN, LINK_ALARM_DELAYS } from "./limits.ts";
 
 type LinkRule = keyof typeof LINK_ALARM_DELAYS;
 
@@ -18,6 +21,14 @@ function describeRefused(broker: string, refused: ReadonlyMap<string, string>): 
   const named = [...refused].slice(0, NAMED_FILTERS).map(([filter, reason]) => `"${filter}": ${reason}`);
   const more = refused.size > NAMED_FILTERS ? `, and ${refused.size - NAMED_FILTERS} more` : "";
   return `${broker} refuses the subscription to ${named.join(", ")}${more}. Let this server's account read those topics.`;
+}
+
+/** Its downtime was long enough to lose readings for good, or to hide the whole of an incident. */
+function mayHaveMissedAlarm({ world, downtimeMs }: LiveWorld): boolean {
+  return (
+    downtimeMs > EMBEDDED_DOWNTIME_MS_MIN &&
+    downtimeMs > Math.min(EMBEDDED_DOWNTIME_MS_MAX, shortestAlarmDelayMs(world))
+  );
 }
 
 export class LinkAlarms implements Plugin {
@@ -64,7 +75,7 @@ export class LinkAlarms implements Plugin {
     if (upstream?.link.observe) this.setUpstreamFault("its broker has not answered");
     upstream?.link.observe?.({
       onConnected: () => this.setUpstreamFault(undefined),
-      onLost: (reason) => this.setUpstreamFault(reason),
+      onLost: (reason, _, silentMs) => this.setUpstreamFault(reason, silentMs),
       onRefused: (refused) => this.alarms.upstream_refused.set(describeRefused("The upstream hub's broker", refused)),
     });
   }
@@ -82,15 +93,18 @@ export class LinkAlarms implements Plugin {
   }
 
   /** The site has subscribed before, and the broker does not remember that. */
-  onSessionLost(downtimeMs: number): void {
+  onSessionLost(liveWorlds: LiveWorld[]): void {
+    const downtimeMs = Math.max(0, ...liveWorlds.filter(mayHaveMissedAlarm).map((each) => each.downtimeMs));
     if (!this.context.bus.isOwn) {
       this.onPossibleLoss(
         "The broker has lost this server's session, and with it all that sensors sent while the two were apart. " +
           'Let it keep sessions: "persistence true" in Mosquitto.',
       );
-    } else if (downtimeMs > EMBEDDED_DOWNTIME_MS_MAX) {
+    } else if (downtimeMs > 0) {
+      const seconds = Math.round(downtimeMs / 1000);
+      const duration = seconds <= 120 ? `${seconds} s` : `${Math.round(seconds / 60)} minutes`;
       this.onPossibleLoss(
-        `The embedded broker was down with this server for up to ${Math.round(downtimeMs / 60_000)} minutes, so ` +
+        `The embedded broker was down with this server for up to ${duration}, so ` +
           'readings that sensors did not keep are lost. A broker that runs apart queues them: set "broker.url".',
       );
     }
@@ -104,7 +118,8 @@ export class LinkAlarms implements Plugin {
   }
 
   setAnswered(log: string, isAnswered: boolean): void {
-    if (isAnswered ? this.unanswered.delete(log) : this.unanswered.add(log)) this.setUpstreamFault(this.upstreamFault);
+    if (isAnswered ? this.unanswered.delete(log) : this.unanswered.add(log))
+      this.setUpstreamFault(this.upstreamFault, isAnswered ? 0 : UNANSWERED_MS);
   }
 
   private onBrokerLost(reason: string): void {
@@ -113,12 +128,12 @@ export class LinkAlarms implements Plugin {
     );
   }
 
-  private setUpstreamFault(fault: string | undefined): void {
+  private setUpstreamFault(fault: string | undefined, ageMs = 0): void {
     this.upstreamFault = fault;
     const [log] = this.unanswered;
     const cause = fault
       ? `cannot be reached: ${fault}. Check the uplink, and "upstream" in the configuration.`
       : log && `does not acknowledge "${log}". Check that the hub runs and has the pack, and read its log.`;
-    this.alarms.upstream_lost.set(cause && `Frames and alarms wait here, as the upstream hub ${cause}`);
+    this.alarms.upstream_lost.set(cause && `Frames and alarms wait here, as the upstream hub ${cause}`, ageMs);
   }
 }

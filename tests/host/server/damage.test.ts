@@ -39,6 +39,8 @@ const config = {
   worlds: { w: { pack: "fridge.bundle", set: { delay: "0s" }, sources: [{ topic: "s/{id}" }] } },
 };
 fs.writeFileSync(join(root, "orix.yaml"), JSON.stringify(config));
+// A saved store grows older while the tests run, and that counts as downtime.
+const isNoDowntime = ({ rule }) => rule !== "possible_loss";
 const prepared = await prepare(join(root, "orix.yaml"));
 Object.assign(prepared.config, { log: process.env.LOG ?? "silent" });
 const data = prepared.config.data;
@@ -194,7 +196,7 @@ test("an alarm that is on comes back after the list of alarms is lost, and movin
   const [, kept] = /the list of alarms that are on.*move (\S+),/.exec(await goesOn(server));
   fs.rmSync(kept, { recursive: true });
   await until(() => told("store_damaged", "cleared"));
-  expect((await readAlarms(server.store)).map(({ entity, rule }) => `${entity} ${rule}`)).toEqual([
+  expect((await readAlarms(server.store)).filter(isNoDowntime).map(({ entity, rule }) => `${entity} ${rule}`)).toEqual([
     "new too_warm",
     "old too_warm",
   ]);
@@ -235,7 +237,7 @@ test("after a crash the redo log's readings are kept, and damage to it is an ala
 
   restore(crashed);
   const second = await serve(prepared);
-  expect([await readingsIn(second.store), second.context.alarms.on]).toEqual([[READINGS + 5], []]);
+  expect([await readingsIn(second.store), second.context.alarms.on.filter(isNoDowntime)]).toEqual([[READINGS + 5], []]);
   await second.stop();
 
   restore(crashed);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { siteClock, startSite, uplinks, worldPlan } from "../../../sites.ts";
+import { listed, siteClock, startSite, uplinks, worldPlan } from "../../../sites.ts";
 import { fridgePack, MINUTE } from "../../../worlds.ts";
 
 const fridge = await fridgePack();
@@ -105,9 +105,9 @@ test("an upstream hub that does not answer is an alarm until it does", async () 
   const network = uplinks(clock);
   const { take, alarms, own } = await start({ network, upstream: {} }, clock);
   take("s/a", { temperature: 4 });
-  await clock.pass(2 * MINUTE);
+  await clock.pass(2 * MINUTE - 1);
   expect(alarms()).toEqual([]);
-  await clock.pass(3 * MINUTE);
+  await clock.pass(1);
   expect(own()).toMatchObject([{ rule: "upstream_lost", message: expect.stringContaining("does not acknowledge") }]);
   await startSite(clock, { name: "hub", network, bundles: [fridge] });
   await clock.pass(6 * MINUTE);
@@ -148,4 +148,37 @@ test.each([
   const second = await first.again();
   await first.clock.pass(1000);
   expect(second.alarms()).toEqual([]);
+});
+
+test.each([
+  [100, { set: { delay: "20s" } }, ["possible_loss raised"]],
+  [100, { entities: [listed("a", { set: { delay: "20s" } })] }, ["possible_loss raised"]],
+  [15, { set: { delay: "20s" } }, []],
+  [100, {}, []],
+  [5, { set: { delay: "0" } }, []],
+])("an embedded broker that was down for %i s, in a world with %j, gives %j", async (seconds, changes, expected) => {
+  const first = await start({ isEmbedded: true, isFresh: true, worlds: [worldPlan(fridge, changes)] });
+  first.take("s/a", { temperature: 4 });
+  await first.clock.pass(1000);
+  first.crash();
+  await first.clock.pass(seconds * 1000);
+  const second = await first.again();
+  await first.clock.pass(1000);
+  expect(second.alarms()).toEqual(expected);
+});
+
+test("the time that a dead uplink takes to show counts towards its two minutes", async () => {
+  const clock = siteClock();
+  const network = uplinks(clock);
+  await startSite(clock, { name: "hub", network, bundles: [fridge] });
+  const observers = [];
+  const link = { ...network.join(), observe: (observer) => observers.push(observer) };
+  const { alarms } = await start({ network, upstream: { link } }, clock);
+  for (const { onConnected } of observers) onConnected?.();
+  await clock.pass(10 * MINUTE);
+  for (const { onLost } of observers) onLost?.("Keepalive timeout", false, 90_000);
+  await clock.pass(29_999);
+  expect(alarms()).toEqual([]);
+  await clock.pass(1);
+  expect(alarms()).toEqual(["upstream_lost raised"]);
 });
