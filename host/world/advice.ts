@@ -19,7 +19,7 @@ export const REFUSAL_TYPE: ValueType = {
 export const ADVICE_NOTE = "advice";
 
 /** The words of an answer, or why there is none. */
-export type Reply = bigint[] | Refusal;
+export type AdviserReply = bigint[] | Refusal;
 
 export interface Question {
   /** Its index in `schema.asks`. */
@@ -50,7 +50,7 @@ export function checkAnswer(schema: Schema, adviser: number, values: Record<stri
   return argumentWords(`The answer of ${name}`, answer, values);
 }
 
-export function answerOperands(schema: Schema, { ask, deadlineMs }: Question, reply: Reply): bigint[] {
+export function answerOperands(schema: Schema, { ask, deadlineMs }: Question, reply: AdviserReply): bigint[] {
   const rest = typeof reply === "string" ? [1 + REFUSALS.indexOf(reply)] : [0, ...reply];
   const operands = [schema.commands.length + ask, deadlineMs, ...rest];
   return Array.from({ length: schema.answerWords }, (_, index) => BigInt(operands[index] ?? 0));

@@ -4,7 +4,7 @@ import type { EntityType, Schema } from "../../axion/schema.ts";
 import { fail, suggest } from "../../axion/syntax/place.ts";
 import { mapOf, type Node, placed, textOf, textsOf } from "../../readings/yaml/tree.ts";
 import { Input } from "../../world/abi.ts";
-import { answerOperands, checkAnswer, questionsOf, REFUSALS, type Reply } from "../../world/advice.ts";
+import { type AdviserReply, answerOperands, checkAnswer, questionsOf, REFUSALS } from "../../world/advice.ts";
 import { type Arguments, checkCommand } from "../../world/commands.ts";
 import type { World } from "../../world/world.ts";
 
@@ -23,7 +23,7 @@ function commandOrder(schema: Schema, type: EntityType, name: string, node: Node
   return (world, entity, ms) => void world.input(Input.command, entity, ms, ...operands);
 }
 
-function replyOf(schema: Schema, adviser: number, node: Node): Reply {
+function replyOf(schema: Schema, adviser: number, node: Node): AdviserReply {
   if (typeof node.content === "string") {
     const remedy = `Give the answer's fields, or one of: ${REFUSALS.join(", ")}.`;
     return REFUSALS.find((cause) => cause === node.content) ?? fail(node.at, `This is no answer. ${remedy}`);

@@ -12,7 +12,7 @@ import { settingWords } from "../../world/settings.ts";
 import { compareEvents, expectedEvents, ruleNameOf } from "./events.ts";
 import { probesOf } from "./fields.ts";
 import { castOf, type Mismatch, openStage, type Stage } from "./stage.ts";
-import { addStep, type Plan, type ScenarioStep, settingsOf, stepOf } from "./steps.ts";
+import { addStep, type ScenarioStep, type ScenarioTimeline, settingsOf, stepOf } from "./steps.ts";
 
 export const SCENARIO_KEYS = [
   "version",
@@ -42,7 +42,7 @@ export interface Played {
 const START = "2026-01-05 00:00";
 const FAULTS = ["saturated", "no-room", "out-of-gas"];
 
-async function planOf(scenario: Scenario, schema: Schema, onFile: (path: string) => void): Promise<Plan> {
+async function planOf(scenario: Scenario, schema: Schema, onFile: (path: string) => void): Promise<ScenarioTimeline> {
   const zone = scenario.zone && textOf(scenario.zone);
   if (zone !== undefined) placed(scenario.zone!, () => zoneOffsets(zone));
   const steps: ScenarioStep[] = scenario.steps ? listOf(scenario.steps).map(stepOf) : [];
@@ -53,7 +53,7 @@ async function planOf(scenario: Scenario, schema: Schema, onFile: (path: string)
   const firsts = steps.flatMap(({ feed }) => feed?.rows.slice(0, 1).map(({ batch }) => batch.times[0]) ?? []);
   const start = scenario.start ?? (firsts.length > 0 ? undefined : ({ content: START } as Node));
   const startUtcMs = start ? instantOf(start, zone) : Math.min(...firsts);
-  const plan: Plan = { schema, zone, startUtcMs, moments: [], lastMs: 0, types: new Map() };
+  const plan: ScenarioTimeline = { schema, zone, startUtcMs, moments: [], lastMs: 0, types: new Map() };
   for (const step of steps) addStep(step, plan);
   plan.moments.sort((a, b) => a.ms - b.ms || a.phase - b.phase);
   return plan;

@@ -19,7 +19,7 @@ export const STEP_KEYS = ["at", "every", "until", "arrives", "entity", "type", .
 
 export type ScenarioStep = Partial<Record<(typeof STEP_KEYS)[number], Node>> & { node: Node; feed?: Feed };
 
-export interface Plan extends Calendar {
+export interface ScenarioTimeline extends Calendar {
   schema: Schema;
   moments: StageMoment[];
   /** Where the step before ended. */
@@ -54,7 +54,7 @@ export function settingsOf(node: Node, schema: Schema): [index: number, word: bi
   });
 }
 
-function timesOf({ node, at, every, until, feed }: ScenarioStep, plan: Plan, rows: number): number[] {
+function timesOf({ node, at, every, until, feed }: ScenarioStep, plan: ScenarioTimeline, rows: number): number[] {
   if (feed)
     return [
       checkedTime(
@@ -70,13 +70,13 @@ function timesOf({ node, at, every, until, feed }: ScenarioStep, plan: Plan, row
   return Array.from({ length: count }, (_, index) => checkedTime(node, firstMs + index * periodMs));
 }
 
-function checkRoom(plan: Plan, more: number, node: Node): void {
+function checkRoom(plan: ScenarioTimeline, more: number, node: Node): void {
   if (plan.moments.length + more > MOMENTS_MAX)
     fail(node.at, `A scenario has at most ${MOMENTS_MAX} readings and checks. Shorten it.`);
 }
 
 /** The type of a named entity: the one that it had before, or the only one that has the row's fields. */
-function typeOf(step: ScenarioStep, plan: Plan, name: string, types: EntityType[], row: Row): EntityType {
+function typeOf(step: ScenarioStep, plan: ScenarioTimeline, name: string, types: EntityType[], row: Row): EntityType {
   const fitting = types.filter((type) => {
     const names = inputFields(type).map((field) => field.name);
     return (
@@ -94,7 +94,7 @@ function typeOf(step: ScenarioStep, plan: Plan, name: string, types: EntityType[
 
 function addReading(
   step: ScenarioStep,
-  plan: Plan,
+  plan: ScenarioTimeline,
   type: EntityType,
   name: string,
   ms: number,
@@ -113,7 +113,7 @@ function addReading(
   plan.moments.push({ ms: arrivalMs, phase: Phase.readings, act });
 }
 
-function addFeed(step: ScenarioStep, plan: Plan, names: string[], { type, unnamed, rows }: Feed): void {
+function addFeed(step: ScenarioStep, plan: ScenarioTimeline, names: string[], { type, unnamed, rows }: Feed): void {
   for (const { batch, row } of rows) {
     const own = batch.names[batch.entities[row]];
     const isUnnamed = own === unnamed && batch.names.length === 1;
@@ -130,13 +130,20 @@ function addFeed(step: ScenarioStep, plan: Plan, names: string[], { type, unname
 }
 
 /** The named entity, which is made if need be, with the world's clock brought up to `ms`. */
-function reach(stage: Stage, step: ScenarioStep, plan: Plan, type: EntityType, name: string, ms: number): number {
+function reach(
+  stage: Stage,
+  step: ScenarioStep,
+  plan: ScenarioTimeline,
+  type: EntityType,
+  name: string,
+  ms: number,
+): number {
   const { recorder } = stage;
   if (ms > stage.world.nowMs) recorder.advance(plan.startUtcMs + ms - 1);
   return findTyped(stage, name, type, step.node.at) ?? placed(step.node, () => recorder.roster.add(type, name, ms));
 }
 
-function addSettings(step: ScenarioStep, plan: Plan, type: EntityType, name: string, ms: number): void {
+function addSettings(step: ScenarioStep, plan: ScenarioTimeline, type: EntityType, name: string, ms: number): void {
   const words = settingsOf(step.settings!, plan.schema);
   function act(stage: Stage): void {
     const entity = reach(stage, step, plan, type, name, ms);
@@ -145,7 +152,7 @@ function addSettings(step: ScenarioStep, plan: Plan, type: EntityType, name: str
   plan.moments.push({ ms, phase: Phase.settings, act });
 }
 
-function addOrders(step: ScenarioStep, plan: Plan, type: EntityType, name: string, times: number[]): void {
+function addOrders(step: ScenarioStep, plan: ScenarioTimeline, type: EntityType, name: string, times: number[]): void {
   for (const give of ordersOf(step, plan.schema, type)) {
     const act = (stage: Stage, ms: number): void => give(stage.world, reach(stage, step, plan, type, name, ms), ms);
     checkRoom(plan, times.length, step.node);
@@ -153,7 +160,7 @@ function addOrders(step: ScenarioStep, plan: Plan, type: EntityType, name: strin
   }
 }
 
-export function addStep(step: ScenarioStep, plan: Plan): void {
+export function addStep(step: ScenarioStep, plan: ScenarioTimeline): void {
   const { schema } = plan;
   const only = step.type && typeIndex(schema, textOf(step.type), step.type);
   const types = step.feed ? [step.feed.type] : only === undefined ? schema.entities : [schema.entities[only]];

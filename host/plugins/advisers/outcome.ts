@@ -4,7 +4,7 @@ import type { Schema } from "../../axion/schema.ts";
 import type { LiveWorld } from "../../runtime/gateway/live-world.ts";
 import type { Clock } from "../../sync/link.ts";
 import { Input } from "../../world/abi.ts";
-import { ADVICE_NOTE, answerOperands, type Question, type Reply } from "../../world/advice.ts";
+import { ADVICE_NOTE, type AdviserReply, answerOperands, type Question } from "../../world/advice.ts";
 import { readArguments } from "../../world/arguments.ts";
 import { NOTE_BYTES_MAX } from "../../world/limits.ts";
 import { noteInputs } from "../../world/notes.ts";
@@ -20,7 +20,7 @@ export interface PendingQuestion {
 }
 
 export interface AdviceOutcome {
-  reply: Reply;
+  reply: AdviserReply;
   /** For a refusal. */
   reason?: string;
   cost: AdviserCost;

@@ -26,7 +26,7 @@ function* linesOf(text: Text): Generator<string> {
   }
 }
 
-interface Plan {
+interface SpacedHeader {
   line: number;
   headings: Cell[];
   cells: RegExp;
@@ -35,7 +35,7 @@ interface Plan {
 }
 
 /** The header, and the way of parting cells that gives most of the rows below it a cell for each heading. */
-function findPlan(text: Text, namesField: (heading: string) => boolean): Plan | undefined {
+function findPlan(text: Text, namesField: (heading: string) => boolean): SpacedHeader | undefined {
   const lines: string[] = [];
   for (const line of linesOf(text)) if (lines.push(line) > TITLE_LINES_MAX) break;
   for (const [at, line] of lines.entries()) {
@@ -45,7 +45,7 @@ function findPlan(text: Text, namesField: (heading: string) => boolean): Plan | 
     const plans = HEADINGS.map((pattern) => split(line, pattern))
       .filter((headings) => headings.length > 1 && headings.some(([heading]) => namesField(heading)))
       .flatMap((headings) => CELLS.map((cells) => ({ line: at + 1, headings, cells })));
-    const fitting = ({ headings, cells }: Plan): Cell[][] =>
+    const fitting = ({ headings, cells }: SpacedHeader): Cell[][] =>
       data.map((row) => split(row, cells)).filter(({ length }) => length === headings.length);
     const [plan] = best(plans, (each) => fitting(each).length);
     if (!plan) continue;

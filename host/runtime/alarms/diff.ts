@@ -35,7 +35,7 @@ export function alarmConditions({ schema }: World, name: string | null): Conditi
 }
 
 /** A log's world at one moment. */
-export interface WorldView {
+export interface AlarmSource {
   world: World;
   roster: Roster;
   utcMs: number;
@@ -43,7 +43,7 @@ export interface WorldView {
 }
 
 /** Whether the cause of an alarm that was on at the world time `sinceMs` is known to be gone. */
-export function isOver({ world, roster, isRetired }: WorldView, alarm: EventItem, sinceMs: number): boolean {
+export function isOver({ world, roster, isRetired }: AlarmSource, alarm: EventItem, sinceMs: number): boolean {
   const conditions = alarmConditions(world, alarm.rule);
   const entity = roster.find(alarm.entity);
   if (entity === undefined) return conditions.length === 0 || isSlotName(alarm.entity) || isRetired(alarm);
@@ -52,7 +52,7 @@ export function isOver({ world, roster, isRetired }: WorldView, alarm: EventItem
 }
 
 /** An alarm's time as world time, and no later than the present: the clock may have stepped back since. */
-export function worldTimeOf({ world, utcMs }: WorldView, { time }: EventItem): number {
+export function worldTimeOf({ world, utcMs }: AlarmSource, { time }: EventItem): number {
   return Math.min(Date.parse(time) - (world.utcOffsetMs ?? utcMs - world.nowMs), world.nowMs);
 }
 
@@ -70,7 +70,7 @@ export class AlarmDiff {
   }
 
   /** The events that make the list agree with the world. */
-  compare(view: WorldView, listed: Map<string, EventItem>): EventItem[] {
+  compare(view: AlarmSource, listed: Map<string, EventItem>): EventItem[] {
     const { log } = this;
     const { world, roster, utcMs } = view;
     const off = new Map(listed);
@@ -89,7 +89,7 @@ export class AlarmDiff {
   }
 
   /** A `cleared` for each held alarm whose cause is now known to be gone. */
-  release(view: WorldView, listed: Map<string, EventItem>): EventItem[] {
+  release(view: AlarmSource, listed: Map<string, EventItem>): EventItem[] {
     const before = this.held;
     const cleared: EventItem[] = [];
     this.held = new Map();

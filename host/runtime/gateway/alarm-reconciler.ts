@@ -5,7 +5,7 @@ import { hash } from "node:crypto";
 import type { Condition } from "../../axion/schema.ts";
 import { isoTime } from "../../log/timeline.ts";
 import { type AlarmRecord, addRecords, readAlarms, readRecordsOf, saveAlarm } from "../../store/alarms.ts";
-import { AlarmDiff, alarmConditions, listedAlarms, RETIRED_RECORD, type WorldView } from "../alarms/diff.ts";
+import { AlarmDiff, type AlarmSource, alarmConditions, listedAlarms, RETIRED_RECORD } from "../alarms/diff.ts";
 import { Deadline } from "../deadline.ts";
 import { type EventItem, withdrawalOf } from "../outbox/items.ts";
 import type { OnFrame } from "../outbox/log-appender.ts";
@@ -16,7 +16,7 @@ import type { LiveWorld } from "./live-world.ts";
 
 const CAUSES = ["start", "restore", "upgrade"];
 
-export function viewOf({ world, recorder, plan }: LiveWorld, utcMs: number): WorldView {
+export function viewOf({ world, recorder, plan }: LiveWorld, utcMs: number): AlarmSource {
   const isRetired = ({ entity }: EventItem): boolean =>
     plan.entities.some((listed) => listed.isRetired && listed.name === entity);
   return { world, roster: recorder.roster, utcMs, isRetired };

@@ -27,7 +27,7 @@ export interface LiveDemo {
   stop(): Promise<void>;
 }
 
-interface Message {
+interface DemoReading {
   atMs: number;
   name: string;
   reading: Record<string, unknown>;
@@ -37,7 +37,7 @@ interface Simulation {
   devices: number;
   kind: string;
   /** Runs the fleet up to a time, and gives what its sensors sent on the way, in order. */
-  runUntil(elapsedMs: number): Message[];
+  runUntil(elapsedMs: number): DemoReading[];
 }
 
 async function simulate(pack: string, set: SettingValues | undefined, startUtcMs: number): Promise<Simulation> {
@@ -48,7 +48,7 @@ async function simulate(pack: string, set: SettingValues | undefined, startUtcMs
   const { entities } = plan.program.schema;
   const kind =
     entities.find(({ fields }) => fields.some(({ role }) => role === "input"))?.name.toLowerCase() ?? "sensor";
-  let sent: Message[] = [];
+  let sent: DemoReading[] = [];
   const devices = Array.from({ length: plan.devices }, (_, index) => {
     const name = `${kind}-${index + 1}`;
     const value = (sensor: Parameters<typeof jsonOf>[0], seconds: number): void => {
@@ -58,7 +58,7 @@ async function simulate(pack: string, set: SettingValues | undefined, startUtcMs
     };
     return withModel(rig, () => new FleetDevice(rig, index, { value }));
   });
-  function runUntil(elapsedMs: number): Message[] {
+  function runUntil(elapsedMs: number): DemoReading[] {
     sent = [];
     for (const device of devices) withModel(rig, () => device.runUntil(Math.min(elapsedMs, plan.durationMs)));
     return sent.sort((a, b) => a.atMs - b.atMs);
@@ -66,7 +66,7 @@ async function simulate(pack: string, set: SettingValues | undefined, startUtcMs
   return { devices: plan.devices, kind, runUntil };
 }
 
-function deliver({ site }: Server, { name, reading }: Message): void {
+function deliver({ site }: Server, { name, reading }: DemoReading): void {
   const flags = { qos: 1, retained: false, isDuplicate: false, packetId: 0, isBlocking: false } as const;
   site.context.gateway.take(
     { topic: `sensors/${name}`, payload: Buffer.from(JSON.stringify(reading)), ...flags },
