@@ -137,6 +137,11 @@ function followsStep(clock: SensorClock, reading: TimedReading): boolean {
   return stepMs > 0 || wasAhead(clock, offsetMs);
 }
 
+/** How far the gateway's clock has been stepped back since this one, which has only run on, was believed. */
+function stepBackOf(clock: SensorClock, { offsetMs }: TimedReading): number {
+  return clock.fault === "gateway" && clock.usualOffsetMs - offsetMs > SKEW_MS_MAX ? clock.usualOffsetMs - offsetMs : 0;
+}
+
 function ownFault({ fault }: SensorClock): ClockFault | undefined {
   return fault === "gateway" ? undefined : fault;
 }
@@ -186,6 +191,11 @@ export function judge(clock: SensorClock, reading: TimedReading, evidence: Evide
   const waitedMs = steadyMs - clock.heardMs;
   if (isUnset(claimedMs, arrivalMs)) return "unset";
   if (stepMs > 0 && followsStep(clock, reading)) return "gateway";
+  // Its old readings, as in a list that is sent again, then seem to lie ahead or to be new.
+  if (stepMs < 0 && stepBackOf(clock, reading) && (evidence === "burst" || lagMs < -SKEW_MS_MAX)) {
+    const verdict = judgeOld(clock, reading, steadyMs, evidence);
+    return verdict === "behind" && lagMs < 0 ? "ahead" : verdict;
+  }
   // A faulty clock must come well inside a limit, or one that sits at the limit would raise its alarm again and again.
   if (lagMs < -SKEW_MS_MAX / (fault ? 2 : 1)) return "ahead";
   if (stepMs === 0) {
@@ -241,7 +251,7 @@ export function note(
     clock.oldClaimedMs = claimedMs;
     clock.oldHeardMs = steadyMs;
     clock.oldValues = reading.values;
-    return claimedMs;
+    return claimedMs - stepBackOf(clock, reading);
   }
   const stepMs = claimedMs - clock.claimedMs;
   let takenMs = takenMsOf(clock, reading, verdict);

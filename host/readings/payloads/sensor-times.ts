@@ -182,7 +182,8 @@ export class SensorTimes {
     }
     // A believed time is moved too: by a slew, or if it would lie before a reading that took its arrival time.
     const movedMs = row.timeMs - reading.claimedMs;
-    row.retimed = verdict === "own" ? movedMs > SKEW_MS_MAX / 2 || clock.slewMs > 0 : verdict !== "backfill";
+    if (verdict === "backfill") row.retimed = clock.fault === "gateway" && movedMs !== 0;
+    else row.retimed = verdict !== "own" || movedMs > SKEW_MS_MAX / 2 || clock.slewMs > 0;
     const report = verdict === "backfill" ? undefined : this.blame.report(sensor, reading, wasConfirmed);
     if (report) reports.push(report);
     if (!wasUsual || !isUsual(sensor)) this.changed.add(sensor);

@@ -179,6 +179,19 @@ describe("the gateway's clock", () => {
     expect([kindsOf(site, "too_warm"), kindsOf(site, "gateway_clock")]).toEqual([["raised"], ["raised"]]);
   });
 
+  test.each([-10, -120])("stepped by %i minutes hides none after a logger repeats an upload", async (minutes) => {
+    const site = await start();
+    const degreesAt = (minute) => (minute > 65 && minute <= 85 ? 20 : 4);
+    for (const half of [1, 2, 3]) {
+      await site.clock.pass(30 * MINUTE);
+      upload(site, degreesAt);
+      if (half === 2) upload(site, degreesAt);
+      if (half === 1) site.clock.offsetMs += minutes * MINUTE;
+    }
+    await site.clock.pass(1000);
+    expect([kindsOf(site, "too_warm"), kindsOf(site, "sensor_clock")]).toEqual([["raised", "cleared"], []]);
+  });
+
   test.each([
     ["is stepped back and put right", 0],
     ["starts behind and is put right", -10],
