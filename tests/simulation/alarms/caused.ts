@@ -44,10 +44,11 @@ const endOf = (run, next) =>
  * has not gone back, in a broker's queue.
  */
 function seemsTakenMs(run, sensor, sample, before) {
-  const skewMs = sample.arrivalMs && !sensor.trouble.isUntimed && sensor.times !== "arrival" ? skewOf(run, sample) : 0;
+  if (!sample.arrivalMs || sensor.trouble.isUntimed || sensor.times === "arrival") return sample.takenMs;
   const isBacklog = sample.arrivalMs - sample.sentMs > 1000 && sample.claimedMs >= before?.claimedMs;
-  const isPlausible = isBacklog || skewMs >= -LAG_MS_MAX || sample.takenMs + skewMs > before?.takenMs;
-  return sample.takenMs + (skewMs < 0 && isPlausible ? skewMs : 0);
+  const isPlausible = (skewMs) => isBacklog || skewMs >= -LAG_MS_MAX || sample.takenMs + skewMs > before?.takenMs;
+  // By the gateway's clock as it is, or as it was before a step.
+  return sample.takenMs + Math.min(0, ...[skewOf(run, sample), sample.claimedMs - sample.takenMs].filter(isPlausible));
 }
 
 /** Each gives the causes of a rule's alarm for one sensor: spans in each of which it may be raised once. */
@@ -98,7 +99,9 @@ const SENSOR_CAUSES = {
     // A message that was not stored before a crash comes again from the queue.
     const againAfterCrash = (atMs) =>
       run.absences.find(({ fromMs }) => atMs <= fromMs && fromMs <= atMs + SLACK_MS && !wasQueued(atMs))?.toMs ?? atMs;
-    const arrived = sensor.samples.filter(({ arrivalMs }) => arrivalMs);
+    const arrived = sensor.samples
+      .filter(({ arrivalMs }) => arrivalMs)
+      .sort((a, b) => a.sentMs - b.sentMs || Number(a.isBackfill ?? 0) - Number(b.isBackfill ?? 0));
     // In a queue, backfill looks just like a clock that has stepped back.
     return arrived
       .filter((sample, i) => (sample.isDoubted || sample.isBackfill) && (isWarm(sample) || isWarm(arrived[i - 1])))
@@ -114,7 +117,7 @@ const SENSOR_CAUSES = {
     // A message that the broker or a cache has kept comes at a time that says nothing of its clock.
     const isTelling = (sample) => isSuspect(run, sensor, sample) && !(sample.unretainedMs > sample.arrivalMs);
     const spans = runsOf(receivedOf(sensor), isTelling).map(({ items, after }) => ({
-      fromMs: items[0].arrivalMs,
+      fromMs: Math.min(...items.map(({ arrivalMs }) => arrivalMs)),
       toMs: dueAfter(run, after ? after.arrivalMs : run.endMs),
     }));
     // After each step of the gateway's clock, it is another matter whose clock is wrong.

@@ -54,13 +54,17 @@ export function isSuspect(run, { trouble, times }, sample) {
  */
 export function markFates(run, sensor) {
   let doubts = 0;
+  // If the newer sample that went before it was dropped, the site cannot know that it is backfill.
+  const isBackfill = ({ isBackfill, takenMs, arrivalMs = Infinity }) =>
+    isBackfill &&
+    sensor.samples.some((each) => !each.isBackfill && each.takenMs > takenMs && each.arrivalMs <= arrivalMs);
   for (const sample of sensor.samples) {
-    if (sample.isDead || sample.isBackfill || sample.sentMs === undefined) sample.fate = "silent";
+    if (sample.isDead || isBackfill(sample) || sample.sentMs === undefined) sample.fate = "silent";
     else if (sample.arrivalMs === undefined) sample.fate = sample.isDropped ? "dropped" : "lost";
     else {
       const hasWaited = sample.arrivalMs - sample.sentMs > GRACE_MS;
-      if (sensor.trouble.isUntimed || sensor.times === "arrival" || isSuspect(run, sensor, sample))
-        doubts = READINGS_TO_BELIEVE;
+      sample.isMistimed = sensor.trouble.isUntimed || sensor.times === "arrival" || isSuspect(run, sensor, sample);
+      if (sample.isMistimed) doubts = READINGS_TO_BELIEVE;
       sample.isDoubted = doubts > 0;
       sample.fate = hasWaited && sample.isDoubted ? "undated" : "seen";
       if (!hasWaited) doubts--;

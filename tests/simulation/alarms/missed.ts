@@ -12,7 +12,10 @@ const isWarm = ({ degrees }) => degrees > RULES.high;
 const isLongEnough = (samples) => samples.at(-1)?.takenMs - samples[0]?.takenMs >= RULES.delayMs + GRACE_MS;
 
 /** With no time to believe, a copy that was only retained may rightly be taken for an old one. */
-const wasQueued = ({ fate, unretainedMs }) => fate === "undated" && unretainedMs !== undefined;
+const wasQueued = ({ fate, arrivalMs, unretainedMs }) => fate === "undated" && unretainedMs < arrivalMs + 10_000;
+
+/** A site may as well believe times that are right, and then sees that so few samples prove nothing. */
+const mayBeLong = (undated) => undated.some(({ isMistimed }) => isMistimed) || isLongEnough(undated);
 
 const wasOn = (episodes, rule, span, entity = undefined) =>
   episodes.some((each) => each.rule === rule && (entity ?? each.entity) === each.entity && overlaps(each, span));
@@ -96,7 +99,7 @@ function checkExcursions(run, sensor, { fail, count }) {
       if (proof) answers.set(alarm, proof);
       count("excursions that raised their alarm");
     } else if (proof) fail(`${what}, and the site could see that, but no too_warm came by ${clockOf(dueMs)}.`);
-    else if (samples.some(wasQueued)) {
+    else if (mayBeLong(samples.filter(wasQueued))) {
       // The site has had a warm value, so that it was away is no excuse.
       const undated = samples.filter(wasQueued);
       const span = { fromMs: undated[0].arrivalMs, toMs: dueAfter(run, undated.at(-1).arrivalMs) };
