@@ -42,7 +42,14 @@ function startSites(time, kernel, bundle, flaws) {
       forget: [],
     },
   };
-  const onNotice = expectNotices(time, ["boot", "clock", "redelivery", "broker_lost", "upstream_lost"]);
+  const onNotice = expectNotices(time, [
+    "boot",
+    "clock",
+    "redelivery",
+    "broker_lost",
+    "upstream_lost",
+    "possible_excursion",
+  ]);
   const common = { bundles: [bundle], onNotice, lingerMs: time.pick([0, 1000]) };
   const credentials = { name: "gateway", key: keyOf("gateway") };
   const gateway = newStormyMachine(time, kernel, (life) => ({

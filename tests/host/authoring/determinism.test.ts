@@ -46,8 +46,8 @@ test("an absent engine is listed as absent, and one that differs in a derived va
 
   // The weight of the moving average, 429496730, as an i64.const. No frame holds the average.
   const tiny = Buffer.from(bundle.tiny);
-  const weight = tiny.indexOf(Buffer.of(0x42, 0x9a, 0xb3, 0xe6, 0xcc, 0x01));
-  expect(weight).toBeGreaterThan(0);
-  tiny[weight + 2]++;
+  const weight = Buffer.of(0x42, 0x9a, 0xb3, 0xe6, 0xcc, 0x01);
+  expect(tiny.includes(weight)).toBe(true);
+  while (tiny.includes(weight)) tiny[tiny.indexOf(weight) + 2]++;
   expect(await checkDeterminism({ ...bundle, tiny })).toMatchObject({ ok: false });
 });

@@ -130,7 +130,7 @@ test("a disconnection is logged with its reason code", async () => {
   });
   const { errors, lost } = await startBus(url, ["s/+"]);
   const reason = "the broker closed the connection: Session taken over (0x8E): same id";
-  expect([await until(() => lost[0]), errors[0]]).toEqual([[reason, true], reason]);
+  expect([await until(() => lost[0]), errors[0]]).toEqual([[reason, true, 0], reason]);
 });
 
 test("an uplink reaches a 3.1.1 broker that closes on version 5 without an answer", async () => {

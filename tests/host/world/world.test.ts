@@ -108,7 +108,7 @@ describe("late readings", () => {
     const minutes = (ms) => (120 * MINUTE + ms) / MINUTE;
     expect(log.events()).toEqual([
       "60 a no_data raised",
-      "10/120 a no_data cleared",
+      "60/120 a no_data cleared",
       `35/${minutes(3)} a too_warm raised`,
       `40/${minutes(3)} a too_warm cleared`,
     ]);
