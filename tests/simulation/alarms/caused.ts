@@ -47,8 +47,10 @@ function seemsTakenMs(run, sensor, sample, before) {
   if (!sample.arrivalMs || sensor.trouble.isUntimed || sensor.times === "arrival") return sample.takenMs;
   const isBacklog = sample.arrivalMs - sample.sentMs > 1000 && sample.claimedMs >= before?.claimedMs;
   const isPlausible = (skewMs) => isBacklog || skewMs >= -LAG_MS_MAX || sample.takenMs + skewMs > before?.takenMs;
-  // By the gateway's clock as it is, or as it was before a step.
-  return sample.takenMs + Math.min(0, ...[skewOf(run, sample), sample.claimedMs - sample.takenMs].filter(isPlausible));
+  // By the gateway's clock as it is, or as it was before a step; in a queue, also by the error that its own last had.
+  const skews = [skewOf(run, sample), sample.claimedMs - sample.takenMs];
+  if (isBacklog) skews.push(sample.claimedMs - sample.takenMs - (before.claimedMs - before.takenMs));
+  return sample.takenMs + Math.min(0, ...skews.filter(isPlausible));
 }
 
 /** Each gives the causes of a rule's alarm for one sensor: spans in each of which it may be raised once. */
