@@ -142,6 +142,12 @@ function stepBackOf(clock: SensorClock, { offsetMs }: TimedReading): number {
   return clock.fault === "gateway" && clock.usualOffsetMs - offsetMs > SKEW_MS_MAX ? clock.usualOffsetMs - offsetMs : 0;
 }
 
+/** Whether a time is in the future by the gateway's clock before its step, and before the sensor's last by it now. */
+function fitsNeitherOffset(clock: SensorClock, { claimedMs, arrivalMs, offsetMs }: TimedReading): boolean {
+  const isAhead = claimedMs - clock.usualOffsetMs > arrivalMs - offsetMs + SKEW_MS_MAX;
+  return clock.fault === "gateway" && isAhead && claimedMs - offsetMs < clock.loggedMs - SKEW_MS_MAX;
+}
+
 function ownFault({ fault }: SensorClock): ClockFault | undefined {
   return fault === "gateway" ? undefined : fault;
 }
@@ -191,7 +197,8 @@ export function judge(clock: SensorClock, reading: TimedReading, evidence: Evide
   const waitedMs = steadyMs - clock.heardMs;
   if (isUnset(claimedMs, arrivalMs)) return "unset";
   if (stepMs > 0 && followsStep(clock, reading)) return "gateway";
-  // Its old readings, as in a list that is sent again, then seem to lie ahead or to be new.
+  if (stepMs > 0 && fitsNeitherOffset(clock, reading)) return "behind";
+  // After a step back, old readings, as in a list that is sent again, seem to lie ahead or to be new.
   if (stepMs < 0 && stepBackOf(clock, reading) && (evidence === "burst" || lagMs < -SKEW_MS_MAX)) {
     const verdict = judgeOld(clock, reading, steadyMs, evidence);
     return verdict === "behind" && lagMs < 0 ? "ahead" : verdict;

@@ -54,6 +54,7 @@ export function isSuspect(run, { trouble, times }, sample) {
  */
 export function markFates(run, sensor) {
   let doubts = 0;
+  let promptErrorMs;
   // If the newer sample that went before it was dropped, the site cannot know that it is backfill.
   const isBackfill = ({ isBackfill, takenMs, arrivalMs = Infinity }) =>
     isBackfill &&
@@ -63,8 +64,12 @@ export function markFates(run, sensor) {
     else if (sample.arrivalMs === undefined) sample.fate = sample.isDropped ? "dropped" : "lost";
     else {
       const hasWaited = sample.arrivalMs - sample.sentMs > GRACE_MS;
-      sample.isMistimed = sensor.trouble.isUntimed || sensor.times === "arrival" || isSuspect(run, sensor, sample);
-      if (sample.isMistimed) doubts = READINGS_TO_BELIEVE;
+      const isTimeless = sensor.trouble.isUntimed || sensor.times === "arrival";
+      const isWrong = isSuspect(run, sensor, sample);
+      if (isTimeless || isWrong) doubts = READINGS_TO_BELIEVE;
+      // A clock that is off by as much as before the queue still spaces the readings in it.
+      sample.isMistimed = isTimeless || (isWrong && sample.claimedMs - sample.takenMs !== promptErrorMs);
+      if (!hasWaited) promptErrorMs = sample.claimedMs - sample.takenMs;
       sample.isDoubted = doubts > 0;
       sample.fate = hasWaited && sample.isDoubted ? "undated" : "seen";
       if (!hasWaited) doubts--;

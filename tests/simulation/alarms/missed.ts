@@ -14,7 +14,7 @@ const isLongEnough = (samples) => samples.at(-1)?.takenMs - samples[0]?.takenMs 
 /** With no time to believe, a copy that was only retained may rightly be taken for an old one. */
 const wasQueued = ({ fate, arrivalMs, unretainedMs }) => fate === "undated" && unretainedMs < arrivalMs + 10_000;
 
-/** A site may as well believe times that are right, and then sees that so few samples prove nothing. */
+/** A site may as well use times that are right or steadily off, and then sees that so few samples prove nothing. */
 const mayBeLong = (undated) => undated.some(({ isMistimed }) => isMistimed) || isLongEnough(undated);
 
 const wasOn = (episodes, rule, span, entity = undefined) =>

@@ -143,6 +143,15 @@ describe("the gateway's clock", () => {
     },
   );
 
+  test("stepped ahead lengthens no excursion of a sensor whose own clock then jumps", async () => {
+    const site = await start();
+    await site.forMinutes(10, () => site.send("a", 4));
+    site.clock.offsetMs += DAY;
+    await site.forMinutes(10, () => site.send("a", 4));
+    await site.forMinutes(20, () => site.send("a", 20, site.clock.nowMs + 2 * HOUR));
+    expect(site.alarms()).toContain(`${DAY / MINUTE + 35} a too_warm raised`);
+  });
+
   /** Every half hour, what it measured each five minutes. */
   function upload(site, degreesAt) {
     const minutes = Array.from({ length: 6 }, (_, i) => site.clock.nowMs / MINUTE - 25 + 5 * i);
