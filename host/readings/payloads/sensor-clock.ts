@@ -223,6 +223,14 @@ export function judge(clock: SensorClock, reading: TimedReading, evidence: Evide
   return isBacklog ? "backfill" : "behind";
 }
 
+/** Whether believing a slow clock again, after its live readings took their arrival times, would set its time back. */
+export function wouldStall(clock: SensorClock, reading: TimedReading): boolean {
+  const steadyMs = reading.arrivalMs - reading.offsetMs;
+  const isLive = steadyMs - clock.heardMs >= HOLD_MS && reading.queuedSinceMs > steadyMs;
+  const isEarlier = reading.claimedMs - reading.offsetMs < clock.loggedMs;
+  return ownFault(clock) !== undefined && clock.isConfirmed && isLive && isEarlier;
+}
+
 /** How far a slow clock that was believed has been put forward since its last reading; 0 if it has only run on. */
 export function correctionOf(clock: SensorClock, reading: TimedReading): number {
   if (clock.fault || clock.lagMs !== clock.usualLagMs || clock.lagMs <= SKEW_MS_MAX / 2) return 0;

@@ -16,6 +16,7 @@ import {
   type TimedReading,
   type TimeVerdict,
   takenMsOf,
+  wouldStall,
 } from "./sensor-clock.ts";
 import { ClockBlame, type ClockReport, newSensor, type Sensor } from "./sensors.ts";
 
@@ -26,7 +27,7 @@ export interface ReleasedMessages {
   evidence: Evidence;
 }
 
-/** Whether a rule may be timing an excursion of this entity, which a leap of its time would make seem longer. */
+/** Whether a rule may be timing an excursion of this entity, which a leap of its time would make seem longer or shorter. */
 export type IsCounting = (entity: string) => boolean;
 
 const steadyOf = ({ arrivalMs, offsetMs = 0 }: Message): number => arrivalMs - offsetMs;
@@ -149,7 +150,9 @@ export class SensorTimes {
     const { clock } = sensor;
     const reading = this.describe(feed, row, message);
     if (feed.times === "arrival") return this.watchForStop(sensor, reading);
-    const verdict = judge(clock, reading, evidence);
+    let verdict = judge(clock, reading, evidence);
+    if (verdict === "own" && evidence !== "burst" && wouldStall(clock, reading) && this.isCounting(row.entity))
+      verdict = "behind";
     if (verdict === "wait") {
       this.hold(sensor, row, message);
       this.blame.suspect(sensor, reading.arrivalMs - reading.claimedMs);

@@ -94,11 +94,16 @@ function checkExcursions(run, sensor, { fail, count }) {
           (answers.has(alarm) ? each.takenMs > answers.get(alarm).takenMs : each.arrivalMs > alarm.fromMs),
       );
     const isSameRun = (alarm) => warm.items.includes(answers.get(alarm));
+    // What is sent just as the site connects looks like part of the queue.
+    const isToldInstead = ({ isDoubted, arrivalMs }) =>
+      isDoubted && wasOn(run.gatewayAlarms, "possible_excursion", { fromMs: arrivalMs, toMs: dueMs }, sensor.name);
     const alarm = warm && (raised.find(isSameRun) ?? raised.find(isNew) ?? raised.find(isStillOn));
     if (alarm) {
       if (proof) answers.set(alarm, proof);
       count("excursions that raised their alarm");
-    } else if (proof) fail(`${what}, and the site could see that, but no too_warm came by ${clockOf(dueMs)}.`);
+    } else if (proof && !isToldInstead(proof))
+      fail(`${what}, and the site could see that, but no too_warm came by ${clockOf(dueMs)}.`);
+    else if (proof) count("excursions in a queue with no times, that were told");
     else if (mayBeLong(samples.filter(wasQueued))) {
       // The site has had a warm value, so that it was away is no excuse.
       const undated = samples.filter(wasQueued);

@@ -78,6 +78,15 @@ describe("a sensor's clock", () => {
     },
   );
 
+  test("that returns to its usual lag during an excursion does not delay its alarm", async () => {
+    const { send, forMinutes, clock, eventsOf } = await start();
+    await forMinutes(5, () => send("a", 4, clock.nowMs - 10 * MINUTE));
+    await forMinutes(5, () => send("a", 4, clock.nowMs - HOUR));
+    await forMinutes(5, () => send("a", 20, clock.nowMs - HOUR));
+    await forMinutes(11, () => send("a", 20, clock.nowMs - 10 * MINUTE));
+    expect(eventsOf()).toContainEqual(expect.objectContaining({ rule: "too_warm", time: iso(25 * MINUTE) }));
+  });
+
   test("is still known to be bad after a crash, and its alarm ends when its source ignores it", async () => {
     const first = await start();
     await first.forMinutes(3, (minute) => first.send("a", minute, 0));
