@@ -58,7 +58,11 @@ const SENSOR_CAUSES = {
   too_warm(run, sensor) {
     const isWarm = ({ degrees }) => degrees > RULES.high;
     const samples = receivedOf(sensor).filter((sample) => isWarm(sample) || !mayBeStale(sample));
-    return runsOf(samples, isWarm).flatMap(({ items: [first], before, after }) => {
+    const runs = runsOf(samples, isWarm);
+    // If the site took such a cold sample, the warm ones after it are a new excursion.
+    const others = runsOf(receivedOf(sensor), isWarm).filter(({ before }) => before && mayBeStale(before));
+    runs.push(...others.filter((other) => !runs.some(({ items }) => items[0] === other.items[0])));
+    return runs.flatMap(({ items: [first], before, after }) => {
       const startMs = seemsTakenMs(run, sensor, first, before);
       const endMs = endOf(run, after);
       const ripeMs = startMs + RULES.delayMs - SLACK_MS - unseenStepMs(run, { fromMs: startMs, toMs: endMs });
@@ -118,9 +122,12 @@ const SENSOR_CAUSES = {
     if (sensor.trouble.isUntimed || sensor.times === "arrival") return [];
     // A message that the broker or a cache has kept comes at a time that says nothing of its clock.
     const isTelling = (sample) => isSuspect(run, sensor, sample) && !(sample.unretainedMs > sample.arrivalMs);
-    const spans = runsOf(receivedOf(sensor), isTelling).map(({ items, after }) => ({
+    const received = receivedOf(sensor);
+    // The readings of a queue cannot put a doubt to rest.
+    const nextPrompt = (last) => received.find(({ takenMs, fate }) => takenMs > last.takenMs && fate === "seen");
+    const spans = runsOf(received, isTelling).map(({ items }) => ({
       fromMs: Math.min(...items.map(({ arrivalMs }) => arrivalMs)),
-      toMs: dueAfter(run, after ? after.arrivalMs : run.endMs),
+      toMs: dueAfter(run, nextPrompt(items.at(-1))?.arrivalMs ?? run.endMs),
     }));
     // After each step of the gateway's clock, it is another matter whose clock is wrong.
     const stepsIn = (span) => run.clockSteps.filter(({ atMs }) => span.fromMs < atMs && atMs < span.toMs);
