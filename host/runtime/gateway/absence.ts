@@ -13,7 +13,7 @@ import type { Recorder } from "../../world/recorder.ts";
 import type { World } from "../../world/world.ts";
 import type { Context } from "../context.ts";
 import { INNER_PREFIX, type WorldPlan } from "../plan.ts";
-import { ALIVE_MARK_MS, ALIVE_MARKS_MS, BACKLOG_WAIT_MS, BACKLOG_WAIT_MS_MAX, MUTED_MS_MAX } from "./limits.ts";
+import { ALIVE_MARK_MS, BACKLOG_WAIT_MS, BACKLOG_WAIT_MS_MAX, MUTED_MS_MAX } from "./limits.ts";
 
 const NEVER = Number.POSITIVE_INFINITY;
 
@@ -35,7 +35,6 @@ export class Absence {
   private deferredUntilMs = NEVER;
   private mutedUntilMs = NEVER;
   private beganMs = 0;
-  private marksUntilMs = 0;
   /** How far the entities' clocks have been put back. */
   private deferredMs = 0;
   /** The entities that are fed past the broker, as by Modbus or HTTP. */
@@ -65,7 +64,6 @@ export class Absence {
     if (!this.mute(world, world.nowMs, presentMs)) return;
     this.defer(world, downtimeMs, presentMs);
     this.isDowntime = true;
-    this.marksUntilMs = presentMs + ALIVE_MARKS_MS;
   }
 
   beginDisconnection(recorder: Recorder, worldMs: number): void {
@@ -75,11 +73,11 @@ export class Absence {
   }
 
   /**
-   * After a crash, the downtime counts from the last input. A gateway that crashes again and again while all its
-   * sensors are dead would then never count their silence. For a while after a restart, it saves that it is running.
+   * After a crash, the downtime would count from the last input, and the silence since then would be forgotten. So
+   * while a timer waits and no input comes, it saves that it is running.
    */
   markAlive(world: World, worldMs: number): void {
-    if (worldMs >= this.marksUntilMs || worldMs - Math.max(world.nowMs, this.aliveMs) < ALIVE_MARK_MS) return;
+    if (worldMs - Math.max(world.nowMs, this.aliveMs) < ALIVE_MARK_MS || world.nextWakeMs() === undefined) return;
     this.aliveMs = worldMs;
     this.save();
   }

@@ -89,9 +89,8 @@ export const BACKLOG_WAIT_MS_MAX = 300_000;
 /** How long silence alarms wait for a lost broker, whose own alarm is on meanwhile: a night's outage. */
 export const MUTED_MS_MAX = 12 * 3_600_000;
 
-/** For a day after a restart, an idle gateway saves about this often that it is still running. */
+/** An idle gateway whose timers wait saves about this often that it is still running. */
 export const ALIVE_MARK_MS = 75_000;
-export const ALIVE_MARKS_MS = 86_400_000;
 
 /** Entities' states that are published at a time, which keeps ingest waiting a few milliseconds. */
 export const STATES_A_SWEEP = 200;

@@ -123,18 +123,6 @@ function checkExcursions(run, sensor, { fail, count }) {
   }
 }
 
-/**
- * An idle gateway writes nothing, so after a crash it does not know how long it had run since its last reading, and
- * does not count that as silence. Once it has restarted, it saves that it is running about every GRACE_MS.
- */
-function uncountedMs(run, index) {
-  if (index > 0) return GRACE_MS;
-  const { fromMs } = run.downtimes[0];
-  const lastOf = (sensor) =>
-    receivedOf(sensor).findLast(({ arrivalMs }) => arrivalMs < fromMs - 10_000)?.arrivalMs ?? 0;
-  return Math.min(RULES.silenceMs, fromMs - Math.max(...run.sensors.map(lastOf)));
-}
-
 function checkSilences(run, sensor, { fail, count }) {
   const arrivals = [
     0,
@@ -143,9 +131,10 @@ function checkSilences(run, sensor, { fail, count }) {
   ].sort((a, b) => a - b);
   for (const [i, fromMs] of arrivals.slice(0, -1).entries()) {
     let toMs = dueAfter(run, afterConnected(run, fromMs, RULES.silenceMs));
-    for (const [j, downtime] of run.downtimes.entries())
+    // An idle gateway saves that it is running about every GRACE_MS, so each crash may leave that much uncounted.
+    for (const downtime of run.downtimes)
       if (fromMs <= downtime.fromMs && downtime.fromMs <= toMs)
-        toMs = dueAfter(run, afterConnected(run, toMs - GRACE_MS, uncountedMs(run, j)));
+        toMs = dueAfter(run, afterConnected(run, toMs - GRACE_MS, GRACE_MS));
     if (arrivals[i + 1] <= toMs) continue;
     if (wasOn(run.gatewayAlarms, "no_data", { fromMs: toMs, toMs }, sensor.name)) count("silences that raised no_data");
     else

@@ -57,7 +57,7 @@ test("a stalled store holds the senders back, and lets them go on afterwards", a
   expect([bus.isHeld, acknowledged.length]).toEqual([false, taken]);
 });
 
-test("ten readings a second share their commits, and an idle gateway writes nothing", async () => {
+test("ten readings a second share their commits, and a gateway with no timer left writes nothing", async () => {
   const { take, clock, disk, acknowledged } = await start({}, { stateMs: 1000 });
   const before = disk.commits;
   for (let i = 0; i < 300; i++) {
@@ -68,7 +68,11 @@ test("ten readings a second share their commits, and an idle gateway writes noth
   const busy = disk.commits;
   expect([acknowledged.length, busy - before < 75]).toEqual([300, true]);
   await clock.pass(20 * MINUTE);
-  expect(disk.commits).toBe(busy);
+  expect(disk.commits - busy).toBeLessThanOrEqual(10);
+  await clock.pass(120 * MINUTE);
+  const idle = disk.commits;
+  await clock.pass(120 * MINUTE);
+  expect(disk.commits).toBe(idle);
 });
 
 test.each([
