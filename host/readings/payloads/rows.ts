@@ -29,6 +29,8 @@ export interface MessageRow extends SampleTime {
   found: MatchedValue[];
   /** See `ReadingBatch.jumps`. */
   isJump?: boolean;
+  /** It came in a list or a burst, and took the same time of arrival as the rest. */
+  hasLostSpacing?: boolean;
 }
 
 export interface PayloadShape {

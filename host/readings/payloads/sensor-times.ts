@@ -162,7 +162,7 @@ export class SensorTimes {
     const wasConfirmed = clock.isConfirmed;
     const shiftMs = clock.loggedMs - clock.claimedMs;
     const wasLate = clock.heardMs - clock.loggedMs > LAG_MS_MAX;
-    const { loggedMs: lastMs, claimedMs: lastClaimedMs, fault } = clock;
+    const { loggedMs: lastMs, claimedMs: lastClaimedMs, heardMs, fault } = clock;
     const correctionMs = verdict === "own" ? correctionOf(clock, reading) : 0;
     const takenMs = takenMsOf(clock, reading, verdict);
     row.timeMs = note(clock, reading, verdict);
@@ -178,8 +178,13 @@ export class SensorTimes {
       isJump ||= clock.slewMs === 0;
     }
     // While a queue is read, every silence is muted already.
-    if (message.queuedSinceMs === undefined) row.isJump = isJump;
-    else {
+    if (message.queuedSinceMs === undefined) {
+      row.isJump = isJump;
+      // The readings of a list or a burst that all take its arrival time lose their spacing.
+      const isBurst = evidence === "burst" || steadyOf(message) - heardMs < HOLD_MS;
+      const isSpread = Math.abs(reading.claimedMs - lastClaimedMs) > HOLD_MS;
+      row.hasLostSpacing = verdict !== "backfill" && Number.isNaN(takenMs) && isBurst && isSpread;
+    } else {
       const slackMs = Math.min(Math.max((reading.claimedMs - lastClaimedMs) / 2 || 0, 1), SKEW_MS_MAX);
       row.isDated = !clock.hasChanged && Math.abs(clock.loggedMs - takenMs) <= slackMs;
     }

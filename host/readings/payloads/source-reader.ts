@@ -23,7 +23,7 @@ export interface Mapped {
   batch: ReadingBatch;
   /** The rows that are at the time of arrival because the device's time was not credible. */
   retimed: number[];
-  /** The rows that may have waited in a queue, and whose times do not tell when they were taken. */
+  /** The rows that may have waited in a queue or a list, and whose times do not tell when they were taken. */
   undated: number[] | undefined;
   /** The faults of its sensors' clocks, and the ends of faults. */
   clocks: ClockReport[];
@@ -187,7 +187,7 @@ export class SourceReader {
 
   private add(feed: ActiveSource, entity: number, row: MessageRow, mapped: Mapped): void {
     const { batch, retimed, found, message } = mapped;
-    if (message.queuedSinceMs !== undefined && !row.isDated) {
+    if (message.queuedSinceMs === undefined ? row.hasLostSpacing : !row.isDated) {
       mapped.undated ??= [];
       mapped.undated.push(batch.rows);
     }

@@ -1,5 +1,5 @@
-// Readings that waited in a broker's queue with no time to believe all arrive at once, so no rule can tell how long a
-// value lasted. One that is beyond a limit raises the site's own alarm in the rule's place.
+// Readings that waited in a broker's queue or a logger, with no time to believe, all arrive at once, so no rule can
+// tell how long a value lasted. One that is beyond a limit raises the site's own alarm in the rule's place.
 
 import type { Field, Limit, ValueType } from "../../axion/schema.ts";
 import { conversion } from "../../axion/units.ts";
@@ -85,8 +85,8 @@ export function recordUndated(
     if (!breach) return;
     const { limit, value } = breach;
     const message =
-      `${quote(name)} had a ${limit.field} of ${value} while this gateway could not hear it, which is beyond the ` +
-      `limit of ${world.schema.rules[limit.rule!].name}. Its readings have no times to tell for how long, so check ` +
+      `${quote(name)} had a ${limit.field} of ${value} among readings that came all at once, which is beyond the ` +
+      `limit of ${world.schema.rules[limit.rule!].name}. They have no usable times to tell for how long, so check ` +
       "what it monitors. A sensor that sends the right time avoids this.";
     alarms.raise({ rule: "possible_excursion", log, entity: name, message, lastsMs: POSSIBLE_EXCURSION_MS });
   }

@@ -98,7 +98,7 @@ const SENSOR_CAUSES = {
     return [...gaps, ...waits.filter((wait) => wait.fromMs <= wait.toMs && !gaps.some((gap) => overlaps(gap, wait)))];
   },
 
-  /** A warm value that came just after an absence, or the one before that, with a time that the site could doubt. */
+  /** A warm value that came in an upload or just after an absence, or the one before that, with a time that the site could doubt. */
   possible_excursion(run, sensor) {
     const isWarm = (sample) => sample?.degrees > RULES.high;
     const wasQueued = (atMs) => run.absences.some(({ toMs }) => toMs <= atMs && atMs <= toMs + GRACE_MS);
@@ -108,13 +108,14 @@ const SENSOR_CAUSES = {
     const arrived = sensor.samples
       .filter(({ arrivalMs }) => arrivalMs)
       .sort((a, b) => a.sentMs - b.sentMs || Number(a.isBackfill ?? 0) - Number(b.isBackfill ?? 0));
+    const wasUploaded = (atMs) => arrived.some((each) => each.isDoubted && each.arrivalMs === atMs && each.dueMs);
     // In a queue, backfill looks just like a clock that has stepped back.
     return arrived
       .filter((sample, i) => (sample.isDoubted || sample.isBackfill) && (isWarm(sample) || isWarm(arrived[i - 1])))
       .concat(sensor.archive)
       .flatMap(({ arrivalMs, unretainedMs = arrivalMs }) => [...new Set([arrivalMs, unretainedMs])])
       .map(againAfterCrash)
-      .filter(wasQueued)
+      .filter((atMs) => wasQueued(atMs) || wasUploaded(atMs))
       .map((fromMs) => ({ fromMs, toMs: dueAfter(run, fromMs) }));
   },
 
@@ -129,9 +130,13 @@ const SENSOR_CAUSES = {
       fromMs: Math.min(...items.map(({ arrivalMs }) => arrivalMs)),
       toMs: dueAfter(run, nextPrompt(items.at(-1))?.arrivalMs ?? run.endMs),
     }));
-    // After each step of the gateway's clock, it is another matter whose clock is wrong.
-    const stepsIn = (span) => run.clockSteps.filter(({ atMs }) => span.fromMs < atMs && atMs < span.toMs);
-    return spans.flatMap((span) => [span, ...stepsIn(span).map(({ atMs }) => ({ ...span, fromMs: atMs }))]);
+    // After each step of the gateway's clock, or when that is no longer blamed, it is another matter whose is wrong.
+    const turns = [
+      ...run.clockSteps.map(({ atMs }) => atMs),
+      ...run.gatewayAlarms.filter(({ rule }) => rule === "gateway_clock").map(({ toMs }) => toMs),
+    ];
+    const turnsIn = (span) => turns.filter((atMs) => span.fromMs < atMs && atMs < span.toMs);
+    return spans.flatMap((span) => [span, ...turnsIn(span).map((fromMs) => ({ ...span, fromMs }))]);
   },
 };
 

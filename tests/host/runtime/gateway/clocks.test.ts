@@ -87,6 +87,23 @@ describe("a sensor's clock", () => {
     expect(eventsOf()).toContainEqual(expect.objectContaining({ rule: "too_warm", time: iso(25 * MINUTE) }));
   });
 
+  test.each([
+    [4, []],
+    [20, ["60 a possible_excursion raised"]],
+  ])("that is wrong hides no %i °C in the middle of a logger's upload", async (degrees, expected) => {
+    const { take, clock, alarms } = await start();
+    for (const middle of [4, degrees]) {
+      await clock.pass(30 * MINUTE);
+      const times = [25, 20, 15, 10, 5, 0].map((ago) => iso(clock.nowMs + 2 * HOUR - ago * MINUTE));
+      take(
+        "s/a",
+        times.map((time, at) => ({ temperature: at % 5 ? middle : 4, time })),
+      );
+    }
+    await clock.pass(1000);
+    expect(alarms().filter((alarm) => !alarm.includes("sensor_clock"))).toEqual(expected);
+  });
+
   test("is still known to be bad after a crash, and its alarm ends when its source ignores it", async () => {
     const first = await start();
     await first.forMinutes(3, (minute) => first.send("a", minute, 0));
