@@ -151,7 +151,10 @@ export class SensorTimes {
     const reading = this.describe(feed, row, message);
     if (feed.times === "arrival") return this.watchForStop(sensor, reading);
     let verdict = judge(clock, reading, evidence);
-    if (verdict === "own" && evidence !== "burst" && wouldStall(clock, reading) && this.isCounting(row.entity))
+    if (feed.times === "trusted") {
+      // Otherwise readings that once took their arrival time would leave every late one after them behind.
+      if (verdict === "behind" && message.queuedSinceMs === undefined) verdict = "own";
+    } else if (verdict === "own" && evidence !== "burst" && wouldStall(clock, reading) && this.isCounting(row.entity))
       verdict = "behind";
     if (verdict === "wait") {
       this.hold(sensor, row, message);

@@ -62,12 +62,14 @@ const SENSOR_CAUSES = {
     // If the site took such a cold sample, the warm ones after it are a new excursion.
     const others = runsOf(receivedOf(sensor), isWarm).filter(({ before }) => before && mayBeStale(before));
     runs.push(...others.filter((other) => !runs.some(({ items }) => items[0] === other.items[0])));
-    return runs.flatMap(({ items: [first], before, after }) => {
-      const startMs = seemsTakenMs(run, sensor, first, before);
+    return runs.flatMap(({ items, before, after }) => {
+      // A retained copy of a sample that was dropped may come long after the next ones.
+      const firstArrivalMs = Math.min(...items.map(({ arrivalMs }) => arrivalMs));
+      const startMs = seemsTakenMs(run, sensor, items[0], before);
       const endMs = endOf(run, after);
       const ripeMs = startMs + RULES.delayMs - SLACK_MS - unseenStepMs(run, { fromMs: startMs, toMs: endMs });
       const toMs = dueAfter(run, after ? after.arrivalMs : run.endMs);
-      return ripeMs <= endMs ? [{ fromMs: Math.max(ripeMs, first.arrivalMs), toMs }] : [];
+      return ripeMs <= endMs ? [{ fromMs: Math.max(ripeMs, firstArrivalMs), toMs }] : [];
     });
   },
 

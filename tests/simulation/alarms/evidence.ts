@@ -1,7 +1,7 @@
 // What a site could have known, and when. It follows from the record of a run and from the documented limits, and
 // nothing here or in the checks calls the product.
 
-import { MINUTE } from "./plant.ts";
+import { isIn, MINUTE } from "./plant.ts";
 
 /** An alarm is due within this much connected time of its evidence. A shorter absence does not count as blindness. */
 export const GRACE_MS = 2 * MINUTE;
@@ -35,6 +35,12 @@ export const gatewayErrorAt = ({ clockSteps }, atMs) => clockSteps.findLast((ste
 export const wasGatewayWrong = (run, span) =>
   gatewayErrorAt(run, span.fromMs) !== 0 || run.clockSteps.some(({ atMs }) => span.fromMs <= atMs && atMs <= span.toMs);
 
+/** A gateway whose clock was stepped while it was down cannot know how long the sample has waited. */
+const wasSteppedWhileDown = ({ clockSteps, downtimes }, { sentMs, arrivalMs }) =>
+  downtimes.some(
+    (each) => overlaps(each, { fromMs: sentMs, toMs: arrivalMs }) && clockSteps.some(({ atMs }) => isIn(each, atMs)),
+  );
+
 /** How far the sample's own time is ahead of when it was taken, by the gateway's clock. */
 export const skewOf = (run, sample) => sample.claimedMs - sample.takenMs - gatewayErrorAt(run, sample.arrivalMs);
 
@@ -66,7 +72,7 @@ export function markFates(run, sensor) {
       const hasWaited = sample.arrivalMs - sample.sentMs > GRACE_MS;
       const isTimeless = sensor.trouble.isUntimed || sensor.times === "arrival";
       const isWrong = isSuspect(run, sensor, sample);
-      if (isTimeless || isWrong) doubts = READINGS_TO_BELIEVE;
+      if (isTimeless || isWrong || (hasWaited && wasSteppedWhileDown(run, sample))) doubts = READINGS_TO_BELIEVE;
       // A clock that is off by as much as before the queue still spaces the readings in it.
       sample.isMistimed = isTimeless || (isWrong && sample.claimedMs - sample.takenMs !== promptErrorMs);
       if (!hasWaited) promptErrorMs = sample.claimedMs - sample.takenMs;

@@ -94,9 +94,10 @@ function checkExcursions(run, sensor, { fail, count }) {
           (answers.has(alarm) ? each.takenMs > answers.get(alarm).takenMs : each.arrivalMs > alarm.fromMs),
       );
     const isSameRun = (alarm) => warm.items.includes(answers.get(alarm));
-    // What is sent just as the site connects looks like part of the queue.
-    const isToldInstead = ({ isDoubted, arrivalMs }) =>
-      isDoubted && wasOn(run.gatewayAlarms, "possible_excursion", { fromMs: arrivalMs, toMs: dueMs }, sensor.name);
+    // An upload whose times are in doubt is treated as a queue is.
+    const isToldInstead = ({ arrivalMs }) =>
+      sensor.samples.some((each) => each.isDoubted && each.arrivalMs === arrivalMs) &&
+      wasOn(run.gatewayAlarms, "possible_excursion", { fromMs: arrivalMs, toMs: dueMs }, sensor.name);
     const alarm = warm && (raised.find(isSameRun) ?? raised.find(isNew) ?? raised.find(isStillOn));
     if (alarm) {
       if (proof) answers.set(alarm, proof);

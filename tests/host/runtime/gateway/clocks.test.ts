@@ -131,6 +131,13 @@ describe("a sensor's clock", () => {
     expect(eventsOf()[0].message).toMatch(/is 2h behind.*"times: trusted"/);
   });
 
+  test("of a trusted logger that is always late is believed again once it has been set", async () => {
+    const { send, forMinutes, clock, alarms } = await start({ sources: [{ topic: "s/{id}", times: "trusted" }] });
+    await forMinutes(3, () => send("a", 4, clock.nowMs - EPOCH));
+    await forMinutes(40, () => send("a", 4, clock.nowMs - 25 * MINUTE));
+    expect(alarms()).toEqual(["1 a sensor_clock raised", "3 a sensor_clock cleared"]);
+  });
+
   test("that is ignored still shows a cache's repeats", async () => {
     const { send, forMinutes, alarms } = await start({ sources: [{ topic: "s/{id}", times: "arrival" }] });
     await forMinutes(70, () => send("a", 4, -DAY));
