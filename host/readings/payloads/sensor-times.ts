@@ -27,7 +27,7 @@ export interface ReleasedMessages {
   evidence: Evidence;
 }
 
-/** Whether a rule may be timing an excursion of this entity, which a leap of its time would make seem longer or shorter. */
+/** Whether a rule may be timing an excursion of this entity, whose length a leap of its time would change. */
 export type IsCounting = (entity: string) => boolean;
 
 const steadyOf = ({ arrivalMs, offsetMs = 0 }: Message): number => arrivalMs - offsetMs;
