@@ -62,8 +62,8 @@ test("a new pack takes over values, timers, alarms and aggregates by name, on on
   await clock.pass(10 * MINUTE);
   expect([first.events(), second.events()]).toEqual([
     ["10 early too_warm raised"],
-    // The new pack runs through the downtime, which began at the last input.
-    ["10 cold frost raised", "16 late too_warm raised"],
+    // The old pack ran until the crash, so the new one raises nothing before that.
+    ["12 cold frost raised", "16 late too_warm raised"],
   ]);
   expect(stateOf(second).cold).toEqual({
     name: "cold",
