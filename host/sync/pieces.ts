@@ -2,6 +2,7 @@
 // No piece can be authenticated before the last has come, so what waits is bounded for each sender and for all.
 
 import { Malformed } from "../base/cbor-reader.ts";
+import { isForwarded } from "./credentials.ts";
 import { MESSAGE_BYTES_MAX, PIECE_OVERHEAD_BYTES, PIECED_BYTES_MAX, PIECES_WAITING_BYTES_MAX } from "./limits.ts";
 
 /** A frame is a CBOR array, so a whole message starts at or above this. */
@@ -26,7 +27,7 @@ export function splitIntoPieces(message: Uint8Array, bytesMax: number): Uint8Arr
 
 /** A gateway's logs are named GATEWAY/LOG, and can hold a snapshot of a large world. */
 function messageBytesMax(sender: string): number {
-  return sender.includes("/") ? MESSAGE_BYTES_MAX : PIECED_BYTES_MAX;
+  return isForwarded(sender) ? MESSAGE_BYTES_MAX : PIECED_BYTES_MAX;
 }
 
 /** Whether more of the same message is to come. */

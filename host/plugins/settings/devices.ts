@@ -7,6 +7,7 @@ import type { AppendedFrame } from "../../runtime/frames.ts";
 import type { PluginContext } from "../../runtime/plugin.ts";
 import { addTask, addTaskIfEdited, readTasks, removeTask } from "../../store/controls.ts";
 import { readFact, saveFact } from "../../store/facts.ts";
+import { isForwarded } from "../../sync/credentials.ts";
 import { type Directive, instructionOf, writeDirective } from "../../sync/directives.ts";
 import { topicOf } from "../../sync/topics.ts";
 import { Column, Input } from "../../world/abi.ts";
@@ -79,7 +80,7 @@ export class Devices {
   readonly onFrame = (seen: AppendedFrame, commit: Commit): void => {
     const { frame, world, log: record } = seen;
     const log = record.device;
-    if (log.includes("/") || this.context.worlds.some(({ name }) => name === log)) return;
+    if (isForwarded(log) || this.context.worlds.some(({ name }) => name === log)) return;
     const { length } = commit.writes;
     // Tasks are read in the order of their ids.
     const idOf = (at: number): string =>
